@@ -1,0 +1,6 @@
+mod base;
+mod git;
+mod hcl;
+mod state;
+mod tree;
+fn main() {}

@@ -1,0 +1,58 @@
+//! Where a tree's files come from. All paths are absolute and clean.
+
+mod commit;
+mod disk;
+mod overlay;
+
+pub use commit::CommitFiles;
+pub use disk::Disk;
+pub use overlay::Overlay;
+
+use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Folders that Terragrunt does not search.
+pub const SKIPPED_FOLDERS: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    File,
+    Folder,
+}
+
+pub trait Files: Sync {
+    /// Follows symbolic links.
+    fn entry(&self, path: &Path) -> Option<Entry>;
+
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
+
+    /// A folder's entries, sorted. Links to folders are left out, so that a walk always ends.
+    fn list(&self, folder: &Path) -> Vec<(String, Entry)>;
+
+    /// Where a file's bytes really are, behind any link or overlay.
+    fn origin<'a>(&self, path: &'a Path) -> Cow<'a, Path>;
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.entry(path) == Some(Entry::File)
+    }
+}
+
+/// The way from one folder to a path, with forward slashes.
+pub fn relative_name(from: &Path, to: &Path) -> String {
+    let relative = match to.strip_prefix(from) {
+        Ok(below) => Cow::from(below),
+        Err(_) => pathdiff::diff_paths(to, from).map_or(to.into(), Cow::from),
+    };
+    if relative.as_os_str().is_empty() { ".".into() } else { slashed(&relative) }
+}
+
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The folder around a file.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

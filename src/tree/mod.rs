@@ -1,0 +1,34 @@
+//! Terragrunt: discovery, includes, stacks, built-in functions and the unit graph.
+//!
+//! Everything is read through [`Files`], so the disk, a commit and a stack's overlay look alike.
+
+mod backend;
+mod blueprint;
+mod config;
+mod discovery;
+mod files;
+mod graph;
+mod library;
+mod load;
+mod module;
+mod remedy;
+mod resolver;
+mod settings;
+mod stack;
+mod terraform_root;
+pub mod trace;
+mod unit;
+mod variables;
+
+pub use blueprint::Blueprint;
+pub use discovery::{STACK_FILE, Site, UNIT_FILE};
+pub use files::{CommitFiles, Disk, Entry, Files, relative_name};
+pub use graph::UnitGraph;
+pub use library::{Library, parse_file};
+pub use load::{Request, Tree};
+pub use module::ModuleTree;
+pub use remedy::explain_unresolved;
+pub use resolver::{Resolver, SiteUnits};
+pub use settings::Settings;
+pub use unit::{Role, Unit};
+pub use variables::Worlds;

@@ -1,0 +1,100 @@
+//! A unit, and all that is known of where its state is.
+
+use crate::hcl::Problem;
+use crate::state::{Address, Backend, Location, Pattern};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Unit,
+    /// Other units include its file.
+    Parent,
+    StackSource,
+    TerraformRoot,
+    Ignored,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unit => "unit",
+            Self::Parent => "parent",
+            Self::StackSource => "stack-source",
+            Self::TerraformRoot => "terraform-root",
+            Self::Ignored => "ignored",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Unit {
+    /// From the tree's root, with forward slashes.
+    pub path: String,
+    pub role: Role,
+    /// The file that declares it: its own, or the outermost stack's.
+    pub declared_in: PathBuf,
+    /// Where its own files really are. For a unit of a stack, that is its source.
+    pub source_folder: PathBuf,
+    /// What a stack passes to it, as text that changes when the values do.
+    pub stack_values: Option<String>,
+    /// It stands for all the units of a stack that could not be read.
+    pub is_whole_stack: bool,
+    pub location: Location,
+    pub backend: Backend,
+    /// The text before `path_relative_to_include()` in its address, for each address that uses that function.
+    pub namespaces: Vec<Address>,
+    /// Its address under each `environment` block that resolves.
+    pub environments: BTreeMap<String, Address>,
+    /// What it would own with other values for `variables`.
+    pub variants: Vec<Pattern>,
+    pub variables: Vec<String>,
+    /// What it might own, because it does not resolve now or under some `environment` block.
+    pub doubts: Vec<Pattern>,
+    /// Nothing is known of its prefix, so `doubts` rests on the folder's name alone.
+    pub blind: bool,
+    pub dependencies: Vec<String>,
+}
+
+impl Unit {
+    pub fn new(path: String, declared_in: PathBuf, source_folder: PathBuf, location: Location) -> Self {
+        Self {
+            path,
+            role: Role::Unit,
+            declared_in,
+            source_folder,
+            stack_values: None,
+            is_whole_stack: false,
+            location,
+            backend: Backend::default(),
+            namespaces: Vec::new(),
+            environments: BTreeMap::new(),
+            variants: Vec::new(),
+            variables: Vec::new(),
+            doubts: Vec::new(),
+            blind: false,
+            dependencies: Vec::new(),
+        }
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        self.location.address()
+    }
+
+    /// Its address now, and under each `environment` block.
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        self.address().into_iter().chain(self.environments.values())
+    }
+
+    /// Why its address is not known. Only real units are ever reported as unresolved.
+    pub fn problem(&self) -> Option<&Problem> {
+        match &self.location {
+            Location::Unresolved(problem, _) if self.role == Role::Unit => Some(problem),
+            _ => None,
+        }
+    }
+
+    pub fn is_unresolved(&self) -> bool {
+        matches!(self.location, Location::Unresolved(..))
+    }
+}
