@@ -2,7 +2,10 @@
 
 mod environment;
 mod failure;
+mod interrupt;
+pub mod parallel;
 pub mod text;
 
 pub use environment::Environment;
 pub use failure::{Context, Failure, Result};
+pub use interrupt::Interrupt;

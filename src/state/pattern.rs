@@ -35,8 +35,7 @@ impl Pattern {
 
     /// Whether the pattern says nothing at all of the folder.
     pub fn is_blind(&self) -> bool {
-        let folder = &self.home.folder;
-        folder.contains(ANY_TEXT) && folder.chars().all(|c| matches!(c, ANY_TEXT | ANY_SEGMENT | '/'))
+        self.home.folder.contains(ANY_TEXT) && !self.names_a_folder()
     }
 
     /// The pattern with every hole allowed to cross folders.
@@ -57,6 +56,11 @@ impl Pattern {
         let bucket = self.address.bucket.name.replace([ANY_TEXT, ANY_SEGMENT], "*");
         let object = self.address.object.replace(ANY_TEXT, "**").replace(ANY_SEGMENT, "*");
         Bucket { name: bucket, ..self.address.bucket }.object(object).url()
+    }
+
+    /// Whether any of the folder is known, beyond its slashes.
+    pub fn names_a_folder(&self) -> bool {
+        !has_holes(&self.home.folder) || self.home.folder.contains(|c| !matches!(c, ANY_TEXT | ANY_SEGMENT | '/'))
     }
 
     fn literal_segments(&self) -> impl Iterator<Item = &str> {

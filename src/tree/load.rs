@@ -5,8 +5,10 @@ use super::files::{SKIPPED_FOLDERS, folder_of, relative_name};
 use super::module::is_engine_file;
 use super::trace::Key;
 use super::{CommitFiles, Disk, Files, Resolver, Role, Settings, Site, SiteUnits, Unit, Worlds, terraform_root};
-use crate::base::{Context, Environment, Result};
+use crate::base::parallel::joined;
+use crate::base::{Context, Environment, Failure, Result};
 use crate::git::{Objects, Repository};
+use path_clean::PathClean;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -64,7 +66,7 @@ impl Tree {
         let (git, mut disk) = std::thread::scope(|threads| {
             let git = threads.spawn(ask_git);
             let disk = Disk::walk(&root);
-            (git.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), disk)
+            (joined(git), disk)
         });
         let git_trouble = git.as_ref().err().map(|failure| failure.message.clone());
         let (repository, (hidden, submodules)) = git.unwrap_or_default();
@@ -110,6 +112,10 @@ impl Tree {
         tree.focus = relative_name(&tree.root, &working_dir);
         (tree.units, tree.traces) = (survey.units, survey.traces);
         tree.unseen = tree.find_unseen();
+        // A checkout that has gone wrong must not make an orphan of every state.
+        if tree.units.iter().all(|unit| unit.role == Role::TerraformRoot) {
+            return Err(tree.no_units());
+        }
         Ok(tree)
     }
 
@@ -198,6 +204,11 @@ impl Tree {
             later.path == first.path && first.stack_values.is_some() && later.stack_values.is_none()
         });
         survey
+    }
+
+    pub fn no_units(&self) -> Failure {
+        Failure::new(format!("there are no Terragrunt units in {}", self.root.join(&self.focus).clean().display()))
+            .help("Run tgorphan in a Terragrunt tree, or name one with --working-dir.")
     }
 
     pub fn ignores(&self, unit: &Unit) -> bool {

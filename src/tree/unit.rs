@@ -94,6 +94,24 @@ impl Unit {
         }
     }
 
+    /// Parents, stack sources and ignored units own only an address that they really resolve to.
+    pub fn may_be_deployed(&self) -> bool {
+        matches!(self.role, Role::Unit | Role::TerraformRoot)
+    }
+
+    /// Where another unit keeps the workspace that this one has at `address`, in the same environment.
+    pub fn counterpart(&self, address: &Address, other: &Self) -> Option<Address> {
+        let home = address.home();
+        let theirs = match self.environments.iter().find(|(_, own)| own.home() == home) {
+            _ if self.address().is_some_and(|own| own.home() == home) => other.address(),
+            Some((name, _)) => other.environments.get(name),
+            None => None,
+        };
+        theirs
+            .filter(|theirs| theirs.bucket.scheme == address.bucket.scheme)
+            .map(|theirs| theirs.in_workspace(address.workspace()))
+    }
+
     pub fn is_unresolved(&self) -> bool {
         matches!(self.location, Location::Unresolved(..))
     }

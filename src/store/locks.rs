@@ -1,0 +1,213 @@
+//! The engines' own locks, and the only writes there are: each needs the lock of every state that it touches.
+
+use super::backups::BackupId;
+use super::keys::CustomerKey;
+use super::{Answer, Buckets, Copy, Object, Reach, StoreError, Trouble, WritableBuckets, Writer};
+use crate::base::{Failure, Result};
+use crate::state::Address;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::io::Read;
+
+const LARGEST_LOCK: u64 = 64 << 10;
+const TO_WRITE: &str = "storage.objects.create and storage.objects.delete";
+
+/// A lock that somebody holds.
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub object: Object,
+    /// What the engines show, and take for `force-unlock`: the object's generation.
+    pub id: String,
+    pub who: String,
+    pub operation: String,
+    pub created: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct LockFile {
+    #[serde(rename = "ID")]
+    id: String,
+    operation: String,
+    info: String,
+    who: String,
+    version: String,
+    created: String,
+    path: String,
+}
+
+impl Buckets {
+    /// A lock whose contents cannot be read is a lock all the same.
+    pub fn read_lock(&self, object: &Object) -> Lock {
+        let read = self.read(object, |bytes| Ok(serde_json::from_reader::<_, LockFile>(bytes.take(LARGEST_LOCK)).ok()));
+        let LockFile { id, who, operation, created, .. } = read.ok().flatten().unwrap_or_default();
+        let id = if object.generation == 0 { id } else { object.generation.to_string() };
+        Lock { object: object.clone(), id, who, operation, created }
+    }
+
+    fn write<T>(&self, address: &Address, work: impl FnOnce(&dyn Writer) -> Answer<T>) -> Answer<T> {
+        let store = self.store(&address.bucket)?;
+        work(store.writer().ok_or_else(|| StoreError::new(Trouble::Other, "a mirror is read-only"))?)
+    }
+}
+
+impl WritableBuckets {
+    /// Removes somebody's lock, if it is still the one that was read.
+    pub fn break_lock(&self, lock: &Lock) -> Answer<()> {
+        self.readable().write(&lock.object.address, |writer| writer.delete(&lock.object))
+    }
+}
+
+pub enum LockError {
+    Held(Address, Option<Box<Lock>>),
+    Failed(Failure),
+}
+
+/// Locks that we hold. Dropping it releases them.
+pub struct Locks<'a> {
+    buckets: &'a Buckets,
+    command: &'static str,
+    /// By the state's address.
+    held: BTreeMap<Address, Object>,
+}
+
+impl<'a> Locks<'a> {
+    pub fn new(buckets: &'a WritableBuckets, command: &'static str) -> Self {
+        Self { buckets: buckets.readable(), command, held: BTreeMap::new() }
+    }
+
+    pub fn take(&mut self, state: &Address) -> std::result::Result<(), LockError> {
+        if self.held.contains_key(state) {
+            return Ok(());
+        }
+        let (lock, user) = (state.lock(), self.buckets.environment.first(&["USER", "USERNAME"]).unwrap_or("unknown"));
+        let contents = LockFile {
+            id: uuid::Uuid::new_v4().to_string(),
+            operation: format!("tgorphan {}", self.command),
+            info: "Held by tgorphan".into(),
+            who: format!("{user} (tgorphan)"),
+            version: env!("CARGO_PKG_VERSION").into(),
+            created: jiff::Timestamp::now().to_string(),
+            path: lock.url(),
+        };
+        match self
+            .buckets
+            .write(&lock, |writer| writer.create(&lock, serde_json::to_vec(&contents).unwrap_or_default()))
+        {
+            Ok(object) => {
+                self.held.insert(state.clone(), object);
+                Ok(())
+            }
+            Err(error) if error.trouble == Trouble::Changed => {
+                let theirs = self.buckets.stat(&lock).ok().flatten();
+                Err(LockError::Held(state.clone(), theirs.map(|object| Box::new(self.buckets.read_lock(&object)))))
+            }
+            Err(error) => Err(LockError::Failed(error.explain(format_args!("lock {state}"), TO_WRITE))),
+        }
+    }
+
+    pub fn buckets(&self) -> &'a Buckets {
+        self.buckets
+    }
+
+    fn require(&self, state: &Address) -> Result<&Object> {
+        self.held.get(state).ok_or_else(|| Failure::new(format!("{state} is not locked, so it will not be changed")))
+    }
+
+    /// Whether the lock is still ours. Someone may have forced it while we waited for an answer.
+    pub fn still_holds(&self, state: &Address) -> Result<bool> {
+        let ours = self.require(state)?;
+        let there = self
+            .buckets
+            .stat(&ours.address)
+            .map_err(|error| error.explain(format_args!("check the lock of {state}"), "storage.objects.get"))?;
+        Ok(there.is_some_and(|there| there.generation == ours.generation))
+    }
+
+    /// Under the source's own key, unless `reader` is set up with one.
+    fn copy(&self, from: &Object, to: &Address, replacing: Option<&Object>, reader: Option<&Reach>) -> Answer<Object> {
+        let (from_key, environment) = (self.buckets.key_of(from)?, &self.buckets.environment);
+        let own_key = reader.and_then(|reach| CustomerKey::of(reach, environment));
+        let own_kms_key =
+            reader.and_then(|reach| reach.setting("kms_encryption_key", environment, &["GOOGLE_KMS_ENCRYPTION_KEY"]));
+        let (to_key, to_kms_key) = match (own_key, own_kms_key) {
+            (Some(key), _) => (Some(key), None),
+            (None, Some(name)) => (None, Some(name.into())),
+            (None, None) => (from_key.clone(), from.kms_key.clone()),
+        };
+        let replacing = replacing.map_or(0, |object| object.generation);
+        self.buckets.write(to, |writer| writer.copy(&Copy { from, from_key, to, replacing, to_key, to_kms_key }))
+    }
+
+    pub fn back_up(&self, state: &Object, id: &BackupId, folder: Option<&Address>) -> Result<Address> {
+        self.require(&state.address)?;
+        let to = id.address(&state.address, folder);
+        let copied = self.copy(state, &to, None, None);
+        copied
+            .map(|backup| backup.address)
+            .map_err(|error| error.explain(format_args!("back up {} as {to}", state.address), "storage.objects.create"))
+    }
+
+    /// Copies a state or a backup onto a state. `reader` is the unit that must be able to read the copy.
+    pub fn put(
+        &self,
+        from: &Object,
+        to: &Address,
+        replacing: Option<&Object>,
+        reader: Option<&Reach>,
+    ) -> Result<Object> {
+        self.require(to)?;
+        if from.address.is_state() {
+            self.require(&from.address)?;
+        }
+        self.copy(from, to, replacing, reader)
+            .map_err(|error| error.explain(format_args!("copy {} to {to}", from.address), TO_WRITE))
+    }
+
+    pub fn delete(&self, state: &Object) -> Result<()> {
+        self.require(&state.address)?;
+        let deleted = self.buckets.write(&state.address, |writer| writer.delete(state));
+        deleted.map_err(|error| error.explain(format_args!("delete {}", state.address), "storage.objects.delete"))
+    }
+
+    /// Removes the zero-byte markers above a state that have nothing left under them but our locks.
+    pub fn remove_bare_markers(&self, state: &Address) -> Result<()> {
+        self.require(state)?;
+        for (end, _) in state.object.rmatch_indices('/') {
+            let marker = state.bucket.object(&state.object[..=end]);
+            let tidy = || {
+                let Some(object) = self.buckets.stat(&marker)?.filter(|object| object.size == 0) else { return Ok(()) };
+                let is_other = |address: &Address| {
+                    *address != marker && !address.locked_state().is_some_and(|state| self.held.contains_key(&state))
+                };
+                if self.buckets.list(&marker, is_other)?.is_empty() {
+                    self.buckets.write(&marker, |writer| writer.delete(&object))?;
+                }
+                Ok::<_, StoreError>(())
+            };
+            // A marker holds nothing, and may lie above what these credentials can see.
+            if let Err(error) = tidy() {
+                tracing::debug!(%marker, cause = ?error.detail, "left a folder marker alone");
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the locks that could not be released.
+    pub fn release(&mut self) -> Vec<(Address, i64, StoreError)> {
+        let held: Vec<(Address, Object)> = std::mem::take(&mut self.held).into_iter().collect();
+        let outcomes = crate::base::parallel::map_waiting(&held, |(state, lock)| {
+            let error = self.buckets.write(state, |writer| writer.delete(lock)).err()?;
+            // A lock of another generation is someone else's by now.
+            (error.trouble != Trouble::Changed).then(|| (state.clone(), lock.generation, error))
+        });
+        outcomes.into_iter().flatten().collect()
+    }
+}
+
+impl Drop for Locks<'_> {
+    fn drop(&mut self) {
+        self.release();
+    }
+}

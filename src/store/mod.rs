@@ -1,0 +1,130 @@
+//! Buckets: one trait, GCS and the mirror, locks and backups.
+//!
+//! [`Buckets`] can only read. The one way to write is through [`Locks`], which holds the engines' own locks.
+
+mod backups;
+mod buckets;
+mod gcs;
+mod keys;
+mod locks;
+mod mirror;
+
+pub use backups::{Backup, BackupId};
+pub use buckets::{Buckets, Fetched, Reach, WritableBuckets};
+pub use locks::{Lock, LockError, Locks};
+
+use crate::base::Failure;
+use crate::state::Address;
+use jiff::Timestamp;
+use keys::CustomerKey;
+use std::collections::HashMap;
+use std::io::Read;
+
+/// Every object that we write has this metadata, with a value that is new each time.
+const WRITE_MARK: &str = "tgorphan-write";
+
+/// One generation of one object.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub address: Address,
+    /// Zero in a mirror.
+    pub generation: i64,
+    pub size: u64,
+    pub updated: Option<Timestamp>,
+    key_sha256: Option<Vec<u8>>,
+    kms_key: Option<String>,
+    metadata: HashMap<String, String>,
+}
+
+impl Object {
+    pub fn written_by_us(&self) -> bool {
+        self.metadata.contains_key(WRITE_MARK)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    NotFound,
+    Forbidden,
+    Credentials,
+    /// The generation was not the one that we named.
+    Changed,
+    /// The server could not be reached, or was too busy, however often we asked.
+    Unavailable,
+    Other,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{detail}")]
+pub struct StoreError {
+    pub trouble: Trouble,
+    pub detail: String,
+}
+
+impl StoreError {
+    fn new(trouble: Trouble, detail: impl ToString) -> Self {
+        Self { trouble, detail: detail.to_string() }
+    }
+
+    /// For people. `doing` reads like `list gs://bucket`, and `permission` is what that takes.
+    pub fn explain(&self, doing: impl std::fmt::Display, permission: &str) -> Failure {
+        let failure =
+            |cause: &str| Failure::new(format!("cannot {doing}: {cause} ({})", self.detail.trim_end_matches('.')));
+        match self.trouble {
+            Trouble::NotFound => failure("it does not exist"),
+            Trouble::Forbidden => failure("permission is denied").help(format!("These credentials need {permission}.")),
+            Trouble::Credentials => failure("there are no usable Google credentials").help(
+                "Run `gcloud auth application-default login`, or set GOOGLE_OAUTH_ACCESS_TOKEN or GOOGLE_CREDENTIALS.",
+            ),
+            Trouble::Changed => failure("someone else changed it"),
+            Trouble::Unavailable => failure("the server is not answering"),
+            Trouble::Other => Failure::new(format!("cannot {doing}: {}", self.detail)),
+        }
+    }
+}
+
+type Answer<T> = Result<T, StoreError>;
+
+/// One way of reaching buckets.
+trait Store: Send + Sync {
+    /// Visits every object whose name starts with `prefix.object`. An error voids whatever was visited.
+    fn list(&self, prefix: &Address, visit: &mut dyn FnMut(Object)) -> Answer<()>;
+
+    fn stat(&self, address: &Address) -> Answer<Option<Object>>;
+
+    /// Hands `consume` the bytes of exactly this generation, and may do so again if they break off.
+    fn read(
+        &self,
+        object: &Object,
+        key: Option<&CustomerKey>,
+        consume: &mut dyn FnMut(&mut dyn Read) -> std::io::Result<()>,
+    ) -> Answer<()>;
+
+    fn writer(&self) -> Option<&dyn Writer> {
+        None
+    }
+}
+
+/// Each write names the generation that it replaces, and each tells its own lost reply from a conflict.
+trait Writer {
+    /// Only if there is no such object.
+    fn create(&self, address: &Address, bytes: Vec<u8>) -> Answer<Object>;
+
+    fn copy(&self, copy: &Copy<'_>) -> Answer<Object>;
+
+    /// An object that is gone already counts as deleted.
+    fn delete(&self, object: &Object) -> Answer<()>;
+}
+
+struct Copy<'a> {
+    from: &'a Object,
+    from_key: Option<CustomerKey>,
+    to: &'a Address,
+    /// The generation that is overwritten, or zero if there must be none.
+    replacing: i64,
+    to_key: Option<CustomerKey>,
+    to_kms_key: Option<String>,
+}
+
+#[cfg(test)]
+mod tests;
