@@ -61,7 +61,21 @@ impl Audit {
         let units = live.chain(history.formers.iter().map(|former| (&former.unit, is_shown(&tree, former))));
         let namespaces = Namespaces::new(units.filter(|(unit, _)| unit.role == Role::Unit), &tree.settings.buckets);
         let (objects, tallies, unlisted, findings, collisions, errors, notes, gaps) = Default::default();
-        let mut audit = Self { tree, history, objects, tallies, unlisted, findings, collisions, errors, notes, gaps };
+        let (markers, none_listed) = Default::default();
+        let mut audit = Self {
+            tree,
+            history,
+            markers,
+            listed: none_listed,
+            objects,
+            tallies,
+            unlisted,
+            findings,
+            collisions,
+            errors,
+            notes,
+            gaps,
+        };
         audit.errors.extend(shown_live.iter().filter(|bucket| bucket.scheme != Scheme::Gs).map(listings::not_listable));
         audit.errors.extend(listings::unsupported_backends(&audit.tree));
         audit.unlisted.extend(first.iter().filter(|bucket| bucket.scheme != Scheme::Gs).cloned());
@@ -94,6 +108,10 @@ impl Audit {
         match listing {
             Ok(objects) => {
                 self.tallies.extend(is_shown.then(|| (bucket.clone(), Default::default())));
+                self.listed.insert(bucket.clone());
+                let (markers, objects): (Vec<_>, Vec<_>) =
+                    objects.into_iter().partition(|object| object.address.object.ends_with('/'));
+                self.markers.extend(markers.into_iter().filter(|marker| marker.size == 0).map(|marker| marker.address));
                 self.objects.extend(objects.into_iter().map(|object| (object.address.clone(), object)));
             }
             Err(error) if !is_live && matches!(error.trouble, Trouble::NotFound | Trouble::Forbidden) => {

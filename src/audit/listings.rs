@@ -32,7 +32,8 @@ pub fn introduce_backends<'a>(buckets: &Buckets, tree: &Tree, units: impl Iterat
 pub type Listing = Result<Vec<Object>, StoreError>;
 
 pub fn list(buckets: &Buckets, prefix: &Address) -> Listing {
-    buckets.list(prefix, |address| address.is_state() || address.locked_state().is_some())
+    buckets
+        .list(prefix, |address| address.is_state() || address.locked_state().is_some() || address.object.ends_with('/'))
 }
 
 /// For credentials that may list only the tree's own part of a bucket. `None` if that does not help.

@@ -9,8 +9,8 @@ mod namespace;
 mod select;
 
 pub use claims::is_claimed_by;
-pub use finding::{Action, Finding, Status};
-pub use listings::{bucket_names, introduce_backends};
+pub use finding::{Action, Finding, Status, Succession};
+
 pub use select::{Choice, Names, Prefer, Subject};
 
 use crate::base::Failure;
@@ -18,7 +18,7 @@ use crate::history::History;
 use crate::state::{Address, Bucket, Home};
 use crate::store::Object;
 use crate::tree::{Tree, Unit};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Which buckets are listed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +52,9 @@ pub struct Audit {
     pub history: History,
     /// Every state and lock that was listed.
     pub objects: BTreeMap<Address, Object>,
+    /// Zero-byte objects that stand for folders.
+    pub markers: BTreeSet<Address>,
+    pub listed: BTreeSet<Bucket>,
     /// The buckets that were listed and are shown.
     pub tallies: BTreeMap<Bucket, Tally>,
     /// Buckets that live units use, shown or not, of which some states may have gone unseen.

@@ -45,6 +45,14 @@ impl Instance {
         self.attributes.as_ref()?.get(name)
     }
 
+    /// Whether the two lie in different instances of one module call.
+    pub fn is_in_sibling_module_of(&self, other: &Self) -> bool {
+        let (own, theirs) = (steps(&self.address), steps(&other.address));
+        let calls = own.chunks_exact(2).zip(theirs.chunks_exact(2));
+        let mut shared = calls.take_while(|(a, b)| a[0].0 == "module" && b[0].0 == "module" && a[1].0 == b[1].0);
+        shared.any(|(a, b)| a[1].1 != b[1].1)
+    }
+
     /// The address with no index at any level, as `dependencies` spell it.
     pub fn resource(&self) -> String {
         steps(&self.address).iter().map(|(name, _)| *name).collect::<Vec<_>>().join(".")

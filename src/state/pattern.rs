@@ -58,6 +58,10 @@ impl Pattern {
         Bucket { name: bucket, ..self.address.bucket }.object(object).url()
     }
 
+    pub fn has_open_folder(&self) -> bool {
+        has_holes(&self.address.object)
+    }
+
     /// Whether any of the folder is known, beyond its slashes.
     pub fn names_a_folder(&self) -> bool {
         !has_holes(&self.home.folder) || self.home.folder.contains(|c| !matches!(c, ANY_TEXT | ANY_SEGMENT | '/'))

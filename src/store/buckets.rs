@@ -149,11 +149,14 @@ impl Buckets {
     /// The objects under a prefix that `keep` wants: all of them, or an error.
     pub fn list(&self, prefix: &Address, keep: impl Fn(&Address) -> bool) -> Answer<Vec<Object>> {
         let mut first_error = None;
-        for reach in self.reaches(&prefix.bucket) {
+        for (index, reach) in self.reaches(&prefix.bucket).into_iter().enumerate() {
             let mut objects = Vec::new();
             let listed = self.connect(&reach).and_then(|store| {
                 store.list(prefix, &mut |object| objects.extend(keep(&object.address).then_some(object)))?;
-                self.known().stores.entry(prefix.bucket.clone()).or_insert(store);
+                let mut known = self.known();
+                if known.stores.insert(prefix.bucket.clone(), store).is_none() || index > 0 {
+                    known.reaches.get_mut(&prefix.bucket).into_iter().for_each(|reaches| reaches.swap(0, index));
+                }
                 Ok(())
             });
             let Err(mut error) = listed else { return Ok(objects) };
@@ -178,6 +181,24 @@ impl Buckets {
         let lacking = "it is under a customer-supplied key that neither the tree nor GOOGLE_ENCRYPTION_KEY gives";
         let find = |hash| self.known().keys.get(hash).cloned().ok_or_else(|| StoreError::new(Trouble::Other, lacking));
         object.key_sha256.as_ref().map(find).transpose()
+    }
+
+    /// The backend arguments with which an engine can read and write this object as we can.
+    pub fn backend_arguments(&self, object: &Object) -> Answer<BTreeMap<&'static str, Setting>> {
+        let reach = self.reaches(&object.address.bucket).swap_remove(0);
+        let mut arguments = reach.backend.settings.clone();
+        arguments.retain(|name, setting| match setting {
+            Setting::Text(url) if *name == "storage_custom_endpoint" => super::gcs::is_trusted(url),
+            _ => !name.contains("encryption_key"),
+        });
+        if let Some(Setting::Text(name)) = arguments.get_mut("credentials")
+            && let Ok(file) = dunce::canonicalize(reach.file(name, &self.environment))
+        {
+            *name = file.to_string_lossy().into_owned();
+        }
+        arguments.extend(self.key_of(object)?.map(|key| ("encryption_key", Setting::Text(key.base64()))));
+        arguments.extend(object.kms_key.clone().map(|name| ("kms_encryption_key", Setting::Text(name))));
+        Ok(arguments)
     }
 
     pub(super) fn read<T>(&self, object: &Object, parse: impl Fn(&mut dyn Read) -> std::io::Result<T>) -> Answer<T> {

@@ -17,6 +17,10 @@ impl CustomerKey {
         Some(Self(BASE64_STANDARD.decode(text.trim_start_matches('\u{feff}').trim()).ok()?.try_into().ok()?))
     }
 
+    pub fn base64(&self) -> String {
+        BASE64_STANDARD.encode(self.0)
+    }
+
     pub fn sha256(&self) -> Vec<u8> {
         Sha256::digest(self.0).to_vec()
     }

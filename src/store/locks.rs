@@ -3,10 +3,11 @@
 use super::backups::BackupId;
 use super::keys::CustomerKey;
 use super::{Answer, Buckets, Copy, Object, Reach, StoreError, Trouble, WritableBuckets, Writer};
+use crate::base::parallel::map_waiting;
 use crate::base::{Failure, Result};
 use crate::state::Address;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 const LARGEST_LOCK: u64 = 64 << 10;
@@ -21,6 +22,19 @@ pub struct Lock {
     pub who: String,
     pub operation: String,
     pub created: String,
+}
+
+impl Lock {
+    /// Who, what for and since when, as far as the lock says.
+    pub fn describe(&self) -> String {
+        let part = |lead: &str, text: &str| if text.is_empty() { String::new() } else { format!("{lead}{text}") };
+        let who = if self.who.is_empty() { "someone" } else { &self.who };
+        format!(
+            "{who}{}{}",
+            part(" for ", self.operation.trim_start_matches("OperationType")),
+            part(" since ", &self.created)
+        )
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -76,10 +90,22 @@ impl<'a> Locks<'a> {
         Self { buckets: buckets.readable(), command, held: BTreeMap::new() }
     }
 
-    pub fn take(&mut self, state: &Address) -> std::result::Result<(), LockError> {
-        if self.held.contains_key(state) {
-            return Ok(());
+    /// Takes as many as it can, and says what stopped the others.
+    pub fn take(&mut self, states: &[&Address]) -> Vec<LockError> {
+        let wanted: BTreeSet<&Address> =
+            states.iter().copied().filter(|state| !self.held.contains_key(state)).collect();
+        let wanted: Vec<&Address> = wanted.into_iter().collect();
+        let mut errors = Vec::new();
+        for (state, taken) in wanted.iter().zip(map_waiting(&wanted, |state| self.create(state))) {
+            match taken {
+                Ok(lock) => drop(self.held.insert((*state).clone(), lock)),
+                Err(error) => errors.push(error),
+            }
         }
+        errors
+    }
+
+    fn create(&self, state: &Address) -> std::result::Result<Object, LockError> {
         let (lock, user) = (state.lock(), self.buckets.environment.first(&["USER", "USERNAME"]).unwrap_or("unknown"));
         let contents = LockFile {
             id: uuid::Uuid::new_v4().to_string(),
@@ -94,10 +120,7 @@ impl<'a> Locks<'a> {
             .buckets
             .write(&lock, |writer| writer.create(&lock, serde_json::to_vec(&contents).unwrap_or_default()))
         {
-            Ok(object) => {
-                self.held.insert(state.clone(), object);
-                Ok(())
-            }
+            Ok(object) => Ok(object),
             Err(error) if error.trouble == Trouble::Changed => {
                 let theirs = self.buckets.stat(&lock).ok().flatten();
                 Err(LockError::Held(state.clone(), theirs.map(|object| Box::new(self.buckets.read_lock(&object)))))
@@ -164,40 +187,37 @@ impl<'a> Locks<'a> {
             .map_err(|error| error.explain(format_args!("copy {} to {to}", from.address), TO_WRITE))
     }
 
-    pub fn delete(&self, state: &Object) -> Result<()> {
-        self.require(&state.address)?;
-        let deleted = self.buckets.write(&state.address, |writer| writer.delete(state));
-        deleted.map_err(|error| error.explain(format_args!("delete {}", state.address), "storage.objects.delete"))
-    }
-
-    /// Removes the zero-byte markers above a state that have nothing left under them but our locks.
-    pub fn remove_bare_markers(&self, state: &Address) -> Result<()> {
-        self.require(state)?;
-        for (end, _) in state.object.rmatch_indices('/') {
-            let marker = state.bucket.object(&state.object[..=end]);
-            let tidy = || {
-                let Some(object) = self.buckets.stat(&marker)?.filter(|object| object.size == 0) else { return Ok(()) };
-                let is_other = |address: &Address| {
-                    *address != marker && !address.locked_state().is_some_and(|state| self.held.contains_key(&state))
-                };
-                if self.buckets.list(&marker, is_other)?.is_empty() {
-                    self.buckets.write(&marker, |writer| writer.delete(&object))?;
-                }
-                Ok::<_, StoreError>(())
-            };
-            // A marker holds nothing, and may lie above what these credentials can see.
-            if let Err(error) = tidy() {
-                tracing::debug!(%marker, cause = ?error.detail, "left a folder marker alone");
-                break;
+    /// Also removes those of the listed folder markers that this leaves with nothing under them.
+    pub fn delete(&self, state: &Object, markers: &BTreeSet<Address>) -> Result<()> {
+        let address = &state.address;
+        self.require(address)?;
+        let deleted = self.buckets.write(address, |writer| writer.delete(state));
+        deleted.map_err(|error| error.explain(format_args!("delete {address}"), "storage.objects.delete"))?;
+        let above = address.object.rmatch_indices('/').map(|(end, _)| address.bucket.object(&address.object[..=end]));
+        for marker in above.filter(|marker| markers.contains(marker)) {
+            // A marker holds nothing, so one that cannot be removed fails nothing.
+            if let Err(error) = self.remove_if_bare(&marker) {
+                tracing::warn!(%marker, cause = ?error.detail, "a folder marker stays");
             }
         }
         Ok(())
     }
 
+    fn remove_if_bare(&self, marker: &Address) -> Answer<()> {
+        let is_our_lock =
+            |address: &Address| address.locked_state().is_some_and(|state| self.held.contains_key(&state));
+        match &self.buckets.list(marker, |address| !is_our_lock(address))?[..] {
+            [only] if only.address == *marker && only.size == 0 => {
+                self.buckets.write(marker, |writer| writer.delete(only))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Gives the locks that could not be released.
     pub fn release(&mut self) -> Vec<(Address, i64, StoreError)> {
         let held: Vec<(Address, Object)> = std::mem::take(&mut self.held).into_iter().collect();
-        let outcomes = crate::base::parallel::map_waiting(&held, |(state, lock)| {
+        let outcomes = map_waiting(&held, |(state, lock)| {
             let error = self.buckets.write(state, |writer| writer.delete(lock)).err()?;
             // A lock of another generation is someone else's by now.
             (error.trouble != Trouble::Changed).then(|| (state.clone(), lock.generation, error))

@@ -36,6 +36,11 @@ impl<'a> UnitGraph<'a> {
         this
     }
 
+    pub fn depends_directly(unit: &Unit, path: &str) -> bool {
+        let mut rests = unit.dependencies.iter().filter_map(|dependency| path.strip_prefix(dependency.as_str()));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(&format!("/{GENERATED_FOLDER}/")))
+    }
+
     fn neighbours(&self, path: &str, direction: Direction) -> Vec<&'a str> {
         let nodes = self.nodes.get(path).into_iter().flat_map(|node| self.graph.neighbors_directed(*node, direction));
         let mut paths: Vec<&str> = nodes.map(|node| self.graph[node]).collect();

@@ -12,6 +12,7 @@ mod library;
 mod load;
 mod module;
 mod remedy;
+mod rendered;
 mod resolver;
 mod settings;
 mod stack;

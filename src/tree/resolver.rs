@@ -35,13 +35,17 @@ pub struct SiteUnits {
 struct Answer {
     location: Location,
     backend: Backend,
-    namespace: Option<Address>,
+    relative_paths: Vec<String>,
     variables: Vec<String>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(root: &'a Path, files: &'a dyn Files, worlds: &'a Worlds) -> Self {
         Self { root, files, worlds, library: Library::default() }
+    }
+
+    pub(super) fn surroundings<'s>(&'s self, variables: &'s Variables, open: bool) -> Surroundings<'s> {
+        Surroundings { files: self.files, library: &self.library, worlds: self.worlds, variables, open, values: &[] }
     }
 
     pub(super) fn expand(
@@ -51,16 +55,8 @@ impl<'a> Resolver<'a> {
         open: bool,
         visit: &mut dyn FnMut(Member<'_>, &mut Observed),
     ) -> (Observed, Vec<PathBuf>) {
-        let around = Surroundings {
-            files: self.files,
-            library: &self.library,
-            worlds: self.worlds,
-            variables,
-            open,
-            values: &[],
-        };
         let mut expansion = Expansion::new(visit);
-        expansion.site(around, site, "", None);
+        expansion.site(self.surroundings(variables, open), site, "", None);
         (expansion.observed, expansion.sources)
     }
 
@@ -112,8 +108,10 @@ impl<'a> Resolver<'a> {
         }
         unit.stack_values =
             (!member.identity.is_empty()).then(|| member.values.map(describe_values).unwrap_or_default());
-        unit.namespaces.extend(answer.namespace);
+        unit.namespaces =
+            unit.address().and_then(|address| namespace(address, &answer.relative_paths)).into_iter().collect();
         Unit {
+            relative_paths: answer.relative_paths,
             backend: answer.backend,
             variables: answer.variables,
             is_whole_stack: member.is_whole_stack,
@@ -135,7 +133,7 @@ impl<'a> Resolver<'a> {
             Ok(file) => file,
             Err(gap) => {
                 let (location, backend) = unresolved(gap);
-                return (Answer { location, backend, namespace: None, variables: Vec::new() }, choices);
+                return (Answer { location, backend, relative_paths: Vec::new(), variables: Vec::new() }, choices);
             }
         };
         let (run, scope) = Run::start(member.around, file, document, choices);
@@ -151,10 +149,18 @@ impl<'a> Resolver<'a> {
         {
             address.object = relative_name(self.root, &member.folder.join(&address.object).clean());
         }
-        let namespace = location.address().and_then(|address| namespace(address, &own.relative_paths));
+
         observed.trace.extend(own.trace);
         observed.variables.extend(own.variables.iter().cloned());
-        (Answer { location, backend, namespace, variables: own.variables.into_iter().collect() }, run.choices.take())
+        (
+            Answer {
+                location,
+                backend,
+                relative_paths: own.relative_paths,
+                variables: own.variables.into_iter().collect(),
+            },
+            run.choices.take(),
+        )
     }
 
     fn dependencies(&self, run: &Run<'_>, unit: &Scope) -> Vec<String> {
@@ -206,11 +212,13 @@ impl<'a> Resolver<'a> {
     fn add_environment(&self, name: &str, member: &Member<'_>, observed: &mut Observed, unit: &mut Unit) {
         let (answer, _) = self.answer(member, Choices::default(), observed, |_, _| {});
         match answer.location {
-            Location::Known(address) => drop(unit.environments.insert(name.into(), address)),
+            Location::Known(address) => {
+                unit.namespaces.extend(namespace(&address, &answer.relative_paths));
+                unit.environments.insert(name.into(), address);
+            }
             Location::Unresolved(_, pattern) => unit.doubts.extend(doubts(pattern.as_ref(), member).0),
             _ => {}
         }
-        unit.namespaces.extend(answer.namespace);
     }
 
     fn add_variants(&self, member: &Member<'_>, observed: &mut Observed, unit: &mut Unit) {
@@ -269,7 +277,7 @@ fn doubts(pattern: Option<&Pattern>, member: &Member<'_>) -> (Vec<Pattern>, bool
     (patterns, true)
 }
 
-fn namespace(address: &Address, relative_paths: &[String]) -> Option<Address> {
+pub(super) fn namespace(address: &Address, relative_paths: &[String]) -> Option<Address> {
     let folder = address.folder();
     let start = |relative: &String| {
         let relative = Value::from(relative.as_str()).to_text().ok()?;

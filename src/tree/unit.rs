@@ -44,6 +44,8 @@ pub struct Unit {
     pub backend: Backend,
     /// The text before `path_relative_to_include()` in its address, for each address that uses that function.
     pub namespaces: Vec<Address>,
+    /// The values that `path_relative_to_include()` had on the way to its address.
+    pub relative_paths: Vec<String>,
     /// Its address under each `environment` block that resolves.
     pub environments: BTreeMap<String, Address>,
     /// What it would own with other values for `variables`.
@@ -68,6 +70,7 @@ impl Unit {
             location,
             backend: Backend::default(),
             namespaces: Vec::new(),
+            relative_paths: Vec::new(),
             environments: BTreeMap::new(),
             variants: Vec::new(),
             variables: Vec::new(),
@@ -84,6 +87,11 @@ impl Unit {
     /// Its address now, and under each `environment` block.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         self.address().into_iter().chain(self.environments.values())
+    }
+
+    /// A unit that reads no variable has the same address in every environment.
+    pub fn address_in(&self, environment: &str) -> Option<&Address> {
+        self.environments.get(environment).or(self.address().filter(|_| self.variables.is_empty()))
     }
 
     /// Why its address is not known. Only real units are ever reported as unresolved.
@@ -104,7 +112,7 @@ impl Unit {
         let home = address.home();
         let theirs = match self.environments.iter().find(|(_, own)| own.home() == home) {
             _ if self.address().is_some_and(|own| own.home() == home) => other.address(),
-            Some((name, _)) => other.environments.get(name),
+            Some((name, _)) => other.address_in(name),
             None => None,
         };
         theirs

@@ -106,7 +106,7 @@ fn parse(text: &str) -> Option<Url> {
     matches!(url.scheme(), "http" | "https").then_some(url)
 }
 
-fn is_trusted(text: &str) -> bool {
+pub fn is_trusted(text: &str) -> bool {
     parse(text).is_some_and(|url| match url.host() {
         Some(Host::Domain(name)) => {
             name == "localhost" || (name.ends_with(".googleapis.com") && url.scheme() == "https")

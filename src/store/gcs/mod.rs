@@ -5,7 +5,7 @@ mod credentials;
 mod retry;
 mod write;
 
-pub use access::Access;
+pub use access::{Access, is_trusted};
 
 use super::keys::CustomerKey;
 use super::{Answer, Object, Store, StoreError, Trouble, Writer};

@@ -1,0 +1,228 @@
+//! Decides what becomes of each instance under `--only`, `--keep` and `keep`.
+
+use crate::base::text::some_of;
+use crate::state::{Instance, Selector};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+use std::collections::BTreeSet;
+
+/// Shorter values turn up in other resources by accident.
+const SHORTEST_CLUE: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Destroy,
+    Forget,
+    Untouched,
+}
+
+/// Also gives notes on what was added to the selection, and why.
+pub fn decide(instances: &[Instance], only: &[Selector], keep: &[&Selector], forget: bool) -> (Vec<Fate>, Vec<String>) {
+    let selected = |selects: &dyn Fn(&str) -> bool| {
+        instances.iter().map(|instance| selects(&instance.address)).collect::<Vec<bool>>()
+    };
+    let named = selected(&|address| only.is_empty() || only.iter().any(|selector| selector.selects(address)));
+    if forget {
+        return (named.iter().map(|&named| if named { Fate::Forget } else { Fate::Untouched }).collect(), Vec::new());
+    }
+    let links = Links::new(instances);
+    let (going, guessed) = links.with_dependents(named.clone());
+    let asked = selected(&|address| keep.iter().any(|selector| selector.selects(address)));
+    let kept = links.with_dependencies(asked.clone());
+
+    let note = |text: &str, test: &dyn Fn(usize) -> bool| {
+        let addresses: BTreeSet<&str> =
+            (0..instances.len()).filter(|&at| test(at)).map(|at| instances[at].address.as_str()).collect();
+        (!addresses.is_empty()).then(|| format!("{text}: {}.", some_of(addresses, 20)))
+    };
+    let notes = [
+        note("These go too, because they depend on what was named", &|at| {
+            going[at] && !named[at] && !guessed[at] && !kept[at]
+        }),
+        note("The state does not say which instance these depend on, so they all go", &|at| guessed[at] && !kept[at]),
+        note("These are kept too, because a kept resource depends on them", &|at| going[at] && kept[at] && !asked[at]),
+    ];
+    let fate = |at: usize| match (going[at], kept[at]) {
+        (false, _) => Fate::Untouched,
+        (true, true) => Fate::Forget,
+        (true, false) => Fate::Destroy,
+    };
+    ((0..instances.len()).map(fate).collect(), notes.into_iter().flatten().collect())
+}
+
+/// A state records dependencies between whole resources, and indirect ones too. This narrows them to instances.
+struct Links<'a> {
+    instances: &'a [Instance],
+    by_resource: FxHashMap<String, Vec<usize>>,
+}
+
+impl<'a> Links<'a> {
+    fn new(instances: &'a [Instance]) -> Self {
+        let mut by_resource = FxHashMap::<String, Vec<usize>>::default();
+        instances
+            .iter()
+            .enumerate()
+            .for_each(|(at, instance)| by_resource.entry(instance.resource()).or_default().push(at));
+        Self { instances, by_resource }
+    }
+
+    /// The instances of a resource that one could depend on: a module instance never reaches into its siblings.
+    fn candidates(&self, dependent: &Instance, resource: &str) -> Vec<usize> {
+        let all = self.by_resource.get(resource).into_iter().flatten().copied();
+        all.filter(|&at| !dependent.is_in_sibling_module_of(&self.instances[at])).collect()
+    }
+
+    fn with_dependencies(&self, mut kept: Vec<bool>) -> Vec<bool> {
+        let mut pending: Vec<usize> = (0..kept.len()).filter(|&at| kept[at]).collect();
+        while let Some(at) = pending.pop() {
+            for needed in self.instances[at]
+                .dependencies
+                .iter()
+                .flat_map(|resource| self.candidates(&self.instances[at], resource))
+            {
+                pending.extend((!std::mem::replace(&mut kept[needed], true)).then_some(needed));
+            }
+        }
+        kept
+    }
+
+    /// Also says which were added only because nothing tells the instances apart.
+    fn with_dependents(&self, mut going: Vec<bool>) -> (Vec<bool>, Vec<bool>) {
+        let mut guessed = vec![false; going.len()];
+        let needs: Vec<_> = self
+            .instances
+            .iter()
+            .zip(&going)
+            .map(|(instance, going)| if *going { Vec::new() } else { self.needs(instance) })
+            .collect();
+        loop {
+            let reason = |at: usize| {
+                let broken = needs[at].iter().filter(|(needed, _)| needed.iter().any(|&other| going[other]));
+                broken.map(|(needed, certain)| !certain && needed.iter().any(|&other| !going[other])).min()
+            };
+            let added: Vec<(usize, bool)> =
+                (0..going.len()).filter(|&at| !going[at]).filter_map(|at| Some((at, reason(at)?))).collect();
+            if added.is_empty() {
+                return (going, guessed);
+            }
+            added.into_iter().for_each(|(at, is_guess)| (going[at], guessed[at]) = (true, is_guess));
+        }
+    }
+
+    /// For each resource that an instance depends on: which of its instances, and whether the values say so.
+    fn needs(&self, dependent: &Instance) -> Vec<(Vec<usize>, bool)> {
+        let own = texts(dependent);
+        let narrow = |resource: &String| {
+            let candidates = self.candidates(dependent, resource);
+            let mut holders = FxHashMap::<&str, Vec<usize>>::default();
+            for &at in candidates.iter().filter(|_| candidates.len() > 1) {
+                texts(&self.instances[at]).into_iter().for_each(|text| holders.entry(text).or_default().push(at));
+            }
+            let is_clue = |(text, holders): &(&str, Vec<usize>)| {
+                holders.len() == 1 && own.iter().any(|value| mentions(value, text))
+            };
+            let mentioned: Vec<usize> = holders.into_iter().filter(is_clue).map(|(_, holders)| holders[0]).collect();
+            let through_another = || {
+                let between = dependent
+                    .dependencies
+                    .iter()
+                    .filter(|other| *other != resource)
+                    .flat_map(|other| self.candidates(dependent, other));
+                between.into_iter().any(|at| self.instances[at].dependencies.contains(resource))
+            };
+            match mentioned.is_empty() {
+                false => Some((mentioned, true)),
+                // The resource in between knows better which instance it is.
+                true if candidates.len() > 1 && through_another() => None,
+                true => Some((candidates, false)),
+            }
+        };
+        dependent.dependencies.iter().filter_map(narrow).collect()
+    }
+}
+
+fn texts(instance: &Instance) -> FxHashSet<&str> {
+    let (mut found, mut pending): (FxHashSet<&str>, Vec<&Json>) =
+        (FxHashSet::default(), instance.attributes.as_deref().into_iter().collect());
+    while let Some(value) = pending.pop() {
+        match value {
+            Json::String(text) if text.len() >= SHORTEST_CLUE => drop(found.insert(text)),
+            Json::Array(items) => pending.extend(items),
+            // A dynamic value is stored with its type, whose words say nothing.
+            Json::Object(fields)
+                if fields.len() == 2 && fields.contains_key("type") && fields.contains_key("value") =>
+            {
+                pending.push(&fields["value"])
+            }
+            Json::Object(fields) => pending.extend(fields.values()),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// As a whole word, so that `vm-1` is not found in `vm-10`.
+fn mentions(text: &str, clue: &str) -> bool {
+    text.match_indices(clue).any(|(start, _)| {
+        !text[..start].ends_with(char::is_alphanumeric)
+            && !text[start + clue.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn instance(address: &str, attributes: Json, dependencies: &[&str]) -> Instance {
+        let dependencies = dependencies.iter().map(|name| name.to_string()).collect();
+        Instance {
+            address: address.into(),
+            attributes: Some(Box::new(attributes)),
+            dependencies,
+            ..Instance::default()
+        }
+    }
+
+    fn with_fate(instances: &[Instance], only: &str, keep: &str, wanted: Fate) -> Vec<String> {
+        let selectors =
+            |text: &str| text.split_whitespace().map(|each| Selector::new(each).unwrap()).collect::<Vec<_>>();
+        let (fates, _) = decide(instances, &selectors(only), &selectors(keep).iter().collect::<Vec<_>>(), false);
+        instances.iter().zip(fates).filter(|(_, fate)| *fate == wanted).map(|(each, _)| each.address.clone()).collect()
+    }
+
+    #[test]
+    fn only_follows_values_through_a_chain_and_takes_all_where_there_are_none() {
+        let mut all = Vec::new();
+        for n in [1, 10] {
+            all.push(instance(&format!("t.vm[{n}]"), json!({"id": format!("vm-{n}"), "zone": "same"}), &[]));
+            all.push(instance(
+                &format!("t.role[{n}]"),
+                json!({"id": format!("role{n}x"), "on": format!("z/vm-{n}")}),
+                &["t.vm"],
+            ));
+            all.push(instance(&format!("t.grant[{n}]"), json!({"role": format!("role{n}x")}), &["t.role", "t.vm"]));
+            all.push(instance(&format!("t.blind[{n}]"), json!({"zone": "same"}), &["t.vm"]));
+        }
+        assert_eq!(
+            with_fate(&all, "t.vm[1]", "", Fate::Destroy),
+            ["t.vm[1]", "t.role[1]", "t.grant[1]", "t.blind[1]", "t.blind[10]"]
+        );
+        assert_eq!(with_fate(&all, "t.vm[1]", "t.role[1]", Fate::Forget), ["t.vm[1]", "t.role[1]"]);
+    }
+
+    #[test]
+    fn module_instances_are_apart() {
+        let of = |key: &str| {
+            let module = format!("module.m[\"{key}\"]");
+            [
+                instance(&format!("{module}.t.net"), json!({}), &[]),
+                instance(&format!("{module}.t.db"), json!({}), &["module.m.t.net"]),
+            ]
+        };
+        let all = [of("a.b"), of("c")].concat();
+        let first = [r#"module.m["a.b"].t.net"#, r#"module.m["a.b"].t.db"#];
+        assert_eq!(with_fate(&all, first[0], "", Fate::Destroy), first);
+        assert_eq!(with_fate(&all, "", first[1], Fate::Forget), first);
+    }
+}

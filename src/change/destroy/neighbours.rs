@@ -1,0 +1,139 @@
+//! The guards that ask what else would be hurt. They read every other state, and keep only the answer.
+
+use super::Job;
+use super::fates::Fate;
+use crate::audit::Audit;
+use crate::base::parallel::map_waiting;
+use crate::base::text::{printable, shell_flag, some_of};
+use crate::change::{Guard, Objection};
+use crate::state::{Address, Detail, Home, Identity, Instance};
+use crate::store::{Buckets, Object};
+use crate::tree::{Role, Unit, UnitGraph};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What is to be destroyed, by identity.
+struct Doomed<'a> {
+    exact: FxHashMap<Identity<'a>, (&'a Job<'a>, &'a Instance)>,
+    /// By identifiers that are paths, which their children's identifiers start with.
+    parents: FxHashMap<&'a str, (&'a Job<'a>, &'a Instance)>,
+}
+
+impl<'a> Doomed<'a> {
+    fn new(jobs: &'a [Job<'a>]) -> Self {
+        let instances = jobs.iter().flat_map(|job| job.instances(Fate::Destroy).map(move |instance| (job, instance)));
+        let exact: FxHashMap<_, _> = instances
+            .flat_map(|pair| pair.1.identities(&pair.0.target.state.lineage).map(move |id| (id, pair)))
+            .collect();
+        let parents = exact.iter().filter(|(identity, _)| identity.lineage.is_none() && identity.id.contains('/'));
+        Self { parents: parents.map(|(identity, pair)| (identity.id, *pair)).collect(), exact }
+    }
+
+    /// The first of a state's surviving instances that would go with them.
+    fn harm<'s>(
+        &self,
+        state: &Address,
+        lineage: &'s str,
+        mut survivors: impl Iterator<Item = &'s Instance>,
+    ) -> Option<Objection> {
+        let (survivor, relation, (job, doomed)) = survivors.find_map(|survivor| {
+            survivor.identities(lineage).find_map(|identity| {
+                let parent =
+                    || identity.id.match_indices('/').find_map(|(end, _)| self.parents.get(&identity.id[..end]));
+                let same = self.exact.get(&identity).map(|pair| (survivor, "is the same resource as", *pair));
+                same.or_else(|| parent().map(|pair| (survivor, "is the parent of", *pair)))
+            })
+        })?;
+        let why = format!(
+            "{} of {} {relation} {} in {state}.",
+            printable(&doomed.address),
+            job.target.name(),
+            printable(&survivor.address)
+        );
+        Some(
+            Guard::SharedResources
+                .objects(why, format!("Pass {}, or forget the state instead.", shell_flag("--keep", &doomed.address))),
+        )
+    }
+}
+
+pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Objection> {
+    if !jobs.iter().any(|job| job.fates.contains(&Fate::Destroy)) {
+        return Vec::new();
+    }
+    let doomed = Doomed::new(jobs);
+    let targets: FxHashSet<&Address> = jobs.iter().map(|job| &job.target.address).collect();
+    let others: Vec<&Object> = audit
+        .objects
+        .values()
+        .filter(|object| object.address.is_state() && !targets.contains(&object.address))
+        .collect();
+    let verdicts = map_waiting(&others, |object| match buckets.read_listed(object, Detail::Identifiers) {
+        Ok(None) => Some((false, None)),
+        Ok(Some(read)) if read.state.content.is_legible() => Some((
+            !read.state.instances.is_empty(),
+            doomed.harm(&object.address, &read.state.lineage, read.state.instances.iter()),
+        )),
+        _ => None,
+    });
+
+    let (mut objections, mut inhabited) = (Vec::new(), FxHashSet::<Home>::default());
+    let mut unread: Vec<String> = audit.unlisted.iter().map(|bucket| format!("all of {}", bucket.url())).collect();
+    for (object, verdict) in others.iter().zip(verdicts) {
+        let (has_resources, harm) = verdict.clone().unwrap_or((true, None));
+        unread.extend(verdict.is_none().then(|| object.address.url()));
+        inhabited.extend(has_resources.then(|| object.address.home()));
+        objections.extend(harm);
+    }
+    // What a target keeps is as alive as anything outside the targets.
+    for job in jobs.iter().filter(|job| job.fates.iter().any(|fate| *fate != Fate::Destroy)) {
+        inhabited.insert(job.target.address.home());
+        let survivors = job.instances(Fate::Forget).chain(job.instances(Fate::Untouched));
+        objections.extend(doomed.harm(&job.target.address, &job.target.state.lineage, survivors));
+    }
+    if !unread.is_empty() {
+        let why = format!("These could not be read, and may track the same resources: {}.", some_of(unread, 5));
+        objections.push(Guard::UnreadStates.objects(why, "Use credentials and keys that can read them."));
+    }
+    objections.extend(
+        jobs.iter()
+            .filter(|job| job.fates.contains(&Fate::Destroy))
+            .flat_map(|job| dependents(audit, job, &inhabited).into_iter().chain(co_owners(audit, job))),
+    );
+    objections
+}
+
+fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Option<Objection> {
+    let unit = job.target.unit()?;
+    // Where a live unit has taken over an orphan's path, the live dependents mean that one.
+    let live = audit.tree.units.iter().filter(|other| {
+        other.role == Role::Unit && (job.target.live.is_some() || audit.tree.unit(&unit.path).is_none())
+    });
+    let orphaned = audit.history.formers.iter().map(|former| &former.unit);
+    let orphaned = orphaned.filter(|old| {
+        !old.address().is_some_and(|address| audit.tree.units.iter().any(|live| live.address() == Some(address)))
+    });
+    let has_resources = |other: &&Unit| match unit.counterpart(&job.target.address, other).as_ref().or(other.address())
+    {
+        Some(address) if audit.listed.contains(&address.bucket) => inhabited.contains(&address.home()),
+        // A state that we cannot see may well have resources.
+        _ => audit.tree.unit(&other.path).is_some() && !matches!(other.location, crate::state::Location::NoBackend),
+    };
+    let depends = |other: &&Unit| other.path != unit.path && UnitGraph::depends_directly(other, &unit.path);
+    let mut names: Vec<&str> =
+        live.chain(orphaned).filter(depends).filter(has_resources).map(|other| other.path.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    let why = format!("{} is needed by {}, with resources still there.", job.target.name(), some_of(&names, 5));
+    (!names.is_empty()).then(|| Guard::Dependents.objects(why, "Destroy those first, or add each with --unit."))
+}
+
+/// Another live unit on the very same state.
+fn co_owners(audit: &Audit, job: &Job<'_>) -> Option<Objection> {
+    let (unit, home) = (job.target.live?, job.target.address.home());
+    let shares = |other: &&Unit| {
+        other.role == Role::Unit && other.path != unit.path && other.addresses().any(|address| address.home() == home)
+    };
+    let other = audit.tree.units.iter().chain(&audit.tree.outsiders).find(shares)?;
+    let why = format!("{} keeps its state at the same address as {}.", printable(&other.path), job.target.name());
+    Some(Guard::SharedResources.objects(why, "Give each unit a prefix of its own first."))
+}

@@ -1,0 +1,116 @@
+//! The reasons to refuse.
+
+use crate::base::Failure;
+use crate::base::text::{printable, shell_flag};
+use crate::state::Address;
+use crate::store::Lock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guard {
+    Unconfirmed,
+    Locked,
+    Changed,
+    NotOrphan,
+    Occupied,
+    PlanMismatch,
+    DeletionProtection,
+    StateBucket,
+    Live,
+    Unresolved,
+    NoHistory,
+    InUse,
+    Renamed,
+    SharedResources,
+    UnreadStates,
+    Dependents,
+    PreventDestroy,
+    LostConfig,
+    AlreadyGone,
+}
+
+impl Guard {
+    /// Those that `--allow` lifts.
+    pub const ALLOWABLE: [Self; 11] = [
+        Self::Live,
+        Self::Unresolved,
+        Self::NoHistory,
+        Self::InUse,
+        Self::Renamed,
+        Self::SharedResources,
+        Self::UnreadStates,
+        Self::Dependents,
+        Self::PreventDestroy,
+        Self::LostConfig,
+        Self::AlreadyGone,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unconfirmed => "unconfirmed",
+            Self::Locked => "locked",
+            Self::Changed => "changed",
+            Self::NotOrphan => "not-orphan",
+            Self::Occupied => "occupied",
+            Self::PlanMismatch => "plan-mismatch",
+            Self::DeletionProtection => "deletion-protection",
+            Self::StateBucket => "state-bucket",
+            Self::Live => "live",
+            Self::Unresolved => "unresolved",
+            Self::NoHistory => "no-history",
+            Self::InUse => "in-use",
+            Self::Renamed => "renamed",
+            Self::SharedResources => "shared-resources",
+            Self::UnreadStates => "unread-states",
+            Self::Dependents => "dependents",
+            Self::PreventDestroy => "prevent-destroy",
+            Self::LostConfig => "lost-config",
+            Self::AlreadyGone => "already-gone",
+        }
+    }
+
+    /// `way` is what to do about it, short of allowing it.
+    pub fn objects(self, why: impl Into<String>, way: impl Into<String>) -> Objection {
+        let mut way: String = way.into();
+        if Self::ALLOWABLE.contains(&self) {
+            way += &format!(" To go on regardless, pass --allow {}.", self.name());
+        }
+        Objection { guard: self, why: why.into(), way }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Objection {
+    pub guard: Guard,
+    pub why: String,
+    pub way: String,
+}
+
+impl Objection {
+    pub fn locked(state: &Address, lock: Option<&Lock>) -> Self {
+        let Some(lock) = lock else {
+            return Guard::Locked.objects(format!("{state} was locked a moment ago."), "Try again.");
+        };
+        let unlock =
+            format!("tgorphan unlock {} {}", shell_flag("--unit", &state.url()), shell_flag("--lock-id", &lock.id));
+        let why = format!("{state} is locked by {}.", printable(&lock.describe()));
+        Guard::Locked.objects(why, format!("Wait for that run. If it is dead, run `{unlock}`."))
+    }
+}
+
+/// Why a change did not start.
+pub enum Stop {
+    Refused(Vec<Objection>),
+    Failed(Failure),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+impl From<Objection> for Stop {
+    fn from(objection: Objection) -> Self {
+        Self::Refused(vec![objection])
+    }
+}

@@ -1,0 +1,165 @@
+//! Gives orphans' states to live units.
+
+use super::target::{Target, fetch};
+use super::{Change, Guard, Objection, Step};
+use crate::audit::{Audit, Choice};
+use crate::base::parallel::map_waiting;
+use crate::base::text::{printable, shell_flag};
+use crate::base::{Failure, Result};
+use crate::state::{Address, Detail};
+use crate::store::{BackupId, Buckets, Fetched, Locks, Object, Reach};
+use crate::tree::Unit;
+use std::collections::BTreeSet;
+
+pub struct Move<'a> {
+    audit: &'a Audit,
+    moves: Vec<Planned<'a>>,
+    objections: Vec<Objection>,
+    notes: Vec<String>,
+}
+
+struct Planned<'a> {
+    source: Target<'a>,
+    unit: &'a Unit,
+    to: Address,
+    there: Option<Fetched>,
+}
+
+impl Planned<'_> {
+    /// An earlier run got this far.
+    fn is_copied(&self) -> bool {
+        self.there.as_ref().is_some_and(|there| there.state.digest == self.source.state.digest)
+    }
+}
+
+impl<'a> Move<'a> {
+    pub fn new(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>], to: Option<&'a Unit>) -> Result<Self> {
+        let mut this = Self { audit, moves: Vec::new(), objections: Vec::new(), notes: Vec::new() };
+        for source in Target::read_all(audit, buckets, choices, Detail::Identifiers)? {
+            if let Some(objection) = source.is_live().or_else(|| source.not_orphan()) {
+                this.objections.push(objection);
+                continue;
+            }
+            match to.map_or_else(|| obvious_successor(audit, &source), Ok) {
+                Ok(unit) => this.add(source, unit)?,
+                Err(failure) if source.by_glob => this.notes.push(failure.sentence()),
+                Err(failure) => return Err(failure),
+            }
+        }
+        if this.moves.is_empty() && this.objections.is_empty() {
+            return Err(Failure::new(format!("none of these can be moved without --to:\n{}", this.notes.join("\n"))));
+        }
+        let found = map_waiting(&this.moves, |planned| fetch(buckets, &planned.to, Detail::Identifiers));
+        for (planned, there) in this.moves.iter_mut().zip(found) {
+            planned.there = there?;
+        }
+        Ok(this)
+    }
+
+    fn add(&mut self, source: Target<'a>, unit: &'a Unit) -> Result<()> {
+        let Some(own) = unit.address() else {
+            let why = unit.problem().map_or("it has no remote backend", |problem| &problem.reason);
+            return Err(Failure::new(format!("the address of {} is not known: {why}", printable(&unit.path))));
+        };
+        if own.bucket.scheme != source.address.bucket.scheme {
+            return Err(Failure::new(format!("cannot move a state to {own}: only states in GCS can be changed")));
+        }
+        self.objections.extend(source.doubts(self.audit));
+        let plain = || Some(own.in_workspace(source.address.workspace()));
+        match source.former.map_or_else(plain, |former| former.unit.counterpart(&source.address, unit)) {
+            Some(to) => self.moves.push(Planned { source, unit, to, there: None }),
+            None => self.objections.push(Guard::PlanMismatch.objects(
+                format!("{} belongs to another environment than {own}.", source.address),
+                "Set that environment's variables, and run the command again.",
+            )),
+        }
+        Ok(())
+    }
+}
+
+fn obvious_successor<'a>(audit: &'a Audit, source: &Target<'a>) -> Result<&'a Unit> {
+    let successor = source.former.and_then(|former| Some((former, audit.tree.unit(former.successor.as_ref()?)?)));
+    match successor {
+        Some((former, unit)) if audit.history.is_unchanged(&audit.tree, former, unit) => Ok(unit),
+        Some((_, unit)) => Err(Failure::new(format!(
+            "{} seems to be {} now, but its configuration has changed",
+            source.name(),
+            printable(&unit.path)
+        ))
+        .help(format!("If it is the same unit, pass {}.", shell_flag("--to", &unit.path)))),
+        None => Err(Failure::new(format!("{} has no successor", source.name()))
+            .help("Name the unit that should have its state with --to.")),
+    }
+}
+
+impl Change for Move<'_> {
+    fn command(&self) -> &'static str {
+        "move"
+    }
+
+    fn objections(&self) -> Vec<Objection> {
+        let (mut objections, mut taken) = (self.objections.clone(), BTreeSet::new());
+        for planned in self.moves.iter().filter(|planned| planned.source.object.is_some()) {
+            if !taken.insert(&planned.to) {
+                let why = format!("More than one of these states would go to {}.", planned.to);
+                objections.push(Guard::Occupied.objects(why, "Name only the one that is current, by its address."));
+            }
+            if planned.there.as_ref().is_some_and(|there| !there.state.content.is_vacant()) && !planned.is_copied() {
+                let show = format!("tgorphan show {}", shell_flag("--unit", &planned.source.address.url()));
+                let why = format!(
+                    "{} already has a state at {}, and it is not empty.",
+                    printable(&planned.unit.path),
+                    planned.to
+                );
+                objections.push(
+                    Guard::Occupied
+                        .objects(why, format!("Compare the two with `{show}`, then forget or destroy the old one.")),
+                );
+            }
+        }
+        objections
+    }
+
+    fn involved(&self) -> Vec<(&Address, Option<&Object>)> {
+        let both = self.moves.iter().map(|planned| {
+            [planned.source.involved(), (&planned.to, planned.there.as_ref().map(|there| &there.object))]
+        });
+        both.flatten().collect()
+    }
+
+    fn steps(&self) -> Vec<Step> {
+        let step = |planned: &Planned<'_>| Step {
+            to: Some(planned.to.clone()),
+            removes_state: true,
+            notes: planned.is_copied().then(|| "An exact copy is already there.".into()).into_iter().collect(),
+            ..planned.source.step()
+        };
+        self.moves.iter().map(step).collect()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+
+    fn at_stake(&self, step: usize) -> Option<&Object> {
+        self.moves[step].source.at_stake()
+    }
+
+    /// The source goes only once the copy is there, so a crash between the two leaves both.
+    fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
+        let planned = &self.moves[step];
+        let Some(source) = &planned.source.object else { return Ok(()) };
+        if !planned.is_copied() {
+            let reader =
+                Reach { backend: planned.unit.backend.clone(), folder: self.audit.tree.root.join(&planned.unit.path) };
+            locks.put(source, &planned.to, planned.there.as_ref().map(|there| &there.object), Some(&reader))?;
+        }
+        locks.delete(source, &self.audit.markers)
+    }
+
+    fn undo(&self, backup: Option<&BackupId>) -> String {
+        let restore =
+            backup.map(|id| format!(" `tgorphan restore {}` puts the old states back beside the new ones.", id.0));
+        format!("To undo it, revert the rename and run `tgorphan move` the other way.{}", restore.unwrap_or_default())
+    }
+}

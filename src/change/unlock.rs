@@ -1,0 +1,52 @@
+//! Removes one lock by its ID. It is the one change that cannot take the lock first.
+
+use super::target::Target;
+use super::{Objection, Outcome, Record, Sequence, Step, Stop};
+use crate::audit::{Choice, Subject};
+use crate::base::Failure;
+use crate::base::text::printable;
+use crate::state::{Content, State};
+use crate::store::Trouble;
+
+pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Result<Record, Stop> {
+    let buckets = sequence.buckets.readable();
+    let held = choices
+        .iter()
+        .filter_map(|choice| Some((choice, buckets.read_lock(sequence.audit.objects.get(&choice.address.lock())?))));
+    let held: Vec<_> = held.collect();
+    let Some((choice, lock)) = held.iter().find(|(_, lock)| lock.id == id) else {
+        let others = held.iter().map(|(choice, lock)| {
+            let objection = Objection::locked(&choice.address, Some(lock));
+            Objection { why: format!("{} Its ID is {}, not {}.", objection.why, lock.id, printable(id)), ..objection }
+        });
+        sequence.refuse(others.collect())?;
+        return Err(Failure::new("there is no lock there").into());
+    };
+    let (finding, live) = match choice.subject {
+        Subject::Finding(finding) => (Some(finding), None),
+        Subject::Live(unit) => (None, Some(unit)),
+    };
+    let state = State::without_resources(Content::Absent);
+    let target =
+        Target { address: choice.address.clone(), finding, live, former: None, by_glob: false, object: None, state };
+    sequence.refuse(target.not_orphan().into_iter().chain(sequence.unattended()).collect())?;
+
+    let unit = live.map(|unit| unit.path.as_str()).or(finding.and_then(|finding| finding.unit.as_deref()));
+    let notes =
+        vec![format!("It is held by {}. If that run is still going, both may write the state.", lock.describe())];
+    let mut record = Record::new("unlock", sequence.dry_run, vec![Step { notes, ..Step::new(&choice.address, unit) }]);
+    if sequence.dry_run {
+        return Ok(record);
+    }
+    sequence.console.catch_signals()?;
+    sequence.console.propose(&record);
+    sequence.ask()?;
+    match sequence.buckets.break_lock(lock) {
+        Err(error) if error.trouble == Trouble::Changed => return Err(Objection::locked(&choice.address, None).into()),
+        broken => broken
+            .map_err(|error| error.explain(format_args!("remove {}", lock.object.address), "storage.objects.delete"))?,
+    }
+    record.steps[0].outcome = Outcome::Done;
+    record.undo = Some("There is nothing to undo: the next run takes a lock of its own.".into());
+    Ok(record)
+}

@@ -1,0 +1,66 @@
+use super::plan::{self, ScanFormat};
+use super::{Context, Ending, Exit};
+use crate::audit::{Breadth, Finding, is_claimed_by};
+use crate::base::Failure;
+use crate::state::Content;
+use clap::{Args, ValueEnum};
+
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan check && terragrunt run --all plan
+  tgorphan check --base origin/main --format github
+  tgorphan check --fail-on resources --allow incomplete";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum FailOn {
+    #[default]
+    Orphans,
+    Resources,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Allowance {
+    Incomplete,
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// What fails the check; `resources` tolerates empty orphans
+    #[arg(long, value_enum, default_value_t, value_name = "WHAT")]
+    fail_on: FailOn,
+    /// Count only orphans whose address was owned at the merge base with this branch or commit
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Judge what could be scanned, instead of exiting 1
+    #[arg(long, value_enum, value_name = "WHAT")]
+    allow: Vec<Allowance>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: ScanFormat,
+}
+
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
+    let at_base = options.base.as_ref().map(|base| audit.history.units_at_merge_base(&audit.tree, base)).transpose()?;
+    // A unit that could not be resolved there may have owned whatever fits it.
+    let was_owned = |finding: &Finding| {
+        let might = |unit: &crate::tree::Unit| {
+            unit.may_be_deployed() && unit.doubts.iter().any(|pattern| pattern.fits(&finding.address.home()))
+        };
+        at_base
+            .as_ref()
+            .is_none_or(|units| units.iter().any(|unit| is_claimed_by(&finding.address, unit) || might(unit)))
+    };
+    let is_harmless =
+        |finding: &Finding| options.fail_on == FailOn::Resources && finding.content().is_some_and(Content::is_vacant);
+    let fails = |finding: &Finding| !is_harmless(finding) && was_owned(finding);
+    plan::print(context, &audit, options.format, Some(&fails))?;
+    if !audit.is_complete() && options.allow.is_empty() {
+        let failure = Failure::new("the scan is incomplete, so the check cannot pass");
+        return Err(failure
+            .help("Mend the causes above, or pass --allow incomplete to judge what could be scanned.")
+            .into());
+    }
+    Ok(if audit.orphans().any(fails) { Exit::Orphans } else { Exit::Done })
+}

@@ -1,0 +1,66 @@
+use super::arguments::{Selection, selector};
+use super::changing::{Consent, unseen};
+use super::{Context, Ending};
+use crate::audit::{Breadth, Names, Prefer};
+use crate::change::{Destroy, DestroyRequest, Source};
+use crate::state::Selector;
+use clap::{ArgGroup, Args, ValueEnum};
+
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan destroy --unit ccc-node-pool
+  tgorphan destroy --unit shop --keep google_sql_database_instance.main
+  tgorphan destroy --unit vms --only 'google_compute_instance.vm[1]'
+  tgorphan destroy --orphans --dry-run";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum From {
+    Config,
+    State,
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES, group(ArgGroup::new("targets").required(true).args(["units", "orphans"])))]
+pub struct Options {
+    #[command(flatten)]
+    selection: Selection,
+    /// Every orphan whose action is destroy or prune, unless the remote's default branch still declares it
+    #[arg(long, conflicts_with_all = ["only", "workspaces"])]
+    orphans: bool,
+    /// Leave this resource, instance or module running, with all that it depends on; repeatable
+    #[arg(long, value_name = "ADDR", value_parser = selector)]
+    keep: Vec<Selector>,
+    /// Destroy only this, and the instances that depend on it; `*` is a wildcard; repeatable
+    #[arg(long, value_name = "ADDR", value_parser = selector)]
+    only: Vec<Selector>,
+    /// Plan with Terragrunt and the unit's configuration (the default), or from the state in a generated root
+    #[arg(long, value_enum, value_name = "SOURCE")]
+    from: Option<From>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let Selection { units, workspaces } = &options.selection;
+    let request = DestroyRequest {
+        keep: options.keep.clone(),
+        only: options.only.clone(),
+        from: options.from.map(|from| if matches!(from, From::Config) { Source::Config } else { Source::State }),
+        forget: false,
+        auto_approve: options.consent.auto_approve,
+        allowed: options.consent.allow.clone(),
+    };
+    let echo = |line: &str| context.terminal.echo(line);
+    let tools = context.tools(&echo);
+    context.change(&options.consent, Breadth::WholeTree, |sequence| {
+        let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
+        let choices =
+            (!options.orphans).then(|| Names::new(audit).select(units, workspaces, Prefer::Neither)).transpose()?;
+        let destroy = context
+            .terminal
+            .with_progress("Reading the other states", |_| Destroy::new(audit, buckets, &tools, &request, choices))?;
+        let mut record = sequence.run(destroy)?;
+        record.failures.extend(unseen(audit).filter(|_| options.orphans));
+        Ok(record)
+    })
+}

@@ -1,0 +1,51 @@
+use super::{Context, Ending, Exit};
+use crate::audit::{Audit, Breadth, Finding};
+use crate::base::Result;
+use crate::report::{self, Report};
+use clap::{Args, ValueEnum};
+
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan plan
+  tgorphan plan --working-dir live/prod --format json
+  tgorphan plan --mirror ./copy-of-the-buckets";
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum ScanFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Github,
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: ScanFormat,
+}
+
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
+    print(context, &audit, options.format, None)?;
+    Ok(if audit.errors.is_empty() { Exit::Done } else { Exit::Failed })
+}
+
+pub fn print(
+    context: &Context<'_>,
+    audit: &Audit,
+    format: ScanFormat,
+    fails: Option<&dyn Fn(&Finding) -> bool>,
+) -> Result<()> {
+    let (terminal, report) = (context.terminal, Report { audit, now: jiff::Timestamp::now(), fails });
+    context.warn_of_unresolved(&audit.tree);
+    audit.errors.iter().take(20).for_each(|error| terminal.complain(&error.failure));
+    match format {
+        ScanFormat::Text => terminal.print(&report::text::render(&report, terminal.page())),
+        ScanFormat::Json => terminal.print_plain(&report::json::scan(audit)),
+        ScanFormat::Markdown => terminal.print_plain(&report::markdown::render(&report)),
+        ScanFormat::Github => terminal.print_plain(&report::github::render(&report)),
+    }
+}

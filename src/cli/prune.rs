@@ -1,0 +1,29 @@
+use super::arguments::Selection;
+use super::changing::{Consent, unseen};
+use super::{Context, Ending};
+use crate::audit::{Breadth, Names, Prefer};
+use crate::change::Prune;
+use clap::Args;
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  tgorphan prune --dry-run\n  tgorphan prune --unit live/old-app    A live unit's empty state too"
+)]
+pub struct Options {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let Selection { units, workspaces } = &options.selection;
+    context.change(&options.consent, Breadth::Focused, |sequence| {
+        let audit = sequence.audit;
+        let choices =
+            (!units.is_empty()).then(|| Names::new(audit).select(units, workspaces, Prefer::Neither)).transpose()?;
+        let mut record = sequence.run(Prune::new(audit, sequence.buckets.readable(), choices)?)?;
+        record.failures.extend(unseen(audit).filter(|_| units.is_empty()));
+        Ok(record)
+    })
+}

@@ -1,0 +1,44 @@
+use super::arguments::Format;
+use super::changing::{Consent, unseen};
+use super::{Context, Ending, Exit};
+use crate::audit::Breadth;
+use crate::change::{Restore, list_backups};
+use crate::report;
+use clap::Args;
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  tgorphan restore\n  tgorphan restore 20260102T150405Z-forget-3fa91c")]
+pub struct Options {
+    /// The backup to put back, with all its states; without it, backups are listed
+    id: Option<String>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let Some(id) = &options.id else { return list(context, options.consent.format) };
+    context.change(&options.consent, Breadth::WholeTree, |sequence| {
+        let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
+        let (backups, mut failures) = list_backups(audit, buckets);
+        failures.extend(unseen(audit).filter(|_| !audit.unlisted.is_empty()));
+        let restore =
+            Restore::new(backups, buckets, id).map_err(|absent| failures.first().cloned().unwrap_or(absent))?;
+        let mut record = sequence.run(restore)?;
+        // More of this backup may lie where we could not look.
+        record.failures.extend(failures);
+        Ok(record)
+    })
+}
+
+fn list(context: &Context<'_>, format: Format) -> Ending {
+    let (buckets, terminal) = (context.buckets()?, context.terminal);
+    let audit = context.audit(&buckets, Breadth::WholeTree)?;
+    let (backups, mut failures) = list_backups(&audit, &buckets);
+    failures.extend(unseen(&audit).filter(|_| !audit.unlisted.is_empty()));
+    match format {
+        Format::Text => terminal.print(&report::change::backups(&backups, terminal.page()))?,
+        Format::Json => terminal.print_plain(&report::json::backups(&backups))?,
+    }
+    failures.iter().for_each(|failure| terminal.complain(failure));
+    Ok(if failures.is_empty() { Exit::Done } else { Exit::Failed })
+}

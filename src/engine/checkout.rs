@@ -1,0 +1,97 @@
+//! A folder in which Terragrunt can run a unit: the live one, or one in a temporary worktree.
+
+use super::{Terragrunt, private_folder};
+use crate::base::{Context, Failure, Result};
+use crate::git::{self, Repository};
+use crate::state::Location;
+use crate::tree::{Blueprint, Disk, Resolver, Site, Tree, Unit};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+struct Worktree {
+    repository: Repository,
+    root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Worktree {
+    fn add(repository: &Repository, commit: &str) -> Result<Self> {
+        let folder = private_folder()?;
+        // An address may be made from the name of the repository's folder.
+        let root = dunce::canonicalize(folder.path()).context("cannot open a temporary folder")?;
+        let root = root.join(repository.root.file_name().unwrap_or("repository".as_ref()));
+        let worktree = Self { repository: repository.clone(), root, _folder: folder };
+        let mut add =
+            repository.checkout_command(&["-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", "--detach"]);
+        git::output(add.arg(&worktree.root).arg(commit))?;
+        Ok(worktree)
+    }
+}
+
+impl Drop for Worktree {
+    fn drop(&mut self) {
+        let _ = git::output(
+            self.repository.checkout_command(&["worktree", "remove", "--force", "--force"]).arg(&self.root),
+        );
+    }
+}
+
+/// One worktree for each commit. Dropping it removes them.
+#[derive(Default)]
+pub struct Worktrees(BTreeMap<String, Worktree>);
+
+/// A unit as Terragrunt will find it.
+pub struct Checkout {
+    pub root: PathBuf,
+    pub folder: PathBuf,
+    pub location: Location,
+    pub blueprint: Blueprint,
+    /// The units that Terragrunt may initialise on the way, at any distance.
+    pub dependencies: Vec<Unit>,
+}
+
+impl Worktrees {
+    /// With no commit, the live folder.
+    pub fn check_out(
+        &mut self,
+        tree: &Tree,
+        terragrunt: &Terragrunt<'_>,
+        unit: &Unit,
+        commit: Option<&str>,
+    ) -> Result<Checkout> {
+        let root = match commit.zip(tree.repository.as_ref()) {
+            None => tree.root.clone(),
+            Some((commit, repository)) => {
+                if !self.0.contains_key(commit) {
+                    self.0.insert(commit.into(), Worktree::add(repository, commit)?);
+                }
+                self.0[commit].root.clone()
+            }
+        };
+        if unit.stack_values.is_some() {
+            let stack = unit
+                .declared_in
+                .parent()
+                .and_then(|folder| folder.strip_prefix(&tree.root).ok())
+                .unwrap_or(Path::new(""));
+            terragrunt.generate_stack(&root.join(stack))?;
+        }
+
+        let disk = Disk::default();
+        let resolver = Resolver::new(&root, &disk, &tree.worlds);
+        let folder_of = |path: &str| path_clean::clean(root.join(path));
+        let resolve = |path: &str| resolver.resolve(&Site { folder: folder_of(path), is_stack: false }).units.pop();
+        let there = resolve(&unit.path)
+            .ok_or_else(|| Failure::new(format!("{} has no Terragrunt file in this checkout", unit.path)))?;
+        let (mut dependencies, mut pending) = (Vec::<Unit>::new(), there.dependencies.clone());
+        while let Some(path) = pending.pop() {
+            if let Some(dependency) = resolve(&path).filter(|_| dependencies.iter().all(|known| known.path != path)) {
+                pending.extend(dependency.dependencies.iter().cloned());
+                dependencies.push(dependency);
+            }
+        }
+        let (folder, blueprint) = (folder_of(&unit.path), resolver.blueprint(&there).unwrap_or_default());
+        Ok(Checkout { root, folder, location: there.location, blueprint, dependencies })
+    }
+}

@@ -1,0 +1,111 @@
+//! What a saved plan would do, and to which state.
+
+use crate::base::{Context, Failure, Result};
+use crate::hcl::Value;
+use crate::state::{Address, Detail, Location, State};
+use prost::Message;
+use serde::Deserialize;
+use std::io::Read;
+use std::path::Path;
+
+pub struct Plan {
+    /// The state object that it would write, workspace included.
+    pub address: Option<Address>,
+    pub lineage: String,
+    pub serial: u64,
+    /// To managed instances.
+    pub changes: Vec<PlannedChange>,
+    /// The instances that the provider could not find.
+    pub vanished: Vec<String>,
+}
+
+pub struct PlannedChange {
+    /// As the state has it, before any `moved` block.
+    pub address: String,
+    pub actions: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Shown {
+    #[serde(default)]
+    resource_changes: Vec<ShownChange>,
+    #[serde(default)]
+    resource_drift: Vec<ShownChange>,
+}
+
+#[derive(Deserialize)]
+struct ShownChange {
+    address: String,
+    previous_address: Option<String>,
+    mode: String,
+    change: ShownActions,
+}
+
+#[derive(Deserialize)]
+struct ShownActions {
+    actions: Vec<String>,
+}
+
+/// The part of the engines' plan format that names the backend. `show -json` leaves it out.
+#[derive(Message)]
+struct PlanFile {
+    #[prost(message, tag = "13")]
+    backend: Option<PlanBackend>,
+}
+
+#[derive(Message)]
+struct PlanBackend {
+    #[prost(string, tag = "1")]
+    kind: String,
+    #[prost(message, tag = "2")]
+    config: Option<Packed>,
+    #[prost(string, tag = "3")]
+    workspace: String,
+}
+
+#[derive(Message)]
+struct Packed {
+    #[prost(bytes, tag = "1")]
+    msgpack: Vec<u8>,
+}
+
+impl Plan {
+    /// `shown` is the output of `show -json`, among whatever hooks have printed.
+    pub(super) fn read(file: &Path, shown: &str) -> Result<Self> {
+        let reading = "cannot read the saved plan";
+        let mut archive = zip::ZipArchive::new(std::fs::File::open(file).context(reading)?).map_err(|_| {
+            Failure::new("the saved plan is encrypted, so it cannot be checked")
+                .help("Run again with --from state, or without plan encryption.")
+        })?;
+        let state = State::read(archive.by_name("tfstate").context(reading)?, Detail::Identifiers).context(reading)?;
+        let mut bytes = Vec::new();
+        archive.by_name("tfplan").context(reading)?.read_to_end(&mut bytes).context(reading)?;
+        let backend = PlanFile::decode(&bytes[..]).context(reading)?.backend;
+
+        let json = &shown[shown.find("{\"format_version\"").unwrap_or(0)..];
+        let shown = Shown::deserialize(&mut serde_json::Deserializer::from_str(json)).context(reading)?;
+        let managed = |changes: Vec<ShownChange>| {
+            let managed = changes.into_iter().filter(|change| change.mode != "data");
+            managed.map(|each| PlannedChange {
+                address: each.previous_address.unwrap_or(each.address),
+                actions: each.change.actions,
+            })
+        };
+        Ok(Self {
+            address: backend.as_ref().and_then(address),
+            lineage: state.lineage,
+            serial: state.serial,
+            changes: managed(shown.resource_changes).collect(),
+            vanished: managed(shown.resource_drift)
+                .filter(|drift| drift.actions == ["delete"])
+                .map(|drift| drift.address)
+                .collect(),
+        })
+    }
+}
+
+fn address(backend: &PlanBackend) -> Option<Address> {
+    let config = rmpv::decode::read_value(&mut &backend.config.as_ref()?.msgpack[..]).ok()?;
+    let location = Location::of(&backend.kind, |name| config[name].as_str().map(Value::from));
+    Some(location.address()?.in_workspace(&backend.workspace))
+}

@@ -1,0 +1,186 @@
+//! The report for people: the verdict first, then the evidence, then the command.
+
+use super::page::{BOLD, COMMAND, DIM, GREEN, PLAIN, RED, YELLOW};
+use super::{Page, Report, wording};
+use crate::audit::{Action, Finding, Names, Prefer, Status};
+use crate::base::text::{count, shell_flag, some_of};
+use anstyle::Style;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Beyond this many entries, each gets two lines.
+const MOST_IN_FULL: usize = 20;
+/// Beyond this many, findings that need the same command or none are listed under one heading.
+const MOST_ALIKE: usize = 3;
+
+fn mark(finding: &Finding) -> (Style, &'static str) {
+    match finding.status {
+        Status::Renamed => (YELLOW, "~"),
+        Status::Deleted => (RED, "-"),
+        _ => (YELLOW, "?"),
+    }
+}
+
+pub fn render(report: &Report<'_>, mut page: Page) -> String {
+    let audit = report.audit;
+    let buckets: Vec<String> =
+        audit.tallies.iter().map(|(bucket, tally)| format!("{}: {}", bucket.url(), wording::tally(tally))).collect();
+    page.list(0, &buckets, 10);
+
+    let mut orphans = report.orphans();
+    for subtree in moved_subtrees(report, &orphans) {
+        orphans.retain(|finding| !subtree.findings.iter().any(|moved| moved.address == finding.address));
+        write_subtree(&mut page, report, &subtree);
+    }
+    let empty: Vec<&Finding> = orphans.iter().copied().filter(|finding| finding.action == Action::Prune).collect();
+    if empty.len() > MOST_ALIKE {
+        orphans.retain(|finding| finding.action != Action::Prune);
+    }
+    let names: Vec<String> = audit.orphans().map(wording::name).collect();
+    for (index, finding) in orphans.iter().enumerate() {
+        let name = wording::name(finding);
+        let is_ambiguous = names.iter().filter(|other| **other == name).nth(1).is_some();
+        write_orphan(&mut page, report, finding, index < MOST_IN_FULL, is_ambiguous);
+    }
+    if empty.len() > MOST_ALIKE {
+        page.gap();
+        page.heading((RED, "-"), &count(empty.len(), "empty state"), "");
+        page.list(6, &empty.into_iter().map(wording::name).collect::<Vec<_>>(), 10);
+        page.line(6, &[(COMMAND, "tgorphan prune")]);
+    }
+    write_others(&mut page, report);
+
+    page.gap();
+    let style = if audit.orphans().next().is_none() && audit.is_complete() { GREEN } else { BOLD };
+    page.line(0, &[(style, &report.verdict())]);
+    report.incompleteness().into_iter().for_each(|why| page.prose(0, &why));
+    page.finish()
+}
+
+fn write_orphan(page: &mut Page, report: &Report<'_>, finding: &Finding, in_full: bool, with_address: bool) {
+    page.gap();
+    let size = finding
+        .resources()
+        .filter(|all| !in_full && !all.is_empty())
+        .map(|all| format!("; {}", count(all.len(), "resource")));
+    let tolerated = if report.is_tolerated(finding) { " (tolerated)" } else { "" };
+    page.heading(
+        mark(finding),
+        &wording::name(finding),
+        &format!("{}{}{tolerated}", report.evidence(finding), size.unwrap_or_default()),
+    );
+    if with_address || (in_full && finding.unit.is_some() && finding.unit == finding.successor) {
+        page.line(6, &[(DIM, &finding.address.url())]);
+    }
+    if in_full {
+        page.list(6, &wording::resources(finding, 4), 4);
+        page.prose(6, &finding.reason);
+    }
+    if let Some(lock) = &finding.lock {
+        page.prose(6, &format!("Locked by {}.", lock.describe()));
+    }
+    finding.command.iter().for_each(|command| page.line(6, &[(COMMAND, command)]));
+}
+
+/// Units that moved together, and that one command repairs.
+struct Subtree<'a> {
+    from: String,
+    to: String,
+    glob: String,
+    findings: Vec<&'a Finding>,
+}
+
+fn moved_subtrees<'a>(report: &Report<'_>, orphans: &[&'a Finding]) -> Vec<Subtree<'a>> {
+    let audit = report.audit;
+    let mut groups = BTreeMap::<(String, String), Vec<&Finding>>::new();
+    for finding in orphans
+        .iter()
+        .filter(|finding| finding.status == Status::Renamed && matches!(finding.action, Action::Move | Action::Prune))
+    {
+        let Some((old, new)) = finding.unit.as_ref().zip(finding.successor.as_ref()) else { continue };
+        let (mut from, mut to): (Vec<&str>, Vec<&str>) = (old.split('/').collect(), new.split('/').collect());
+        while !from.is_empty() && from.last() == to.last() {
+            from.pop();
+            to.pop();
+        }
+        groups.entry((from.join("/"), to.join("/"))).or_default().push(finding);
+    }
+    groups.retain(|_, findings| {
+        findings.iter().filter(|f| f.action == Action::Move).map(|f| &f.unit).collect::<BTreeSet<_>>().len() > 1
+    });
+    let names = std::cell::LazyCell::new(|| Names::new(audit));
+    let is_obvious = |finding: &Finding| {
+        let live = finding.successor.as_ref().and_then(|path| audit.tree.unit(path));
+        finding
+            .former
+            .zip(live)
+            .is_some_and(|(index, live)| audit.history.is_unchanged(&audit.tree, &audit.history.formers[index], live))
+    };
+    let subtree = |((from, to), mut findings): ((String, String), Vec<&'a Finding>)| {
+        findings.retain(|finding| is_obvious(finding));
+        let escaped = globset::escape(&from);
+        let has_top = findings.iter().any(|finding| finding.unit.as_ref() == Some(&from));
+        let glob = if from.is_empty() {
+            "**".into()
+        } else if has_top {
+            format!("{{{escaped},{escaped}/**}}")
+        } else {
+            format!("{escaped}/**")
+        };
+        // The command is offered only if it would move exactly these. A glob passes over what has no obvious successor.
+        let selected = names.select(std::slice::from_ref(&glob), &[], Prefer::Orphans).ok()?;
+        let moved = selected
+            .iter()
+            .filter(|choice| matches!(choice.subject, crate::audit::Subject::Finding(finding) if is_obvious(finding)));
+        let is_exact = moved.map(|choice| &choice.address).collect::<BTreeSet<_>>()
+            == findings.iter().map(|finding| &finding.address).collect();
+        (is_exact && findings.len() > 1).then_some(Subtree { from, to, glob, findings })
+    };
+    groups.into_iter().filter_map(subtree).collect()
+}
+
+fn write_subtree(page: &mut Page, report: &Report<'_>, subtree: &Subtree<'_>) {
+    let Subtree { from, to, glob, findings } = subtree;
+    let (states, when) = (count(findings.len(), "state"), report.when(findings[0]));
+    let folder = |path: &str| if path.is_empty() { "./".into() } else { format!("{path}/") };
+    page.gap();
+    if from == to {
+        page.heading((YELLOW, "~"), &states, &format!("left behind when the addresses changed{when}"));
+    } else {
+        page.heading((YELLOW, "~"), &folder(from), &format!("moved to {}{when}; {states}", folder(to)));
+    }
+    page.list(6, &findings.iter().map(|finding| wording::name(finding)).collect::<Vec<_>>(), 5);
+    page.prose(6, "These units have no state at their new addresses, so applying them would start from nothing.");
+    page.line(6, &[(COMMAND, &format!("tgorphan move {}", shell_flag("--unit", glob)))]);
+}
+
+fn write_others(page: &mut Page, report: &Report<'_>) {
+    for status in [Status::Uncertain, Status::OnBranch, Status::OtherEnvironment] {
+        let findings: Vec<&Finding> = report.audit.findings.iter().filter(|finding| finding.status == status).collect();
+        if findings.is_empty() {
+            continue;
+        }
+        page.gap();
+        page.heading(
+            (DIM, "="),
+            &format!("{} {}", findings.len(), status.name()),
+            if findings.len() == 1 { "not an orphan" } else { "not orphans" },
+        );
+        for finding in findings.iter().take(MOST_ALIKE) {
+            page.line(6, &[(PLAIN, &finding.address.url())]);
+            page.prose(8, &finding.reason);
+        }
+        if findings.len() > MOST_ALIKE {
+            page.line(6, &[(DIM, &format!("and {} more, which --format json lists", findings.len() - MOST_ALIKE))]);
+        }
+    }
+    for collision in &report.audit.collisions {
+        page.gap();
+        page.heading((RED, "!"), &collision.address.url(), "collision");
+        page.prose(
+            6,
+            &format!("{} share this state, so each would destroy the others' resources.", some_of(&collision.units, 5)),
+        );
+    }
+    page.gap();
+    report.audit.notes.iter().for_each(|note| page.prose(0, &format!("Note: {}", note.failure.message)));
+}
