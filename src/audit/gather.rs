@@ -272,7 +272,9 @@ fn might_own(unit: &Unit, address: &Address) -> bool {
 fn collisions(tree: &Tree) -> Vec<Collision> {
     let mut owners = BTreeMap::<&Address, BTreeSet<&str>>::new();
     for unit in tree.units.iter().filter(|unit| unit.role == Role::Unit) {
-        unit.addresses().for_each(|address| drop(owners.entry(address).or_default().insert(&unit.path)));
+        for address in unit.addresses() {
+            owners.entry(address).or_default().insert(&unit.path);
+        }
     }
     owners.retain(|_, paths| paths.len() > 1 && paths.iter().any(|path| tree.is_in_focus(path)));
     let collision = |(address, paths): (&Address, BTreeSet<&str>)| Collision {

@@ -12,7 +12,9 @@ mod terragrunt;
 pub use capture::{Captured, RELAY_NAME, relay};
 pub use checkout::{Checkout, Worktrees};
 pub use lift::Lifted;
-pub use plan::{Plan, PlannedChange};
+pub use plan::Plan;
+#[cfg(test)]
+pub use plan::PlannedChange;
 pub use render::render_unresolved;
 pub use root::{GeneratedRoot, Request};
 pub use terragrunt::Terragrunt;

@@ -14,7 +14,7 @@ mod value;
 pub use eval::{Evaluator, Host, evaluate_constant};
 pub use functions::json::{decode as decode_json, encode as encode_json};
 pub use functions::paths::clean as clean_slash_path;
-pub use parse::{BlockLabels, parse, parse_json};
+pub use parse::{parse, parse_json};
 pub use problem::{ANY_SEGMENT, ANY_TEXT, Cause, Gap, Kind, Outcome, Problem, has_holes};
 pub use source::{Place, Source, Span};
 pub use value::{Fields, Record, Value};

@@ -24,12 +24,6 @@ impl Body {
     pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
         self.blocks.iter().filter(move |block| block.kind == kind)
     }
-
-    /// The dotted names that the body's expressions start from, such as `var.region`.
-    pub fn references(&self, found: &mut Vec<Vec<String>>) {
-        self.attributes.iter().for_each(|attribute| attribute.value.references(found));
-        self.blocks.iter().for_each(|block| block.body.references(found));
-    }
 }
 
 #[derive(Debug)]

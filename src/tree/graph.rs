@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::discovery::GENERATED_FOLDER;
-use petgraph::Direction;
+
 use petgraph::algo::{condensation, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::Dfs;
@@ -41,19 +41,11 @@ impl<'a> UnitGraph<'a> {
         rests.any(|rest| rest.is_empty() || rest.starts_with(&format!("/{GENERATED_FOLDER}/")))
     }
 
-    fn neighbours(&self, path: &str, direction: Direction) -> Vec<&'a str> {
-        let nodes = self.nodes.get(path).into_iter().flat_map(|node| self.graph.neighbors_directed(*node, direction));
+    pub fn dependencies(&self, path: &str) -> Vec<&'a str> {
+        let nodes = self.nodes.get(path).into_iter().flat_map(|node| self.graph.neighbors(*node));
         let mut paths: Vec<&str> = nodes.map(|node| self.graph[node]).collect();
         paths.sort_unstable();
         paths
-    }
-
-    pub fn dependencies(&self, path: &str) -> Vec<&'a str> {
-        self.neighbours(path, Direction::Outgoing)
-    }
-
-    pub fn dependents(&self, path: &str) -> Vec<&'a str> {
-        self.neighbours(path, Direction::Incoming)
     }
 
     /// All that a unit depends on, however indirectly, and itself.

@@ -154,14 +154,14 @@ fn declaration(run: &Run<'_>, stack: &Scope, scope: &Scope, block: &Block, ident
     let folder = parent.join(path.as_deref().unwrap_or(block.label()).trim_start_matches('/')).clean();
 
     let source = || {
-        path.clone()?;
-        beside.clone()?;
         let overrides = |inner: &Block| {
             inner.body.attribute("remote_state").is_some() || inner.body.blocks.iter().any(|b| b.kind != "dependency")
         };
         if block.body.blocks.iter().any(|inner| inner.kind != "autoinclude" || overrides(inner)) {
             return Err(Gap::unknown(format!("a block within this {} is not supported", block.kind)));
         }
+        path.clone()?;
+        beside.clone()?;
         let source = match run.text_argument(scope, block, "source") {
             Ok(source) => local_source(&stack.folder, &source),
             Err(gap) if local_source(&stack.folder, gap.shape()).is_some() => return Err(gap),

@@ -58,6 +58,15 @@ impl Function {
 }
 
 pub fn find(name: &str) -> Option<&'static Function> {
+    library().get(name).copied()
+}
+
+#[cfg(test)]
+pub fn names() -> Vec<&'static str> {
+    library().keys().copied().collect()
+}
+
+fn library() -> &'static FxHashMap<&'static str, &'static Function> {
     static LIBRARY: LazyLock<FxHashMap<&str, &Function>> = LazyLock::new(|| {
         let subjects = [
             collections::FUNCTIONS,
@@ -78,7 +87,7 @@ pub fn find(name: &str) -> Option<&'static Function> {
         ];
         subjects.into_iter().flatten().map(|function| (function.name, function)).collect()
     });
-    LIBRARY.get(name).copied()
+    &LIBRARY
 }
 
 fn error<T>(reason: impl std::fmt::Display) -> Result<T, Gap> {

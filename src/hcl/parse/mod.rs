@@ -5,7 +5,7 @@ mod lower;
 mod repair;
 mod template;
 
-pub use json::{BlockLabels, parse_json};
+pub use json::parse_json;
 
 use super::syntax::{Document, Expr, Node};
 use super::{Cause, Gap, Place, Problem, Source, Span, limits};

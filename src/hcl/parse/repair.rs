@@ -24,6 +24,10 @@ pub struct Repairs {
 impl Repairs {
     pub fn parse(original: &str) -> Result<(Body, Self), SyntaxError> {
         let mut text = mask_heredocs(original);
+        // The keyword is known by what follows it, and a carriage return does not count.
+        if text.contains("for\r\n") {
+            text = text.replace("for\r\n", "for \n").into();
+        }
         let mut repairs = Self::default();
         let mut attempt = 0;
         loop {

@@ -1,0 +1,20 @@
+//! Every test that drives the binary. Those that need Terragrunt and an engine are `#[ignore]`d; `scripts/test` runs them.
+
+#![allow(clippy::unwrap_used)]
+
+mod bucket;
+mod changes;
+mod conformance;
+mod destroy;
+mod faults;
+mod findings;
+mod guards;
+mod history;
+mod manual;
+mod node_pools;
+#[cfg(unix)]
+mod prompt;
+mod random_histories;
+mod reports;
+mod resolution;
+mod support;
