@@ -1,9 +1,13 @@
 use super::plan::{self, ScanFormat};
 use super::{Context, Ending, Exit};
 use crate::audit::{Breadth, Finding, is_claimed_by};
-use crate::base::Failure;
+use crate::base::{Context as _, Failure};
+use crate::report::{self, Report};
 use crate::state::Content;
 use clap::{Args, ValueEnum};
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +39,9 @@ pub struct Options {
     /// Judge what could be scanned, instead of exiting 1
     #[arg(long, value_enum, value_name = "WHAT")]
     allow: Vec<Allowance>,
+    /// Also append the report to this file as Markdown, as for a job summary
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: ScanFormat,
@@ -56,6 +63,13 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         |finding: &Finding| options.fail_on == FailOn::Resources && finding.content().is_some_and(Content::is_vacant);
     let fails = |finding: &Finding| !is_harmless(finding) && was_owned(finding);
     plan::print(context, &audit, options.format, Some(&fails))?;
+    if let Some(path) = &options.summary {
+        let text =
+            report::markdown::render(&Report { audit: &audit, now: jiff::Timestamp::now(), fails: Some(&fails) });
+        let file = File::options().create(true).append(true).open(path);
+        file.and_then(|mut file| file.write_all(text.as_bytes()))
+            .context(format!("cannot write {}", path.display()))?;
+    }
     if !audit.is_complete() && options.allow.is_empty() {
         let failure = Failure::new("the scan is incomplete, so the check cannot pass");
         return Err(failure

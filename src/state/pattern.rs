@@ -78,19 +78,19 @@ fn fits(pattern: &str, text: &str) -> bool {
         return pattern == text;
     }
     let pattern: Vec<char> = pattern.chars().collect();
-    let skip_empty_holes = |reached: &mut [bool]| {
+    let skip_empty_holes = |reached: &mut [bool], after_slash: bool| {
         // An empty value leaves a doubled slash, which the backend removes.
         let mut segment_is_empty = false;
         for (at, &c) in pattern.iter().enumerate() {
             let hole = matches!(c, ANY_TEXT | ANY_SEGMENT);
             let starts_segment = at == 0 || pattern[at - 1] == '/';
             reached[at + 1] |= (hole && reached[at]) || (c == '/' && segment_is_empty);
-            segment_is_empty = hole && if starts_segment { reached[at] } else { segment_is_empty };
+            segment_is_empty = hole && if starts_segment { reached[at] && after_slash } else { segment_is_empty };
         }
     };
     let mut reached = vec![false; pattern.len() + 1];
     reached[0] = true;
-    skip_empty_holes(&mut reached);
+    skip_empty_holes(&mut reached, true);
     let mut next = reached.clone();
     for c in text.chars() {
         next.fill(false);
@@ -104,7 +104,7 @@ fn fits(pattern: &str, text: &str) -> bool {
         if !next.contains(&true) {
             return false;
         }
-        skip_empty_holes(&mut next);
+        skip_empty_holes(&mut next, c == '/');
         std::mem::swap(&mut reached, &mut next);
     }
     reached[pattern.len()]

@@ -41,3 +41,24 @@ fn the_readme_shows_what_the_demo_prints() {
         "{printed}"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn the_actions_script_annotates_writes_the_summary_and_fails() {
+    let mut scene = Scene::new();
+    scene.units(&["my app", "db"]);
+    scene.deployed(&["db"]);
+    scene.delete(&["db"]);
+    scene.set("PATH", &format!("{}:{}", std::path::Path::new(BINARY).parent().unwrap().display(), scene.env["PATH"]));
+    let inputs =
+        [("WORKING_DIRECTORY", "."), ("BASE", "HEAD~1"), ("FAIL_ON", "orphans"), ("ALLOW_INCOMPLETE", "false")];
+    inputs.iter().for_each(|(name, value)| scene.set(&format!("CHECK_{name}"), value));
+    scene.set("GITHUB_STEP_SUMMARY", "../summary");
+    scene.set("GITHUB_OUTPUT", "../output");
+    Ran::of(scene.command("bash", "").arg(project_file(".github/actions/check/run")))
+        .exits(2)
+        .says("::error title=Orphaned state of db::");
+    let read = |name: &str| fs::read_to_string(scene.scratch.path().join(name)).unwrap();
+    assert!(read("summary").contains("`tgorphan destroy --unit db`"));
+    assert_eq!(read("output"), "exit-code=2\n");
+}

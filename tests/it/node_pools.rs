@@ -89,7 +89,7 @@ fn after_a_move_terragrunt_plans_no_change_and_all_orphans_go_dependents_first()
 fn a_wrong_endpoint_does_not_empty_the_state_unless_that_is_allowed() {
     let (mut scene, gke) = cluster_and_pool();
     scene.delete(&["gke/bbb-node-pool"]);
-    scene.set("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", &format!("{}/elsewhere/", gke.url));
+    scene.set("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", &format!("{}/elsewhere/v1/", gke.url));
     scene.refused("already-gone", "destroy --unit bbb-node-pool --auto-approve");
     scene.refused("already-gone", "destroy --unit bbb-node-pool --from state --auto-approve");
     scene.ok("destroy --unit bbb-node-pool --allow already-gone --auto-approve");

@@ -39,7 +39,14 @@ impl<'a> Doomed<'a> {
             survivor.identities(lineage).find_map(|identity| {
                 let parent =
                     || identity.id.match_indices('/').find_map(|(end, _)| self.parents.get(&identity.id[..end]));
-                let same = self.exact.get(&identity).map(|pair| (survivor, "is the same resource as", *pair));
+                // Two files of equal content in one state share a lineage and an identifier, and nothing else.
+                let is_accident =
+                    |(job, _): &&(&Job<'_>, _)| identity.lineage.is_some() && job.target.address == *state;
+                let same = self
+                    .exact
+                    .get(&identity)
+                    .filter(|pair| !is_accident(pair))
+                    .map(|pair| (survivor, "is the same resource as", *pair));
                 same.or_else(|| parent().map(|pair| (survivor, "is the parent of", *pair)))
             })
         })?;
