@@ -2,7 +2,7 @@
 
 use super::finding::Succession;
 use super::{Action, Audit, Finding, Names, Prefer, Status};
-use crate::base::text::{printable, shell_flag, some_of};
+use crate::base::text::{command, printable, shell_flag, some_of, unlock_command};
 use crate::state::Content;
 use crate::tree::Tree;
 use rustc_hash::FxHashMap;
@@ -17,6 +17,7 @@ pub fn advise(audit: &mut Audit) {
                 &format!(" The same change added {}; if that is this unit, move it instead.", some_of(lookalikes, 3));
         }
     }
+    warn_of_rivals(&mut audit.findings);
     let mut actions = FxHashMap::<_, Vec<Action>>::default();
     audit.findings.iter().for_each(|finding| actions.entry(finding.address.home()).or_default().push(finding.action));
     let names = std::cell::LazyCell::new(|| Names::new(audit));
@@ -24,24 +25,38 @@ pub fn advise(audit: &mut Audit) {
         let siblings = &actions[&finding.address.home()];
         let alone = siblings.iter().any(|action| *action != finding.action)
             || (finding.action == Action::Unlock && siblings.len() > 1);
-        let unit = |prefer: Prefer| shell_flag("--unit", &names.shortest(finding, prefer, alone));
+        let unit = |prefer: Prefer| names.shortest(finding, prefer, alone);
         Some(match finding.action {
             Action::None => return None,
             Action::Prune => "tgorphan prune".into(),
-            Action::Review => format!("tgorphan show {}", unit(Prefer::Neither)),
-            Action::Unlock => format!(
-                "tgorphan unlock {} {}",
-                unit(Prefer::Neither),
-                shell_flag("--lock-id", &finding.lock.as_ref()?.id)
-            ),
+            Action::Review => command("show", &unit(Prefer::Neither)),
+            Action::Unlock => unlock_command(&unit(Prefer::Neither), &finding.lock.as_ref()?.id),
             Action::Move => {
-                format!("tgorphan move {} {}", unit(Prefer::Orphans), shell_flag("--to", finding.successor.as_ref()?))
+                format!(
+                    "{} {}",
+                    command("move", &unit(Prefer::Orphans)),
+                    shell_flag("--to", finding.successor.as_ref()?)
+                )
             }
-            Action::Forget | Action::Destroy => format!("tgorphan {} {}", finding.action.name(), unit(Prefer::Neither)),
+            Action::Forget | Action::Destroy => command(finding.action.name(), &unit(Prefer::Neither)),
         })
     });
     let commands: Vec<Option<String>> = commands.collect();
     audit.findings.iter_mut().zip(commands).for_each(|(finding, command)| finding.command = command);
+}
+
+/// After two renames, two orphans may both be advised to move to one place.
+fn warn_of_rivals(findings: &mut [Finding]) {
+    let mut bound_for = FxHashMap::<_, usize>::default();
+    for finding in findings.iter().filter(|finding| finding.action == Action::Move) {
+        *bound_for.entry(finding.successor_address.clone()).or_default() += 1;
+    }
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.action == Action::Move && bound_for[&finding.successor_address] > 1)
+    {
+        finding.reason += " Another orphan has the same successor. Move only the one that was applied last.";
+    }
 }
 
 fn orphan_action(finding: &Finding) -> (Action, String) {
@@ -49,7 +64,7 @@ fn orphan_action(finding: &Finding) -> (Action, String) {
     let successor = printable(finding.successor.as_deref().unwrap_or_default());
     let theirs = if let Succession::Present(fetched) = &finding.succession { Some(&fetched.state) } else { None };
     let vacant =
-        matches!(finding.succession, Succession::Absent(_)) || theirs.is_some_and(|state| state.content.is_vacant());
+        matches!(finding.succession, Succession::Absent) || theirs.is_some_and(|state| state.content.is_vacant());
     let (action, reason) = match (state.content, theirs) {
         (Content::Absent, _) => (Action::Unlock, "There is a lock, but no state."),
         (Content::Empty, _) => (Action::Prune, "The state is empty."),
@@ -99,6 +114,10 @@ fn innocence(finding: &Finding, tree: &Tree) -> String {
             format!("{unit} would own it with another value for {}.", some_of(&live.variables, 3))
         }
         (Status::OtherEnvironment, _) => format!("{unit} would own it with other variables."),
-        _ => format!("{unit} is unresolved, and might own it."),
+        (_, Some(live)) if !live.is_unresolved() => {
+            format!("{unit} might own it, in a way that cannot be seen from here.")
+        }
+        (_, Some(_)) => format!("{unit} is unresolved, and might own it."),
+        (_, None) => format!("Something in {unit} might own it."),
     }
 }

@@ -3,8 +3,8 @@
 use super::{Finding, Status};
 use crate::hcl::ANY_TEXT;
 use crate::history::Former;
-use crate::state::{Address, Home, Pattern, PatternIndex};
-use crate::tree::{Tree, Unit};
+use crate::state::{Address, Home, Location, Pattern, PatternIndex};
+use crate::tree::{Role, Tree, Unit, is_within};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Claims<'a> {
@@ -13,11 +13,11 @@ pub struct Claims<'a> {
     owned: FxHashSet<Home>,
     variants: PatternIndex<'a, &'a str>,
     doubts: PatternIndex<'a, &'a str>,
+    /// The old homes of units that may well be live, though they no longer resolve or cannot be seen.
+    kept: FxHashMap<Home, &'a str>,
     /// Indexes into `formers`.
     former_homes: FxHashMap<Home, usize>,
     former_variants: PatternIndex<'a, usize>,
-    /// The old homes of live units that no longer resolve.
-    stopped_resolving: FxHashMap<Home, &'a str>,
 }
 
 /// Only a pattern that names some folder, and whose holes stay within one, is evidence that a state was a unit's.
@@ -32,52 +32,66 @@ pub fn is_claimed_by(address: &Address, unit: &Unit) -> bool {
         || unit.variants.iter().any(|pattern| is_evidence(pattern) && pattern.fits(&home))
 }
 
-impl<'a> Claims<'a> {
-    /// `unseen` has a pattern for each folder whose units we cannot see.
-    pub fn new(tree: &'a Tree, formers: &'a [Former], unseen: &'a [(Pattern, &'a str)]) -> Self {
-        let live = || tree.units.iter().chain(&tree.outsiders);
-        let patterns =
-            |of: fn(&Unit) -> &[Pattern]| live().flat_map(move |unit| of(unit).iter().map(|p| (p, unit.path.as_str())));
-        let unread_stacks: Vec<&Unit> = tree.units.iter().filter(|unit| unit.is_whole_stack).collect();
-        // The live unit, or unreadable stack, that may well still be this former one.
-        let keeper = |old: &Unit| {
-            let contains = |stack: &&Unit| {
-                stack.declared_in == old.declared_in
-                    && (stack.path == "." || old.path.starts_with(&format!("{}/", stack.path)))
-            };
-            tree.unit(&old.path)
-                .filter(|live| live.is_unresolved())
-                .or_else(|| unread_stacks.iter().copied().find(contains))
-        };
+/// The path of a live unit, stack or unseen folder that may well still be this former unit, at its old address.
+fn keeper<'a>(tree: &'a Tree, unread_in_stacks: &[&'a Unit], old: &Unit) -> Option<&'a str> {
+    let may_be_unchanged = |live: &&Unit| match &live.location {
+        Location::Unresolved(..) => {
+            live.blind || old.addresses().any(|address| live.doubts.iter().any(|p| p.fits(&address.home())))
+        }
+        Location::NoBackend => !live.doubts.is_empty(),
+        _ => false,
+    };
+    let declares_it = |live: &&Unit| {
+        live.declared_in == old.declared_in && format!("{}/", old.block).starts_with(&format!("{}/", live.block))
+    };
+    let live =
+        tree.unit(&old.path).filter(may_be_unchanged).or_else(|| unread_in_stacks.iter().copied().find(declares_it));
+    let unseen = || tree.unseen.iter().map(|folder| folder.path.as_str()).find(|folder| is_within(&old.path, folder));
+    live.map(|live| live.path.as_str()).or_else(unseen)
+}
 
-        let (mut former_homes, mut stopped_resolving, mut old_doubts) =
+impl<'a> Claims<'a> {
+    pub fn new(tree: &'a Tree, formers: &'a [Former]) -> Self {
+        let (mut variants, mut doubts) = (Vec::new(), Vec::new());
+        for unit in tree.owners() {
+            // What a template or a parent might own is vague enough to hide real orphans.
+            let counts = |pattern: &&Pattern| unit.may_be_deployed() || is_evidence(pattern);
+            variants.extend(unit.variants.iter().filter(counts).map(|pattern| (pattern, unit.path.as_str())));
+            doubts.extend(unit.doubts.iter().filter(counts).map(|pattern| (pattern, unit.path.as_str())));
+        }
+        doubts.extend(
+            tree.unseen.iter().flat_map(|folder| folder.doubts.iter().map(|pattern| (pattern, folder.path.as_str()))),
+        );
+
+        let unread_in_stacks: Vec<&Unit> =
+            tree.units.iter().filter(|unit| unit.blind && (unit.is_whole_stack || !unit.block.is_empty())).collect();
+        let (mut kept, mut former_homes, mut former_variants) =
             (FxHashMap::default(), FxHashMap::default(), Vec::new());
         for (index, Former { unit, .. }) in formers.iter().enumerate() {
-            let keeper = keeper(unit).filter(|live| live.blind).map(|live| live.path.as_str());
-            for home in unit.addresses().map(Address::home) {
-                stopped_resolving.extend(keeper.map(|path| (home.clone(), path)));
-                former_homes.entry(home).or_insert(index);
+            if let Some(path) = keeper(tree, &unread_in_stacks, unit) {
+                kept.extend(unit.addresses().map(|address| (address.home(), path)));
+                doubts
+                    .extend(unit.variants.iter().filter(|pattern| is_evidence(pattern)).map(|pattern| (pattern, path)));
             }
-            old_doubts
-                .extend(keeper.into_iter().flat_map(|path| unit.variants.iter().map(move |pattern| (pattern, path))));
+            // That a parent or a stack's source resolved to an address does not say that it ever wrote there.
+            if !matches!(unit.role, Role::Parent | Role::StackSource) {
+                for address in unit.addresses() {
+                    former_homes.entry(address.home()).or_insert(index);
+                }
+                former_variants.extend(
+                    unit.variants.iter().filter(|pattern| is_evidence(pattern)).map(|pattern| (pattern, index)),
+                );
+            }
         }
-        let former_variants =
-            formers.iter().enumerate().flat_map(|(index, former)| former.unit.variants.iter().map(move |p| (p, index)));
-        let real_doubts = live()
-            .filter(|unit| unit.may_be_deployed())
-            .flat_map(|unit| unit.doubts.iter().map(|p| (p, unit.path.as_str())));
         Self {
             tree,
             formers,
-            owned: live().flat_map(Unit::addresses).map(Address::home).collect(),
-            variants: patterns(|unit| if unit.may_be_deployed() { &unit.variants } else { &[] }).collect(),
-            doubts: real_doubts
-                .chain(old_doubts)
-                .chain(unseen.iter().map(|(pattern, path)| (pattern, *path)))
-                .collect(),
+            owned: tree.owners().flat_map(Unit::addresses).map(Address::home).collect(),
+            variants: variants.into_iter().collect(),
+            doubts: doubts.into_iter().collect(),
+            kept,
             former_homes,
-            former_variants: former_variants.filter(|(pattern, _)| is_evidence(pattern)).collect(),
-            stopped_resolving,
+            former_variants: former_variants.into_iter().collect(),
         }
     }
 
@@ -88,24 +102,20 @@ impl<'a> Claims<'a> {
     /// The finding for a state that no live unit owns, if the live tree or its history has anything to say.
     pub fn judge(&self, address: &Address, home: &Home) -> Option<Finding> {
         if let Some(unit) = self.variants.find(home) {
-            return Some(Finding::new(address.clone(), Status::OtherEnvironment, Some(unit)));
+            return Some(Finding::new(address, Status::OtherEnvironment, Some(unit)));
         }
-        if let Some(unit) = self.stopped_resolving.get(home).or_else(|| self.doubts.find(home)) {
-            return Some(Finding::new(address.clone(), Status::Uncertain, Some(unit)));
+        if let Some(unit) = self.kept.get(home).or_else(|| self.doubts.find(home)) {
+            return Some(Finding::new(address, Status::Uncertain, Some(unit)));
         }
         let index = *self.former_homes.get(home).or_else(|| self.former_variants.find(home))?;
         let Former { unit, successor, .. } = &self.formers[index];
         let status = if successor.is_some() { Status::Renamed } else { Status::Deleted };
+        let live = successor.as_ref().and_then(|path| self.tree.unit(path));
         Some(Finding {
             successor: successor.clone(),
+            successor_address: live.and_then(|live| unit.counterpart(address, live)),
             former: Some(index),
-            ..Finding::new(address.clone(), status, Some(&unit.path))
+            ..Finding::new(address, status, Some(&unit.path))
         })
-    }
-
-    /// Where a finding's successor keeps the same workspace, in the same environment.
-    pub fn successor_address(&self, finding: &Finding) -> Option<Address> {
-        let (old, new) = (&self.formers[finding.former?].unit, self.tree.unit(finding.successor.as_ref()?)?);
-        old.counterpart(&finding.address, new)
     }
 }

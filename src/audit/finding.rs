@@ -61,7 +61,7 @@ impl Action {
 pub enum Succession {
     #[default]
     Unknown,
-    Absent(Address),
+    Absent,
     Present(Box<Fetched>),
 }
 
@@ -73,6 +73,8 @@ pub struct Finding {
     /// The unit that had it, or that might own it.
     pub unit: Option<String>,
     pub successor: Option<String>,
+    /// Where the successor keeps the same workspace, in the same environment.
+    pub successor_address: Option<Address>,
     /// An index into the history's former units.
     pub former: Option<usize>,
     pub branch: Option<String>,
@@ -88,9 +90,10 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(address: Address, status: Status, unit: Option<&str>) -> Self {
+    pub fn new(address: &Address, status: Status, unit: Option<&str>) -> Self {
         Self {
-            address,
+            address: address.clone(),
+            successor_address: None,
             status,
             unit: unit.map(String::from),
             successor: None,

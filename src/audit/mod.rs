@@ -4,21 +4,24 @@ mod advice;
 mod claims;
 mod finding;
 mod gather;
+mod judge;
 mod listings;
 mod namespace;
+mod remarks;
 mod select;
+mod subtrees;
 
 pub use claims::is_claimed_by;
 pub use finding::{Action, Finding, Status, Succession};
-
-pub use select::{Choice, Names, Prefer, Subject};
+pub use listings::Listings;
+pub use select::{Choice, Names, Prefer};
+pub use subtrees::Subtree;
 
 use crate::base::Failure;
-use crate::history::History;
-use crate::state::{Address, Bucket, Home};
-use crate::store::Object;
+use crate::history::{Former, History};
+use crate::state::{Address, Bucket};
 use crate::tree::{Tree, Unit};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// Which buckets are listed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +45,12 @@ pub struct Remark {
     pub failure: Failure,
 }
 
+impl Remark {
+    fn new(subject: impl Into<String>, message: impl std::fmt::Display) -> Self {
+        Self { subject: subject.into(), failure: Failure::new(message) }
+    }
+}
+
 pub struct Collision {
     pub address: Address,
     pub units: Vec<String>,
@@ -50,27 +59,21 @@ pub struct Collision {
 pub struct Audit {
     pub tree: Tree,
     pub history: History,
-    /// Every state and lock that was listed.
-    pub objects: BTreeMap<Address, Object>,
-    /// Zero-byte objects that stand for folders.
-    pub markers: BTreeSet<Address>,
-    pub listed: BTreeSet<Bucket>,
-    /// The buckets that were listed and are shown.
+    pub listings: Listings,
+    /// For the buckets that are shown.
     pub tallies: BTreeMap<Bucket, Tally>,
-    /// Buckets that live units use, shown or not, of which some states may have gone unseen.
-    pub unlisted: Vec<Bucket>,
     /// Those that are shown, sorted by address.
     pub findings: Vec<Finding>,
     pub collisions: Vec<Collision>,
     pub errors: Vec<Remark>,
     pub notes: Vec<Remark>,
-    /// Why the scan is incomplete, beyond its errors.
-    pub gaps: Vec<String>,
+    /// Beyond its errors.
+    pub incomplete_because: Vec<String>,
 }
 
 impl Audit {
     pub fn is_complete(&self) -> bool {
-        self.errors.is_empty() && self.gaps.is_empty()
+        self.errors.is_empty() && self.incomplete_because.is_empty()
     }
 
     pub fn orphans(&self) -> impl Iterator<Item = &Finding> {
@@ -81,27 +84,21 @@ impl Audit {
         self.tree.shown_units().filter(|unit| unit.problem().is_some())
     }
 
-    /// The listed states and locks in one home, in either spelling.
-    pub fn objects_in<'a>(&'a self, home: &'a Home) -> impl Iterator<Item = &'a Object> {
-        objects_in(&self.objects, home)
+    pub fn former_of(&self, finding: &Finding) -> Option<&Former> {
+        self.history.formers.get(finding.former?)
     }
-}
 
-fn objects_in<'a>(objects: &'a BTreeMap<Address, Object>, home: &'a Home) -> impl Iterator<Item = &'a Object> {
-    // Each slash may be a backslash in the bucket, so the search branches at each, as far as there are such names.
-    let starting = |start: &str| {
-        let start = home.bucket.object(start);
-        objects
-            .range(start.clone()..)
-            .take_while(move |(at, _)| at.bucket == start.bucket && at.object.starts_with(&start.object))
-    };
-    let mut spellings = vec![String::new()];
-    for segment in home.folder.split_terminator('/') {
-        let longer = spellings.iter().flat_map(|start| ['/', '\\'].map(|slash| format!("{start}{segment}{slash}")));
-        spellings = longer.filter(|start| starting(start).next().is_some()).collect();
+    /// The successor, if its configuration is byte for byte the old one. Only then may `move` go without `--to`.
+    pub fn unchanged_successor(&self, finding: &Finding) -> Option<&Unit> {
+        let (former, live) = (self.former_of(finding)?, self.tree.unit(finding.successor.as_ref()?)?);
+        self.history.is_unchanged(&self.tree, former, live).then_some(live)
     }
-    spellings
-        .into_iter()
-        .flat_map(move |folder| starting(&folder).filter(move |(at, _)| at.folder() == folder))
-        .map(|(_, object)| object)
+
+    /// What a command that takes all orphans has missed in GCS.
+    pub fn missed(&self) -> impl Iterator<Item = Failure> {
+        let unread = self.orphans().filter(|finding| finding.state.is_none());
+        let unread =
+            unread.map(|finding| Failure::new(format!("{} could not be read, so it was left alone", finding.address)));
+        self.listings.gcs_failures().chain(unread)
+    }
 }

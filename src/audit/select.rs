@@ -1,12 +1,12 @@
 //! What `--unit` and `--workspace` select.
 
 use super::{Audit, Finding};
-use crate::base::text::printable;
+use crate::base::text::{glob, printable};
 use crate::base::{Context, Failure, Result};
 use crate::hcl::clean_slash_path;
 use crate::state::{Address, DEFAULT_WORKSPACE, Home};
 use crate::tree::{Role, Unit};
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -20,18 +20,24 @@ pub enum Prefer {
     GlobsTakeAll,
 }
 
-#[derive(Clone, Copy)]
-pub enum Subject<'a> {
-    Finding(&'a Finding),
-    Live(&'a Unit),
-}
-
-/// One selected state. It may not exist.
+/// One selected state, which may not exist. It has either a finding or a live unit.
 #[derive(Clone)]
 pub struct Choice<'a> {
     pub address: Address,
-    pub subject: Subject<'a>,
-    pub by_glob: bool,
+    pub finding: Option<&'a Finding>,
+    pub live: Option<&'a Unit>,
+    /// It was not named by itself.
+    pub in_bulk: bool,
+}
+
+impl<'a> Choice<'a> {
+    pub fn of(finding: &'a Finding, in_bulk: bool) -> Self {
+        Self { address: finding.address.clone(), finding: Some(finding), live: None, in_bulk }
+    }
+
+    pub fn unit_path(&self) -> Option<&'a str> {
+        self.live.map(|unit| unit.path.as_str()).or_else(|| self.finding?.unit.as_deref())
+    }
 }
 
 /// A live unit, or the findings of one home.
@@ -50,7 +56,7 @@ impl Entry<'_> {
     fn describe(&self) -> String {
         let address = self.findings.first().map(|finding| &finding.address).or(self.live.and_then(Unit::address));
         let kind = self.findings.first().map_or("live", |finding| finding.status.name());
-        format!("  {} ({kind})  {}", printable(&self.name), address.map(Address::to_string).unwrap_or_default())
+        format!("{} ({kind})  {}", printable(&self.name), address.map(Address::to_string).unwrap_or_default())
     }
 }
 
@@ -68,23 +74,25 @@ fn ends_with_segments(name: &str, end: &str) -> bool {
     name.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('/'))
 }
 
-fn glob(text: &str) -> Result<GlobMatcher> {
-    Ok(GlobBuilder::new(text)
-        .literal_separator(true)
-        .backslash_escape(true)
-        .build()
-        .context("cannot read the glob")?
-        .compile_matcher())
+fn matcher(text: &str) -> Result<GlobMatcher> {
+    glob(text).context("cannot read the glob")
+}
+
+fn retain_if_any<T>(items: &mut Vec<T>, keep: impl Fn(&T) -> bool) {
+    if items.iter().any(&keep) {
+        items.retain(keep);
+    }
+}
+
+fn ambiguous(name: &str, candidates: impl Iterator<Item = String>) -> Failure {
+    let lines: String = candidates.map(|line| format!("\n  {line}")).collect();
+    Failure::new(format!("`{}` fits more than one unit:{lines}", printable(name)))
+        .help("Give more of the path, or the state's address.")
 }
 
 impl<'a> Names<'a> {
     pub fn new(audit: &'a Audit) -> Self {
-        let units = || {
-            audit
-                .tree
-                .shown_units()
-                .filter(|unit| matches!(unit.role, Role::Unit | Role::Ignored | Role::TerraformRoot))
-        };
+        let units = || audit.tree.shown_units().filter(|unit| !matches!(unit.role, Role::Parent | Role::StackSource));
         let mut entries: Vec<Entry<'_>> =
             units().map(|unit| Entry { name: unit.path.clone(), live: Some(unit), findings: Vec::new() }).collect();
         // What follows the unit's own name in live addresses, such as `terraform.tfstate/`.
@@ -92,7 +100,9 @@ impl<'a> Names<'a> {
             |unit: &'a Unit| Some(unit.address()?.folder().rsplit_once(&format!("{}/", last_segment(&unit.path)))?.1);
         let tails: FxHashSet<&str> = units().filter(|unit| !unit.namespaces.is_empty()).filter_map(tail).collect();
         let mut homes = BTreeMap::<Home, Vec<&Finding>>::new();
-        audit.findings.iter().for_each(|finding| homes.entry(finding.address.home()).or_default().push(finding));
+        for finding in &audit.findings {
+            homes.entry(finding.address.home()).or_default().push(finding);
+        }
         for (Home { folder, .. }, findings) in homes {
             let bare = tails
                 .iter()
@@ -122,28 +132,45 @@ impl<'a> Names<'a> {
             .unwrap_or_else(|| finding.address.url())
     }
 
+    /// A name as a clean path, and whether it starts at the working directory and so is a whole one.
+    fn path(&self, name: &str) -> (String, bool) {
+        let anchored = matches!(name.split('/').next(), Some("." | ".."));
+        (clean_slash_path(&if anchored { format!("{}/{name}", self.audit.tree.focus) } else { name.into() }), anchored)
+    }
+
     fn by_name(&self, name: &str, prefer: Prefer) -> Vec<&Entry<'a>> {
-        let anchored = name == "." || name == ".." || name.starts_with("./") || name.starts_with("../");
-        let name = clean_slash_path(&if anchored { format!("{}/{name}", self.audit.tree.focus) } else { name.into() });
+        let (path, anchored) = self.path(name);
         let candidates =
-            self.by_last_segment.get(last_segment(&name)).into_iter().flatten().map(|&index| &self.entries[index]);
+            self.by_last_segment.get(last_segment(&path)).into_iter().flatten().map(|&index| &self.entries[index]);
         let mut fitting: Vec<&Entry<'_>> =
-            candidates.filter(|e| if anchored { e.name == name } else { ends_with_segments(&e.name, &name) }).collect();
-        let mut narrow = |keep: &dyn Fn(&Entry<'_>) -> bool| {
-            if fitting.iter().any(|entry| keep(entry)) {
-                fitting.retain(|entry| keep(entry));
-            }
-            fitting.iter().all(|entry| entry.live.is_some()) || fitting.iter().all(|entry| entry.live.is_none())
-        };
+            candidates.filter(|e| e.name == path || (!anchored && ends_with_segments(&e.name, &path))).collect();
         // The states of a unit's other environments do not make its name ambiguous.
-        if narrow(&|entry| entry.is_orphan() || (entry.live.is_some() && prefer != Prefer::Orphans)) {
-            narrow(&|entry| entry.name == name);
+        retain_if_any(&mut fitting, |entry| entry.is_orphan() || (entry.live.is_some() && prefer != Prefer::Orphans));
+        retain_if_any(&mut fitting, |entry| entry.is_orphan() || entry.live.is_some());
+        if fitting.iter().all(|entry| entry.live.is_some() == fitting[0].live.is_some()) {
+            retain_if_any(&mut fitting, |entry| entry.name == path);
         }
         fitting
     }
 
+    fn by_glob(&self, text: &str, prefer: Prefer) -> Result<Vec<&Entry<'a>>> {
+        let (path, anchored) = self.path(text);
+        let (url, whole, trailing) = (matcher(text)?, matcher(&path)?, matcher(&format!("**/{path}"))?);
+        let eligible = self
+            .entries
+            .iter()
+            .filter(|entry| entry.is_orphan() || (entry.live.is_some() && prefer == Prefer::GlobsTakeAll));
+        let from_root = |entry: &&Entry<'_>| {
+            whole.is_match(&entry.name) || entry.findings.iter().any(|f| url.is_match(f.address.url()))
+        };
+        let mut fitting: Vec<&Entry<'_>> =
+            eligible.filter(|entry| from_root(entry) || (!anchored && trailing.is_match(&entry.name))).collect();
+        retain_if_any(&mut fitting, from_root);
+        Ok(fitting)
+    }
+
     pub fn select(&self, names: &[String], workspaces: &[String], prefer: Prefer) -> Result<Vec<Choice<'a>>> {
-        let workspaces: Vec<GlobMatcher> = workspaces.iter().map(|text| glob(text)).collect::<Result<_>>()?;
+        let workspaces: Vec<GlobMatcher> = workspaces.iter().map(|text| matcher(text)).collect::<Result<_>>()?;
         let mut chosen = BTreeMap::new();
         for name in names {
             let choices = self.select_one(name, &workspaces, prefer)?;
@@ -162,150 +189,123 @@ impl<'a> Names<'a> {
         {
             return Ok(choices);
         }
-        let mut entries = if address.is_some() { Vec::new() } else { self.by_name(name, prefer) };
-        let by_glob = entries.is_empty() && name.contains(['*', '?', '[', '{']);
-        if by_glob {
-            entries = self.by_glob(name, prefer)?;
-        } else if entries.len() > 1 {
-            let listed: Vec<String> = entries.iter().map(|entry| entry.describe()).collect();
-            let message = format!("`{}` fits more than one unit:\n{}", printable(name), listed.join("\n"));
-            return Err(Failure::new(message).help("Give more of the path, or the state's address."));
+        let named = if address.is_some() { Vec::new() } else { self.by_name(name, prefer) };
+        match named[..] {
+            [Entry { live: Some(unit), .. }] if unit.address().is_none() => self.doubtful_states(unit),
+            [only] => Ok(self.states_of(only, workspaces, false)),
+            [_, ..] => Err(ambiguous(name, named.iter().map(|entry| entry.describe()))),
+            [] if name.contains(['*', '?', '[', '{']) => match &self.by_glob(name, prefer)?[..] {
+                [] => Err(self.no_fit(name, if prefer == Prefer::GlobsTakeAll { "unit or orphan" } else { "orphan" })),
+                entries => Ok(entries.iter().flat_map(|entry| self.states_of(entry, workspaces, true)).collect()),
+            },
+            [] => Err(self.no_fit(name, "unit or orphan")),
         }
-        match entries[..] {
-            [] => {
-                let kind = if by_glob && prefer != Prefer::GlobsTakeAll { "orphan" } else { "unit or orphan" };
-                let failure = Failure::new(format!("`{}` fits no {kind}", printable(name)));
-                return Err(failure.help(self.audit.errors.first().map_or_else(
-                    || "`tgorphan plan` lists the orphans, and `tgorphan units` the units, at and below the working directory.".into(),
-                    |error| format!("The scan was incomplete: {}", error.failure.sentence()),
-                )));
-            }
-            [Entry { live: Some(unit), .. }] if unit.address().is_none() && !by_glob => {
-                // Its uncertain states are named instead, so that the guard can say why they stay.
-                let doubtful =
-                    self.audit.findings.iter().filter(|f| !f.is_orphan() && f.unit.as_ref() == Some(&unit.path));
-                let choices: Vec<_> = doubtful
-                    .map(|f| Choice { address: f.address.clone(), subject: Subject::Finding(f), by_glob })
-                    .collect();
-                let why = unit.problem().map_or("it has no remote backend", |problem| &problem.reason);
-                let unknown = Failure::new(format!("the state of {} is not known: {why}", printable(&unit.path)));
-                return if choices.is_empty() { Err(unknown) } else { Ok(choices) };
-            }
-            _ => {}
-        }
-        Ok(entries.into_iter().flat_map(|entry| self.states_of(entry, workspaces, by_glob)).collect())
     }
 
-    fn by_glob(&self, text: &str, prefer: Prefer) -> Result<Vec<&Entry<'a>>> {
-        let (whole, trailing) = (glob(text)?, glob(&format!("**/{text}"))?);
-        let eligible = || {
-            self.entries
-                .iter()
-                .filter(|entry| entry.is_orphan() || (entry.live.is_some() && prefer == Prefer::GlobsTakeAll))
-        };
-        let fits = |entry: &&Entry<'_>| {
-            whole.is_match(&entry.name) || entry.findings.iter().any(|f| whole.is_match(f.address.url()))
-        };
-        // As with a plain name, a match from the tree's root beats one on trailing segments.
-        let from_root: Vec<&Entry<'_>> = eligible().filter(fits).collect();
-        Ok(if from_root.is_empty() {
-            eligible().filter(|entry| trailing.is_match(&entry.name)).collect()
-        } else {
-            from_root
+    fn no_fit(&self, name: &str, kind: &str) -> Failure {
+        let focus = &self.audit.tree.focus;
+        let place =
+            if focus == "." { String::new() } else { format!(" in the working directory, {}", printable(focus)) };
+        Failure::new(format!("`{}` fits no {kind}{place}", printable(name))).help(match self.audit.errors.first() {
+            Some(error) => format!("The scan was incomplete: {}", error.failure.sentence()),
+            None => "`tgorphan plan` lists the orphans, and `tgorphan units` the units.".into(),
         })
+    }
+
+    /// For a unit with no address: the states that it might own, so that a guard can say why they stay.
+    fn doubtful_states(&self, unit: &Unit) -> Result<Vec<Choice<'a>>> {
+        let doubtful = self
+            .audit
+            .findings
+            .iter()
+            .filter(|finding| !finding.is_orphan() && finding.unit.as_ref() == Some(&unit.path));
+        let choices: Vec<_> = doubtful.map(|finding| Choice::of(finding, false)).collect();
+        if choices.is_empty() { Err(unit.no_address()) } else { Ok(choices) }
     }
 
     /// The address of a state or of its lock selects that workspace. That of a folder selects as its unit's name does.
     fn by_address(&self, given: &Address, workspaces: &[GlobMatcher]) -> Vec<Choice<'a>> {
-        let state = given
-            .locked_state()
-            .or_else(|| given.is_state().then(|| given.clone()))
-            .filter(|_| !given.object.ends_with('/'));
+        let listings = &self.audit.listings;
         let folder = given.bucket.object(format!("{}/", given.object.trim_end_matches('/')).trim_start_matches('/'));
-        let is_listed =
-            |state: &Address| self.audit.objects.contains_key(state) || self.audit.objects.contains_key(&state.lock());
-        let folder_is_listed = self.audit.objects_in(&folder.home()).next().is_some();
-        let state = state.filter(|state| is_listed(state) || !folder_is_listed);
+        // A prefix may itself end in `.tfstate`.
+        let is_meant = |state: &Address| {
+            listings.objects.contains_key(state)
+                || listings.lock(state).is_some()
+                || listings.in_home(&folder.home()).is_empty()
+        };
+        let state = given.locked_state().or_else(|| given.is_state().then(|| given.clone())).filter(is_meant);
         let home = state.as_ref().unwrap_or(&folder).home();
-        let live = self
-            .audit
-            .tree
-            .units
-            .iter()
-            .chain(&self.audit.tree.outsiders)
-            .find(|unit| unit.addresses().any(|own| own.home() == home));
-        let findings = self.audit.findings.iter().filter(|finding| finding.address.home() == home);
-        let choices = match (state, live) {
-            (Some(address), Some(unit)) if workspaces.is_empty() => {
-                return vec![Choice { address, subject: Subject::Live(unit), by_glob: false }];
-            }
-            (_, Some(unit)) => {
-                return self.live_states(
-                    unit,
-                    &home.bucket.object(format!("{}default.tfstate", home.folder)),
+        let exact = state.filter(|_| workspaces.is_empty());
+        match (self.audit.tree.owners().find(|unit| unit.addresses().any(|own| own.home() == home)), exact) {
+            (Some(unit), Some(address)) => vec![Choice { address, finding: None, live: Some(unit), in_bulk: false }],
+            (Some(unit), None) => self.live_states(unit, &home.bucket.object(&home.folder), workspaces, false),
+            (None, exact) => {
+                let is_it = |finding: &&Finding| {
+                    exact.as_ref().map_or_else(|| finding.address.home() == home, |address| finding.address == *address)
+                };
+                self.states_of(
+                    &Entry {
+                        name: String::new(),
+                        live: None,
+                        findings: self.audit.findings.iter().filter(is_it).collect(),
+                    },
                     workspaces,
                     false,
-                );
+                )
             }
-            (Some(address), None) if workspaces.is_empty() => {
-                findings.filter(|finding| finding.address == address).collect()
-            }
-            (_, None) => findings.collect(),
-        };
-        self.states_of(&Entry { name: String::new(), live: None, findings: choices }, workspaces, false)
+        }
     }
 
-    fn states_of(&self, entry: &Entry<'a>, workspaces: &[GlobMatcher], by_glob: bool) -> Vec<Choice<'a>> {
+    fn states_of(&self, entry: &Entry<'a>, workspaces: &[GlobMatcher], in_bulk: bool) -> Vec<Choice<'a>> {
         if let Some(unit) = entry.live {
-            return unit.address().map(|own| self.live_states(unit, own, workspaces, by_glob)).unwrap_or_default();
+            return unit.address().map(|own| self.live_states(unit, own, workspaces, in_bulk)).unwrap_or_default();
         }
         let wanted = |finding: &&&Finding| {
             workspaces.is_empty() || workspaces.iter().any(|glob| glob.is_match(finding.address.workspace()))
         };
-        entry
-            .findings
-            .iter()
-            .filter(wanted)
-            .map(|f| Choice { address: f.address.clone(), subject: Subject::Finding(f), by_glob })
-            .collect()
+        entry.findings.iter().filter(wanted).map(|finding| Choice::of(finding, in_bulk)).collect()
     }
 
-    fn live_states(&self, unit: &'a Unit, own: &Address, workspaces: &[GlobMatcher], by_glob: bool) -> Vec<Choice<'a>> {
-        let home = own.home();
-        let listed = self
-            .audit
-            .objects_in(&home)
-            .map(|object| object.address.locked_state().unwrap_or_else(|| object.address.clone()));
-        let mut addresses: Vec<Address> =
-            listed.filter(|state| workspaces.iter().any(|glob| glob.is_match(state.workspace()))).collect();
-        addresses.extend(workspaces.is_empty().then(|| own.in_workspace(DEFAULT_WORKSPACE)));
-        addresses.into_iter().map(|address| Choice { address, subject: Subject::Live(unit), by_glob }).collect()
+    fn live_states(&self, unit: &'a Unit, own: &Address, workspaces: &[GlobMatcher], in_bulk: bool) -> Vec<Choice<'a>> {
+        let choice = |address: Address| Choice { address, finding: None, live: Some(unit), in_bulk };
+        if workspaces.is_empty() {
+            return vec![choice(if own.bucket.scheme == crate::state::Scheme::Gs {
+                own.in_workspace(DEFAULT_WORKSPACE)
+            } else {
+                own.clone()
+            })];
+        }
+        let listed = self.audit.listings.in_home(&own.home()).into_iter();
+        let states = listed.map(|object| object.address.locked_state().unwrap_or_else(|| object.address.clone()));
+        states.filter(|state| workspaces.iter().any(|glob| glob.is_match(state.workspace()))).map(choice).collect()
     }
 
     /// The live unit that `--to` names, anywhere in the tree.
     pub fn live_unit(&self, name: &str) -> Result<&'a Unit> {
-        let tree = &self.audit.tree;
-        let path = clean_slash_path(&if name.starts_with("./") || name.starts_with("../") || name == "." {
-            format!("{}/{name}", tree.focus)
-        } else {
-            name.into()
-        });
-        let home = Address::parse_gs(name).map(|address| address.home());
+        let ((path, anchored), home) = (self.path(name), Address::parse_gs(name).map(|address| address.home()));
         let fits = |unit: &&Unit| {
-            ends_with_segments(&unit.path, &path) || (home.is_some() && unit.address().map(Address::home) == home)
+            unit.path == path
+                || (!anchored && ends_with_segments(&unit.path, &path))
+                || (home.is_some() && unit.address().map(Address::home) == home)
         };
-        let units = tree.units.iter().filter(|unit| !matches!(unit.role, Role::Parent | Role::StackSource));
-        match (tree.unit(&path), &units.filter(fits).collect::<Vec<_>>()[..]) {
-            (Some(unit), _) | (None, &[unit]) => Ok(unit),
-            (None, []) => {
+        let units = self.audit.tree.units.iter().filter(|unit| !matches!(unit.role, Role::Parent | Role::StackSource));
+        if Address::parse_gs(name).is_some_and(|address| address.workspace() != DEFAULT_WORKSPACE) {
+            return Err(
+                Failure::new("--to names a unit, and each workspace keeps its name").help("Give the unit's path.")
+            );
+        }
+        let (mut fitting, tree): (Vec<&Unit>, _) = (units.filter(fits).collect(), &self.audit.tree);
+        // A whole path wins, unless it leads away from a unit that the name fits in the working directory.
+        if tree.is_in_focus(&path) || !fitting.iter().any(|unit| tree.is_in_focus(&unit.path)) {
+            retain_if_any(&mut fitting, |unit| unit.path == path);
+        }
+        match &fitting[..] {
+            &[unit] => Ok(unit),
+            [] => {
                 Err(Failure::new(format!("`{}` fits no live unit", printable(name)))
                     .help("`tgorphan units` lists them."))
             }
-            (None, several) => {
-                let listed: Vec<String> = several.iter().map(|unit| format!("  {}", printable(&unit.path))).collect();
-                Err(Failure::new(format!("`{}` fits more than one unit:\n{}", printable(name), listed.join("\n")))
-                    .help("Give more of the path."))
-            }
+            several => Err(ambiguous(name, several.iter().map(|unit| printable(&unit.path).into()))),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Names come from buckets and trees that anyone may write to, so they are shown as text and never obeyed.
 
+use globset::{GlobBuilder, GlobMatcher};
 use std::borrow::Cow;
 
 fn is_unsafe(c: char) -> bool {
@@ -38,6 +39,20 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
 /// A flag with its value, also where the value looks like a flag.
 pub fn shell_flag(flag: &str, value: &str) -> String {
     format!("{flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value))
+}
+
+/// One of our own commands, for one unit or address.
+pub fn command(verb: &str, unit: &str) -> String {
+    format!("tgorphan {verb} {}", shell_flag("--unit", unit))
+}
+
+pub fn unlock_command(unit: &str, id: &str) -> String {
+    format!("{} {}", command("unlock", unit), shell_flag("--lock-id", id))
+}
+
+/// `*` stays within one folder, and `**` crosses folders.
+pub fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
+    Ok(GlobBuilder::new(text).literal_separator(true).backslash_escape(true).build()?.compile_matcher())
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -1,7 +1,7 @@
 //! Stops tracking whole orphans, and leaves their resources alone.
 
 use super::target::Target;
-use super::{Change, Objection, Step};
+use super::{Change, Command, Objection, Step};
 use crate::audit::{Audit, Choice};
 use crate::base::Result;
 use crate::state::{Address, Detail};
@@ -19,12 +19,15 @@ impl<'a> Forget<'a> {
 }
 
 impl Change for Forget<'_> {
-    fn command(&self) -> &'static str {
-        "forget"
+    fn command(&self) -> Command {
+        Command::Forget
     }
 
     fn objections(&self) -> Vec<Objection> {
-        self.targets.iter().flat_map(|target| target.doubts(self.audit).into_iter().chain(target.is_live())).collect()
+        self.targets
+            .iter()
+            .flat_map(|target| target.doubts(self.audit).into_iter().chain(target.live_objection()))
+            .collect()
     }
 
     fn involved(&self) -> Vec<(&Address, Option<&Object>)> {
@@ -49,7 +52,7 @@ impl Change for Forget<'_> {
     }
 
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
-        self.targets[step].object.iter().try_for_each(|object| locks.delete(object, &self.audit.markers))
+        self.targets[step].object.iter().try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {

@@ -1,7 +1,8 @@
 //! The reasons to refuse.
 
+use crate::audit::{Finding, Status};
 use crate::base::Failure;
-use crate::base::text::{printable, shell_flag};
+use crate::base::text::{printable, unlock_command};
 use crate::state::Address;
 use crate::store::Lock;
 
@@ -86,12 +87,25 @@ pub struct Objection {
 }
 
 impl Objection {
+    pub fn not_orphan(finding: &Finding) -> Option<Self> {
+        let way = match finding.status {
+            Status::OtherEnvironment => {
+                "Set that environment's variables, and name the unit. If it is retired, list the others in environment blocks."
+            }
+            Status::OnBranch => "Merge or delete that branch first.",
+            Status::Uncertain => "`tgorphan units` says how to resolve that unit.",
+            Status::Renamed | Status::Deleted | Status::Unclaimed => return None,
+        };
+        Some(
+            Guard::NotOrphan
+                .objects(format!("{} is {}. {}", finding.address, finding.status.name(), finding.reason), way),
+        )
+    }
     pub fn locked(state: &Address, lock: Option<&Lock>) -> Self {
         let Some(lock) = lock else {
             return Guard::Locked.objects(format!("{state} was locked a moment ago."), "Try again.");
         };
-        let unlock =
-            format!("tgorphan unlock {} {}", shell_flag("--unit", &state.url()), shell_flag("--lock-id", &lock.id));
+        let unlock = unlock_command(&state.url(), &lock.id);
         let why = format!("{state} is locked by {}.", printable(&lock.describe()));
         Guard::Locked.objects(why, format!("Wait for that run. If it is dead, run `{unlock}`."))
     }

@@ -1,10 +1,10 @@
 //! Gives orphans' states to live units.
 
 use super::target::{Target, fetch};
-use super::{Change, Guard, Objection, Step};
+use super::{Change, Command, Guard, Objection, Step};
 use crate::audit::{Audit, Choice};
 use crate::base::parallel::map_waiting;
-use crate::base::text::{printable, shell_flag};
+use crate::base::text::{command, printable, shell_flag};
 use crate::base::{Failure, Result};
 use crate::state::{Address, Detail};
 use crate::store::{BackupId, Buckets, Fetched, Locks, Object, Reach};
@@ -36,13 +36,13 @@ impl<'a> Move<'a> {
     pub fn new(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>], to: Option<&'a Unit>) -> Result<Self> {
         let mut this = Self { audit, moves: Vec::new(), objections: Vec::new(), notes: Vec::new() };
         for source in Target::read_all(audit, buckets, choices, Detail::Identifiers)? {
-            if let Some(objection) = source.is_live().or_else(|| source.not_orphan()) {
+            if let Some(objection) = source.live_objection().or_else(|| source.not_orphan()) {
                 this.objections.push(objection);
                 continue;
             }
             match to.map_or_else(|| obvious_successor(audit, &source), Ok) {
                 Ok(unit) => this.add(source, unit)?,
-                Err(failure) if source.by_glob => this.notes.push(failure.sentence()),
+                Err(failure) if source.in_bulk => this.notes.push(failure.sentence()),
                 Err(failure) => return Err(failure),
             }
         }
@@ -57,17 +57,18 @@ impl<'a> Move<'a> {
     }
 
     fn add(&mut self, source: Target<'a>, unit: &'a Unit) -> Result<()> {
-        let Some(own) = unit.address() else {
-            let why = unit.problem().map_or("it has no remote backend", |problem| &problem.reason);
-            return Err(Failure::new(format!("the address of {} is not known: {why}", printable(&unit.path))));
-        };
+        let own = unit.address().ok_or_else(|| unit.no_address())?;
         if own.bucket.scheme != source.address.bucket.scheme {
             return Err(Failure::new(format!("cannot move a state to {own}: only states in GCS can be changed")));
         }
         self.objections.extend(source.doubts(self.audit));
         let plain = || Some(own.in_workspace(source.address.workspace()));
         match source.former.map_or_else(plain, |former| former.unit.counterpart(&source.address, unit)) {
-            Some(to) => self.moves.push(Planned { source, unit, to, there: None }),
+            Some(to) => {
+                // A unit that was last applied from Windows has its state under that spelling.
+                let to = self.audit.listings.state(&to).map_or(to.clone(), |there| there.address.clone());
+                self.moves.push(Planned { source, unit, to, there: None });
+            }
             None => self.objections.push(Guard::PlanMismatch.objects(
                 format!("{} belongs to another environment than {own}.", source.address),
                 "Set that environment's variables, and run the command again.",
@@ -78,23 +79,23 @@ impl<'a> Move<'a> {
 }
 
 fn obvious_successor<'a>(audit: &'a Audit, source: &Target<'a>) -> Result<&'a Unit> {
-    let successor = source.former.and_then(|former| Some((former, audit.tree.unit(former.successor.as_ref()?)?)));
-    match successor {
-        Some((former, unit)) if audit.history.is_unchanged(&audit.tree, former, unit) => Ok(unit),
-        Some((_, unit)) => Err(Failure::new(format!(
-            "{} seems to be {} now, but its configuration has changed",
-            source.name(),
-            printable(&unit.path)
-        ))
-        .help(format!("If it is the same unit, pass {}.", shell_flag("--to", &unit.path)))),
-        None => Err(Failure::new(format!("{} has no successor", source.name()))
-            .help("Name the unit that should have its state with --to.")),
-    }
+    source.finding.and_then(|finding| audit.unchanged_successor(finding)).ok_or_else(|| {
+        match source.finding.and_then(|finding| finding.successor.as_ref()) {
+            Some(path) => Failure::new(format!(
+                "{} seems to be {} now, but its configuration has changed",
+                source.name(),
+                printable(path)
+            ))
+            .help(format!("If it is the same unit, pass {}.", shell_flag("--to", path))),
+            None => Failure::new(format!("{} has no successor", source.name()))
+                .help("Name the unit that should have its state with --to."),
+        }
+    })
 }
 
 impl Change for Move<'_> {
-    fn command(&self) -> &'static str {
-        "move"
+    fn command(&self) -> Command {
+        Command::Move
     }
 
     fn objections(&self) -> Vec<Objection> {
@@ -105,7 +106,7 @@ impl Change for Move<'_> {
                 objections.push(Guard::Occupied.objects(why, "Name only the one that is current, by its address."));
             }
             if planned.there.as_ref().is_some_and(|there| !there.state.content.is_vacant()) && !planned.is_copied() {
-                let show = format!("tgorphan show {}", shell_flag("--unit", &planned.source.address.url()));
+                let show = command("show", &planned.source.address.url());
                 let why = format!(
                     "{} already has a state at {}, and it is not empty.",
                     printable(&planned.unit.path),
@@ -154,7 +155,7 @@ impl Change for Move<'_> {
                 Reach { backend: planned.unit.backend.clone(), folder: self.audit.tree.root.join(&planned.unit.path) };
             locks.put(source, &planned.to, planned.there.as_ref().map(|there| &there.object), Some(&reader))?;
         }
-        locks.delete(source, &self.audit.markers)
+        locks.delete(source, &self.audit.listings.markers)
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {

@@ -1,9 +1,9 @@
 //! Removes empty states.
 
 use super::target::Target;
-use super::{Change, Objection, Step};
-use crate::audit::{Action, Audit, Choice, Subject};
-use crate::base::text::shell_flag;
+use super::{Change, Command, Objection, Step};
+use crate::audit::{Action, Audit, Choice};
+use crate::base::text::command;
 use crate::base::{Failure, Result};
 use crate::state::{Address, Content, Detail};
 use crate::store::{BackupId, Buckets, Locks, Object};
@@ -19,25 +19,21 @@ impl<'a> Prune<'a> {
     /// With no choices, every empty orphan.
     pub fn new(audit: &'a Audit, buckets: &Buckets, choices: Option<Vec<Choice<'a>>>) -> Result<Self> {
         let empty = audit.findings.iter().filter(|finding| finding.action == Action::Prune);
-        let choices = choices.unwrap_or_else(|| {
-            empty.map(|f| Choice { address: f.address.clone(), subject: Subject::Finding(f), by_glob: true }).collect()
-        });
+        let choices = choices.unwrap_or_else(|| empty.map(|finding| Choice::of(finding, true)).collect());
         let chosen = Target::read_all(audit, buckets, &choices, Detail::Identifiers)?;
         let objections: Vec<Objection> = chosen.iter().filter_map(Target::not_orphan).collect();
         let (targets, mut others): (Vec<_>, Vec<_>) =
             chosen.into_iter().partition(|target| target.state.content == Content::Empty);
         others.retain(|target| target.object.is_some());
         if let Some(full) =
-            others.iter().find(|target| !target.by_glob).filter(|_| targets.is_empty() && objections.is_empty())
+            others.iter().find(|target| !target.in_bulk).filter(|_| targets.is_empty() && objections.is_empty())
         {
             let failure = Failure::new(format!(
                 "the state of {} is not empty: its content is `{}`",
                 full.name(),
                 full.state.content.name()
             ));
-            return Err(
-                failure.help(format!("See it with `tgorphan show {}`.", shell_flag("--unit", &full.address.url())))
-            );
+            return Err(failure.help(format!("See it with `{}`.", command("show", &full.address.url()))));
         }
         let notes = others.iter().map(|target| format!("{} is not empty, so it stays.", target.name())).collect();
         Ok(Self { audit, targets, objections, notes })
@@ -45,8 +41,8 @@ impl<'a> Prune<'a> {
 }
 
 impl Change for Prune<'_> {
-    fn command(&self) -> &'static str {
-        "prune"
+    fn command(&self) -> Command {
+        Command::Prune
     }
 
     fn objections(&self) -> Vec<Objection> {
@@ -70,7 +66,7 @@ impl Change for Prune<'_> {
     }
 
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
-        self.targets[step].object.iter().try_for_each(|object| locks.delete(object, &self.audit.markers))
+        self.targets[step].object.iter().try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
     }
 
     fn undo(&self, _: Option<&BackupId>) -> String {

@@ -4,6 +4,29 @@ use crate::base::Failure;
 use crate::state::Address;
 use crate::store::BackupId;
 
+#[derive(Clone, Copy)]
+pub enum Command {
+    Destroy,
+    Forget,
+    Move,
+    Prune,
+    Restore,
+    Unlock,
+}
+
+impl Command {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Destroy => "destroy",
+            Self::Forget => "forget",
+            Self::Move => "move",
+            Self::Prune => "prune",
+            Self::Restore => "restore",
+            Self::Unlock => "unlock",
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     Planned,
@@ -31,14 +54,22 @@ pub struct Step {
 
 impl Step {
     pub fn new(address: &Address, unit: Option<&str>) -> Self {
-        let (to, destroys, forgets, notes, backup) = Default::default();
-        let (address, unit) = (address.clone(), unit.map(String::from));
-        Self { address, unit, to, destroys, forgets, removes_state: false, notes, backup, outcome: Outcome::Planned }
+        Self {
+            address: address.clone(),
+            unit: unit.map(String::from),
+            to: None,
+            destroys: Vec::new(),
+            forgets: Vec::new(),
+            removes_state: false,
+            notes: Vec::new(),
+            backup: None,
+            outcome: Outcome::Planned,
+        }
     }
 }
 
 pub struct Record {
-    pub command: &'static str,
+    pub command: Command,
     pub dry_run: bool,
     pub steps: Vec<Step>,
     /// What was left alone, and why.
@@ -50,7 +81,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(command: &'static str, dry_run: bool, steps: Vec<Step>) -> Self {
+    pub fn new(command: Command, dry_run: bool, steps: Vec<Step>) -> Self {
         Self { command, dry_run, steps, notes: Vec::new(), backup: None, undo: None, failures: Vec::new() }
     }
 }

@@ -1,10 +1,10 @@
 //! Lists backups, and puts them back.
 
 use super::target::fetch;
-use super::{Change, Guard, Objection, Step};
+use super::{Change, Command, Guard, Objection, Step};
 use crate::audit::Audit;
 use crate::base::parallel::map_waiting;
-use crate::base::text::{printable, shell_flag};
+use crate::base::text::{command, printable};
 use crate::base::{Failure, Result};
 use crate::state::{Address, Detail};
 use crate::store::{Backup, BackupId, Buckets, Fetched, Locks, Object};
@@ -12,16 +12,15 @@ use std::collections::BTreeSet;
 
 /// The backups of the scanned buckets, the oldest first, and the places that could not be listed.
 pub fn list_backups(audit: &Audit, buckets: &Buckets) -> (Vec<Backup>, Vec<Failure>) {
-    let configured = audit.tree.settings.backups.as_ref();
+    let configured = audit.tree.settings.backups.as_ref().map(|folder| Backup::folder(&folder.bucket, Some(folder)));
     // Backups from before `backups` was set are still in their states' own buckets.
-    let folders =
-        audit.listed.iter().flat_map(|bucket| [Backup::folder(bucket, None), Backup::folder(bucket, configured)]);
+    let folders = audit.listings.listed.iter().map(|bucket| Backup::folder(bucket, None)).chain(configured.clone());
     let folders: Vec<Address> = folders.collect::<BTreeSet<_>>().into_iter().collect();
-    let (mut backups, mut failures) = (Vec::new(), Vec::new());
+    let (mut backups, mut failures) = (Vec::new(), Vec::from_iter(audit.listings.gcs_failures()));
     for (folder, listed) in folders.iter().zip(map_waiting(&folders, |folder| buckets.list_backups(folder))) {
         match listed {
             Ok(found) => backups.extend(found),
-            Err(error) if configured.is_some_and(|own| Backup::folder(&own.bucket, configured) != *folder) => {
+            Err(error) if configured.as_ref().is_some_and(|configured| configured != folder) => {
                 tracing::debug!(%folder, cause = ?error.detail, "cannot look for older backups");
             }
             Err(error) => failures.push(error.explain(format_args!("list {folder}"), "storage.objects.list")),
@@ -33,9 +32,19 @@ pub fn list_backups(audit: &Audit, buckets: &Buckets) -> (Vec<Backup>, Vec<Failu
     (backups, failures)
 }
 
-pub struct Restore {
-    /// Each backup, whether its state is already just like it, and what is there.
-    copies: Vec<(Backup, bool, Option<Fetched>)>,
+pub struct Restore(Vec<Restoration>);
+
+struct Restoration {
+    backup: Backup,
+    there: Option<Fetched>,
+    /// What is there is just like the backup.
+    is_back: bool,
+}
+
+impl Restoration {
+    fn replaced(&self) -> Option<&Object> {
+        self.there.as_ref().map(|there| &there.object)
+    }
 }
 
 impl Restore {
@@ -48,52 +57,42 @@ impl Restore {
         }
         let compare = |backup: &Backup| {
             let there = fetch(buckets, &backup.address, Detail::Identifiers)?;
-            let saved = there
-                .as_ref()
-                .map(|_| fetch(buckets, &backup.object.address, Detail::Identifiers))
-                .transpose()?
-                .flatten();
+            let saved =
+                if there.is_some() { fetch(buckets, &backup.object.address, Detail::Identifiers)? } else { None };
             let is_back =
                 there.as_ref().zip(saved).is_some_and(|(there, saved)| there.state.digest == saved.state.digest);
-            Ok((backup.clone(), is_back, there))
+            Ok(Restoration { backup: backup.clone(), there, is_back })
         };
-        Ok(Self { copies: map_waiting(&chosen, compare).into_iter().collect::<Result<_>>()? })
+        map_waiting(&chosen, compare).into_iter().collect::<Result<_>>().map(Self)
     }
 }
 
 impl Change for Restore {
-    fn command(&self) -> &'static str {
-        "restore"
+    fn command(&self) -> Command {
+        Command::Restore
     }
 
     fn objections(&self) -> Vec<Objection> {
-        let occupied = self.copies.iter().filter(|(_, is_back, there)| {
-            !is_back && there.as_ref().is_some_and(|there| !there.state.content.is_vacant())
-        });
-        let object = |(backup, ..): &(Backup, bool, Option<Fetched>)| {
-            let forget = format!("tgorphan forget {}", shell_flag("--unit", &backup.address.url()));
+        let is_occupied = |each: &&Restoration| {
+            !each.is_back && each.there.as_ref().is_some_and(|there| !there.state.content.is_vacant())
+        };
+        let object = |Restoration { backup, .. }: &Restoration| {
+            let (forget, file) = (command("forget", &backup.address.url()), &backup.object.address);
             let way = format!(
-                "If it is an orphan, put it aside with `{forget}`. For a live unit, download {} and use `terragrunt state push -force`.",
-                backup.object.address
+                "If it is an orphan, put it aside with `{forget}`. For a live unit, download {file} and use `terragrunt state push -force`."
             );
             Guard::Occupied.objects(format!("{} holds a state that is not empty.", backup.address), way)
         };
-        occupied.map(object).collect()
+        self.0.iter().filter(is_occupied).map(object).collect()
     }
 
     fn involved(&self) -> Vec<(&Address, Option<&Object>)> {
-        self.copies
-            .iter()
-            .map(|(backup, _, there)| (&backup.address, there.as_ref().map(|there| &there.object)))
-            .collect()
+        self.0.iter().map(|each| (&each.backup.address, each.replaced())).collect()
     }
 
     fn steps(&self) -> Vec<Step> {
-        let note = |is_back: bool| is_back.then(|| "An exact copy is already there.".into()).into_iter().collect();
-        self.copies
-            .iter()
-            .map(|(backup, is_back, _)| Step { notes: note(*is_back), ..Step::new(&backup.address, None) })
-            .collect()
+        let notes = |each: &Restoration| Vec::from_iter(each.is_back.then(|| "An exact copy is already there.".into()));
+        self.0.iter().map(|each| Step { notes: notes(each), ..Step::new(&each.backup.address, None) }).collect()
     }
 
     fn at_stake(&self, _: usize) -> Option<&Object> {
@@ -101,12 +100,11 @@ impl Change for Restore {
     }
 
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
-        match &self.copies[step] {
-            (_, true, _) => Ok(()),
-            (backup, false, there) => {
-                locks.put(&backup.object, &backup.address, there.as_ref().map(|there| &there.object), None).map(drop)
-            }
+        let each = &self.0[step];
+        if !each.is_back {
+            locks.put(&each.backup.object, &each.backup.address, each.replaced(), None)?;
         }
+        Ok(())
     }
 
     fn undo(&self, _: Option<&BackupId>) -> String {

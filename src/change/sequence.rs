@@ -1,9 +1,9 @@
 //! The one sequence that every change goes through: guard, lock, check, plan, ask, back up, act, release.
 
-use super::{Guard, Objection, Outcome, Record, Step, Stop};
+use super::{Command, Guard, Objection, Outcome, Record, Step, Stop};
 use crate::audit::Audit;
 use crate::base::parallel::map_waiting;
-use crate::base::text::shell_flag;
+use crate::base::text::unlock_command;
 use crate::base::{Failure, Interrupt, Result};
 use crate::state::Address;
 use crate::store::{BackupId, LockError, Locks, Object, WritableBuckets};
@@ -22,7 +22,7 @@ pub trait Console {
 
 /// One command's part in the sequence.
 pub trait Change {
-    fn command(&self) -> &'static str;
+    fn command(&self) -> Command;
 
     /// The guards that stand before anything is locked.
     fn objections(&self) -> Vec<Objection>;
@@ -71,14 +71,14 @@ pub struct Sequence<'a> {
 }
 
 impl Sequence<'_> {
-    pub fn run(&self, mut change: impl Change) -> std::result::Result<Record, Stop> {
+    pub fn run(&self, mut change: impl Change) -> Result<Record, Stop> {
         let mut record =
             Record { notes: change.notes(), ..Record::new(change.command(), self.dry_run, change.steps()) };
         let mut objections = change.objections();
         let held = change
             .involved()
             .into_iter()
-            .filter_map(|(state, _)| Some((state, self.audit.objects.get(&state.lock())?)));
+            .filter_map(|(state, _)| Some((state, self.audit.listings.objects.get(&state.lock())?)));
         objections
             .extend(held.map(|(state, lock)| Objection::locked(state, Some(&self.buckets.readable().read_lock(lock)))));
         objections.extend(self.unattended().filter(|_| !record.steps.is_empty()));
@@ -88,11 +88,11 @@ impl Sequence<'_> {
         }
 
         self.console.catch_signals()?;
-        let mut locks = Locks::new(self.buckets, change.command());
+        let mut locks = Locks::new(self.buckets, change.command().name());
         let ran = self.run_locked(&mut change, &mut locks, &mut record);
         record.failures.extend(change.tidy(&mut locks).err());
         for (state, id, error) in locks.release() {
-            let unlock = format!("tgorphan unlock {} --lock-id {id}", shell_flag("--unit", &state.url()));
+            let unlock = unlock_command(&state.url(), &id.to_string());
             let failure = error.explain(format_args!("release the lock on {state}"), "storage.objects.delete");
             record.failures.push(failure.help(format!("Run `{unlock}`.")));
         }
@@ -110,12 +110,7 @@ impl Sequence<'_> {
         Ok(record)
     }
 
-    fn run_locked(
-        &self,
-        change: &mut impl Change,
-        locks: &mut Locks<'_>,
-        record: &mut Record,
-    ) -> std::result::Result<(), Stop> {
+    fn run_locked(&self, change: &mut impl Change, locks: &mut Locks<'_>, record: &mut Record) -> Result<(), Stop> {
         let mut held = Vec::new();
         for error in locks.take(&change.involved().into_iter().map(|(state, _)| state).collect::<Vec<_>>()) {
             match error {
@@ -124,7 +119,7 @@ impl Sequence<'_> {
             }
         }
         self.refuse(held)?;
-        self.check_unchanged(change, locks, false)?;
+        self.check_unchanged(change, locks)?;
 
         self.refuse(change.plan()?)?;
         record.steps = change.steps();
@@ -134,9 +129,9 @@ impl Sequence<'_> {
         self.console.propose(record);
         self.ask()?;
         // Planning and asking take as long as they take, and a lock can be forced.
-        self.check_unchanged(change, locks, true)?;
+        self.check_unchanged(change, locks)?;
 
-        let id = BackupId::new(change.command());
+        let id = BackupId::new(change.command().name());
         for (index, step) in record.steps.iter_mut().enumerate() {
             self.interrupt.check()?;
             let folder = self.audit.tree.settings.backups.as_ref();
@@ -168,31 +163,18 @@ impl Sequence<'_> {
         record.undo = (unfinished.len() < record.steps.len()).then(|| change.undo(record.backup.as_ref()));
     }
 
-    fn check_unchanged(
-        &self,
-        change: &impl Change,
-        locks: &Locks<'_>,
-        locks_too: bool,
-    ) -> std::result::Result<(), Stop> {
-        let verdicts =
-            map_waiting(&change.involved(), |(state, judged)| {
-                let now = locks
-                    .buckets()
-                    .stat(state)
-                    .map_err(|error| error.explain(format_args!("check {state}"), "storage.objects.get"))?;
-                let why = if now.map(|object| object.generation) != judged.map(|object| object.generation) {
-                    "was written after it was judged"
-                } else if locks_too && !locks.still_holds(state)? {
-                    "was unlocked by someone else"
-                } else {
-                    return Ok(None);
-                };
-                Ok(Some(Guard::Changed.objects(
-                    format!("{state} {why}."),
-                    "Someone is using it. Look at `tgorphan plan`, then try again.",
-                )))
-            });
-        self.refuse(verdicts.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    fn check_unchanged(&self, change: &impl Change, locks: &Locks<'_>) -> Result<(), Stop> {
+        let verdicts = map_waiting(&change.involved(), |(state, judged)| locks.interference(state, *judged));
+        let way = "Someone is using it. Look at `tgorphan plan`, then try again.";
+        self.refuse(
+            verdicts
+                .into_iter()
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .flatten()
+                .map(|why| Guard::Changed.objects(why, way))
+                .collect(),
+        )
     }
 
     pub(super) fn unattended(&self) -> Option<Objection> {
@@ -203,14 +185,14 @@ impl Sequence<'_> {
         })
     }
 
-    pub(super) fn ask(&self) -> std::result::Result<(), Stop> {
+    pub(super) fn ask(&self) -> Result<(), Stop> {
         if self.auto_approve || self.console.confirm() {
             return Ok(());
         }
         Err(Guard::Unconfirmed.objects("The answer was not yes.", "Run the command again, and type yes.").into())
     }
 
-    pub(super) fn refuse(&self, mut objections: Vec<Objection>) -> std::result::Result<(), Stop> {
+    pub(super) fn refuse(&self, mut objections: Vec<Objection>) -> Result<(), Stop> {
         objections.retain(|objection| !self.allowed.contains(&objection.guard));
         objections.sort();
         objections.dedup();

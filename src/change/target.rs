@@ -1,7 +1,7 @@
 //! A state that a command is aimed at, and the guards that look at it alone.
 
 use super::{Guard, Objection, Step};
-use crate::audit::{Audit, Choice, Finding, Status, Subject};
+use crate::audit::{Audit, Choice, Finding, Status};
 use crate::base::Result;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, some_of};
@@ -19,7 +19,7 @@ pub struct Target<'a> {
     pub finding: Option<&'a Finding>,
     pub live: Option<&'a Unit>,
     pub former: Option<&'a Former>,
-    pub by_glob: bool,
+    pub in_bulk: bool,
     /// `None` where there is no state.
     pub object: Option<Object>,
     pub state: State,
@@ -29,16 +29,14 @@ impl<'a> Target<'a> {
     /// An orphan is taken at the generation that the scan judged.
     pub fn read_all(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>], detail: Detail) -> Result<Vec<Self>> {
         let read = |choice: &Choice<'a>| {
-            let (finding, live) = match choice.subject {
-                Subject::Finding(finding) => (Some(finding), None),
-                Subject::Live(unit) => (None, Some(unit)),
-            };
+            let Choice { finding, live, .. } = *choice;
             let judged = finding.and_then(|finding| Some((finding.object.clone(), finding.state.clone()?)));
             let (object, state) = match judged {
                 Some(judged) if detail == Detail::Identifiers => judged,
-                _ if finding.is_some_and(|finding| !finding.is_orphan()) => {
-                    (audit.objects.get(&choice.address).cloned(), State::without_resources(Content::Unreadable))
-                }
+                _ if finding.is_some_and(|finding| !finding.is_orphan()) => (
+                    audit.listings.objects.get(&choice.address).cloned(),
+                    State::without_resources(Content::Unreadable),
+                ),
                 judged => {
                     let now = fetch(buckets, &choice.address, detail)?;
                     let (object, state) = now
@@ -47,8 +45,8 @@ impl<'a> Target<'a> {
                     (judged.map_or(object, |(judged, _)| judged), state)
                 }
             };
-            let former = finding.and_then(|finding| Some(&audit.history.formers[finding.former?]));
-            Ok(Self { address: choice.address.clone(), finding, live, former, by_glob: choice.by_glob, object, state })
+            let former = finding.and_then(|finding| audit.former_of(finding));
+            Ok(Self { address: choice.address.clone(), finding, live, former, in_bulk: choice.in_bulk, object, state })
         };
         map_waiting(choices, read).into_iter().collect()
     }
@@ -79,21 +77,16 @@ impl<'a> Target<'a> {
     }
 
     pub fn not_orphan(&self) -> Option<Objection> {
-        let finding = self.finding.filter(|finding| !finding.is_orphan())?;
-        let way = match finding.status {
-            Status::OtherEnvironment => {
-                "Set that environment's variables, and name the unit. If it is retired, list the others in environment blocks."
-            }
-            Status::OnBranch => "Merge or delete that branch first.",
-            _ => "`tgorphan units` says how to resolve that unit.",
-        };
-        Some(
-            Guard::NotOrphan.objects(format!("{} is {}. {}", self.address, finding.status.name(), finding.reason), way),
-        )
+        Objection::not_orphan(self.finding?)
+    }
+
+    /// Whether its unit, with the current variables, resolves to some other state's folder.
+    pub fn is_of_another_environment(&self) -> bool {
+        self.unit().is_some_and(|unit| unit.address().is_none_or(|own| own.home() != self.address.home()))
     }
 
     /// For commands that take only orphans.
-    pub fn is_live(&self) -> Option<Objection> {
+    pub fn live_objection(&self) -> Option<Objection> {
         let why = format!("{} is a live unit, and this is its state.", self.name());
         self.live.map(|_| Guard::NotOrphan.objects(why, "Rename or delete its folder first."))
     }
@@ -109,15 +102,17 @@ impl<'a> Target<'a> {
         };
         let blind: Vec<&str> = audit
             .tree
-            .units
-            .iter()
-            .chain(&audit.tree.outsiders)
+            .owners()
             .filter(might_own)
             .map(|unit| unit.path.as_str())
+            .chain(audit.tree.unseen.iter().map(|folder| folder.path.as_str()))
             .collect();
         if !blind.is_empty() {
             let why = format!("Nothing is known of the address of {}, which might be this one.", some_of(blind, 3));
-            objections.push(Guard::Unresolved.objects(why, "`tgorphan units` says how to resolve or ignore it."));
+            objections.push(Guard::Unresolved.objects(
+                why,
+                "`tgorphan plan` says how to resolve it. If it is never deployed, add it to ignore_units.",
+            ));
         }
         if finding.status == Status::Unclaimed {
             let way = if audit.history.notes.is_empty() {
@@ -131,7 +126,7 @@ impl<'a> Target<'a> {
             );
             objections.push(Guard::NoHistory.objects(why, way));
         }
-        let written = self.object.as_ref().filter(|object| !object.written_by_us()).and_then(|object| object.updated);
+        let written = self.object.as_ref().filter(|object| !object.written_by_us()).and_then(|object| object.written);
         if let Some((written, landed)) = written.zip(self.former.and_then(|former| former.landed))
             && written.duration_since(landed) > GRACE
         {

@@ -1,19 +1,18 @@
 //! Removes one lock by its ID. It is the one change that cannot take the lock first.
 
-use super::target::Target;
-use super::{Objection, Outcome, Record, Sequence, Step, Stop};
-use crate::audit::{Choice, Subject};
+use super::{Command, Objection, Outcome, Record, Sequence, Step, Stop};
+use crate::audit::Choice;
 use crate::base::Failure;
 use crate::base::text::printable;
-use crate::state::{Content, State};
 use crate::store::Trouble;
 
 pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Result<Record, Stop> {
-    let buckets = sequence.buckets.readable();
-    let held = choices
+    let (buckets, listings) = (sequence.buckets.readable(), &sequence.audit.listings);
+    sequence.refuse(choices.iter().filter_map(|choice| Objection::not_orphan(choice.finding?)).collect())?;
+    let held: Vec<_> = choices
         .iter()
-        .filter_map(|choice| Some((choice, buckets.read_lock(sequence.audit.objects.get(&choice.address.lock())?))));
-    let held: Vec<_> = held.collect();
+        .filter_map(|choice| Some((choice, buckets.read_lock(listings.lock(&choice.address)?))))
+        .collect();
     let Some((choice, lock)) = held.iter().find(|(_, lock)| lock.id == id) else {
         let others = held.iter().map(|(choice, lock)| {
             let objection = Objection::locked(&choice.address, Some(lock));
@@ -22,19 +21,15 @@ pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Resu
         sequence.refuse(others.collect())?;
         return Err(Failure::new("there is no lock there").into());
     };
-    let (finding, live) = match choice.subject {
-        Subject::Finding(finding) => (Some(finding), None),
-        Subject::Live(unit) => (None, Some(unit)),
-    };
-    let state = State::without_resources(Content::Absent);
-    let target =
-        Target { address: choice.address.clone(), finding, live, former: None, by_glob: false, object: None, state };
-    sequence.refuse(target.not_orphan().into_iter().chain(sequence.unattended()).collect())?;
+    sequence.refuse(sequence.unattended().into_iter().collect())?;
 
-    let unit = live.map(|unit| unit.path.as_str()).or(finding.and_then(|finding| finding.unit.as_deref()));
     let notes =
         vec![format!("It is held by {}. If that run is still going, both may write the state.", lock.describe())];
-    let mut record = Record::new("unlock", sequence.dry_run, vec![Step { notes, ..Step::new(&choice.address, unit) }]);
+    let mut record = Record::new(
+        Command::Unlock,
+        sequence.dry_run,
+        vec![Step { notes, ..Step::new(&choice.address, choice.unit_path()) }],
+    );
     if sequence.dry_run {
         return Ok(record);
     }

@@ -2,11 +2,10 @@
 
 use super::arguments::Format;
 use super::{Context, Ending, Exit};
-use crate::audit::{Audit, Breadth};
+use crate::audit::Breadth;
 use crate::base::Failure;
 use crate::change::{Guard, Record, Sequence, Stop};
 use crate::report;
-use crate::state::Scheme;
 use crate::store::WritableBuckets;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
@@ -70,10 +69,4 @@ impl Context<'_> {
         record.failures.iter().for_each(|failure| terminal.complain(failure));
         Ok(if record.failures.is_empty() { Exit::Done } else { Exit::Failed })
     }
-}
-
-/// What a command that takes everything has missed. Backends that it could never change do not count.
-pub fn unseen(audit: &Audit) -> impl Iterator<Item = Failure> {
-    let in_gcs = audit.errors.iter().filter(|error| error.subject.starts_with(&format!("{}://", Scheme::Gs.name())));
-    in_gcs.map(|error| error.failure.clone())
 }

@@ -37,6 +37,7 @@ impl Context<'_> {
             tf_path: given(self.options.tf_path.as_ref()).or(old_name).map(PathBuf::from),
             features: self.features(),
             own_path: std::env::current_exe().unwrap_or_default(),
+            current_dir: std::env::current_dir().unwrap_or_default(),
             interrupt: self.terminal.interrupt.clone(),
             echo,
         }

@@ -1,9 +1,10 @@
 use super::arguments::{Selection, selector};
-use super::changing::{Consent, unseen};
+use super::changing::Consent;
 use super::{Context, Ending};
 use crate::audit::{Breadth, Names, Prefer};
 use crate::change::{Destroy, DestroyRequest, Source};
 use crate::state::Selector;
+use clap::builder::PossibleValue;
 use clap::{ArgGroup, Args, ValueEnum};
 
 const EXAMPLES: &str = "\
@@ -13,10 +14,14 @@ Examples:
   tgorphan destroy --unit vms --only 'google_compute_instance.vm[1]'
   tgorphan destroy --orphans --dry-run";
 
-#[derive(Clone, Copy, ValueEnum)]
-enum From {
-    Config,
-    State,
+impl ValueEnum for Source {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Config, Self::State]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(if *self == Self::Config { "config" } else { "state" }.into())
+    }
 }
 
 #[derive(Args)]
@@ -35,7 +40,7 @@ pub struct Options {
     only: Vec<Selector>,
     /// Plan with Terragrunt and the unit's configuration (the default), or from the state in a generated root
     #[arg(long, value_enum, value_name = "SOURCE")]
-    from: Option<From>,
+    from: Option<Source>,
     #[command(flatten)]
     consent: Consent,
 }
@@ -45,7 +50,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let request = DestroyRequest {
         keep: options.keep.clone(),
         only: options.only.clone(),
-        from: options.from.map(|from| if matches!(from, From::Config) { Source::Config } else { Source::State }),
+        from: options.from,
         forget: false,
         auto_approve: options.consent.auto_approve,
         allowed: options.consent.allow.clone(),
@@ -60,7 +65,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             .terminal
             .with_progress("Reading the other states", |_| Destroy::new(audit, buckets, &tools, &request, choices))?;
         let mut record = sequence.run(destroy)?;
-        record.failures.extend(unseen(audit).filter(|_| options.orphans));
+        record.failures.extend(audit.missed().filter(|_| options.orphans));
         Ok(record)
     })
 }

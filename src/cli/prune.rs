@@ -1,5 +1,5 @@
 use super::arguments::Selection;
-use super::changing::{Consent, unseen};
+use super::changing::Consent;
 use super::{Context, Ending};
 use crate::audit::{Breadth, Names, Prefer};
 use crate::change::Prune;
@@ -23,7 +23,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         let choices =
             (!units.is_empty()).then(|| Names::new(audit).select(units, workspaces, Prefer::Neither)).transpose()?;
         let mut record = sequence.run(Prune::new(audit, sequence.buckets.readable(), choices)?)?;
-        record.failures.extend(unseen(audit).filter(|_| units.is_empty()));
+        record.failures.extend(audit.missed().filter(|_| units.is_empty()));
         Ok(record)
     })
 }

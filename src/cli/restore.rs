@@ -1,5 +1,5 @@
 use super::arguments::Format;
-use super::changing::{Consent, unseen};
+use super::changing::Consent;
 use super::{Context, Ending, Exit};
 use crate::audit::Breadth;
 use crate::change::{Restore, list_backups};
@@ -19,8 +19,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let Some(id) = &options.id else { return list(context, options.consent.format) };
     context.change(&options.consent, Breadth::WholeTree, |sequence| {
         let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
-        let (backups, mut failures) = list_backups(audit, buckets);
-        failures.extend(unseen(audit).filter(|_| !audit.unlisted.is_empty()));
+        let (backups, failures) = list_backups(audit, buckets);
         let restore =
             Restore::new(backups, buckets, id).map_err(|absent| failures.first().cloned().unwrap_or(absent))?;
         let mut record = sequence.run(restore)?;
@@ -33,8 +32,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
 fn list(context: &Context<'_>, format: Format) -> Ending {
     let (buckets, terminal) = (context.buckets()?, context.terminal);
     let audit = context.audit(&buckets, Breadth::WholeTree)?;
-    let (backups, mut failures) = list_backups(&audit, &buckets);
-    failures.extend(unseen(&audit).filter(|_| !audit.unlisted.is_empty()));
+    let (backups, failures) = list_backups(&audit, &buckets);
     match format {
         Format::Text => terminal.print(&report::change::backups(&backups, terminal.page()))?,
         Format::Json => terminal.print_plain(&report::json::backups(&backups))?,

@@ -3,8 +3,9 @@
 use super::{Terragrunt, private_folder};
 use crate::base::{Context, Failure, Result};
 use crate::git::{self, Repository};
+use crate::hcl::{Cause, Problem};
 use crate::state::Location;
-use crate::tree::{Blueprint, Disk, Resolver, Site, Tree, Unit};
+use crate::tree::{Blueprint, Disk, Resolver, Site, Tree, Unit, relative_name};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -43,12 +44,23 @@ pub struct Worktrees(BTreeMap<String, Worktree>);
 
 /// A unit as Terragrunt will find it.
 pub struct Checkout {
-    pub root: PathBuf,
+    root: PathBuf,
     pub folder: PathBuf,
     pub location: Location,
     pub blueprint: Blueprint,
     /// The units that Terragrunt may initialise on the way, at any distance.
     pub dependencies: Vec<Unit>,
+}
+
+impl Checkout {
+    /// A file that the configuration reads, and that is not there.
+    pub fn missing_file(&self) -> Option<String> {
+        let file = match &self.location {
+            Location::Unresolved(Problem { cause: Cause::MissingFile(file), .. }, _) => file,
+            _ => self.blueprint.missing_file.as_ref()?,
+        };
+        Some(relative_name(if file.is_absolute() { &self.root } else { Path::new("") }, file))
+    }
 }
 
 impl Worktrees {
@@ -60,7 +72,7 @@ impl Worktrees {
         unit: &Unit,
         commit: Option<&str>,
     ) -> Result<Checkout> {
-        let root = match commit.zip(tree.repository.as_ref()) {
+        let root = match commit.zip(tree.repository.iter().flatten().next()) {
             None => tree.root.clone(),
             Some((commit, repository)) => {
                 if !self.0.contains_key(commit) {

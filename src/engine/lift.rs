@@ -29,7 +29,6 @@ pub struct Lifted {
     pub losses: Vec<(ProviderRef, String)>,
     /// Only Terragrunt's own working folder can supply some of it.
     pub wants_terragrunt: bool,
-    pub has_settings: bool,
 }
 
 struct Lifter<'a> {
@@ -47,18 +46,18 @@ impl Lifted {
     ) -> Self {
         let mut lifter = Lifter { root, unknown_inputs, lifted: Self::default() };
         lifter.stub(&[]);
-        for provider in providers.iter().filter(|provider| !provider.is_built_in()) {
-            let name = lifter.require(provider);
-            let keys = providers.iter().filter(|other| {
-                (&other.modules, &other.source, &other.alias) == (&provider.modules, &provider.source, &provider.alias)
-            });
-            let keys: Vec<String> = keys.filter_map(|other| other.key.as_deref().map(quote)).collect();
-            for loss in lifter.provider(&provider.modules, &name, provider.alias.as_deref(), &keys) {
-                let same = providers.iter().filter(|other| {
-                    (&other.modules, &other.source, &other.alias)
-                        == (&provider.modules, &provider.source, &provider.alias)
-                });
-                lifter.lifted.losses.extend(same.map(|other| (other.clone(), loss.clone())));
+        let providers: Vec<&ProviderRef> = providers.iter().filter(|provider| !provider.is_built_in()).collect();
+        // All are required first, since a data source may need one before its own turn.
+        let names: Vec<String> = providers.iter().map(|provider| lifter.require(provider)).collect();
+        let named: Vec<(&ProviderRef, String)> = providers.into_iter().zip(names).collect();
+        for instances in
+            named.chunk_by(|(a, _), (b, _)| (&a.modules, &a.source, &a.alias) == (&b.modules, &b.source, &b.alias))
+        {
+            let (provider, name) = &instances[0];
+            let keys: Vec<String> =
+                instances.iter().filter_map(|(instance, _)| instance.key.as_deref().map(quote)).collect();
+            for loss in lifter.provider(&provider.modules, name, provider.alias.as_deref(), &keys) {
+                lifter.lifted.losses.extend(instances.iter().map(|(instance, _)| ((*instance).clone(), loss.clone())));
             }
         }
         lifter.lifted
@@ -151,10 +150,7 @@ impl<'a> Lifter<'a> {
         let requirement = format!("{{ source = {}{} }}", quote(&provider.source), version.unwrap_or_default());
         let mut name = declared.map_or(provider.type_name().into(), |(name, ..)| name);
         let requirements = &mut self.stub(&provider.modules).requirements;
-        while requirements
-            .get(&name)
-            .is_some_and(|other| !other.contains(&quote(&provider.source)) && other.starts_with("{ source"))
-        {
+        while requirements.get(&name).is_some_and(|other| *other != requirement) {
             name += "-other";
         }
         requirements.insert(name.clone(), requirement);
@@ -164,10 +160,10 @@ impl<'a> Lifter<'a> {
     /// Lifts each setting that can be lifted, and says why the others cannot.
     fn provider(&mut self, path: &[String], name: &str, alias: Option<&str>, keys: &[String]) -> Vec<String> {
         let key = format!("provider.{name}.{}", alias.unwrap_or_default());
-        if self.stub(path).items.insert(key.clone(), String::new()).is_some_and(|known| self.restore(path, &key, known))
-        {
+        if self.stub(path).items.contains_key(&key) {
             return Vec::new();
         }
+        self.stub(path).items.insert(key.clone(), String::new());
         let is_it = |(document, block): &(&Document, &Block)| {
             block.label() == name
                 && constant(document, block.body.attribute("alias")).and_then(|alias| alias.to_text().ok()).as_deref()
@@ -186,7 +182,6 @@ impl<'a> Lifter<'a> {
                 .iter()
                 .map(|b| (format!("{} {}", b.kind, b.span.start), String::new(), &b.span, references_in(b)));
             for (setting, lead, span, references) in attributes.chain(blocks) {
-                self.lifted.has_settings = true;
                 let before = self.lifted.stubs.clone();
                 match self.text(path, document, span, &references) {
                     Ok(text) => drop(lines.insert(setting, lead + text)),
@@ -207,11 +202,6 @@ impl<'a> Lifter<'a> {
         let body: String = lines.into_values().map(|line| line + "\n").collect();
         self.stub(path).items.insert(key, format!("provider \"{name}\" {{\n{body}}}"));
         losses
-    }
-
-    fn restore(&mut self, path: &[String], key: &str, text: String) -> bool {
-        self.stub(path).items.insert(key.into(), text);
-        true
     }
 
     /// Some source text, once all that it refers to has been lifted.
@@ -293,7 +283,7 @@ impl<'a> Lifter<'a> {
             if let Some((name, Some(source), _)) =
                 self.requirements(path).into_iter().find(|(name, ..)| *name == provider[0])
             {
-                self.stub(path).requirements.entry(name).or_insert(format!("{{  source = {} }}", quote(&source)));
+                self.stub(path).requirements.entry(name).or_insert(format!("{{ source = {} }}", quote(&source)));
             }
             // A module with no block of its own for this provider inherits its caller's.
             let has_block = |length: &usize| {

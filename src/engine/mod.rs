@@ -1,25 +1,28 @@
 //! Running Terragrunt and the engine: worktrees, generated roots, and reading plans.
 
-mod capture;
 mod checkout;
 mod lift;
 mod plan;
 mod process;
+mod relay;
 mod render;
 mod root;
+mod saved_plan;
 mod terragrunt;
 
-pub use capture::{Captured, RELAY_NAME, relay};
 pub use checkout::{Checkout, Worktrees};
 pub use lift::Lifted;
 pub use plan::Plan;
 #[cfg(test)]
 pub use plan::PlannedChange;
+pub use relay::{Captured, RELAY_NAME, relay};
 pub use render::render_unresolved;
 pub use root::{GeneratedRoot, Request};
+pub use saved_plan::{PlanError, SavedPlan};
 pub use terragrunt::Terragrunt;
 
 use crate::base::{Context, Environment, Failure, Interrupt, Result};
+use crate::git::HOOK_VARIABLES;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -33,35 +36,15 @@ pub struct Tools<'a> {
     pub features: BTreeMap<String, String>,
     /// This program, which can stand in for the engine.
     pub own_path: PathBuf,
+    pub current_dir: PathBuf,
     pub interrupt: Interrupt,
     /// Shows one line of a program's output.
     pub echo: &'a (dyn Fn(&str) + Sync),
 }
 
-/// A saved plan, and the way to apply it in the environment that made it.
-pub struct SavedPlan<'a> {
-    pub plan: Plan,
-    runner: process::Runner<'a>,
-    file: PathBuf,
-    _folder: TempDir,
-}
-
-/// Why there is no plan.
-pub enum PlanError {
-    /// The engine refused because of `prevent_destroy`.
-    Protected,
-    Failed(Failure),
-}
-
-impl From<Failure> for PlanError {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
-
 impl Tools<'_> {
     fn find(&self, program: &Path) -> Option<PathBuf> {
-        which::which_in(program, self.environment.get("PATH"), std::path::absolute(".").ok()?).ok()
+        which::which_in(program, self.environment.get("PATH"), &self.current_dir).ok()
     }
 
     /// As Terragrunt chooses: the flag, then `terraform_binary`, then OpenTofu if it is there.
@@ -81,8 +64,7 @@ impl Tools<'_> {
     fn engine_environment(&self, workspace: &str) -> Environment {
         let mut environment = self.environment.clone();
         environment.remove_if(|name| {
-            name.starts_with("TF_CLI_ARGS")
-                || ["TF_DATA_DIR", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].contains(&name)
+            name.starts_with("TF_CLI_ARGS") || name == "TF_DATA_DIR" || HOOK_VARIABLES.contains(&name)
         });
         for (name, value) in
             [("TF_WORKSPACE", workspace), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1"), ("GIT_TERMINAL_PROMPT", "0")]
@@ -99,25 +81,4 @@ fn private_folder() -> Result<TempDir> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     builder.prefix("tgorphan-").tempdir().context("cannot make a temporary folder")
-}
-
-impl<'a> SavedPlan<'a> {
-    fn make(runner: process::Runner<'a>, arguments: &[&str]) -> std::result::Result<Self, PlanError> {
-        let folder = private_folder()?;
-        let file = folder.path().join("plan");
-        let out = format!("-out={}", file.display());
-        let planned =
-            runner.attempt(&[&["plan", "-input=false", "-lock=false", "-no-color", &out], arguments].concat(), true)?;
-        if !planned.succeeded && planned.errors.contains("prevent_destroy") {
-            return Err(PlanError::Protected);
-        }
-        planned.output()?;
-        let shown = runner.quietly(&["show", "-json", &file.to_string_lossy()])?;
-        Ok(Self { plan: Plan::read(&file, &shown)?, runner, file, _folder: folder })
-    }
-
-    pub fn apply(self) -> Result<()> {
-        let arguments = ["apply", "-input=false", "-lock=false", "-no-color", &self.file.to_string_lossy()];
-        self.runner.attempt(&arguments, true)?.output().map(drop)
-    }
 }

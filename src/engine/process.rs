@@ -1,10 +1,12 @@
 //! Runs one program to its end, showing its progress and passing on interrupts.
 
 use super::Tools;
+use super::relay::Relay;
 use crate::base::{Context, Environment, Failure, Result};
 use std::io::Read;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 use tempfile::NamedTempFile;
 
@@ -17,6 +19,8 @@ pub struct Runner<'a> {
     pub program: PathBuf,
     pub folder: PathBuf,
     pub environment: Environment,
+    /// Where the program is Terragrunt, and we stand in for its engine.
+    pub relay: Option<Arc<Relay>>,
 }
 
 pub struct Finished {
@@ -105,7 +109,11 @@ impl Runner<'_> {
             if interrupt.count() > passed_on {
                 passed_on += 1;
                 (self.tools.echo)(&format!("Waiting for `{name}` to stop and save its state."));
-                pass_on_interrupt(&child);
+                // Terragrunt would repeat the signal after a while, so an engine that is applying gets it directly.
+                let engine = self.relay.as_ref().and_then(|relay| relay.applying_process());
+                if !engine.is_some_and(interrupt_group) {
+                    interrupt_group(child.id());
+                }
             }
             std::thread::sleep(POLL);
         };
@@ -118,11 +126,13 @@ impl Runner<'_> {
 }
 
 #[cfg(unix)]
-fn pass_on_interrupt(child: &Child) {
+fn interrupt_group(leader: u32) -> bool {
     use nix::sys::signal::{Signal, killpg};
-    let _ = killpg(nix::unistd::Pid::from_raw(child.id().cast_signed()), Signal::SIGINT);
+    killpg(nix::unistd::Pid::from_raw(leader.cast_signed()), Signal::SIGINT).is_ok()
 }
 
 /// The console has sent it the same Ctrl-C.
 #[cfg(not(unix))]
-fn pass_on_interrupt(_: &Child) {}
+fn interrupt_group(_: u32) -> bool {
+    true
+}

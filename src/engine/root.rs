@@ -2,21 +2,19 @@
 //!
 //! It never uses `plan -destroy` for that, which would destroy what is `removed` too, and widen `-target`.
 
-use super::capture::link;
 use super::process::Runner;
+use super::relay::link;
 use super::{Captured, Lifted, PlanError, SavedPlan, Tools, private_folder};
 use crate::base::{Context, Failure, Result};
 use crate::hcl::quote;
 use crate::state::{Address, Instance, Setting};
-use crate::tree::is_engine_file;
+use crate::tree::{LOCK_FILE, is_engine_file};
 use regex::Regex;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 use tempfile::TempDir;
-
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 pub struct Request<'a> {
     pub engine: &'a Path,
@@ -72,7 +70,8 @@ impl<'a> GeneratedRoot<'a> {
         variables.iter().for_each(|(name, value)| environment.set(name, value));
         // The backend block has the key that this state is really under, or none.
         environment.remove_if(|name| matches!(name, "GOOGLE_ENCRYPTION_KEY" | "GOOGLE_KMS_ENCRYPTION_KEY"));
-        let runner = Runner { tools, program: request.engine.into(), folder: folder.path().into(), environment };
+        let runner =
+            Runner { tools, program: request.engine.into(), folder: folder.path().into(), environment, relay: None };
 
         let (removals, mut targets) = removals(&runner, &request.forget)?;
         match &request.destroy_only {
@@ -87,18 +86,18 @@ impl<'a> GeneratedRoot<'a> {
         Ok(Self { runner, variable_files, targets, refresh, _folder: folder })
     }
 
-    fn run_plan(&self, arguments: impl Iterator<Item = String>) -> std::result::Result<SavedPlan<'a>, PlanError> {
+    fn run_plan(&self, arguments: impl Iterator<Item = String>) -> Result<SavedPlan<'a>, PlanError> {
         let arguments: Vec<String> = arguments.chain(self.variable_files.iter().cloned()).collect();
         SavedPlan::make(self.runner.clone(), &arguments.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
-    pub fn plan(&self) -> std::result::Result<SavedPlan<'a>, PlanError> {
+    pub fn plan(&self) -> Result<SavedPlan<'a>, PlanError> {
         let flags = [format!("-refresh={}", self.refresh), "-compact-warnings".into()];
         self.run_plan(self.targets.iter().map(|address| format!("-target={address}")).chain(flags))
     }
 
     /// Drops the data sources that the lifted providers read. It is for a state with no resource left.
-    pub fn plan_dropping_data(&self) -> std::result::Result<SavedPlan<'a>, PlanError> {
+    pub fn plan_dropping_data(&self) -> Result<SavedPlan<'a>, PlanError> {
         self.run_plan(["-destroy".into(), "-refresh=false".into()].into_iter())
     }
 }

@@ -1,9 +1,11 @@
 //! Real Terragrunt, through only the commands that every version has.
 
 use super::process::Runner;
-use super::{PlanError, SavedPlan, Tools};
+use super::relay::{Order, Relay};
+use super::{Captured, Checkout, PlanError, SavedPlan, Tools};
 use crate::base::{Failure, Result};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Settings of the caller's that would widen a run to other units, or move it elsewhere.
 const UNWANTED: [&str; 9] = [
@@ -37,8 +39,9 @@ impl<'a> Terragrunt<'a> {
         let runner = Runner {
             tools,
             program: program.clone(),
-            folder: std::env::temp_dir(),
+            folder: tools.current_dir.clone(),
             environment: tools.environment.clone(),
+            relay: None,
         };
         let help = runner.quietly(&["--help"])?;
         let has_stacks = help.lines().any(|line| line.trim_start().starts_with("stack "));
@@ -71,7 +74,7 @@ impl<'a> Terragrunt<'a> {
                 self.tools.features.iter().map(|(name, value)| format!("{name}={value}")).collect();
             set("TG_FEATURE", "TERRAGRUNT_FEATURE", pairs.join(",").as_ref());
         }
-        Runner { tools: self.tools, program: self.program.clone(), folder: folder.into(), environment }
+        Runner { tools: self.tools, program: self.program.clone(), folder: folder.into(), environment, relay: None }
     }
 
     pub(super) fn chosen_engine(&self) -> Result<Option<PathBuf>> {
@@ -85,24 +88,46 @@ impl<'a> Terragrunt<'a> {
         self.runner(folder, "default", self.chosen_engine()?.as_deref()).quietly(&["stack", "generate"]).map(drop)
     }
 
-    pub(super) fn init(runner: &Runner<'_>) -> Result<()> {
-        // A folder that was last used for another environment must not offer to migrate its state.
-        runner.quietly(&["init", "-input=false", "-lock=false", "-reconfigure", "-no-color"]).map(drop)
-    }
-
-    /// `unprotected` passes `-destroy` behind Terragrunt's back, where its `prevent_destroy` does not see it.
-    pub fn plan_destroy(
+    /// Runs `init` with the stand-in as the engine.
+    fn initialised(
         &self,
         folder: &Path,
         workspace: &str,
+        engine: &Path,
+        order: Order,
+    ) -> Result<(Runner<'a>, Arc<Relay>)> {
+        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, order)?);
+        let mut runner =
+            Runner { relay: Some(relay.clone()), ..self.runner(folder, workspace, Some(&relay.program())) };
+        relay.add_to(&mut runner.environment);
+        // A folder that was last used for another environment must not offer to migrate its state.
+        runner.quietly(&["init", "-input=false", "-lock=false", "-reconfigure", "-no-color"])?;
+        Ok((runner, relay))
+    }
+
+    /// What Terragrunt would hand to the engine for a plan.
+    pub fn capture(&self, folder: &Path, workspace: &str, engine: &Path) -> Result<Captured> {
+        let (runner, relay) = self.initialised(folder, workspace, engine, Order::Capture)?;
+        runner.quietly(&["plan"])?;
+        relay.captured()
+    }
+
+    /// `unprotected` passes `-destroy` where Terragrunt's own `prevent_destroy` does not see it.
+    pub fn plan_destroy(
+        &self,
+        checkout: &Checkout,
+        workspace: &str,
+        engine: &Path,
         unprotected: bool,
-    ) -> std::result::Result<SavedPlan<'a>, PlanError> {
-        let mut runner = self.runner(folder, workspace, self.chosen_engine()?.as_deref());
-        Self::init(&runner)?;
+    ) -> Result<SavedPlan<'a>, PlanError> {
+        let (mut runner, _) = self.initialised(&checkout.folder, workspace, engine, Order::Plan)?;
         if unprotected {
             runner.environment.set("TF_CLI_ARGS_plan", "-destroy");
+            return SavedPlan::make(runner, &["-refresh=true"]);
         }
-        SavedPlan::make(runner, &["-destroy", "-refresh=true"][usize::from(unprotected)..])
+        let mut saved = SavedPlan::make(runner, &["-destroy", "-refresh=true"])?;
+        saved.as_destroy = !checkout.blueprint.destroy_hooks.is_empty();
+        Ok(saved)
     }
 
     /// The merged configuration as JSON. It runs the tree's own commands.

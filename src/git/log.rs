@@ -1,6 +1,6 @@
 //! Commits, and the files that each changed.
 
-use super::{ObjectId, Repository};
+use super::Repository;
 use crate::base::{Context, Failure, Result};
 use jiff::Timestamp;
 use std::io::{BufRead, BufReader};
@@ -20,23 +20,16 @@ pub struct Commit {
 #[derive(Clone, Debug)]
 pub struct Change {
     pub path: String,
-    /// `None` for a file that was added.
-    pub before: Option<ObjectId>,
-    /// `None` for a file that was deleted, and all zeros for one that is only on disk.
-    pub after: Option<ObjectId>,
-    /// Either side is a symbolic link or a submodule, so its blob is not its text.
-    pub special: bool,
+    /// More than its text has changed: it was added or deleted, or it is a link or a submodule.
+    pub comes_or_goes: bool,
+    pub is_deletion: bool,
 }
 
 impl Change {
     fn parse(facts: &str, path: &str) -> Option<Self> {
-        let [old_mode, new_mode, before, after, status] = facts.split(' ').collect::<Vec<_>>()[..] else { return None };
-        Some(Self {
-            path: path.into(),
-            before: (status != "A").then(|| before.into()),
-            after: (status != "D").then(|| after.into()),
-            special: [&old_mode[1..], new_mode].iter().any(|mode| matches!(*mode, "120000" | "160000")),
-        })
+        let [old_mode, new_mode, _, _, status] = facts.split(' ').collect::<Vec<_>>()[..] else { return None };
+        let is_plain = old_mode.starts_with(":100") && new_mode.starts_with("100");
+        Some(Self { path: path.into(), comes_or_goes: !is_plain, is_deletion: status == "D" })
     }
 
     fn parse_all(text: &str) -> Vec<Self> {
@@ -103,7 +96,7 @@ impl Repository {
         let tracked = self.text(&[&["diff-index", "--ignore-submodules=dirty"], &RAW[..], &["HEAD", "--"]].concat())?;
         let skipped = ["--exclude=.terragrunt-cache", "--exclude=.terraform"];
         let untracked = self.text(&[&["ls-files", "-z", "--others", "--exclude-standard"], &skipped[..]].concat())?;
-        let added = |path: &str| Change { path: path.into(), before: None, after: Some("0".into()), special: false };
+        let added = |path: &str| Change { path: path.into(), comes_or_goes: true, is_deletion: false };
         Ok(Change::parse_all(&tracked).into_iter().chain(untracked.split_terminator('\0').map(added)).collect())
     }
 }

@@ -10,6 +10,9 @@ use crate::base::{Context, Environment, Failure, Result};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// A hook that calls us sets these for its own repository and its own working directory.
+pub const HOOK_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
+
 #[derive(Clone)]
 pub struct Repository {
     pub root: PathBuf,
@@ -24,8 +27,7 @@ impl Repository {
     pub fn discover(folder: &Path, environment: &Environment) -> Result<Option<Self>> {
         let Some(root) = Self::root_around(folder) else { return Ok(None) };
         let mut environment = environment.clone();
-        // A hook that calls us sets these for its own repository and its own working directory.
-        environment.remove_if(|name| ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"].contains(&name));
+        environment.remove_if(|name| HOOK_VARIABLES.contains(&name));
         let mut repository = Self { root: root.into(), head: None, shallow: false, environment };
         let facts = repository.text(&["rev-parse", "--is-shallow-repository", "--revs-only", "HEAD"])?;
         let mut facts = facts.lines();
@@ -93,17 +95,38 @@ impl Repository {
         names.find_map(|name| self.resolve(&format!("refs/remotes/{name}")).map(|tip| (name, tip)))
     }
 
-    /// The tracked files that a sparse checkout leaves out, and the submodules.
-    pub fn index_extras(&self) -> Result<(Vec<String>, Vec<String>)> {
-        let (mut hidden, mut submodules) = (Vec::new(), Vec::new());
-        for entry in self.text(&["ls-files", "-z", "-t", "--stage"])?.split('\0') {
-            match entry.split_once('\t') {
-                Some((facts, path)) if facts.contains(" 160000 ") => submodules.push(path.into()),
-                Some((facts, path)) if facts.starts_with('S') => hidden.push(path.into()),
-                _ => {}
+    pub fn index(&self) -> Result<Index> {
+        let mut index = Index::default();
+        for (facts, path) in
+            self.text(&["ls-files", "-z", "-t", "--stage"])?.split('\0').filter_map(|entry| entry.split_once('\t'))
+        {
+            if facts.contains(" 160000 ") {
+                index.submodules.push(path.into());
+            } else if facts.starts_with('S') {
+                index.hidden.push(path.into());
             }
+            index.tracked.push(path.into());
         }
-        Ok((hidden, submodules))
+        Ok(index)
+    }
+
+    pub fn ignores(&self, file: &Path) -> bool {
+        output(self.command(&["check-ignore", "--quiet", "--"]).arg(file)).is_ok()
+    }
+}
+
+#[derive(Default)]
+pub struct Index {
+    /// Sorted.
+    tracked: Vec<String>,
+    /// The tracked files that a sparse checkout leaves out.
+    pub hidden: Vec<String>,
+    pub submodules: Vec<String>,
+}
+
+impl Index {
+    pub fn tracks(&self, path: &str) -> bool {
+        self.tracked.binary_search_by(|tracked| tracked.as_str().cmp(path)).is_ok()
     }
 }
 

@@ -17,7 +17,7 @@ pub use functions::paths::clean as clean_slash_path;
 pub use parse::{parse, parse_json};
 pub use problem::{ANY_SEGMENT, ANY_TEXT, Cause, Gap, Kind, Outcome, Problem, has_holes};
 pub use source::{Place, Source, Span};
-pub use value::{Fields, Record, Value};
+pub use value::{Fields, Record, Value, normalized};
 
 /// `text` as an HCL string literal that evaluates to exactly `text`.
 pub fn quote(text: &str) -> String {

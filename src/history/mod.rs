@@ -47,11 +47,11 @@ impl History {
     pub fn read(tree: &Tree) -> Self {
         let none = |note: String| Self { depth: Depth::None, formers: Vec::new(), notes: vec![note], past: None };
         let consequence = "so a deleted unit cannot be told from a renamed one, or from someone else's";
-        let repository = match (&tree.repository, &tree.git_trouble) {
-            (Some(repository), _) if repository.head.is_some() => repository,
-            (Some(_), _) => return none(format!("The repository has no commits, {consequence}.")),
-            (None, Some(trouble)) => return none(format!("History could not be read, {consequence}: {trouble}")),
-            (None, None) => return none(format!("The tree is not in a git repository, {consequence}.")),
+        let repository = match &tree.repository {
+            Ok(Some(repository)) if repository.head.is_some() => repository,
+            Ok(Some(_)) => return none(format!("The repository has no commits, {consequence}.")),
+            Err(trouble) => return none(format!("History could not be read, {consequence}: {trouble}")),
+            Ok(None) => return none(format!("The tree is not in a git repository, {consequence}.")),
         };
         let mut past = match Past::new(tree, repository) {
             Ok(past) => past,

@@ -40,7 +40,7 @@ impl Readers {
         for change in changes {
             let path = tree.root.join(&change.path);
             let presence = trace::key(&path, PRESENCE);
-            let comes_or_goes = change.before.is_none() || change.after.is_none() || change.special;
+            let comes_or_goes = change.comes_or_goes;
             sites.extend(
                 Site::at(&tree.root, &change.path, &tree.worlds).filter(|_| comes_or_goes || !is_read(&presence)),
             );

@@ -42,8 +42,15 @@ struct Step<'a> {
 pub fn former_units(tree: &Tree, past: &mut Past) -> (Vec<Former>, Result<()>) {
     let (repository, uncommitted) = (past.repository.clone(), past.uncommitted.clone());
     let head = repository.head.clone().unwrap_or_default();
-    let (formers, recorded, fate, included, stack_sources) = Default::default();
-    let mut walk = Walk { tree, past, formers, recorded, fate, included, stack_sources };
+    let mut walk = Walk {
+        tree,
+        past,
+        formers: Vec::new(),
+        recorded: FxHashMap::default(),
+        fate: FxHashMap::default(),
+        included: FxHashSet::default(),
+        stack_sources: FxHashSet::default(),
+    };
     walk.step(&Step { parent: &head, commit: None, landed: None, changes: &uncommitted });
 
     let (mut next_on_branch, mut landings) = (head, FxHashMap::<String, Timestamp>::default());
@@ -77,9 +84,10 @@ impl Walk<'_> {
             self.stack_sources.extend(found.stack_sources);
             old.extend(found.units.into_iter().filter(|unit| !unit.is_whole_stack));
         }
-        // A path that is live has its own successor, so nothing is to be learnt from a unit that is just as it is now.
-        old.retain(|unit| tree.unit(&unit.path).is_none_or(|live| claim(live) != claim(unit)));
-        if old.is_empty() {
+        // A unit that is just as it is now matters only as a link in a chain of renames.
+        let is_as_now = |unit: &Unit| tree.unit(&unit.path).is_some_and(|live| claim(live) == claim(unit));
+        let may_remove = step.changes.iter().any(|change| change.is_deletion) || sites.iter().any(|site| site.is_stack);
+        if old.is_empty() || (!may_remove && old.iter().all(is_as_now)) {
             return;
         }
 
@@ -94,7 +102,7 @@ impl Walk<'_> {
         self.fate.extend(fates);
 
         for unit in old {
-            if remaining.get(unit.path.as_str()).is_none_or(|next| claim(next) != claim(&unit)) {
+            if !is_as_now(&unit) && remaining.get(unit.path.as_str()).is_none_or(|next| claim(next) != claim(&unit)) {
                 let lookalikes = pairings.get(&unit.path).map(|pairing| pairing.lookalikes.clone()).unwrap_or_default();
                 self.record(unit, lookalikes, step);
             }
@@ -119,14 +127,15 @@ impl Walk<'_> {
     }
 
     fn fate_of(&self, path: &str) -> Option<String> {
-        match self.tree.unit(path) {
-            Some(live) if live.role != Role::TerraformRoot => Some(live.path.clone()),
-            _ => self.fate.get(path).cloned().flatten(),
-        }
+        self.fate.get(path).cloned().flatten().or_else(|| self.live_at(path))
+    }
+
+    fn live_at(&self, path: &str) -> Option<String> {
+        self.tree.unit(path).filter(|live| live.role != Role::TerraformRoot).map(|live| live.path.clone())
     }
 
     fn record(&mut self, unit: Unit, lookalikes: Vec<String>, step: &Step<'_>) {
-        let successor = self.fate_of(&unit.path);
+        let successor = self.live_at(&unit.path).or_else(|| self.fate_of(&unit.path));
         let Some(&known) = self.recorded.get(&claim(&unit)) else {
             self.recorded.insert(claim(&unit), self.formers.len());
             let (last_commit, removal, landed) = (step.parent.into(), step.commit.cloned(), step.landed);
@@ -149,7 +158,7 @@ impl Walk<'_> {
                 || unit.declared_in.ancestors().any(|folder| self.stack_sources.contains(folder))
             {
                 unit.role = Role::StackSource;
-            } else if self.tree.ignores(unit) {
+            } else if self.tree.settings.ignores(&self.tree.root, unit) {
                 unit.role = Role::Ignored;
             }
         }

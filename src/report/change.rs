@@ -3,7 +3,7 @@
 use super::Page;
 use super::page::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW};
 use crate::base::text::count;
-use crate::change::{Objection, Outcome, Record, Step};
+use crate::change::{Command, Objection, Outcome, Record, Step};
 use crate::store::Backup;
 
 /// Objections of one guard that are spelled out.
@@ -19,7 +19,7 @@ pub fn proposal(record: &Record, mut page: Page) -> String {
             .iter()
             .for_each(|address| page.line(6, &[(YELLOW, "forget  "), (PLAIN, address), (DIM, "  (stays, untracked)")]));
         let verb = match record.command {
-            "move" | "restore" | "unlock" => record.command,
+            Command::Move | Command::Restore | Command::Unlock => record.command.name(),
             _ if step.removes_state => "remove",
             _ => "update",
         };
@@ -39,7 +39,7 @@ pub fn proposal(record: &Record, mut page: Page) -> String {
         .collect();
     let ending = if record.dry_run { " This was a dry run, so nothing has changed." } else { "" };
     match record.steps.len() {
-        0 => page.line(0, &[(BOLD, &format!("Nothing to {}.", record.command))]),
+        0 => page.line(0, &[(BOLD, &format!("Nothing to {}.", record.command.name()))]),
         states => {
             page.line(0, &[(BOLD, &format!("{} to change{resources}.", count(states, "state"))), (PLAIN, ending)])
         }
@@ -52,12 +52,12 @@ pub fn result(record: &Record, mut page: Page) -> String {
         return proposal(record, page);
     }
     let done = match record.command {
-        "move" => "moved",
-        "prune" => "pruned",
-        "forget" => "forgot",
-        "restore" => "restored",
-        "unlock" => "unlocked",
-        _ => "destroyed",
+        Command::Move => "moved",
+        Command::Prune => "pruned",
+        Command::Forget => "forgot",
+        Command::Restore => "restored",
+        Command::Unlock => "unlocked",
+        Command::Destroy => "destroyed",
     };
     for step in &record.steps {
         let (style, word) = match step.outcome {

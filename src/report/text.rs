@@ -2,8 +2,8 @@
 
 use super::page::{BOLD, COMMAND, DIM, GREEN, PLAIN, RED, YELLOW};
 use super::{Page, Report, wording};
-use crate::audit::{Action, Finding, Names, Prefer, Status};
-use crate::base::text::{count, shell_flag, some_of};
+use crate::audit::{Action, Finding, Status, Subtree};
+use crate::base::text::{count, some_of};
 use anstyle::Style;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,18 +27,21 @@ pub fn render(report: &Report<'_>, mut page: Page) -> String {
     page.list(0, &buckets, 10);
 
     let mut orphans = report.orphans();
-    for subtree in moved_subtrees(report, &orphans) {
-        orphans.retain(|finding| !subtree.findings.iter().any(|moved| moved.address == finding.address));
+    for subtree in audit.moved_subtrees() {
+        let moved: BTreeSet<_> = subtree.findings.iter().map(|finding| &finding.address).collect();
+        orphans.retain(|finding| !moved.contains(&finding.address));
         write_subtree(&mut page, report, &subtree);
     }
     let empty: Vec<&Finding> = orphans.iter().copied().filter(|finding| finding.action == Action::Prune).collect();
     if empty.len() > MOST_ALIKE {
         orphans.retain(|finding| finding.action != Action::Prune);
     }
-    let names: Vec<String> = audit.orphans().map(wording::name).collect();
+    let mut namesakes = BTreeMap::<String, usize>::new();
+    for finding in audit.orphans() {
+        *namesakes.entry(wording::name(finding)).or_default() += 1;
+    }
     for (index, finding) in orphans.iter().enumerate() {
-        let name = wording::name(finding);
-        let is_ambiguous = names.iter().filter(|other| **other == name).nth(1).is_some();
+        let is_ambiguous = namesakes[&wording::name(finding)] > 1;
         write_orphan(&mut page, report, finding, index < MOST_IN_FULL, is_ambiguous);
     }
     if empty.len() > MOST_ALIKE {
@@ -81,65 +84,8 @@ fn write_orphan(page: &mut Page, report: &Report<'_>, finding: &Finding, in_full
     finding.command.iter().for_each(|command| page.line(6, &[(COMMAND, command)]));
 }
 
-/// Units that moved together, and that one command repairs.
-struct Subtree<'a> {
-    from: String,
-    to: String,
-    glob: String,
-    findings: Vec<&'a Finding>,
-}
-
-fn moved_subtrees<'a>(report: &Report<'_>, orphans: &[&'a Finding]) -> Vec<Subtree<'a>> {
-    let audit = report.audit;
-    let mut groups = BTreeMap::<(String, String), Vec<&Finding>>::new();
-    for finding in orphans
-        .iter()
-        .filter(|finding| finding.status == Status::Renamed && matches!(finding.action, Action::Move | Action::Prune))
-    {
-        let Some((old, new)) = finding.unit.as_ref().zip(finding.successor.as_ref()) else { continue };
-        let (mut from, mut to): (Vec<&str>, Vec<&str>) = (old.split('/').collect(), new.split('/').collect());
-        while !from.is_empty() && from.last() == to.last() {
-            from.pop();
-            to.pop();
-        }
-        groups.entry((from.join("/"), to.join("/"))).or_default().push(finding);
-    }
-    groups.retain(|_, findings| {
-        findings.iter().filter(|f| f.action == Action::Move).map(|f| &f.unit).collect::<BTreeSet<_>>().len() > 1
-    });
-    let names = std::cell::LazyCell::new(|| Names::new(audit));
-    let is_obvious = |finding: &Finding| {
-        let live = finding.successor.as_ref().and_then(|path| audit.tree.unit(path));
-        finding
-            .former
-            .zip(live)
-            .is_some_and(|(index, live)| audit.history.is_unchanged(&audit.tree, &audit.history.formers[index], live))
-    };
-    let subtree = |((from, to), mut findings): ((String, String), Vec<&'a Finding>)| {
-        findings.retain(|finding| is_obvious(finding));
-        let escaped = globset::escape(&from);
-        let has_top = findings.iter().any(|finding| finding.unit.as_ref() == Some(&from));
-        let glob = if from.is_empty() {
-            "**".into()
-        } else if has_top {
-            format!("{{{escaped},{escaped}/**}}")
-        } else {
-            format!("{escaped}/**")
-        };
-        // The command is offered only if it would move exactly these. A glob passes over what has no obvious successor.
-        let selected = names.select(std::slice::from_ref(&glob), &[], Prefer::Orphans).ok()?;
-        let moved = selected
-            .iter()
-            .filter(|choice| matches!(choice.subject, crate::audit::Subject::Finding(finding) if is_obvious(finding)));
-        let is_exact = moved.map(|choice| &choice.address).collect::<BTreeSet<_>>()
-            == findings.iter().map(|finding| &finding.address).collect();
-        (is_exact && findings.len() > 1).then_some(Subtree { from, to, glob, findings })
-    };
-    groups.into_iter().filter_map(subtree).collect()
-}
-
 fn write_subtree(page: &mut Page, report: &Report<'_>, subtree: &Subtree<'_>) {
-    let Subtree { from, to, glob, findings } = subtree;
+    let Subtree { from, to, findings, command } = subtree;
     let (states, when) = (count(findings.len(), "state"), report.when(findings[0]));
     let folder = |path: &str| if path.is_empty() { "./".into() } else { format!("{path}/") };
     page.gap();
@@ -150,7 +96,7 @@ fn write_subtree(page: &mut Page, report: &Report<'_>, subtree: &Subtree<'_>) {
     }
     page.list(6, &findings.iter().map(|finding| wording::name(finding)).collect::<Vec<_>>(), 5);
     page.prose(6, "These units have no state at their new addresses, so applying them would start from nothing.");
-    page.line(6, &[(COMMAND, &format!("tgorphan move {}", shell_flag("--unit", glob)))]);
+    page.line(6, &[(COMMAND, command)]);
 }
 
 fn write_others(page: &mut Page, report: &Report<'_>) {

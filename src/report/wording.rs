@@ -31,7 +31,7 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
 impl Report<'_> {
     /// In which commit, and how long ago.
     pub(super) fn when(&self, finding: &Finding) -> String {
-        match finding.former.map(|index| &self.audit.history.formers[index].removal) {
+        match self.audit.former_of(finding).map(|former| &former.removal) {
             Some(Some(commit)) => format!(" in {}, {}", &commit.id[..7], ago(commit.time, self.now)),
             Some(None) => ", not yet committed".into(),
             None => String::new(),
@@ -54,6 +54,9 @@ impl Report<'_> {
         let to_do: Vec<String> =
             actions.iter().map(|(action, number)| format!("{number} to {}", action.name())).collect();
         let mut verdict = match (actions.values().sum(), self.audit.is_complete()) {
+            (0, true) if self.audit.tallies.is_empty() => {
+                "No bucket was scanned: these units name none that is not ignored.".into()
+            }
             (0, true) => "No orphans.".into(),
             (0, false) => "No orphans in what could be scanned.".into(),
             (orphans, _) => format!("{}: {}.", count(orphans, "orphan"), to_do.join(", ")),
@@ -67,7 +70,7 @@ impl Report<'_> {
 
     pub(super) fn incompleteness(&self) -> Option<String> {
         let failed = (!self.audit.errors.is_empty()).then(|| count(self.audit.errors.len(), "error"));
-        let reasons: Vec<String> = failed.into_iter().chain(self.audit.gaps.iter().cloned()).collect();
+        let reasons: Vec<String> = failed.into_iter().chain(self.audit.incomplete_because.iter().cloned()).collect();
         (!reasons.is_empty()).then(|| format!("The scan is incomplete: {}.", reasons.join("; ")))
     }
 }

@@ -1,6 +1,7 @@
 //! Where a state is kept. Each kind of address has one printed form.
 
 use crate::base::text::printable;
+use crate::hcl::normalized;
 use std::fmt::{self, Display, Formatter};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -85,6 +86,18 @@ impl Address {
 
     pub fn home(&self) -> Home {
         Home { bucket: self.bucket.clone(), folder: self.folder().replace('\\', "/") }
+    }
+
+    /// The text before the value of `path_relative_to_include()`, if one of these values is in the name.
+    pub fn namespace(&self, relative_paths: &[String]) -> Option<Self> {
+        let (folder, rooted) = (self.folder(), format!("/{}", self.folder()));
+        let start = |relative: &String| {
+            let relative = normalized(relative);
+            let at_a_segment = ["/", ".", ""].iter().find_map(|after| rooted.rfind(&format!("/{relative}{after}")));
+            at_a_segment.or_else(|| folder.rfind(&format!("{relative}/"))).or_else(|| folder.find(&*relative))
+        };
+        let start = relative_paths.iter().filter(|relative| *relative != ".").filter_map(start).min()?;
+        Some(self.bucket.object(&folder[..start]))
     }
 
     pub fn workspace(&self) -> &str {

@@ -2,6 +2,7 @@
 
 use super::{Identity, Instance};
 use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -45,7 +46,7 @@ pub struct State {
     pub lineage: String,
     pub serial: u64,
     /// Managed instances, sorted by address.
-    pub instances: Vec<Instance>,
+    pub instances: Arc<Vec<Instance>>,
     /// The provider configurations that its data sources name.
     pub data_providers: Vec<String>,
     /// SHA-256 of the whole object.
@@ -54,7 +55,7 @@ pub struct State {
 
 impl State {
     pub fn without_resources(content: Content) -> Self {
-        let (instances, data_providers) = (Vec::new(), Vec::new());
+        let (instances, data_providers) = (Arc::default(), Vec::new());
         Self { content, version: 0, lineage: String::new(), serial: 0, instances, data_providers, digest: [0; 32] }
     }
 

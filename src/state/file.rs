@@ -1,13 +1,13 @@
 //! Reads a state file as a stream, keeping identifiers and dropping the rest. Versions 3 and 4 are understood.
 
+use super::resources::{Ids, Keep, Resources};
 use super::{Content, Instance, State};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
-use std::sync::Arc;
 
 /// Top-level keys that never stand for anything real. With any other, a state is not known to be empty.
 const HARMLESS_KEYS: [&str; 4] = ["terraform_version", "check_results", "backend", "remote"];
@@ -49,49 +49,7 @@ impl<R: Read> Read for Hashing<R> {
     }
 }
 
-/// The part of an instance that is kept.
-trait Keep: DeserializeOwned {
-    fn keep(self, instance: &mut Instance);
-}
-
-#[derive(Deserialize)]
-struct Ids {
-    id: Option<Json>,
-    self_link: Option<Json>,
-    arn: Option<Json>,
-}
-
-fn identifier(value: Option<&Json>) -> Option<Box<str>> {
-    match value? {
-        Json::String(text) if !text.is_empty() => Some(text.as_str().into()),
-        Json::Number(number) => Some(number.to_string().into()),
-        _ => None,
-    }
-}
-
-impl Keep for Ids {
-    fn keep(self, instance: &mut Instance) {
-        instance.ids = [self.id, self.self_link, self.arn].map(|value| identifier(value.as_ref()));
-    }
-}
-
-impl Keep for Json {
-    fn keep(self, instance: &mut Instance) {
-        instance.ids = ["id", "self_link", "arn"].map(|name| identifier(self.get(name)));
-        instance.attributes = Some(Box::new(self));
-    }
-}
-
-impl Keep for IgnoredAny {
-    fn keep(self, _: &mut Instance) {}
-}
-
-impl Keep for Vec<String> {
-    fn keep(self, instance: &mut Instance) {
-        instance.dependencies = self;
-    }
-}
-
+/// `A` and `D` are what is kept of each instance's attributes and dependencies.
 #[derive(Deserialize)]
 #[serde(bound = "A: Keep, D: Keep")]
 struct File<A, D> {
@@ -100,22 +58,10 @@ struct File<A, D> {
     lineage: Option<String>,
     encrypted_data: Option<IgnoredAny>,
     outputs: Option<BTreeMap<String, IgnoredAny>>,
-    resources: Option<Vec<Resource<A, D>>>,
+    resources: Option<Resources<A, D>>,
     modules: Option<Vec<OldModule>>,
     #[serde(flatten)]
     others: BTreeMap<String, IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "A: Keep, D: Keep")]
-struct Resource<A, D> {
-    module: Option<String>,
-    mode: String,
-    #[serde(rename = "type")]
-    kind: String,
-    name: String,
-    provider: Option<Arc<str>>,
-    instances: Vec<Object<A, D>>,
 }
 
 #[derive(Deserialize)]
@@ -137,54 +83,33 @@ impl<A: Keep, D: Keep> File<A, D> {
         if self.encrypted_data.is_some() {
             return Some(State::without_resources(Content::Encrypted));
         }
-        let mut state = State { version: self.version?, ..State::without_resources(Content::Empty) };
-        let mut has_outputs = self.outputs.is_some_and(|outputs| !outputs.is_empty());
-        let mut data_providers = BTreeSet::new();
-        match (state.version, self.resources, self.modules) {
-            (4, Some(resources), None) => {
-                for resource in resources {
-                    if resource.mode == "data" {
-                        has_outputs |= !resource.instances.is_empty();
-                        data_providers.extend(resource.into_instances().map(|data| data.provider.to_string()));
-                    } else {
-                        state.instances.extend(resource.into_instances());
-                    }
-                }
+        let version = self.version?;
+        let (mut instances, data_providers, has_more) = match (version, self.resources, self.modules) {
+            (4, Some(Resources { managed, data_providers, .. }), None) => {
+                let has_data = !data_providers.is_empty();
+                (managed, data_providers.into_iter().collect(), has_data)
             }
             (3, None, Some(modules)) => {
-                for module in modules {
-                    has_outputs |= module.outputs.as_ref().is_some_and(|outputs| !outputs.is_empty());
-                    has_outputs |= !module.resources.is_empty();
-                    state.instances.extend(module.into_instances());
-                }
+                let has_more = modules
+                    .iter()
+                    .any(|module| !module.resources.is_empty() || module.outputs.iter().flatten().next().is_some());
+                (modules.into_iter().flat_map(OldModule::into_instances).collect(), Vec::new(), has_more)
             }
             _ => return None,
-        }
+        };
         let well_formed = self.serial.is_some()
             && self.lineage.is_some()
             && self.others.keys().all(|key| HARMLESS_KEYS.contains(&key.as_str()));
-        state.content = match (state.instances.is_empty(), has_outputs) {
+        let content = match (instances.is_empty(), has_more || self.outputs.is_some_and(|outputs| !outputs.is_empty()))
+        {
             (false, _) => Content::Resources,
             _ if !well_formed => return None,
             (true, true) => Content::Outputs,
             (true, false) => Content::Empty,
         };
-        state.instances.sort_unstable_by(|a, b| (&a.address, a.deposed).cmp(&(&b.address, b.deposed)));
+        instances.sort_unstable_by(|a, b| (&a.address, a.deposed).cmp(&(&b.address, b.deposed)));
         let (serial, lineage) = (self.serial.unwrap_or_default(), self.lineage.unwrap_or_default());
-        Some(State { serial, lineage, data_providers: data_providers.into_iter().collect(), ..state })
-    }
-}
-
-impl<A: Keep, D: Keep> Resource<A, D> {
-    fn into_instances(self) -> impl Iterator<Item = Instance> {
-        let module = self.module.filter(|module| !module.is_empty()).map_or(String::new(), |module| module + ".");
-        let (resource, kind) = (format!("{module}{}.{}", self.kind, self.name), Arc::<str>::from(self.kind));
-        self.instances.into_iter().map(move |Object { mut instance, index, provider, .. }| {
-            instance.address = [resource.as_str(), &index].concat();
-            instance.kind = kind.clone();
-            instance.provider = provider.or_else(|| self.provider.clone()).unwrap_or_default();
-            instance
-        })
+        Some(State { content, version, serial, lineage, instances: instances.into(), data_providers, digest: [0; 32] })
     }
 }
 
@@ -197,41 +122,8 @@ impl OldModule {
                 _ => format!("{module}{key}"),
             };
             let mut instance = Instance { address, kind: resource.kind.into(), ..Instance::default() };
-            resource.primary.into_iter().for_each(|ids| ids.keep(&mut instance));
+            resource.primary.keep(&mut instance);
             instance
         })
-    }
-}
-
-/// One entry of `instances`, cut down as soon as it is read.
-#[derive(Deserialize)]
-#[serde(bound = "A: Keep, D: Keep", from = "RawObject<A, D>")]
-struct Object<A, D> {
-    instance: Instance,
-    index: String,
-    provider: Option<Arc<str>>,
-    kept: std::marker::PhantomData<(A, D)>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "A: Keep, D: Keep")]
-struct RawObject<A, D> {
-    index_key: Option<Json>,
-    deposed: Option<IgnoredAny>,
-    #[serde(alias = "provider_instance")]
-    provider: Option<Arc<str>>,
-    attributes: Option<A>,
-    attributes_flat: Option<A>,
-    dependencies: Option<D>,
-}
-
-impl<A: Keep, D: Keep> From<RawObject<A, D>> for Object<A, D> {
-    fn from(raw: RawObject<A, D>) -> Self {
-        let mut instance = Instance { deposed: raw.deposed.is_some(), ..Instance::default() };
-        raw.attributes.or(raw.attributes_flat).into_iter().for_each(|attributes| attributes.keep(&mut instance));
-        raw.dependencies.into_iter().for_each(|dependencies| dependencies.keep(&mut instance));
-        // The engines print a key as an HCL string, in which these two sequences are doubled.
-        let index = raw.index_key.map(|key| format!("[{key}]").replace("${", "$${").replace("%{", "%%{"));
-        Self { instance, index: index.unwrap_or_default(), provider: raw.provider, kept: std::marker::PhantomData }
     }
 }

@@ -6,6 +6,7 @@ mod content;
 mod file;
 mod instance;
 mod pattern;
+mod resources;
 mod selector;
 
 pub use address::{Address, Bucket, DEFAULT_WORKSPACE, Home, Scheme};

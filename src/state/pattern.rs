@@ -1,6 +1,6 @@
 //! The addresses that a unit might own, where parts of its own are not known.
 
-use super::{Address, Bucket, Home, Scheme};
+use super::{Address, Bucket, Home};
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT, has_holes};
 use rustc_hash::FxHashMap;
 
@@ -14,15 +14,6 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(address: Address) -> Self {
         Self { home: address.home(), address }
-    }
-
-    /// Any object of any bucket that lies below a folder of this name.
-    pub fn below(folder: &str) -> Self {
-        Self::in_bucket(Bucket { scheme: Scheme::Gs, name: ANY_TEXT.into() }, folder)
-    }
-
-    pub fn in_bucket(bucket: Bucket, folder: &str) -> Self {
-        Self::new(bucket.object(format!("{ANY_TEXT}/{folder}/{ANY_TEXT}/default.tfstate")))
     }
 
     pub fn address(&self) -> &Address {

@@ -125,5 +125,15 @@ fn selectors_name_instances_resources_and_modules() {
     for text in ["module", "t_t.n", r#"module.a["x"#, "module.b", "*.n[10]", "module.?"] {
         assert!(!Selector::new(text).unwrap().selects(address), "{text}");
     }
-    assert!(["t_t.*", "module.b"].iter().all(|text| Selector::in_any_module(text).unwrap().selects(address)));
+    assert!(
+        ["t_t.*", "module.b", "module.a.module.b.t_t.n[1]"]
+            .iter()
+            .all(|text| Selector::policy(text).unwrap().selects(address))
+    );
+    let (star, other) = (r#"t.c["*.example.com"]"#, r#"t.c["api.example.com"]"#);
+    let selector = Selector::new(star).unwrap();
+    assert!(
+        selector.literal_if_among([other].into_iter()).selects(other)
+            && !selector.literal_if_among([other, star].into_iter()).selects(other)
+    );
 }

@@ -57,7 +57,7 @@ impl Backup {
         let (id, state) =
             object.address.object.strip_prefix(&folder.object)?.strip_suffix(SUFFIX)?.split_once("/gs/")?;
         let (id, address) = (BackupId(id.into()), Address::parse_gs(&format!("gs://{state}"))?);
-        let created = id.created().or(object.updated)?;
+        let created = id.created().or(object.written)?;
         (address.is_state() && !id.0.contains('/')).then_some(Self { id, address, created, object })
     }
 }

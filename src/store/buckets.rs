@@ -96,6 +96,10 @@ impl Buckets {
         Ok(buckets)
     }
 
+    pub fn is_mirror(&self) -> bool {
+        matches!(self.origin, Origin::Mirror(_))
+    }
+
     fn known(&self) -> MutexGuard<'_, Known> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -2,7 +2,7 @@
 
 use super::backups::BackupId;
 use super::keys::CustomerKey;
-use super::{Answer, Buckets, Copy, Object, Reach, StoreError, Trouble, WritableBuckets, Writer};
+use super::{Answer, Buckets, CopyRequest, Object, Reach, StoreError, Trouble, WritableBuckets, Writer};
 use crate::base::parallel::map_waiting;
 use crate::base::{Failure, Result};
 use crate::state::Address;
@@ -105,7 +105,7 @@ impl<'a> Locks<'a> {
         errors
     }
 
-    fn create(&self, state: &Address) -> std::result::Result<Object, LockError> {
+    fn create(&self, state: &Address) -> Result<Object, LockError> {
         let (lock, user) = (state.lock(), self.buckets.environment.first(&["USER", "USERNAME"]).unwrap_or("unknown"));
         let contents = LockFile {
             id: uuid::Uuid::new_v4().to_string(),
@@ -137,14 +137,19 @@ impl<'a> Locks<'a> {
         self.held.get(state).ok_or_else(|| Failure::new(format!("{state} is not locked, so it will not be changed")))
     }
 
-    /// Whether the lock is still ours. Someone may have forced it while we waited for an answer.
-    pub fn still_holds(&self, state: &Address) -> Result<bool> {
-        let ours = self.require(state)?;
-        let there = self
-            .buckets
-            .stat(&ours.address)
-            .map_err(|error| error.explain(format_args!("check the lock of {state}"), "storage.objects.get"))?;
-        Ok(there.is_some_and(|there| there.generation == ours.generation))
+    /// What someone has done to a state since it was judged: a lock can be forced, or simply not taken.
+    pub fn interference(&self, state: &Address, judged: Option<&Object>) -> Result<Option<String>> {
+        let is_as = |address: &Address, known: Option<&Object>| match self.buckets.stat(address) {
+            Ok(now) => Ok(now.map(|object| object.generation) == known.map(|object| object.generation)),
+            Err(error) => Err(error.explain(format_args!("check {address}"), "storage.objects.get")),
+        };
+        Ok(if !is_as(state, judged)? {
+            Some(format!("{state} was written after it was judged."))
+        } else if !is_as(&state.lock(), Some(self.require(state)?))? {
+            Some(format!("{state} was unlocked by someone else."))
+        } else {
+            None
+        })
     }
 
     /// Under the source's own key, unless `reader` is set up with one.
@@ -159,7 +164,7 @@ impl<'a> Locks<'a> {
             (None, None) => (from_key.clone(), from.kms_key.clone()),
         };
         let replacing = replacing.map_or(0, |object| object.generation);
-        self.buckets.write(to, |writer| writer.copy(&Copy { from, from_key, to, replacing, to_key, to_kms_key }))
+        self.buckets.write(to, |writer| writer.copy(&CopyRequest { from, from_key, to, replacing, to_key, to_kms_key }))
     }
 
     pub fn back_up(&self, state: &Object, id: &BackupId, folder: Option<&Address>) -> Result<Address> {

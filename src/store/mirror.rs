@@ -24,7 +24,7 @@ fn object(address: Address, size: u64) -> Object {
         address,
         generation: 0,
         size,
-        updated: None,
+        written: None,
         key_sha256: None,
         kms_key: None,
         metadata: Default::default(),

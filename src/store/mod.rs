@@ -30,7 +30,7 @@ pub struct Object {
     /// Zero in a mirror.
     pub generation: i64,
     pub size: u64,
-    pub updated: Option<Timestamp>,
+    pub written: Option<Timestamp>,
     key_sha256: Option<Vec<u8>>,
     kms_key: Option<String>,
     metadata: HashMap<String, String>,
@@ -110,13 +110,13 @@ trait Writer {
     /// Only if there is no such object.
     fn create(&self, address: &Address, bytes: Vec<u8>) -> Answer<Object>;
 
-    fn copy(&self, copy: &Copy<'_>) -> Answer<Object>;
+    fn copy(&self, copy: &CopyRequest<'_>) -> Answer<Object>;
 
     /// An object that is gone already counts as deleted.
     fn delete(&self, object: &Object) -> Answer<()>;
 }
 
-struct Copy<'a> {
+struct CopyRequest<'a> {
     from: &'a Object,
     from_key: Option<CustomerKey>,
     to: &'a Address,

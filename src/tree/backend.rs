@@ -4,7 +4,7 @@ use super::config::{Run, Scope, field};
 use super::module::{ModuleSource, WorkingFile, is_engine_file, is_override};
 use super::parse_file;
 use crate::hcl::syntax::{Block, Body, Document};
-use crate::hcl::{self, ANY_TEXT, Gap, Kind, Value, has_holes};
+use crate::hcl::{self, ANY_TEXT, Gap, Value, has_holes};
 use crate::state::{Backend, Location};
 use path_clean::PathClean;
 use std::path::Path;
@@ -124,7 +124,9 @@ impl Run<'_> {
     ) -> Result<Option<Declared>, Gap> {
         let mut files: Vec<_> = self.working_files(unit, source, wanted)?.into_iter().collect();
         // An override beats the others, as OpenTofu's own file beats the one that it shares with Terraform.
-        files.sort_by_key(|(name, _)| (is_override(name), name.contains(".tofu")));
+        files.sort_by_key(|(name, file)| {
+            (is_override(name), name.contains(".tofu"), matches!(file, WorkingFile::Generated(_)))
+        });
         let mut doubt = None;
         for (name, file) in files.iter().rev() {
             match self.backend_in_file(&unit.folder.join(name), file) {
@@ -152,7 +154,8 @@ impl Run<'_> {
             Ok(text) => (&**text, None),
             Err(gap) => (gap.shape(), Some(gap)),
         };
-        if !mentions_backend(text) && !(holes.is_some() && text.trim().chars().count() == 1) {
+        let is_all_hole = holes.is_some() && text.trim().chars().count() == 1;
+        if !mentions_backend(text) && !is_all_hole {
             return Ok(None);
         }
         match (parse_file(path, text.as_bytes()), holes) {
@@ -181,10 +184,8 @@ impl Run<'_> {
         if let Some(value) = variables.and_then(|variables| field(&variables, "TF_CLI_ARGS_init")) {
             words.extend(shlex::split(&value.to_text()?).unwrap_or_default().into_iter().map(Value::from));
         }
-        match argument("arguments") {
-            Some(Value::Gap(gap)) if gap.kind() != Kind::Unknown => {}
-            Some(arguments) => words.extend_from_slice(arguments.items()?),
-            None => {}
+        if let Some(arguments) = argument("arguments") {
+            words.extend_from_slice(arguments.items()?);
         }
         let mut words = words
             .iter()
@@ -193,7 +194,7 @@ impl Run<'_> {
             let (setting, gap) = match word.trim_start_matches('-').strip_prefix("backend-config") {
                 Some("") => words.next().unwrap_or_default(),
                 Some(rest) => (rest.trim_start_matches('=').into(), gap),
-                None => match gap.filter(|gap| word.starts_with(ANY_TEXT) && gap.kind() == Kind::Unknown) {
+                None => match gap.filter(|_| word.starts_with(ANY_TEXT)) {
                     Some(gap) => return Err(gap),
                     None => continue,
                 },

@@ -10,18 +10,22 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-const LOCK_FILE: &str = ".terraform.lock.hcl";
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Default)]
 pub struct Blueprint {
     /// Terragrunt's own setting. One that cannot be worked out counts as set.
     pub prevent_destroy: bool,
+    /// With other variables, `prevent_destroy` may be set.
+    pub protection_varies: bool,
     /// `terraform_binary`.
     pub engine: Option<String>,
     pub module: ModuleTree,
     pub lock_file: Option<Arc<[u8]>>,
-    /// What Terragrunt adds to the engine's environment, or why only Terragrunt can tell.
-    pub environment: BTreeMap<String, Result<String, String>>,
+    /// The labels of the hooks that run for `destroy` and not for `apply`.
+    pub destroy_hooks: Vec<String>,
+    /// Each as Terragrunt would pass it to the engine, or why only Terragrunt can tell.
+    pub inputs: BTreeMap<String, Result<String, String>>,
     /// Why variables or credentials may reach the engine in a way that only Terragrunt can tell.
     pub needs_terragrunt: Option<String>,
     /// The units whose outputs it reads.
@@ -51,6 +55,8 @@ impl Resolver<'_> {
             |name: &str| Some(Value::deferred(run.attribute(unit, "", name))).filter(|value| !value.is_null());
         let mut blueprint = Blueprint {
             prevent_destroy: attribute("prevent_destroy").is_some_and(|value| value.to_bool().unwrap_or(true)),
+            protection_varies: !run.observed.take().variables.is_empty(),
+            destroy_hooks: destroy_hooks(run, unit),
             engine: attribute("terraform_binary").and_then(|value| Some(value.to_text().ok()?.to_string())),
             needs_terragrunt: attribute("iam_role").map(|_| "it assumes a role".into()),
             ..Blueprint::default()
@@ -76,6 +82,22 @@ impl Resolver<'_> {
         });
         blueprint
     }
+}
+
+fn destroy_hooks(run: &Run<'_>, unit: &Scope) -> Vec<String> {
+    let mut labels = Vec::new();
+    for kind in ["before_hook", "after_hook"] {
+        let _ = run.each_block(unit, "terraform", kind, |scope, hook| {
+            let commands = run
+                .argument(scope, &hook.body, "commands")
+                .and_then(|list| list.ok()?.texts().ok())
+                .unwrap_or_default();
+            if commands.contains(&"destroy".into()) && !commands.contains(&"apply".into()) {
+                labels.push(hook.label().into());
+            }
+        });
+    }
+    labels
 }
 
 fn read_module(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> Result<(), Gap> {
@@ -108,9 +130,8 @@ fn read_environment(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> R
     let inputs = run.inputs(unit)?;
     for (name, value) in if inputs.is_null() { None } else { Some(inputs.fields()?) }.into_iter().flatten() {
         // As in Terragrunt, the caller's own variable wins.
-        let name = format!("TF_VAR_{name}");
-        if !value.is_null() && run.around.variables.environment.get(&name).is_none() {
-            blueprint.environment.insert(name, text(value));
+        if !value.is_null() && run.around.variables.environment.get(&format!("TF_VAR_{name}")).is_none() {
+            blueprint.inputs.insert(name.to_string(), text(value));
         }
     }
     run.each_block(unit, "terraform", "extra_arguments", |_, block| {

@@ -5,6 +5,7 @@ use super::{Entry, Files, Worlds};
 use std::path::{Path, PathBuf};
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
+pub const JSON_UNIT_FILE: &str = "terragrunt.hcl.json";
 pub const STACK_FILE: &str = "terragrunt.stack.hcl";
 pub const GENERATED_FOLDER: &str = ".terragrunt-stack";
 
@@ -18,7 +19,7 @@ pub struct Site {
 impl Site {
     /// The names of a unit's file, of which the first that is there wins.
     fn unit_files(worlds: &Worlds) -> impl Iterator<Item = &str> {
-        worlds.unit_file.as_deref().into_iter().chain(["terragrunt.hcl.json", UNIT_FILE])
+        worlds.unit_file.as_deref().into_iter().chain([JSON_UNIT_FILE, UNIT_FILE])
     }
 
     /// The site that a file of this name would declare.

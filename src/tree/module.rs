@@ -76,7 +76,9 @@ impl Run<'_> {
             for (name, _) in self.list(folder).into_iter().filter(|(name, entry)| *entry == Entry::File && wanted(name))
             {
                 let path = folder.join(&name);
-                if !is_generated(&self.bytes(&path)?) {
+                let is_leftover = is_generated(&self.bytes(&path)?);
+                self.observed.borrow_mut().met_leftover |= is_leftover;
+                if !(is_leftover && self.around.fresh) {
                     files.insert(name, WorkingFile::Written(path));
                 }
             }

@@ -10,7 +10,8 @@ use std::path::Path;
 
 pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>) -> Vec<Failure> {
     let mut causes = BTreeMap::<&str, (&Problem, Vec<&str>)>::new();
-    for (unit, problem) in units.filter_map(|unit| Some((unit, unit.problem()?))) {
+    for (unit, problem) in units.filter(|unit| !unit.doubts.is_empty()).filter_map(|unit| Some((unit, unit.problem()?)))
+    {
         causes.entry(&problem.reason).or_insert((problem, Vec::new())).1.push(&unit.path);
     }
     let explain = |(problem, paths): (&Problem, Vec<&str>)| {

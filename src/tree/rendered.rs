@@ -22,7 +22,7 @@ impl Resolver<'_> {
             "terraform": {"source": terraform["source"], "extra_arguments": or_empty(&terraform["extra_arguments"])},
         });
         let text = config.to_string().replace("${", "$${").replace("%{", "%%{");
-        let file = self.root.join(&unit.path).join("terragrunt.hcl.json");
+        let file = self.root.join(&unit.path).join(super::discovery::JSON_UNIT_FILE);
         let located = parse_file(&file, text.as_bytes()).and_then(|document| {
             let (run, scope) =
                 Run::start(self.surroundings(&self.worlds.current, false), &file, &document, Choices::default());
@@ -53,7 +53,7 @@ impl Resolver<'_> {
         }
         // With other variables the commands may answer otherwise, so the patterns then stay.
         let variants = if unit.variables.is_empty() { Vec::new() } else { unit.doubts.clone() };
-        let namespaces = super::resolver::namespace(address, &unit.relative_paths).into_iter().collect();
+        let namespaces = address.namespace(&unit.relative_paths).into_iter().collect();
         Ok(Unit { location, backend, variants, namespaces, doubts: Vec::new(), blind: false, ..unit.clone() })
     }
 }

@@ -1,13 +1,14 @@
 //! `.tgorphan.hcl`.
 
-use super::Disk;
 use super::files::{folder_of, relative_name};
 use super::library::read_document;
+use super::{Disk, Unit};
+use crate::base::text::glob;
 use crate::base::{Failure, Result};
 use crate::hcl::syntax::{Attribute, Block, Document};
 use crate::hcl::{self, Gap, Place, Value};
 use crate::state::{Address, Bucket, Selector};
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use path_clean::PathClean;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -43,14 +44,15 @@ struct Glob {
 }
 
 impl Glob {
-    fn new(text: &str) -> std::result::Result<Self, Gap> {
-        let compile = |text: &str| match GlobBuilder::new(text).literal_separator(true).backslash_escape(true).build() {
-            Ok(glob) => Ok(glob.compile_matcher()),
-            Err(error) => Err(Gap::error(error.to_string())),
-        };
+    fn new(text: &str) -> Result<Self, Gap> {
+        let compile = |text: &str| glob(text).map_err(|error| Gap::error(error.to_string()));
         let text = text.strip_prefix("./").unwrap_or(text);
         let text = if text.ends_with('/') { format!("{text}**") } else { text.into() };
         Ok(Self { whole: compile(&text)?, folder: text.strip_suffix("/**").map(compile).transpose()? })
+    }
+
+    fn names_exactly(&self, name: &str) -> bool {
+        self.whole.glob().glob() == name
     }
 
     fn is_whole_folder(&self, name: &str) -> bool {
@@ -67,7 +69,7 @@ impl Settings {
         let settings =
             read_document(&Disk::default(), &path).and_then(|document| Self::read(&document, folder_of(&path)));
         settings.map_err(|gap| {
-            let failure = Failure::new(format!("{FILE_NAME}: {}", gap.problem().reason)).help(KEYS);
+            let failure = Failure::new(format!("{FILE_NAME}: {}", gap.problem().reason));
             match &gap.problem().place {
                 Some(place) => failure.at(&relative_name(start, &path), &place.source.text, place.span.clone()),
                 None => failure,
@@ -75,7 +77,7 @@ impl Settings {
         })
     }
 
-    fn read(document: &Document, folder: &Path) -> std::result::Result<Self, Gap> {
+    fn read(document: &Document, folder: &Path) -> Result<Self, Gap> {
         let mut settings = Self { folder: Some(folder.into()), ..Self::default() };
         for attribute in &document.body.attributes {
             with_value(document, attribute, |value| settings.set(&attribute.name, value, folder))?;
@@ -91,11 +93,8 @@ impl Settings {
         Ok(settings)
     }
 
-    fn set(&mut self, key: &str, value: &Value, folder: &Path) -> std::result::Result<(), Gap> {
-        fn each<T>(
-            list: &Value,
-            read: impl Fn(&str) -> std::result::Result<T, Gap>,
-        ) -> std::result::Result<Vec<T>, Gap> {
+    fn set(&mut self, key: &str, value: &Value, folder: &Path) -> Result<(), Gap> {
+        fn each<T>(list: &Value, read: impl Fn(&str) -> Result<T, Gap>) -> Result<Vec<T>, Gap> {
             list.texts()?.iter().map(|text| read(text)).collect()
         }
         let gs = |url: &str| {
@@ -125,23 +124,28 @@ impl Settings {
                     _ => Err(Gap::error(format!("`{url}` names more than a bucket"))),
                 })?;
             }
-            "keep" => {
-                self.keep = each(value, |text| Selector::in_any_module(text).map_err(|e| Gap::error(e.to_string())))?
-            }
+            "keep" => self.keep = each(value, |text| Selector::policy(text).map_err(|e| Gap::error(e.to_string())))?,
             "backups" => self.backups = Some(gs(&value.to_text()?)?),
             _ => return Err(unknown_key(key)),
         }
         Ok(())
     }
 
-    pub fn ignores_unit(&self, unit_folder: &Path) -> bool {
+    pub fn ignores(&self, root: &Path, unit: &Unit) -> bool {
+        !self.ignore_units.is_empty()
+            && (self.ignores_folder(&root.join(&unit.path)) || self.ignores_folder(folder_of(&unit.declared_in)))
+    }
+
+    pub fn ignores_folder(&self, unit_folder: &Path) -> bool {
         let Some(folder) = self.folder.as_ref().filter(|_| !self.ignore_units.is_empty()) else { return false };
         let name = relative_name(folder, unit_folder);
         self.ignore_units.iter().any(|glob| glob.whole.is_match(&name) || glob.is_whole_folder(&name))
     }
 
     pub fn ignores_state(&self, address: &Address) -> bool {
-        self.ignore_states.iter().any(|glob| glob.whole.is_match(address.url()))
+        // A unit's folder stands for its workspaces, as it does for `--unit`.
+        let folder = address.bucket.object(address.folder().trim_end_matches('/'));
+        self.ignore_states.iter().any(|glob| glob.whole.is_match(address.url()) || glob.names_exactly(&folder.url()))
     }
 
     pub fn ignores_bucket(&self, bucket: &Bucket) -> bool {
@@ -152,19 +156,19 @@ impl Settings {
 }
 
 fn unknown_key(key: &str) -> Gap {
-    Gap::error(format!("`{key}` is not a known key"))
+    Gap::error(format!("`{key}` is not a known key. {KEYS}"))
 }
 
 fn with_value(
     document: &Document,
     attribute: &Attribute,
-    use_value: impl FnOnce(&Value) -> std::result::Result<(), Gap>,
-) -> std::result::Result<(), Gap> {
+    use_value: impl FnOnce(&Value) -> Result<(), Gap>,
+) -> Result<(), Gap> {
     let value = hcl::evaluate_constant(&document.source, &attribute.value)?;
     use_value(&value).map_err(|gap| gap.at(|| Place::new(&document.source, &attribute.value.span)))
 }
 
-fn read_environment(document: &Document, block: &Block) -> std::result::Result<NamedEnvironment, Gap> {
+fn read_environment(document: &Document, block: &Block) -> Result<NamedEnvironment, Gap> {
     if block.kind != "environment" {
         return Err(unknown_key(&block.kind));
     }

@@ -20,8 +20,8 @@ const MOST_MEMBERS: usize = 20_000;
 pub struct Member<'a> {
     pub around: Surroundings<'a>,
     pub folder: &'a Path,
-    /// The same in every environment, though the folder may not be.
-    pub identity: &'a str,
+    /// As in [`Unit`](super::Unit).
+    pub block: &'a str,
     pub file: Result<(PathBuf, Arc<Document>), Gap>,
     pub is_whole_stack: bool,
     pub values: Option<&'a Value>,
@@ -38,7 +38,7 @@ pub struct Expansion<'v> {
 }
 
 struct Declaration {
-    identity: String,
+    block_path: String,
     is_stack: bool,
     folder: PathBuf,
     /// `None` where the generated folder must be read instead.
@@ -51,7 +51,7 @@ impl<'v> Expansion<'v> {
         Self { visit, observed: Observed::default(), sources: Vec::new(), chain: Vec::new(), members: 0 }
     }
 
-    pub fn site(&mut self, around: Surroundings<'_>, site: &Site, identity: &str, values: Option<&Value>) {
+    pub fn site(&mut self, around: Surroundings<'_>, site: &Site, block_path: &str, values: Option<&Value>) {
         let Some(file) = site.file(around.files, around.worlds) else { return };
         self.observed.trace.push(trace::key(&around.files.origin(&file), trace::PRESENCE));
         // Only a stack's sources are parsed more than once.
@@ -61,13 +61,14 @@ impl<'v> Expansion<'v> {
             around.library.document(around.files, &file)
         };
         let file = match document {
-            Ok(document) if site.is_stack => match self.stack(around, &file, &document, identity) {
+            Ok(document) if site.is_stack => match self.stack(around, &file, &document, block_path) {
                 Ok(()) => return,
                 Err(gap) => Err(gap),
             },
             document => document.map(|document| (file, document)),
         };
-        let member = Member { around, folder: &site.folder, identity, file, is_whole_stack: site.is_stack, values };
+        let member =
+            Member { around, folder: &site.folder, block: block_path, file, is_whole_stack: site.is_stack, values };
         (self.visit)(member, &mut self.observed);
     }
 
@@ -76,13 +77,13 @@ impl<'v> Expansion<'v> {
         around: Surroundings<'_>,
         file: &Path,
         document: &Arc<Document>,
-        identity: &str,
+        block_path: &str,
     ) -> Result<(), Gap> {
         if self.chain.contains(&document.source.path) {
             return Err(Gap::broken("the stack contains itself"));
         }
         let (run, scope) = Run::start(around, file, document, Choices::default());
-        let declarations = declarations(&run, &scope, identity);
+        let declarations = declarations(&run, &scope, block_path);
         let observed = run.observed.take();
         self.observed.trace.extend(observed.trace);
         self.observed.variables.extend(observed.variables);
@@ -105,7 +106,7 @@ impl<'v> Expansion<'v> {
     }
 
     fn declared(&mut self, around: Surroundings<'_>, declaration: &Declaration) {
-        let Declaration { identity, is_stack, folder, source, values } = declaration;
+        let Declaration { block_path, is_stack, folder, source, values } = declaration;
         let origin = around.files.origin(folder);
         self.observed.trace.push(trace::key(&origin, trace::SUBTREE));
         let sites = if source.is_ok() { Site::below(around.files, folder, around.worlds) } else { Vec::new() };
@@ -114,18 +115,24 @@ impl<'v> Expansion<'v> {
         }
         if !sites.iter().any(|site| site.folder == *folder) {
             let gap = source.clone().err().unwrap_or_else(|| Gap::error("the source holds no Terragrunt file"));
-            let member =
-                Member { around, folder, identity, file: Err(gap), is_whole_stack: *is_stack, values: values.as_ref() };
+            let member = Member {
+                around,
+                folder,
+                block: block_path,
+                file: Err(gap),
+                is_whole_stack: *is_stack,
+                values: values.as_ref(),
+            };
             (self.visit)(member, &mut self.observed);
         }
         for site in &sites {
             let below = site.folder.strip_prefix(folder).unwrap_or(&site.folder);
-            self.site(around, site, &format!("{identity}/{}/{}", below.display(), site.is_stack), values.as_ref());
+            self.site(around, site, &format!("{block_path}/{}/{}", below.display(), site.is_stack), values.as_ref());
         }
     }
 }
 
-fn declarations(run: &Run<'_>, stack: &Scope, identity: &str) -> Result<Vec<Declaration>, Gap> {
+fn declarations(run: &Run<'_>, stack: &Scope, block_path: &str) -> Result<Vec<Declaration>, Gap> {
     let mut files = Vec::new();
     for include in run.blocks(stack, "", "include") {
         files.push(stack.folder.join(&*run.text_argument(stack, include, "path")?).clean());
@@ -136,14 +143,14 @@ fn declarations(run: &Run<'_>, stack: &Scope, identity: &str) -> Result<Vec<Decl
     let mut found = Vec::new();
     for scope in [stack].into_iter().chain(included.iter().map(|scope| &**scope)) {
         for block in run.blocks(scope, "", "unit").chain(run.blocks(scope, "", "stack")) {
-            let identity = format!("{identity}/{}.{}", block.kind, block.label());
-            found.push(declaration(run, stack, scope, block, identity));
+            let block_path = format!("{block_path}/{}.{}", block.kind, block.label());
+            found.push(declaration(run, stack, scope, block, block_path));
         }
     }
     Ok(found)
 }
 
-fn declaration(run: &Run<'_>, stack: &Scope, scope: &Scope, block: &Block, identity: String) -> Declaration {
+fn declaration(run: &Run<'_>, stack: &Scope, scope: &Scope, block: &Block, block_path: String) -> Declaration {
     let path = run.text_argument(scope, block, "path");
     let beside = run.flag(scope, &block.body, "no_dot_terragrunt_stack");
     let parent =
@@ -179,5 +186,5 @@ fn declaration(run: &Run<'_>, stack: &Scope, scope: &Scope, block: &Block, ident
     let source = source().map_err(|gap| gap.opaque().at(|| scope.place(&block.span)));
     let values =
         run.argument(scope, &block.body, "values").map(|values| Value::deferred(values.and_then(|v| run.detach(&v))));
-    Declaration { identity, is_stack: block.kind == "stack", folder, source, values }
+    Declaration { block_path, is_stack: block.kind == "stack", folder, source, values }
 }

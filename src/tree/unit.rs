@@ -1,5 +1,7 @@
 //! A unit, and all that is known of where its state is.
 
+use crate::base::Failure;
+use crate::base::text::printable;
 use crate::hcl::Problem;
 use crate::state::{Address, Backend, Location, Pattern};
 use std::collections::BTreeMap;
@@ -36,6 +38,8 @@ pub struct Unit {
     pub declared_in: PathBuf,
     /// Where its own files really are. For a unit of a stack, that is its source.
     pub source_folder: PathBuf,
+    /// The chain of stack blocks that declares it, or nothing. Unlike its path, it is the same in every environment.
+    pub block: String,
     /// What a stack passes to it, as text that changes when the values do.
     pub stack_values: Option<String>,
     /// It stands for all the units of a stack that could not be read.
@@ -65,6 +69,7 @@ impl Unit {
             role: Role::Unit,
             declared_in,
             source_folder,
+            block: String::new(),
             stack_values: None,
             is_whole_stack: false,
             location,
@@ -102,7 +107,15 @@ impl Unit {
         }
     }
 
-    /// Parents, stack sources and ignored units own only an address that they really resolve to.
+    /// For a command that needs its address.
+    pub fn no_address(&self) -> Failure {
+        let why = if let Location::Unresolved(problem, _) = &self.location {
+            &problem.reason
+        } else {
+            "it has no GCS backend"
+        };
+        Failure::new(format!("the state of {} is not known: {why}", printable(&self.path)))
+    }
     pub fn may_be_deployed(&self) -> bool {
         matches!(self.role, Role::Unit | Role::TerraformRoot)
     }

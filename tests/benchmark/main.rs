@@ -137,9 +137,7 @@ fn long_histories(results: &mut Results) {
             format!("{INCLUDE}inputs = {{ n = {n} }}\n"),
         )
     };
-    let kinds: [(&str, &dyn Fn(usize) -> (String, String), f64); 2] =
-        [("other files", &unrelated, 1.0), ("units' inputs", &inputs, 5.0)];
-    for (kind, file, goal) in kinds {
+    for (kind, file, goal) in [("other files", unrelated as fn(_) -> _, 1.0), ("units' inputs", inputs, 5.0)] {
         let scene = tree(1_000);
         let before = ours(&scene, "plan");
         add_commits(&scene, 1_000, file);

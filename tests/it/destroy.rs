@@ -251,3 +251,47 @@ fn the_engines_and_we_respect_each_others_lock_and_ctrl_c_lets_the_engine_stop_f
         ours.exits(3).says("locked");
     });
 }
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn destroy_hooks_run_and_the_plan_is_applied_in_its_own_environment() {
+    let scene = scene();
+    let module =
+        "variable \"a\" {}\nresource \"terraform_data\" \"x\" {\n for_each = toset([\"a\u{a0}b\"])\n HOOK\n}\n"
+            .replace("HOOK", &on_destroy("touch CLOUD/$WHO"));
+    let arguments = "extra_arguments \"v\" {\n commands = get_terraform_commands_that_need_vars()\n arguments = [\"-var\", \"a=1\"]\n}\n\
+                     extra_arguments \"e\" {\n commands = [\"plan\"]\n env_vars = { WHO = \"planner\" }\n}\n";
+    let hook = format!(
+        "before_hook \"drain\" {{\n commands = [\"destroy\"]\n execute = [\"touch\", {:?}]\n}}\n",
+        scene.scratch.path().join("cloud/drained")
+    );
+    scene.deploy("plain", &(file("f", "") + &module), &format!("terraform {{\n{arguments}}}\n"));
+    scene.deploy("hooked", &module, &format!("terraform {{\n{arguments}{hook}}}\n"));
+    scene.delete(&["plain", "hooked"]);
+    scene.ok("destroy --unit hooked --from state --allow lost-config --dry-run").says("hooks will not run: drain");
+    scene.ok("destroy --orphans --auto-approve");
+    assert_eq!((scene.files(), scene.names()), (vec!["drained".into(), "planner".into()], vec![]));
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_state_that_the_engine_could_not_write_is_saved_and_an_excluded_unit_is_named() {
+    let scene = scene();
+    scene.deploy("app", &file("f", ""), "");
+    scene.write(
+        "app/terragrunt.hcl",
+        &format!("{INCLUDE}exclude {{\n if = true\n no_run = true\n actions = [\"plan\"]\n}}\n"),
+    );
+    scene.run("destroy --unit app --allow live --auto-approve").exits(1).says("`exclude` block");
+    scene.delete(&["app"]);
+    scene.gcs.inject(|_, request, _| {
+        (request.op == "write" && request.object == key("app")).then_some(gcs::Effect::Refuse(403))
+    });
+    let ran = scene.run("destroy --unit app --auto-approve").exits(1).says("--allow already-gone");
+    let saved =
+        ran.err.split([' ', ',']).find(|word| word.starts_with('/') && word.ends_with("errored.tfstate")).unwrap();
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(&std::fs::read(saved).unwrap()).unwrap()["resources"],
+        json!([])
+    );
+}

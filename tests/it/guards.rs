@@ -183,3 +183,14 @@ fn all_orphans_leaves_what_the_default_branch_declares_and_what_needs_a_decision
         .says("tgorphan move --unit app --to web");
     assert_eq!(scene.names(), [key("app"), key("cache")]);
 }
+
+#[test]
+fn a_protection_that_another_environment_may_have_counts() {
+    let scene = deleted_db();
+    scene.write("root.hcl", &root_config("${get_env(\"STAGE\", \"dev\")}/${path_relative_to_include()}"));
+    scene.write("db/terragrunt.hcl", &format!("{INCLUDE}prevent_destroy = get_env(\"STAGE\", \"dev\") == \"live\"\n"));
+    scene.commit();
+    scene.put("prod/db/default.tfstate", &state(&["prod"]));
+    scene.delete(&["db"]);
+    trips_until_allowed(&scene, "prevent-destroy", "destroy --unit gs://acme-state/prod/db --from state");
+}

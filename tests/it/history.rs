@@ -191,3 +191,28 @@ fn a_scan_runs_no_hook_or_filter_and_changes_nothing() {
     scene.run("check --base HEAD~1").exits(2);
     assert_eq!(snapshot(), before);
 }
+
+#[test]
+fn a_path_that_is_used_again_does_not_break_a_chain() {
+    let scene = two_pools();
+    scene.rename("gke/bbb", "b");
+    scene.rename("b", "c");
+    scene.units(&["b"]);
+    assert_eq!(scene.findings("successor"), ["gke/bbb c"]);
+}
+
+#[test]
+fn a_former_parent_is_no_evidence_and_a_folder_that_became_a_submodule_is_not_deleted() {
+    let (mut scene, inner) = (two_pools(), Scene::bare());
+    scene.write("team/terragrunt.hcl", &root_config("live/t/${path_relative_to_include()}"));
+    scene.write("team/db/terragrunt.hcl", "include {\n path = find_in_parent_folders()\n}\n");
+    scene.commit();
+    scene.deployed(&["t", "t/db"]);
+    scene.delete(&["team"]);
+    assert_eq!(scene.findings("status"), ["t/db deleted", "t unclaimed"]);
+    inner.commit();
+    scene.git(&format!("-c protocol.file.allow=always submodule add -q '{}' team", inner.repo.display()));
+    scene.commit();
+    scene.clone_with("");
+    assert_eq!(scene.findings("status"), ["t/db uncertain", "t uncertain"]);
+}

@@ -12,12 +12,13 @@ fn the_cli_reference_is_the_programs_own_help() {
         "# Command line\n\nThis page is the program's own help. A test keeps it current.\n\n```text\n{overview}```\n"
     );
     let commands = overview.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
+    let shared = Regex::new(r"(?s)Options of every command:.*?\n\n").unwrap();
     for command in commands
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
     {
         let help = scene.ok(&format!("{command} --help")).says("Example").out;
-        let own = Regex::new(r"(?s)Options of every command:.*?\n\n").unwrap().replace(&help, "");
+        let own = shared.replace(&help, "");
         page += &format!("\n## {command}\n\n```text\n{own}```\n");
     }
     if std::env::var_os("TGORPHAN_UPDATE_DOCS").is_some() {

@@ -28,7 +28,7 @@ pub fn decide(instances: &[Instance], only: &[Selector], keep: &[&Selector], for
     let links = Links::new(instances);
     let (going, guessed) = links.with_dependents(named.clone());
     let asked = selected(&|address| keep.iter().any(|selector| selector.selects(address)));
-    let kept = links.with_dependencies(asked.clone());
+    let kept = links.with_dependencies(asked.clone(), !only.is_empty());
 
     let note = |text: &str, test: &dyn Fn(usize) -> bool| {
         let addresses: BTreeSet<&str> =
@@ -72,15 +72,20 @@ impl<'a> Links<'a> {
         all.filter(|&at| !dependent.is_in_sibling_module_of(&self.instances[at])).collect()
     }
 
-    fn with_dependencies(&self, mut kept: Vec<bool>) -> Vec<bool> {
+    /// Unless `narrowly`, every instance of each resource that a kept one depends on.
+    fn with_dependencies(&self, mut kept: Vec<bool>, narrowly: bool) -> Vec<bool> {
         let mut pending: Vec<usize> = (0..kept.len()).filter(|&at| kept[at]).collect();
-        while let Some(at) = pending.pop() {
-            for needed in self.instances[at]
-                .dependencies
-                .iter()
-                .flat_map(|resource| self.candidates(&self.instances[at], resource))
-            {
-                pending.extend((!std::mem::replace(&mut kept[needed], true)).then_some(needed));
+        while let Some(instance) = pending.pop().map(|at| &self.instances[at]) {
+            let needed: Vec<usize> = if narrowly {
+                self.needs(instance).into_iter().flat_map(|(needed, _)| needed).collect()
+            } else {
+                instance.dependencies.iter().flat_map(|resource| self.candidates(instance, resource)).collect()
+            };
+            for at in needed {
+                if !kept[at] {
+                    kept[at] = true;
+                    pending.push(at);
+                }
             }
         }
         kept
@@ -118,10 +123,8 @@ impl<'a> Links<'a> {
             for &at in candidates.iter().filter(|_| candidates.len() > 1) {
                 texts(&self.instances[at]).into_iter().for_each(|text| holders.entry(text).or_default().push(at));
             }
-            let is_clue = |(text, holders): &(&str, Vec<usize>)| {
-                holders.len() == 1 && own.iter().any(|value| mentions(value, text))
-            };
-            let mentioned: Vec<usize> = holders.into_iter().filter(is_clue).map(|(_, holders)| holders[0]).collect();
+            holders.retain(|_, holders| holders.len() == 1);
+            let mentioned: Vec<usize> = own.iter().flat_map(|value| mentioned_in(value, &holders)).collect();
             let through_another = || {
                 let between = dependent
                     .dependencies
@@ -161,12 +164,19 @@ fn texts(instance: &Instance) -> FxHashSet<&str> {
     found
 }
 
-/// As a whole word, so that `vm-1` is not found in `vm-10`.
-fn mentions(text: &str, clue: &str) -> bool {
-    text.match_indices(clue).any(|(start, _)| {
-        !text[..start].ends_with(char::is_alphanumeric)
-            && !text[start + clue.len()..].starts_with(char::is_alphanumeric)
-    })
+/// The holders of the clues that a text has as whole words. `web` is not found in `web2`, nor in another's `web-2`.
+fn mentioned_in(text: &str, clues: &FxHashMap<&str, Vec<usize>>) -> Vec<usize> {
+    let mut found = Vec::new();
+    for (clue, holders) in clues {
+        let spans = text.match_indices(clue).map(|(start, _)| (start, start + clue.len(), holders[0]));
+        found.extend(spans.filter(|(start, end, _)| {
+            !text[..*start].ends_with(char::is_alphanumeric) && !text[*end..].starts_with(char::is_alphanumeric)
+        }));
+    }
+    let is_inside_another = |own: &(usize, usize, usize)| {
+        found.iter().any(|other| other.2 != own.2 && other.0 <= own.0 && own.1 <= other.1)
+    };
+    found.iter().filter(|own| !is_inside_another(own)).map(|(_, _, holder)| *holder).collect()
 }
 
 #[cfg(test)]
@@ -209,6 +219,21 @@ mod tests {
             ["t.vm[1]", "t.role[1]", "t.grant[1]", "t.blind[1]", "t.blind[10]"]
         );
         assert_eq!(with_fate(&all, "t.vm[1]", "t.role[1]", Fate::Forget), ["t.vm[1]", "t.role[1]"]);
+    }
+
+    #[test]
+    fn a_name_within_a_siblings_name_is_no_clue() {
+        let of = |name: &str| {
+            [
+                instance(&format!("t.vm[\"{name}\"]"), json!({"id": name}), &[]),
+                instance(&format!("t.disk[\"{name}\"]"), json!({"on": name}), &["t.vm"]),
+            ]
+        };
+        let all = [of("web"), of("web-2")].concat();
+        assert_eq!(
+            with_fate(&all, r#"t.vm["web"]"#, r#"t.disk["web-2"]"#, Fate::Destroy),
+            [r#"t.vm["web"]"#, r#"t.disk["web"]"#]
+        );
     }
 
     #[test]

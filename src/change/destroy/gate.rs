@@ -62,7 +62,7 @@ mod tests {
         let instances =
             ["t.a", "t.a", "t.b", "t.c"].map(|address| Instance { address: address.into(), ..Instance::default() });
         let state = State {
-            instances: instances.into(),
+            instances: instances.to_vec().into(),
             lineage: "l".into(),
             serial: 4,
             ..State::without_resources(Content::Resources)

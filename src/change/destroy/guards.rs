@@ -29,8 +29,8 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
     let mut objections = Vec::new();
     if target.live.is_some() && request.auto_approve {
         objections.push(Guard::Live.objects(
-            format!("{name} is a live unit, and nobody would be asked."),
-            "Run it on a terminal without --auto-approve.",
+            format!("{name} is a live unit, so --auto-approve is not enough."),
+            "Answer the question on a terminal.",
         ));
     }
     if let Some(finding) =
@@ -68,8 +68,9 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
             ));
         }
     }
-    if job.blueprint.as_ref().is_some_and(|blueprint| blueprint.prevent_destroy)
-        && (job.whole || job.fates.contains(&Fate::Destroy))
+    if job.blueprint.as_ref().is_some_and(|blueprint| {
+        blueprint.prevent_destroy || (blueprint.protection_varies && target.is_of_another_environment())
+    }) && (job.whole || job.fates.contains(&Fate::Destroy))
     {
         objections.push(
             Guard::PreventDestroy
@@ -148,7 +149,7 @@ fn is_state_bucket(audit: &Audit, instance: &Instance) -> bool {
     let Some(name) = instance.attribute(attribute).or(instance.attribute("id")).and_then(Json::as_str) else {
         return false;
     };
-    let live = audit.tree.units.iter().chain(&audit.tree.outsiders).flat_map(|unit| unit.addresses());
-    let mut known = audit.objects.keys().chain(live).chain(&audit.tree.settings.backups);
+    let live = audit.tree.owners().flat_map(|unit| unit.addresses());
+    let mut known = audit.listings.objects.keys().chain(live).chain(&audit.tree.settings.backups);
     known.any(|address| address.bucket.scheme == scheme && address.bucket.name == name)
 }

@@ -3,16 +3,17 @@
 mod fates;
 mod gate;
 mod guards;
+mod inheritance;
 mod neighbours;
 mod planning;
 mod selection;
 
 use super::target::{Target, fetch};
-use super::{Change, Guard, Objection, Step};
+use super::{Change, Command, Guard, Objection, Step};
 use crate::audit::{Audit, Choice};
-use crate::base::text::{count, some_of};
+use crate::base::text::some_of;
 use crate::base::{Failure, Result};
-use crate::engine::Tools;
+use crate::engine::{Checkout, Tools};
 use crate::state::{Address, Content, Detail, Instance, Selector};
 use crate::store::{BackupId, Buckets, Locks, Object};
 use crate::tree::Blueprint;
@@ -66,6 +67,15 @@ impl Job<'_> {
         addresses
     }
 
+    /// Whether the checkout may be initialised, which creates whatever state it resolves to.
+    fn is_at(&self, checkout: &Checkout) -> bool {
+        match checkout.location.address() {
+            Some(own) => own.in_workspace(self.target.address.workspace()) == self.target.address,
+            // Terragrunt itself has given this live unit's address.
+            None => self.target.live.is_some(),
+        }
+    }
+
     fn needs_engine(&self) -> bool {
         !self.target.state.content.is_vacant()
     }
@@ -95,7 +105,9 @@ impl<'a> Destroy<'a> {
         let (choices, mut notes) =
             choices.map_or_else(|| selection::orphans(audit), |choices| Ok((choices, Vec::new())))?;
         let targets = Target::read_all(audit, buckets, &choices, Detail::Full)?;
-        let mut objections: Vec<Objection> = targets.iter().flat_map(|target| target.doubts(audit)).collect();
+        // Taking an empty orphan along with others is only a prune.
+        let doubted = targets.iter().filter(|target| !(target.in_bulk && target.state.content == Content::Empty));
+        let mut objections: Vec<Objection> = doubted.flat_map(|target| target.doubts(audit)).collect();
         let jobs = selection::jobs(audit, request, targets, &mut notes)?;
         if !request.forget {
             objections.extend(jobs.iter().flat_map(|job| guards::objections(audit, request, job)));
@@ -117,7 +129,7 @@ impl<'a> Destroy<'a> {
         let Some(now) = fetch(locks.buckets(), &job.target.address, Detail::Identifiers)? else { return applied };
         let is_orphan = job.target.live.is_none();
         if applied.is_ok() && now.state.content == Content::Empty && (job.whole || is_orphan) {
-            return locks.delete(&now.object, &self.audit.markers);
+            return locks.delete(&now.object, &self.audit.listings.markers);
         }
         // Unmarked, the engine's write would look like someone else's use of the orphan.
         if is_orphan && job.target.object.as_ref().is_some_and(|before| before.generation != now.object.generation) {
@@ -134,6 +146,9 @@ impl<'a> Destroy<'a> {
         let cause = match applied {
             Ok(()) if left.is_empty() && !job.whole && now.state.content.is_legible() => return Ok(()),
             Ok(()) => "the engine finished, but not everything is gone".into(),
+            Err(Failure { message, help: Some(help), .. }) => {
+                return Err(Failure::new(format!("{}: {message}", job.target.name())).help(help));
+            }
             Err(failure) => failure.message,
         };
         let left = if left.is_empty() { "No resource is left".into() } else { format!("Left: {}", some_of(left, 10)) };
@@ -143,8 +158,8 @@ impl<'a> Destroy<'a> {
 }
 
 impl Change for Destroy<'_> {
-    fn command(&self) -> &'static str {
-        if self.request.forget { "forget" } else { "destroy" }
+    fn command(&self) -> Command {
+        if self.request.forget { Command::Forget } else { Command::Destroy }
     }
 
     fn objections(&self) -> Vec<Objection> {
@@ -195,20 +210,11 @@ impl Change for Destroy<'_> {
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
         let job = &self.jobs[step];
         if !job.needs_engine() {
-            return job.target.object.iter().try_for_each(|object| locks.delete(object, &self.audit.markers));
+            return job.target.object.iter().try_for_each(|object| locks.delete(object, &self.audit.listings.markers));
         }
         // The engine writes with no precondition, and earlier steps may have taken hours.
-        let now = locks
-            .buckets()
-            .stat(&job.target.address)
-            .map_err(|error| error.explain(format_args!("check {}", job.target.address), "storage.objects.get"))?;
-        if now.map(|object| object.generation) != job.target.object.as_ref().map(|object| object.generation)
-            || !locks.still_holds(&job.target.address)?
-        {
-            return Err(Failure::new(format!(
-                "{} was written or unlocked by someone else, so its plan was not applied",
-                job.target.address
-            )));
+        if let Some(why) = locks.interference(&job.target.address, job.target.object.as_ref())? {
+            return Err(Failure::new(why).help("Its plan was not applied."));
         }
         let prepared =
             self.prepared[step].take().ok_or_else(|| Failure::new(format!("{} has no plan", job.target.name())))?;
@@ -223,9 +229,8 @@ impl Change for Destroy<'_> {
 
     fn undo(&self, backup: Option<&BackupId>) -> String {
         let Some(BackupId(id)) = backup else { return "There is nothing to undo: the states were empty.".into() };
-        let destroyed: usize = self.jobs.iter().map(|job| job.addresses(Fate::Destroy).len()).sum();
-        let gone = (destroyed > 0)
-            .then(|| format!("Only a new apply brings back the {}. ", count(destroyed, "destroyed resource")));
+        let has_destroyed = self.jobs.iter().any(|job| job.fates.contains(&Fate::Destroy));
+        let gone = has_destroyed.then(|| "Only a new apply brings back what was destroyed. ".to_string());
         let state = if self.jobs.iter().all(|job| job.whole) {
             format!("`tgorphan restore {id}` puts the old state back.")
         } else {

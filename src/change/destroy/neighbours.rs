@@ -7,9 +7,15 @@ use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::change::{Guard, Objection};
 use crate::state::{Address, Detail, Home, Identity, Instance};
-use crate::store::{Buckets, Object};
+use crate::store::{Buckets, Fetched, Object};
 use crate::tree::{Role, Unit, UnitGraph};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+enum Neighbour {
+    Vacant,
+    Inhabited { harm: Option<Objection> },
+    Unread,
+}
 
 /// What is to be destroyed, by identity.
 struct Doomed<'a> {
@@ -70,26 +76,30 @@ pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Obj
     let doomed = Doomed::new(jobs);
     let targets: FxHashSet<&Address> = jobs.iter().map(|job| &job.target.address).collect();
     let others: Vec<&Object> = audit
+        .listings
         .objects
         .values()
         .filter(|object| object.address.is_state() && !targets.contains(&object.address))
         .collect();
-    let verdicts = map_waiting(&others, |object| match buckets.read_listed(object, Detail::Identifiers) {
-        Ok(None) => Some((false, None)),
-        Ok(Some(read)) if read.state.content.is_legible() => Some((
-            !read.state.instances.is_empty(),
-            doomed.harm(&object.address, &read.state.lineage, read.state.instances.iter()),
-        )),
-        _ => None,
+    let neighbours = map_waiting(&others, |object| match buckets.read_listed(object, Detail::Identifiers) {
+        Ok(None) => Neighbour::Vacant,
+        Ok(Some(Fetched { state, .. })) if !state.instances.is_empty() => {
+            Neighbour::Inhabited { harm: doomed.harm(&object.address, &state.lineage, state.instances.iter()) }
+        }
+        Ok(Some(Fetched { state, .. })) if state.content.is_legible() => Neighbour::Vacant,
+        _ => Neighbour::Unread,
     });
 
     let (mut objections, mut inhabited) = (Vec::new(), FxHashSet::<Home>::default());
-    let mut unread: Vec<String> = audit.unlisted.iter().map(|bucket| format!("all of {}", bucket.url())).collect();
-    for (object, verdict) in others.iter().zip(verdicts) {
-        let (has_resources, harm) = verdict.clone().unwrap_or((true, None));
-        unread.extend(verdict.is_none().then(|| object.address.url()));
-        inhabited.extend(has_resources.then(|| object.address.home()));
-        objections.extend(harm);
+    let mut unread: Vec<String> =
+        audit.listings.failed.keys().map(|bucket| format!("all of {}", bucket.url())).collect();
+    for (object, neighbour) in others.iter().zip(neighbours) {
+        match neighbour {
+            Neighbour::Vacant => continue,
+            Neighbour::Inhabited { harm } => objections.extend(harm),
+            Neighbour::Unread => unread.push(object.address.url()),
+        }
+        inhabited.insert(object.address.home());
     }
     // What a target keeps is as alive as anything outside the targets.
     for job in jobs.iter().filter(|job| job.fates.iter().any(|fate| *fate != Fate::Destroy)) {
@@ -121,7 +131,7 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
     });
     let has_resources = |other: &&Unit| match unit.counterpart(&job.target.address, other).as_ref().or(other.address())
     {
-        Some(address) if audit.listed.contains(&address.bucket) => inhabited.contains(&address.home()),
+        Some(address) if audit.listings.listed.contains(&address.bucket) => inhabited.contains(&address.home()),
         // A state that we cannot see may well have resources.
         _ => audit.tree.unit(&other.path).is_some() && !matches!(other.location, crate::state::Location::NoBackend),
     };
@@ -140,7 +150,7 @@ fn co_owners(audit: &Audit, job: &Job<'_>) -> Option<Objection> {
     let shares = |other: &&Unit| {
         other.role == Role::Unit && other.path != unit.path && other.addresses().any(|address| address.home() == home)
     };
-    let other = audit.tree.units.iter().chain(&audit.tree.outsiders).find(shares)?;
+    let other = audit.tree.owners().find(shares)?;
     let why = format!("{} keeps its state at the same address as {}.", printable(&other.path), job.target.name());
     Some(Guard::SharedResources.objects(why, "Give each unit a prefix of its own first."))
 }

@@ -2,13 +2,13 @@
 
 use super::fates::{self, Fate};
 use super::{DestroyRequest, Job, Source};
-use crate::audit::{Action, Audit, Choice, Subject, is_claimed_by};
-use crate::base::text::{printable, shell_flag, shell_word, some_of};
+use crate::audit::{Action, Audit, Choice, is_claimed_by};
+use crate::base::text::{command, printable, shell_word, some_of};
 use crate::base::{Failure, Result};
 use crate::change::Guard;
 use crate::change::target::Target;
-use crate::state::Content;
-use crate::tree::UnitGraph;
+use crate::state::{Content, Selector};
+use crate::tree::{Blueprint, UnitGraph};
 
 /// What `--orphans` takes, and a note for each orphan that it leaves.
 pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
@@ -26,11 +26,7 @@ pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
         }) {
             notes.push(format!("{name} is left alone, because {} still declares it.", printable(&branch)));
         } else {
-            choices.push(Choice {
-                address: finding.address.clone(),
-                subject: Subject::Finding(finding),
-                by_glob: true,
-            });
+            choices.push(Choice::of(finding, true));
         }
     }
     Ok((choices, notes))
@@ -58,11 +54,13 @@ pub fn jobs<'a>(
         }
     }
     targets.retain(|target| {
-        let is_there = target.object.is_some() || audit.objects.contains_key(&target.address.lock());
+        let is_there = target.object.is_some() || audit.listings.objects.contains_key(&target.address.lock());
         notes.extend((!is_there).then(|| format!("{} has no state.", target.name())));
         is_there
     });
-    let mut jobs = targets.into_iter().map(|target| job(audit, request, target)).collect::<Result<Vec<_>>>()?;
+    let addresses = || targets.iter().flat_map(|target| target.state.addresses());
+    let only: Vec<Selector> = request.only.iter().map(|selector| selector.literal_if_among(addresses())).collect();
+    let mut jobs = targets.into_iter().map(|target| job(audit, request, &only, target)).collect::<Result<Vec<_>>>()?;
     jobs.retain(|job| job.whole || job.fates.iter().any(|fate| *fate != Fate::Untouched));
 
     // A former unit's own dependencies count, also where a live unit has its path now.
@@ -103,7 +101,7 @@ fn check_legible(audit: &Audit, target: &Target<'_>) -> Result<()> {
         }
         _ => return Ok(()),
     };
-    let forget = format!("tgorphan forget {}", shell_flag("--unit", &target.address.url()));
+    let forget = command("forget", &target.address.url());
     let way = match target.former {
         Some(former) => format!(
             "Bring the unit back with `{}`, run `terragrunt destroy` in it, delete it again, and run `{forget}`.",
@@ -124,9 +122,9 @@ pub fn restore_command(audit: &Audit, former: &crate::history::Former) -> String
     format!("git restore --source {} -- {}", &former.last_commit[..12], shell_word(&format!(":/{path}")))
 }
 
-fn job<'a>(audit: &'a Audit, request: &DestroyRequest, target: Target<'a>) -> Result<Job<'a>> {
+fn job<'a>(audit: &'a Audit, request: &DestroyRequest, only: &[Selector], target: Target<'a>) -> Result<Job<'a>> {
     let keep: Vec<_> = request.keep.iter().chain(&audit.tree.settings.keep).collect();
-    let (fates, mut notes) = fates::decide(&target.state.instances, &request.only, &keep, request.forget);
+    let (fates, mut notes) = fates::decide(&target.state.instances, only, &keep, request.forget);
     let whole = request.only.is_empty();
     let blueprint = match (target.live, target.former) {
         (Some(unit), _) => audit.tree.resolver().blueprint(unit),
@@ -159,6 +157,14 @@ fn job<'a>(audit: &'a Audit, request: &DestroyRequest, target: Target<'a>) -> Re
     if job.target.live.is_some() && job.needs_engine() {
         let what = if whole { "its resources" } else { "these resources" };
         notes.push(format!("The unit is live, so its next apply will create {what} again, unless you take them out of its configuration."));
+    }
+    let skips_hooks = |blueprint: &&Blueprint| {
+        job.fates.contains(&Fate::Destroy) && (job.source == Source::State || blueprint.prevent_destroy)
+    };
+    if let Some(Blueprint { destroy_hooks: hooks, .. }) =
+        job.blueprint.as_ref().filter(skips_hooks).filter(|blueprint| !blueprint.destroy_hooks.is_empty())
+    {
+        notes.push(format!("Terragrunt's destroy hooks will not run: {}.", some_of(hooks, 5)));
     }
     let abandoned = job
         .instances(Fate::Destroy)

@@ -75,7 +75,7 @@ impl Evaluator<'_> {
                 Ok(Err(error)) => last_error = error,
                 // A variable that could be set otherwise makes both ways possible.
                 Err(gap) if index + 1 < attempts.len() => match self.choose(&gap, 2) {
-                    Some(0) => return Err(gap),
+                    Some(0) => return self.evaluate(attempt),
                     Some(_) => {}
                     None => return Err(self.doubted(gap).shaped(ANY_TEXT)),
                 },

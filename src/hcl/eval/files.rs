@@ -29,7 +29,7 @@ impl Evaluator<'_> {
 
     fn expand_home(&self, path: &Value) -> Result<String, Gap> {
         let path = path.to_text().map_err(Gap::opaque)?;
-        match (path.strip_prefix('~'), self.host.process_folders().1) {
+        match (path.strip_prefix('~'), self.host.home()) {
             (None, _) => Ok(path.to_string()),
             (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
                 Ok(paths::clean(&format!("{}/{rest}", home.display())))
@@ -40,12 +40,10 @@ impl Evaluator<'_> {
 
     fn absolute(&self, path: &Value) -> Outcome {
         let path = path.to_text().map_err(Gap::opaque)?;
-        let start = match self.host.process_folders().0 {
-            _ if Path::new(&*path).has_root() => Path::new(""),
-            Some(folder) => folder,
-            None => return Err(Gap::unknown("abspath() of a relative path depends on where the program is started")),
-        };
-        Ok(paths::clean(&start.join(&*path).to_string_lossy()).into())
+        if !Path::new(&*path).has_root() {
+            return Err(Gap::unknown("abspath() of a relative path depends on where the program is started"));
+        }
+        Ok(paths::clean(&path).into())
     }
 
     fn locate(&self, path: &Value) -> Result<PathBuf, Gap> {

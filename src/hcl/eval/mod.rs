@@ -47,9 +47,8 @@ pub trait Host {
         Path::new("")
     }
 
-    /// The process's working directory and the user's home.
-    fn process_folders(&self) -> (Option<&Path>, Option<&Path>) {
-        (None, None)
+    fn home(&self) -> Option<&Path> {
+        None
     }
 
     fn read_file(&self, _path: &Path) -> Result<Arc<[u8]>, Gap> {

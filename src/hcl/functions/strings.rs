@@ -17,16 +17,18 @@ pub const FUNCTIONS: &[Function] = &[
     Function::new("strrev", 1..=1, |a| Ok(a[0].to_text()?.graphemes(true).rev().collect::<String>().into())),
     Function::new("substr", 3..=3, substring),
     Function::new("title", 1..=1, title),
-    Function::new("trim", 2..=2, trim),
+    Function::new("trim", 2..=2, trim).needing(TRIMS_SLASHES),
     Function::new("trimprefix", 2..=2, |a| {
         let text = a[0].to_text()?;
         Ok(text.strip_prefix(&*a[1].to_text()?).unwrap_or(&text).into())
-    }),
+    })
+    .needing(TRIMS_SLASHES),
     Function::new("trimspace", 1..=1, |a| Ok(a[0].to_text()?.trim().into())).needing(KEEPS_HOLES),
     Function::new("trimsuffix", 2..=2, |a| {
         let text = a[0].to_text()?;
         Ok(text.strip_suffix(&*a[1].to_text()?).unwrap_or(&text).into())
-    }),
+    })
+    .needing(TRIMS_SLASHES),
     Function::new("upper", 1..=1, |a| Ok(a[0].to_text()?.chars().map(upper).collect::<String>().into()))
         .needing(KEEPS_HOLES),
 ];
@@ -76,6 +78,9 @@ fn title(args: &[Value]) -> Outcome {
     let change = |letter| if separates(std::mem::replace(&mut previous, letter)) { upper(letter) } else { letter };
     Ok(args[0].to_text()?.chars().map(change).collect::<String>().into())
 }
+
+/// A prefix is cleaned of its outer slashes anyway, so trimming only those cannot change what a hole stands for.
+const TRIMS_SLASHES: Needs = Needs::Text(|args| args[1].to_text().is_ok_and(|unwanted| &*unwanted == "/"));
 
 fn trim(args: &[Value]) -> Outcome {
     let unwanted: std::collections::BTreeSet<char> = args[1].to_text()?.chars().collect();

@@ -45,7 +45,7 @@ fn object(bucket: &Bucket, object: model::Object) -> Object {
         generation: object.generation,
         size: object.size.try_into().unwrap_or_default(),
         // The update time also moves when a lifecycle rule changes the storage class.
-        updated: object.create_time.or(object.update_time).and_then(|time| Timestamp::from_second(time.seconds()).ok()),
+        written: object.create_time.or(object.update_time).and_then(|time| Timestamp::from_second(time.seconds()).ok()),
         key_sha256: object.customer_encryption.map(|encryption| encryption.key_sha256_bytes.to_vec()),
         kms_key,
         metadata: object.metadata,

@@ -2,7 +2,7 @@
 
 use super::{Gcs, bucket_name, client_key, object, retry};
 use crate::state::Address;
-use crate::store::{Answer, Copy, Object, Store, StoreError, Trouble, WRITE_MARK, Writer};
+use crate::store::{Answer, CopyRequest, Object, Store, StoreError, Trouble, WRITE_MARK, Writer};
 use bytes::Bytes;
 use google_cloud_storage::model::{self, CommonObjectRequestParams};
 
@@ -37,7 +37,7 @@ impl Writer for Gcs {
         })
     }
 
-    fn copy(&self, copy: &Copy<'_>) -> Answer<Object> {
+    fn copy(&self, copy: &CopyRequest<'_>) -> Answer<Object> {
         let mut request = self
             .control
             .rewrite_object()

@@ -3,13 +3,12 @@
 use super::VALUES_FILE;
 use super::names::{Frame, Lazy, any_value};
 use crate::hcl::{self, ANY_SEGMENT, ANY_TEXT, Cause, Fields, Gap, Kind, Outcome, Value};
+use crate::tree::discovery::JSON_UNIT_FILE;
 use crate::tree::files::{folder_of, relative_name, slashed};
 use crate::tree::{Entry, UNIT_FILE, library, trace};
 use path_clean::PathClean;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-
-const JSON_UNIT_FILE: &str = "terragrunt.hcl.json";
 
 fn impure(name: &str, why: &str) -> Outcome {
     Err(Gap::unknown(format!("{name}() {why}")).because(Cause::Impure))

@@ -36,6 +36,8 @@ pub struct Surroundings<'a> {
     pub variables: &'a Variables,
     /// Treat each variable and feature as if it could have any value.
     pub open: bool,
+    /// Pass over the files that Terragrunt generated in earlier runs, as a fresh checkout would.
+    pub fresh: bool,
     /// The values files that stacks would write: the folder, and the values.
     pub values: &'a [(PathBuf, Value)],
 }
@@ -48,6 +50,8 @@ pub struct Observed {
     pub variables: BTreeSet<String>,
     /// The values of `path_relative_to_include()`.
     pub relative_paths: Vec<String>,
+    /// It read a file that Terragrunt generated in an earlier run.
+    pub met_leftover: bool,
 }
 
 /// One evaluation of one unit or stack file.
@@ -87,8 +91,13 @@ impl<'a> Run<'a> {
         document: &Arc<Document>,
         choices: Choices,
     ) -> (Self, Rc<Scope>) {
-        let (observed, scopes, budget) = Default::default();
-        let run = Self { around, observed, choices: choices.into(), scopes, budget };
+        let run = Self {
+            around,
+            observed: RefCell::default(),
+            choices: choices.into(),
+            scopes: RefCell::default(),
+            budget: Budget::default(),
+        };
         let scope = run.add_scope(file, document.clone(), None);
         (run, scope)
     }

@@ -157,9 +157,8 @@ impl Host for Frame<'_> {
         folder_of(&self.scope.file)
     }
 
-    /// Terragrunt may be started in the unit's folder or in any above it, so that one is not known.
-    fn process_folders(&self) -> (Option<&Path>, Option<&Path>) {
-        (None, self.run.around.worlds.home.as_deref())
+    fn home(&self) -> Option<&Path> {
+        self.run.around.worlds.home.as_deref()
     }
 
     fn read_file(&self, path: &Path) -> Result<Arc<[u8]>, Gap> {

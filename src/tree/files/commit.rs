@@ -85,12 +85,12 @@ impl Files for CommitFiles {
             Found::OnDisk(folder) => return Disk::default().list(&folder),
             _ => return Vec::new(),
         };
-        let describe = |(name, entry): (&Box<str>, &TreeEntry)| match entry.kind {
+        let describe = |name: &str, entry: &TreeEntry| match entry.kind {
             TreeKind::File => Some((name.to_string(), Entry::File)),
             TreeKind::Folder | TreeKind::Submodule => Some((name.to_string(), Entry::Folder)),
-            TreeKind::Link => self.is_file(&folder.join(&**name)).then(|| (name.to_string(), Entry::File)),
+            TreeKind::Link => self.is_file(&folder.join(name)).then(|| (name.to_string(), Entry::File)),
         };
-        let mut entries: Vec<_> = tree.iter().filter_map(describe).collect();
+        let mut entries: Vec<_> = tree.iter().filter_map(|(name, entry)| describe(name, entry)).collect();
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         entries
     }
