@@ -25,11 +25,34 @@ fn is_evidence(pattern: &Pattern) -> bool {
     !pattern.address().object.contains(ANY_TEXT) && pattern.names_a_folder()
 }
 
-/// Whether a unit has this address in any environment.
-pub fn is_claimed_by(address: &Address, unit: &Unit) -> bool {
-    let home = address.home();
-    unit.addresses().any(|own| own.home() == home)
-        || unit.variants.iter().any(|pattern| is_evidence(pattern) && pattern.fits(&home))
+/// The units of some other commit, by the addresses that they have there in any environment, or might have.
+pub struct Claimants<'a> {
+    homes: FxHashMap<Home, usize>,
+    patterns: PatternIndex<'a, usize>,
+}
+
+impl<'a> Claimants<'a> {
+    pub fn new(units: impl IntoIterator<Item = &'a Unit>) -> Self {
+        let (mut homes, mut patterns) = (FxHashMap::default(), Vec::new());
+        for (index, unit) in units.into_iter().enumerate() {
+            homes.extend(unit.addresses().map(|address| (address.home(), index)));
+            let doubts = unit.doubts.iter().filter(|_| unit.is_unresolved() && !unit.blind);
+            patterns.extend(
+                unit.variants
+                    .iter()
+                    .filter(|pattern| is_evidence(pattern))
+                    .chain(doubts)
+                    .map(|pattern| (pattern, index)),
+            );
+        }
+        Self { homes, patterns: patterns.into_iter().collect() }
+    }
+
+    /// A claimant's place among the units.
+    pub fn find(&self, address: &Address) -> Option<usize> {
+        let home = address.home();
+        self.homes.get(&home).or_else(|| self.patterns.find(&home)).copied()
+    }
 }
 
 /// The path of a live unit, stack or unseen folder that may well still be this former unit, at its old address.

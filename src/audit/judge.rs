@@ -1,11 +1,11 @@
 //! From a listing to findings. It reads nothing itself.
 
-use super::claims::{Claims, is_claimed_by};
+use super::claims::{Claimants, Claims};
 use super::listings::Listings;
 use super::namespace::Namespaces;
 use super::{Finding, Status, Tally};
 use crate::history::Former;
-use crate::state::{Address, Bucket};
+use crate::state::Bucket;
 use crate::tree::{Tree, Unit};
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -21,6 +21,7 @@ pub fn judge(
     branch_units: impl FnOnce() -> Vec<(String, Unit)>,
 ) -> (Vec<Finding>, BTreeMap<Bucket, Tally>) {
     let (claims, branch_units) = (Claims::new(tree, formers), LazyCell::new(branch_units));
+    let on_branches = LazyCell::new(|| Claimants::new(branch_units.iter().map(|(_, unit)| unit)));
     let mut tallies: BTreeMap<Bucket, Tally> =
         listings.shown.iter().map(|bucket| (bucket.clone(), Tally::default())).collect();
     let mut findings = Vec::new();
@@ -42,7 +43,7 @@ pub fn judge(
             continue;
         }
         let on_branch = || {
-            let (branch, unit) = branch_units.iter().find(|(_, unit)| might_own(unit, address))?;
+            let (branch, unit) = &branch_units[on_branches.find(address)?];
             Some(Finding { branch: Some(branch.clone()), ..Finding::new(address, Status::OnBranch, Some(&unit.path)) })
         };
         match (claims.judge(address, &home).or_else(on_branch), namespaces.find(address)) {
@@ -58,9 +59,4 @@ pub fn judge(
 
 fn concerns_focus(tree: &Tree, finding: &Finding) -> bool {
     finding.unit.iter().chain(&finding.successor).any(|path| tree.is_in_focus(path))
-}
-
-fn might_own(unit: &Unit, address: &Address) -> bool {
-    is_claimed_by(address, unit)
-        || (unit.is_unresolved() && !unit.blind && unit.doubts.iter().any(|pattern| pattern.fits(&address.home())))
 }

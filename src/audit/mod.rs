@@ -11,7 +11,7 @@ mod remarks;
 mod select;
 mod subtrees;
 
-pub use claims::is_claimed_by;
+pub use claims::Claimants;
 pub use finding::{Action, Finding, Status, Succession};
 pub use listings::Listings;
 pub use select::{Choice, Names, Prefer};

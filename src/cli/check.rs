@@ -1,6 +1,6 @@
 use super::plan::{self, ScanFormat};
 use super::{Context, Ending, Exit};
-use crate::audit::{Breadth, Finding, is_claimed_by};
+use crate::audit::{Breadth, Claimants, Finding};
 use crate::base::{Context as _, Failure};
 use crate::report::{self, Report};
 use crate::state::Content;
@@ -50,15 +50,8 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
     let at_base = options.base.as_ref().map(|base| audit.history.units_at_merge_base(&audit.tree, base)).transpose()?;
-    // A unit that could not be resolved there may have owned whatever fits it.
-    let was_owned = |finding: &Finding| {
-        let might = |unit: &crate::tree::Unit| {
-            unit.may_be_deployed() && unit.doubts.iter().any(|pattern| pattern.fits(&finding.address.home()))
-        };
-        at_base
-            .as_ref()
-            .is_none_or(|units| units.iter().any(|unit| is_claimed_by(&finding.address, unit) || might(unit)))
-    };
+    let at_base = at_base.as_ref().map(Claimants::new);
+    let was_owned = |finding: &Finding| at_base.as_ref().is_none_or(|units| units.find(&finding.address).is_some());
     let is_harmless =
         |finding: &Finding| options.fail_on == FailOn::Resources && finding.content().is_some_and(Content::is_vacant);
     let fails = |finding: &Finding| !is_harmless(finding) && was_owned(finding);

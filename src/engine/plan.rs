@@ -5,6 +5,8 @@ use crate::hcl::Value;
 use crate::state::{Address, Detail, Location, State};
 use prost::Message;
 use serde::Deserialize;
+use serde_json::Value as Json;
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
@@ -17,6 +19,8 @@ pub struct Plan {
     pub changes: Vec<PlannedChange>,
     /// The instances that the provider could not find.
     pub vanished: Vec<String>,
+    /// The instances that are still there after refreshing, or were not looked at.
+    pub remaining: BTreeSet<String>,
 }
 
 pub struct PlannedChange {
@@ -31,6 +35,14 @@ struct Shown {
     resource_changes: Vec<ShownChange>,
     #[serde(default)]
     resource_drift: Vec<ShownChange>,
+    #[serde(default)]
+    prior_state: Json,
+}
+
+fn add_addresses(module: &Json, found: &mut BTreeSet<String>) {
+    let list = |name: &str| module[name].as_array().into_iter().flatten();
+    found.extend(list("resources").filter_map(|resource| resource["address"].as_str().map(String::from)));
+    list("child_modules").for_each(|child| add_addresses(child, found));
 }
 
 #[derive(Deserialize)]
@@ -91,7 +103,10 @@ impl Plan {
                 actions: each.change.actions,
             })
         };
+        let mut remaining = BTreeSet::new();
+        add_addresses(&shown.prior_state["values"]["root_module"], &mut remaining);
         Ok(Self {
+            remaining,
             address: backend.as_ref().and_then(address),
             lineage: state.lineage,
             serial: state.serial,

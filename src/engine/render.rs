@@ -12,6 +12,9 @@ pub fn render_unresolved(tree: &mut Tree, tools: &Tools<'_>) -> Result<()> {
         return Ok(());
     }
     let (terragrunt, resolver) = (Terragrunt::find(tools)?, tree.resolver());
+    if terragrunt.is_old {
+        return Err(Failure::new("this Terragrunt is too old to have `render`").help("Use 0.79 or later."));
+    }
     let ask = |&index: &usize| {
         let unit = &tree.units[index];
         let folder = tree.root.join(&unit.path);

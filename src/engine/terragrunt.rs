@@ -25,7 +25,7 @@ pub struct Terragrunt<'a> {
     pub(super) tools: &'a Tools<'a>,
     program: PathBuf,
     /// It predates the `TG_` variables and the short flags.
-    is_old: bool,
+    pub(super) is_old: bool,
     has_stacks: bool,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Terragrunt<'a> {
 
     pub fn generate_stack(&self, folder: &Path) -> Result<()> {
         if !self.has_stacks {
-            return Err(Failure::new("this Terragrunt is too old to generate stacks").help("Use 0.78 or later."));
+            return Err(Failure::new("this Terragrunt is too old to generate stacks").help("Use 0.79 or later."));
         }
         self.runner(folder, "default", self.chosen_engine()?.as_deref()).quietly(&["stack", "generate"]).map(drop)
     }
@@ -132,9 +132,6 @@ impl<'a> Terragrunt<'a> {
 
     /// The merged configuration as JSON. It runs the tree's own commands.
     pub(super) fn render(&self, folder: &Path) -> Result<String> {
-        if self.is_old {
-            return Err(Failure::new("this Terragrunt is too old to have `render`"));
-        }
         let finished =
             self.runner(folder, "default", self.chosen_engine()?.as_deref()).attempt(&["render", "--json"], false)?;
         // It can log a failed expression, put an empty string in its place, and still exit 0.

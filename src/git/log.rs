@@ -49,8 +49,7 @@ impl Commit {
 impl Repository {
     /// Calls `visit` with each commit and its changes from its first parent, children before their parents.
     pub fn log(&self, mut visit: impl FnMut(Commit, Vec<Change>)) -> Result<()> {
-        let mut command =
-            self.command(&["-c", "log.showRoot=false", "-c", "log.diffMerges=separate", "log", "--topo-order"]);
+        let mut command = self.command(&["-c", "log.showRoot=false", "log", "--topo-order"]);
         command.args(["--diff-merges=first-parent", "--no-color", "--no-notes", "--no-relative", "--encoding=UTF-8"]);
         command.args(RAW).args(["--format=%H%n%P%n%ct%n%an%n%s", "HEAD", "--"]);
         let mut child = command

@@ -199,7 +199,7 @@ fn a_git_ignored_file_is_named_and_a_narrowed_plan_fails_the_gate() {
     );
     scene.delete(&["reads", "sly"]);
     scene.run("destroy --unit reads --auto-approve").exits(1).says("reads secret.txt, which is not in that commit");
-    scene.run("destroy --unit sly --auto-approve").exits(3);
+    scene.refused("plan-mismatch", "destroy --unit sly --auto-approve").says("leave local_file.sly alone");
     scene.ok("destroy --unit reads --unit sly --from state --auto-approve");
     assert_eq!(scene.files(), NONE);
     scene.assert_nothing_left_behind();

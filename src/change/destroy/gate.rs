@@ -33,6 +33,15 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
             (_, actions) => wrong.push(format!("{actions} {}", change.address)),
         }
     }
+    for (address, (fate, left)) in &expected {
+        if *fate != Fate::Untouched
+            && *left > 0
+            && plan.remaining.contains(*address)
+            && !plan.changes.iter().any(|change| change.address == *address && change.actions != ["no-op"])
+        {
+            wrong.push(format!("leave {address} alone"));
+        }
+    }
     if !wrong.is_empty() {
         return mismatch(format!("The plan for {address} would {}, which was not asked for.", some_of(wrong, 5)));
     }
@@ -76,6 +85,7 @@ mod tests {
             serial: 4,
             changes: changes.into(),
             vanished: Vec::new(),
+            remaining: ["t.a", "t.b", "t.c"].map(String::from).into(),
         };
         change(&mut plan);
         let fates = [Fate::Destroy, Fate::Destroy, Fate::Forget, Fate::Untouched];
@@ -85,7 +95,8 @@ mod tests {
     #[test]
     fn only_the_exact_plan_passes() {
         assert_eq!(guards(|_| {}), []);
-        let mismatches: [fn(&mut Plan); 8] = [
+        let mismatches: [fn(&mut Plan); 9] = [
+            |plan| drop(plan.changes.remove(2)),
             |plan| plan.address = plan.address.as_ref().map(|address| address.in_workspace("blue")),
             |plan| plan.lineage = "other".into(),
             |plan| plan.serial = 5,

@@ -125,10 +125,10 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
     let live = audit.tree.units.iter().filter(|other| {
         other.role == Role::Unit && (job.target.live.is_some() || audit.tree.unit(&unit.path).is_none())
     });
-    let orphaned = audit.history.formers.iter().map(|former| &former.unit);
-    let orphaned = orphaned.filter(|old| {
+    let formers = audit.history.formers.iter().map(|former| &former.unit);
+    let is_orphaned = |old: &&Unit| {
         !old.address().is_some_and(|address| audit.tree.units.iter().any(|live| live.address() == Some(address)))
-    });
+    };
     let has_resources = |other: &&Unit| match unit.counterpart(&job.target.address, other).as_ref().or(other.address())
     {
         Some(address) if audit.listings.listed.contains(&address.bucket) => inhabited.contains(&address.home()),
@@ -136,8 +136,12 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
         _ => audit.tree.unit(&other.path).is_some() && !matches!(other.location, crate::state::Location::NoBackend),
     };
     let depends = |other: &&Unit| other.path != unit.path && UnitGraph::depends_directly(other, &unit.path);
-    let mut names: Vec<&str> =
-        live.chain(orphaned).filter(depends).filter(has_resources).map(|other| other.path.as_str()).collect();
+    let mut names: Vec<&str> = live
+        .filter(depends)
+        .chain(formers.filter(depends).filter(is_orphaned))
+        .filter(has_resources)
+        .map(|other| other.path.as_str())
+        .collect();
     names.sort_unstable();
     names.dedup();
     let why = format!("{} is needed by {}, with resources still there.", job.target.name(), some_of(&names, 5));

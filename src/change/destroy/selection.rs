@@ -2,7 +2,7 @@
 
 use super::fates::{self, Fate};
 use super::{DestroyRequest, Job, Source};
-use crate::audit::{Action, Audit, Choice, is_claimed_by};
+use crate::audit::{Action, Audit, Choice, Claimants};
 use crate::base::text::{command, printable, shell_word, some_of};
 use crate::base::{Failure, Result};
 use crate::change::Guard;
@@ -13,6 +13,8 @@ use crate::tree::{Blueprint, UnitGraph};
 /// What `--orphans` takes, and a note for each orphan that it leaves.
 pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
     let (branch, declared) = audit.history.units_on_default_branch(&audit.tree)?.unwrap_or_default();
+    let claimants = Claimants::new(&declared);
+    let is_unread_there = |path: &String| declared.iter().any(|unit| unit.is_unresolved() && unit.path == *path);
     let (mut choices, mut notes) = (Vec::new(), Vec::new());
     for finding in audit.orphans() {
         let name = finding.unit.as_deref().map_or(finding.address.to_string(), |unit| printable(unit).into());
@@ -21,9 +23,7 @@ pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
                 "{name} is left alone. It calls for `{}`.",
                 finding.command.as_deref().unwrap_or("tgorphan plan")
             ));
-        } else if declared.iter().any(|unit| {
-            is_claimed_by(&finding.address, unit) || (unit.is_unresolved() && finding.unit.as_ref() == Some(&unit.path))
-        }) {
+        } else if claimants.find(&finding.address).is_some() || finding.unit.as_ref().is_some_and(is_unread_there) {
             notes.push(format!("{name} is left alone, because {} still declares it.", printable(&branch)));
         } else {
             choices.push(Choice::of(finding, true));
