@@ -74,7 +74,12 @@ fn orphan_action(finding: &Finding) -> (Action, String) {
         (Content::Encrypted, _) => {
             (Action::Review, "The state is encrypted by OpenTofu, so what it tracks is unknown.")
         }
-        (Content::Unreadable, _) => (Action::Review, "The object is not a state that can be read."),
+        (Content::Unreadable, _) => {
+            return (
+                Action::Review,
+                format!("The state cannot be read: {}.", state.flaw.as_deref().unwrap_or_default()),
+            );
+        }
         _ if finding.status == Status::Unclaimed => {
             (Action::Review, "It lies among this tree's states, but no known unit ever had it.")
         }

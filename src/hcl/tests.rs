@@ -107,3 +107,10 @@ fn no_function_panics_on_any_arguments() {
     });
     assert!(with_value > 50);
 }
+
+#[test]
+fn faults_that_cannot_be_seen_are_named() {
+    for (text, cause) in [("a = 1\rb = 2\r", "carriage return"), ("a = <<EOT \r\nx\r\nEOT\r\n", "a space follows")] {
+        assert!(parse(Source::new("test.hcl", text)).unwrap_err().reason.contains(cause), "{text:?}");
+    }
+}

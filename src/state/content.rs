@@ -49,6 +49,8 @@ pub struct State {
     pub instances: Arc<Vec<Instance>>,
     /// The provider configurations that its data sources name.
     pub data_providers: Vec<String>,
+    /// Why it is `Unreadable`, in words that repeat nothing from it.
+    pub flaw: Option<String>,
     /// SHA-256 of the whole object.
     pub digest: [u8; 32],
 }
@@ -56,7 +58,16 @@ pub struct State {
 impl State {
     pub fn without_resources(content: Content) -> Self {
         let (instances, data_providers) = (Arc::default(), Vec::new());
-        Self { content, version: 0, lineage: String::new(), serial: 0, instances, data_providers, digest: [0; 32] }
+        Self {
+            content,
+            version: 0,
+            lineage: String::new(),
+            serial: 0,
+            instances,
+            data_providers,
+            flaw: None,
+            digest: [0; 32],
+        }
     }
 
     /// Each instance's address once, though a deposed object may share it.

@@ -30,9 +30,13 @@ impl State {
             Detail::Identifiers => serde_json::from_reader(&mut reader).map(File::<Ids, IgnoredAny>::into_state),
             Detail::Full => serde_json::from_reader(&mut reader).map(File::<Json, Vec<String>>::into_state),
         };
+        let unreadable = |flaw: String| Self { flaw: Some(flaw), ..Self::without_resources(Content::Unreadable) };
         let state = match parsed {
+            Ok(state) => state.unwrap_or_else(|| unreadable("it is no whole state of version 3 or 4".into())),
             Err(error) if error.is_io() => return Err(error.into()),
-            parsed => parsed.ok().flatten().unwrap_or_else(|| Self::without_resources(Content::Unreadable)),
+            Err(error) if error.is_eof() => unreadable("it is cut short".into()),
+            Err(error) if error.is_syntax() => unreadable(format!("it is not JSON at line {}", error.line())),
+            Err(error) => unreadable(format!("line {} is not as a state would have it", error.line())),
         };
         io::copy(&mut reader, &mut io::sink())?;
         Ok(Self { digest: reader.into_inner().1.finalize().into(), ..state })
@@ -109,7 +113,16 @@ impl<A: Keep, D: Keep> File<A, D> {
         };
         instances.sort_unstable_by(|a, b| (&a.address, a.deposed).cmp(&(&b.address, b.deposed)));
         let (serial, lineage) = (self.serial.unwrap_or_default(), self.lineage.unwrap_or_default());
-        Some(State { content, version, serial, lineage, instances: instances.into(), data_providers, digest: [0; 32] })
+        Some(State {
+            content,
+            version,
+            serial,
+            lineage,
+            instances: instances.into(),
+            data_providers,
+            flaw: None,
+            digest: [0; 32],
+        })
     }
 }
 

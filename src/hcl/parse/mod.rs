@@ -25,7 +25,19 @@ impl SyntaxError {
     }
 
     fn into_problem(self, source: &Arc<Source>) -> Problem {
-        let gap = Gap::broken(format!("syntax error: {}", self.message)).because(Cause::Syntax);
+        let line = source
+            .text
+            .split('\n')
+            .nth(Place::new(source, &self.span).line() - 1)
+            .unwrap_or_default()
+            .trim_end_matches('\r');
+        // The parser's own words are no help with what cannot be seen.
+        let message = match line {
+            _ if line.contains('\r') => "the lines end in a carriage return alone",
+            _ if line.contains("<<") && line.ends_with([' ', '\t']) => "a space follows the heredoc's marker",
+            _ => &self.message,
+        };
+        let gap = Gap::broken(format!("syntax error: {message}")).because(Cause::Syntax);
         gap.at(|| Place::new(source, &self.span)).problem().clone()
     }
 }
