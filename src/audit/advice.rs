@@ -9,17 +9,32 @@ use rustc_hash::FxHashMap;
 
 pub fn advise(audit: &mut Audit) {
     for finding in &mut audit.findings {
-        (finding.action, finding.reason) =
-            if finding.is_orphan() { orphan_action(finding) } else { (Action::None, innocence(finding, &audit.tree)) };
-        let lookalikes = finding.former.map_or(&[][..], |index| &audit.history.formers[index].lookalikes);
-        if finding.action == Action::Destroy && finding.status == Status::Deleted && !lookalikes.is_empty() {
-            finding.reason +=
-                &format!(" The same change added {}; if that is this unit, move it instead.", some_of(lookalikes, 3));
+        (finding.action, finding.reason) = if finding.is_orphan() {
+            orphan_action(finding)
+        } else {
+            (Action::None, innocence(finding, &audit.tree))
+        };
+        let lookalikes = finding
+            .former
+            .map_or(&[][..], |index| &audit.history.formers[index].lookalikes);
+        if finding.action == Action::Destroy
+            && finding.status == Status::Deleted
+            && !lookalikes.is_empty()
+        {
+            finding.reason += &format!(
+                " The same change added {}; if that is this unit, move it instead.",
+                some_of(lookalikes, 3)
+            );
         }
     }
     warn_of_rivals(&mut audit.findings);
     let mut actions = FxHashMap::<_, Vec<Action>>::default();
-    audit.findings.iter().for_each(|finding| actions.entry(finding.address.home()).or_default().push(finding.action));
+    audit.findings.iter().for_each(|finding| {
+        actions
+            .entry(finding.address.home())
+            .or_default()
+            .push(finding.action)
+    });
     let names = std::cell::LazyCell::new(|| Names::new(audit));
     let commands = audit.findings.iter().map(|finding| {
         let siblings = &actions[&finding.address.home()];
@@ -38,62 +53,97 @@ pub fn advise(audit: &mut Audit) {
                     shell_flag("--to", finding.successor.as_ref()?)
                 )
             }
-            Action::Forget | Action::Destroy => command(finding.action.name(), &unit(Prefer::Neither)),
+            Action::Forget | Action::Destroy => {
+                command(finding.action.name(), &unit(Prefer::Neither))
+            }
         })
     });
     let commands: Vec<Option<String>> = commands.collect();
-    audit.findings.iter_mut().zip(commands).for_each(|(finding, command)| finding.command = command);
+    audit
+        .findings
+        .iter_mut()
+        .zip(commands)
+        .for_each(|(finding, command)| finding.command = command);
 }
 
 /// After two renames, two orphans may both be advised to move to one place.
 fn warn_of_rivals(findings: &mut [Finding]) {
     let mut bound_for = FxHashMap::<_, usize>::default();
-    for finding in findings.iter().filter(|finding| finding.action == Action::Move) {
-        *bound_for.entry(finding.successor_address.clone()).or_default() += 1;
-    }
     for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.action == Action::Move && bound_for[&finding.successor_address] > 1)
+        .iter()
+        .filter(|finding| finding.action == Action::Move)
     {
-        finding.reason += " Another orphan has the same successor. Move only the one that was applied last.";
+        *bound_for
+            .entry(finding.successor_address.clone())
+            .or_default() += 1;
+    }
+    for finding in findings.iter_mut().filter(|finding| {
+        finding.action == Action::Move && bound_for[&finding.successor_address] > 1
+    }) {
+        finding.reason +=
+            " Another orphan has the same successor. Move only the one that was applied last.";
     }
 }
 
 fn orphan_action(finding: &Finding) -> (Action, String) {
-    let Some(state) = &finding.state else { return (Action::Review, "The state could not be fetched.".into()) };
+    let Some(state) = &finding.state else {
+        return (Action::Review, "The state could not be fetched.".into());
+    };
     let successor = printable(finding.successor.as_deref().unwrap_or_default());
-    let theirs = if let Succession::Present(fetched) = &finding.succession { Some(&fetched.state) } else { None };
-    let vacant =
-        matches!(finding.succession, Succession::Absent) || theirs.is_some_and(|state| state.content.is_vacant());
+    let theirs = if let Succession::Present(fetched) = &finding.succession {
+        Some(&fetched.state)
+    } else {
+        None
+    };
+    let vacant = matches!(finding.succession, Succession::Absent)
+        || theirs.is_some_and(|state| state.content.is_vacant());
     let (action, reason) = match (state.content, theirs) {
         (Content::Absent, _) => (Action::Unlock, "There is a lock, but no state."),
         (Content::Empty, _) => (Action::Prune, "The state is empty."),
         _ if vacant => {
-            return (Action::Move, format!("{successor} has no state yet, so applying it would start from nothing."));
+            return (
+                Action::Move,
+                format!("{successor} has no state yet, so applying it would start from nothing."),
+            );
         }
-        (Content::Encrypted, _) => {
-            (Action::Review, "The state is encrypted by OpenTofu, so what it tracks is unknown.")
-        }
+        (Content::Encrypted, _) => (
+            Action::Review,
+            "The state is encrypted by OpenTofu, so what it tracks is unknown.",
+        ),
         (Content::Unreadable, _) => {
             return (
                 Action::Review,
-                format!("The state cannot be read: {}.", state.flaw.as_deref().unwrap_or_default()),
+                format!(
+                    "The state cannot be read: {}.",
+                    state.flaw.as_deref().unwrap_or_default()
+                ),
             );
         }
-        _ if finding.status == Status::Unclaimed => {
-            (Action::Review, "It lies among this tree's states, but no known unit ever had it.")
+        _ if finding.status == Status::Unclaimed => (
+            Action::Review,
+            "It lies among this tree's states, but no known unit ever had it.",
+        ),
+        (Content::Outputs, _) => (
+            Action::Forget,
+            "The state holds only outputs or data sources.",
+        ),
+        _ if finding.status == Status::Deleted => {
+            (Action::Destroy, "Nothing manages these resources any more.")
         }
-        (Content::Outputs, _) => (Action::Forget, "The state holds only outputs or data sources."),
-        _ if finding.status == Status::Deleted => (Action::Destroy, "Nothing manages these resources any more."),
         (_, Some(theirs)) if theirs.content.is_legible() => {
             let (shared, all) = (state.shared_with(theirs), state.instances.len());
             return if shared == all {
                 (
                     Action::Forget,
-                    format!("{successor} tracks all of these too. Destroying them here would destroy them there."),
+                    format!(
+                        "{successor} tracks all of these too. Destroying them here would destroy them there."
+                    ),
                 )
             } else if state.is_replaced_by(theirs) {
-                (Action::Destroy, format!("{successor} has made resources of its own, and these are left over."))
+                (
+                    Action::Destroy,
+                    format!("{successor} has made resources of its own, and these are left over."),
+                )
             } else {
                 (
                     Action::Review,
@@ -103,7 +153,12 @@ fn orphan_action(finding: &Finding) -> (Action, String) {
                 )
             };
         }
-        _ => return (Action::Review, format!("The state that {successor} has in this environment is not known.")),
+        _ => {
+            return (
+                Action::Review,
+                format!("The state that {successor} has in this environment is not known."),
+            );
+        }
     };
     (action, reason.into())
 }
@@ -113,10 +168,16 @@ fn innocence(finding: &Finding, tree: &Tree) -> String {
     let unit = printable(path);
     match (finding.status, tree.unit(path)) {
         (Status::OnBranch, _) => {
-            format!("The branch {} adds {unit}.", printable(finding.branch.as_deref().unwrap_or_default()))
+            format!(
+                "The branch {} adds {unit}.",
+                printable(finding.branch.as_deref().unwrap_or_default())
+            )
         }
         (Status::OtherEnvironment, Some(live)) if !live.variables.is_empty() => {
-            format!("{unit} would own it with another value for {}.", some_of(&live.variables, 3))
+            format!(
+                "{unit} would own it with another value for {}.",
+                some_of(&live.variables, 3)
+            )
         }
         (Status::OtherEnvironment, _) => format!("{unit} would own it with other variables."),
         (_, Some(live)) if !live.is_unresolved() => {

@@ -36,7 +36,10 @@ impl<'a> Claimants<'a> {
         let (mut homes, mut patterns) = (FxHashMap::default(), Vec::new());
         for (index, unit) in units.into_iter().enumerate() {
             homes.extend(unit.addresses().map(|address| (address.home(), index)));
-            let doubts = unit.doubts.iter().filter(|_| unit.is_unresolved() && !unit.blind);
+            let doubts = unit
+                .doubts
+                .iter()
+                .filter(|_| unit.is_unresolved() && !unit.blind);
             patterns.extend(
                 unit.variants
                     .iter()
@@ -45,13 +48,19 @@ impl<'a> Claimants<'a> {
                     .map(|pattern| (pattern, index)),
             );
         }
-        Self { homes, patterns: patterns.into_iter().collect() }
+        Self {
+            homes,
+            patterns: patterns.into_iter().collect(),
+        }
     }
 
     /// A claimant's place among the units.
     pub fn find(&self, address: &Address) -> Option<usize> {
         let home = address.home();
-        self.homes.get(&home).or_else(|| self.patterns.find(&home)).copied()
+        self.homes
+            .get(&home)
+            .or_else(|| self.patterns.find(&home))
+            .copied()
     }
 }
 
@@ -59,17 +68,28 @@ impl<'a> Claimants<'a> {
 fn keeper<'a>(tree: &'a Tree, unread_in_stacks: &[&'a Unit], old: &Unit) -> Option<&'a str> {
     let may_be_unchanged = |live: &&Unit| match &live.location {
         Location::Unresolved(..) => {
-            live.blind || old.addresses().any(|address| live.doubts.iter().any(|p| p.fits(&address.home())))
+            live.blind
+                || old
+                    .addresses()
+                    .any(|address| live.doubts.iter().any(|p| p.fits(&address.home())))
         }
         Location::NoBackend => !live.doubts.is_empty(),
         _ => false,
     };
     let declares_it = |live: &&Unit| {
-        live.declared_in == old.declared_in && format!("{}/", old.block).starts_with(&format!("{}/", live.block))
+        live.declared_in == old.declared_in
+            && format!("{}/", old.block).starts_with(&format!("{}/", live.block))
     };
-    let live =
-        tree.unit(&old.path).filter(may_be_unchanged).or_else(|| unread_in_stacks.iter().copied().find(declares_it));
-    let unseen = || tree.unseen.iter().map(|folder| folder.path.as_str()).find(|folder| is_within(&old.path, folder));
+    let live = tree
+        .unit(&old.path)
+        .filter(may_be_unchanged)
+        .or_else(|| unread_in_stacks.iter().copied().find(declares_it));
+    let unseen = || {
+        tree.unseen
+            .iter()
+            .map(|folder| folder.path.as_str())
+            .find(|folder| is_within(&old.path, folder))
+    };
     live.map(|live| live.path.as_str()).or_else(unseen)
 }
 
@@ -79,22 +99,42 @@ impl<'a> Claims<'a> {
         for unit in tree.owners() {
             // What a template or a parent might own is vague enough to hide real orphans.
             let counts = |pattern: &&Pattern| unit.may_be_deployed() || is_evidence(pattern);
-            variants.extend(unit.variants.iter().filter(counts).map(|pattern| (pattern, unit.path.as_str())));
-            doubts.extend(unit.doubts.iter().filter(counts).map(|pattern| (pattern, unit.path.as_str())));
+            variants.extend(
+                unit.variants
+                    .iter()
+                    .filter(counts)
+                    .map(|pattern| (pattern, unit.path.as_str())),
+            );
+            doubts.extend(
+                unit.doubts
+                    .iter()
+                    .filter(counts)
+                    .map(|pattern| (pattern, unit.path.as_str())),
+            );
         }
-        doubts.extend(
-            tree.unseen.iter().flat_map(|folder| folder.doubts.iter().map(|pattern| (pattern, folder.path.as_str()))),
-        );
+        doubts.extend(tree.unseen.iter().flat_map(|folder| {
+            folder
+                .doubts
+                .iter()
+                .map(|pattern| (pattern, folder.path.as_str()))
+        }));
 
-        let unread_in_stacks: Vec<&Unit> =
-            tree.units.iter().filter(|unit| unit.blind && (unit.is_whole_stack || !unit.block.is_empty())).collect();
+        let unread_in_stacks: Vec<&Unit> = tree
+            .units
+            .iter()
+            .filter(|unit| unit.blind && (unit.is_whole_stack || !unit.block.is_empty()))
+            .collect();
         let (mut kept, mut former_homes, mut former_variants) =
             (FxHashMap::default(), FxHashMap::default(), Vec::new());
         for (index, Former { unit, .. }) in formers.iter().enumerate() {
             if let Some(path) = keeper(tree, &unread_in_stacks, unit) {
                 kept.extend(unit.addresses().map(|address| (address.home(), path)));
-                doubts
-                    .extend(unit.variants.iter().filter(|pattern| is_evidence(pattern)).map(|pattern| (pattern, path)));
+                doubts.extend(
+                    unit.variants
+                        .iter()
+                        .filter(|pattern| is_evidence(pattern))
+                        .map(|pattern| (pattern, path)),
+                );
             }
             // That a parent or a stack's source resolved to an address does not say that it ever wrote there.
             if !matches!(unit.role, Role::Parent | Role::StackSource) {
@@ -102,14 +142,21 @@ impl<'a> Claims<'a> {
                     former_homes.entry(address.home()).or_insert(index);
                 }
                 former_variants.extend(
-                    unit.variants.iter().filter(|pattern| is_evidence(pattern)).map(|pattern| (pattern, index)),
+                    unit.variants
+                        .iter()
+                        .filter(|pattern| is_evidence(pattern))
+                        .map(|pattern| (pattern, index)),
                 );
             }
         }
         Self {
             tree,
             formers,
-            owned: tree.owners().flat_map(Unit::addresses).map(Address::home).collect(),
+            owned: tree
+                .owners()
+                .flat_map(Unit::addresses)
+                .map(Address::home)
+                .collect(),
             variants: variants.into_iter().collect(),
             doubts: doubts.into_iter().collect(),
             kept,
@@ -130,9 +177,18 @@ impl<'a> Claims<'a> {
         if let Some(unit) = self.kept.get(home).or_else(|| self.doubts.find(home)) {
             return Some(Finding::new(address, Status::Uncertain, Some(unit)));
         }
-        let index = *self.former_homes.get(home).or_else(|| self.former_variants.find(home))?;
-        let Former { unit, successor, .. } = &self.formers[index];
-        let status = if successor.is_some() { Status::Renamed } else { Status::Deleted };
+        let index = *self
+            .former_homes
+            .get(home)
+            .or_else(|| self.former_variants.find(home))?;
+        let Former {
+            unit, successor, ..
+        } = &self.formers[index];
+        let status = if successor.is_some() {
+            Status::Renamed
+        } else {
+            Status::Deleted
+        };
         let live = successor.as_ref().and_then(|path| self.tree.unit(path));
         Some(Finding {
             successor: successor.clone(),

@@ -119,6 +119,9 @@ impl Finding {
 
     /// Its managed instances, if they are known.
     pub fn resources(&self) -> Option<Vec<&str>> {
-        self.state.as_ref().filter(|state| state.content.is_legible()).map(State::addresses)
+        self.state
+            .as_ref()
+            .filter(|state| state.content.is_legible())
+            .map(State::addresses)
     }
 }

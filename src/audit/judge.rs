@@ -22,13 +22,18 @@ pub fn judge(
 ) -> (Vec<Finding>, BTreeMap<Bucket, Tally>) {
     let (claims, branch_units) = (Claims::new(tree, formers), LazyCell::new(branch_units));
     let on_branches = LazyCell::new(|| Claimants::new(branch_units.iter().map(|(_, unit)| unit)));
-    let mut tallies: BTreeMap<Bucket, Tally> =
-        listings.shown.iter().map(|bucket| (bucket.clone(), Tally::default())).collect();
+    let mut tallies: BTreeMap<Bucket, Tally> = listings
+        .shown
+        .iter()
+        .map(|bucket| (bucket.clone(), Tally::default()))
+        .collect();
     let mut findings = Vec::new();
     for listed in listings.objects.keys() {
         let locked = listed.locked_state();
         let address = locked.as_ref().unwrap_or(listed);
-        let Some(tally) = tallies.get_mut(&address.bucket) else { continue };
+        let Some(tally) = tallies.get_mut(&address.bucket) else {
+            continue;
+        };
         if locked.is_some() && listings.objects.contains_key(address) {
             continue;
         }
@@ -44,9 +49,15 @@ pub fn judge(
         }
         let on_branch = || {
             let (branch, unit) = &branch_units[on_branches.find(address)?];
-            Some(Finding { branch: Some(branch.clone()), ..Finding::new(address, Status::OnBranch, Some(&unit.path)) })
+            Some(Finding {
+                branch: Some(branch.clone()),
+                ..Finding::new(address, Status::OnBranch, Some(&unit.path))
+            })
         };
-        match (claims.judge(address, &home).or_else(on_branch), namespaces.find(address)) {
+        match (
+            claims.judge(address, &home).or_else(on_branch),
+            namespaces.find(address),
+        ) {
             (Some(finding), _) if concerns_focus(tree, &finding) => findings.push(finding),
             (None, Some(true)) => findings.push(Finding::new(address, Status::Unclaimed, None)),
             (None, None) => tally.foreign += states,
@@ -58,5 +69,9 @@ pub fn judge(
 }
 
 fn concerns_focus(tree: &Tree, finding: &Finding) -> bool {
-    finding.unit.iter().chain(&finding.successor).any(|path| tree.is_in_focus(path))
+    finding
+        .unit
+        .iter()
+        .chain(&finding.successor)
+        .any(|path| tree.is_in_focus(path))
 }

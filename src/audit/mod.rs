@@ -47,7 +47,10 @@ pub struct Remark {
 
 impl Remark {
     fn new(subject: impl Into<String>, message: impl std::fmt::Display) -> Self {
-        Self { subject: subject.into(), failure: Failure::new(message) }
+        Self {
+            subject: subject.into(),
+            failure: Failure::new(message),
+        }
     }
 }
 
@@ -81,7 +84,9 @@ impl Audit {
     }
 
     pub fn unresolved(&self) -> impl Iterator<Item = &Unit> {
-        self.tree.shown_units().filter(|unit| unit.problem().is_some())
+        self.tree
+            .shown_units()
+            .filter(|unit| unit.problem().is_some())
     }
 
     pub fn former_of(&self, finding: &Finding) -> Option<&Former> {
@@ -90,15 +95,24 @@ impl Audit {
 
     /// The successor, if its configuration is byte for byte the old one. Only then may `move` go without `--to`.
     pub fn unchanged_successor(&self, finding: &Finding) -> Option<&Unit> {
-        let (former, live) = (self.former_of(finding)?, self.tree.unit(finding.successor.as_ref()?)?);
-        self.history.is_unchanged(&self.tree, former, live).then_some(live)
+        let (former, live) = (
+            self.former_of(finding)?,
+            self.tree.unit(finding.successor.as_ref()?)?,
+        );
+        self.history
+            .is_unchanged(&self.tree, former, live)
+            .then_some(live)
     }
 
     /// What a command that takes all orphans has missed in GCS.
     pub fn missed(&self) -> impl Iterator<Item = Failure> {
         let unread = self.orphans().filter(|finding| finding.state.is_none());
-        let unread =
-            unread.map(|finding| Failure::new(format!("{} could not be read, so it was left alone", finding.address)));
+        let unread = unread.map(|finding| {
+            Failure::new(format!(
+                "{} could not be read, so it was left alone",
+                finding.address
+            ))
+        });
         self.listings.gcs_failures().chain(unread)
     }
 }

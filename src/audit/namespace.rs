@@ -19,34 +19,64 @@ impl Namespaces {
             }
             for address in unit.addresses().filter(|_| unit.namespaces.is_empty()) {
                 let folder = address.home().folder;
-                let (common, any_shown) = by_hand.entry(&address.bucket).or_insert((folder.clone(), shown));
-                let shared = common.split_inclusive('/').zip(folder.split_inclusive('/')).take_while(|(a, b)| a == b);
-                (*common, *any_shown) = (shared.map(|(segment, _)| segment).collect(), *any_shown || shown);
+                let (common, any_shown) = by_hand
+                    .entry(&address.bucket)
+                    .or_insert((folder.clone(), shown));
+                let shared = common
+                    .split_inclusive('/')
+                    .zip(folder.split_inclusive('/'))
+                    .take_while(|(a, b)| a == b);
+                (*common, *any_shown) = (
+                    shared.map(|(segment, _)| segment).collect(),
+                    *any_shown || shown,
+                );
             }
         }
-        by_hand.into_iter().for_each(|(bucket, (folder, shown))| namespaces.add(bucket, &folder, shown));
-        whole.iter().for_each(|bucket| namespaces.add(bucket, "", true));
+        by_hand
+            .into_iter()
+            .for_each(|(bucket, (folder, shown))| namespaces.add(bucket, &folder, shown));
+        whole
+            .iter()
+            .for_each(|bucket| namespaces.add(bucket, "", true));
         namespaces
     }
 
     fn add(&mut self, bucket: &Bucket, prefix: &str, shown: bool) {
-        match self.0.get_mut(bucket).and_then(|prefixes| prefixes.get_mut(prefix)) {
+        match self
+            .0
+            .get_mut(bucket)
+            .and_then(|prefixes| prefixes.get_mut(prefix))
+        {
             Some(known) => *known |= shown,
-            None => drop(self.0.entry(bucket.clone()).or_default().insert(prefix.into(), shown)),
+            None => drop(
+                self.0
+                    .entry(bucket.clone())
+                    .or_default()
+                    .insert(prefix.into(), shown),
+            ),
         }
     }
 
     /// `None` outside every namespace; else whether it is in one that is shown.
     pub fn find(&self, address: &Address) -> Option<bool> {
-        let (prefixes, name) = (self.0.get(&address.bucket)?, address.object.replace('\\', "/"));
-        name.char_indices().filter_map(|(end, _)| prefixes.get(&name[..end])).copied().max()
+        let (prefixes, name) = (
+            self.0.get(&address.bucket)?,
+            address.object.replace('\\', "/"),
+        );
+        name.char_indices()
+            .filter_map(|(end, _)| prefixes.get(&name[..end]))
+            .copied()
+            .max()
     }
 
     /// The fewest prefixes that cover a bucket's namespaces.
     pub fn prefixes(&self, bucket: &Bucket) -> BTreeSet<&str> {
         let mut covering = BTreeSet::<&str>::new();
         for prefix in self.0.get(bucket).into_iter().flat_map(BTreeMap::keys) {
-            if covering.last().is_none_or(|shorter| !prefix.starts_with(shorter)) {
+            if covering
+                .last()
+                .is_none_or(|shorter| !prefix.starts_with(shorter))
+            {
                 covering.insert(prefix);
             }
         }

@@ -10,23 +10,46 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub fn notes(tree: &Tree, history: &History, findings: &[Finding]) -> Vec<Remark> {
     let mut notes = Vec::new();
-    if history.depth != Depth::None || findings.iter().any(|finding| finding.status == Status::Unclaimed) {
-        notes.extend(history.notes.iter().map(|message| Remark::new("history", message)));
+    if history.depth != Depth::None
+        || findings
+            .iter()
+            .any(|finding| finding.status == Status::Unclaimed)
+    {
+        notes.extend(
+            history
+                .notes
+                .iter()
+                .map(|message| Remark::new("history", message)),
+        );
     }
-    notes
-        .extend(tree.unseen.iter().map(|folder| Remark::new(&folder.path, format!("{} {}.", folder.path, folder.why))));
+    notes.extend(
+        tree.unseen
+            .iter()
+            .map(|folder| Remark::new(&folder.path, format!("{} {}.", folder.path, folder.why))),
+    );
     for path in &tree.submodules {
-        if tree.units.iter().any(|unit| unit.role == Role::Unit && is_within(&unit.path, path)) {
+        if tree
+            .units
+            .iter()
+            .any(|unit| unit.role == Role::Unit && is_within(&unit.path, path))
+        {
             notes.push(Remark::new(
                 path,
                 format!("{path} is a submodule, and its own history is not read. Run tgorphan inside it for that."),
             ));
         }
     }
-    for cycle in UnitGraph::new(tree.units.iter()).cycles().iter().filter(|cycle| tree.is_in_focus(cycle[0])) {
+    for cycle in UnitGraph::new(tree.units.iter())
+        .cycles()
+        .iter()
+        .filter(|cycle| tree.is_in_focus(cycle[0]))
+    {
         notes.push(Remark::new(
             cycle[0],
-            format!("These units depend on each other in a circle: {}.", some_of(cycle, 5)),
+            format!(
+                "These units depend on each other in a circle: {}.",
+                some_of(cycle, 5)
+            ),
         ));
     }
     notes
@@ -35,20 +58,40 @@ pub fn notes(tree: &Tree, history: &History, findings: &[Finding]) -> Vec<Remark
 /// Why a scan is incomplete, beyond its errors.
 pub fn incompleteness(tree: &Tree, findings: &[Finding], nothing_listed: bool) -> Vec<String> {
     let has_unknown_bucket = |unit: &&Unit| {
-        unit.problem()
-            .is_some_and(|problem| problem.kind == Kind::Unknown || matches!(problem.cause, Cause::UnsetVariable(_)))
-            && !unit.doubts.is_empty()
-            && unit.doubts.iter().all(|pattern| pattern.known_bucket().is_none())
+        unit.problem().is_some_and(|problem| {
+            problem.kind == Kind::Unknown || matches!(problem.cause, Cause::UnsetVariable(_))
+        }) && !unit.doubts.is_empty()
+            && unit
+                .doubts
+                .iter()
+                .all(|pattern| pattern.known_bucket().is_none())
     };
     let mut reasons = Vec::new();
-    if let uncertain @ 1.. = findings.iter().filter(|finding| finding.status == Status::Uncertain).count() {
-        reasons.push(format!("{} may belong to unresolved units", count(uncertain, "state")));
+    if let uncertain @ 1.. = findings
+        .iter()
+        .filter(|finding| finding.status == Status::Uncertain)
+        .count()
+    {
+        reasons.push(format!(
+            "{} may belong to unresolved units",
+            count(uncertain, "state")
+        ));
     }
     if let unknown @ 1.. = tree.shown_units().filter(has_unknown_bucket).count() {
-        reasons.push(format!("the bucket of {} is unknown", count(unknown, "unit")));
+        reasons.push(format!(
+            "the bucket of {} is unknown",
+            count(unknown, "unit")
+        ));
     }
-    let mut units = tree.shown_units().filter(|unit| unit.role == Role::Unit).peekable();
-    if reasons.is_empty() && nothing_listed && units.peek().is_some() && units.all(Unit::is_unresolved) {
+    let mut units = tree
+        .shown_units()
+        .filter(|unit| unit.role == Role::Unit)
+        .peekable();
+    if reasons.is_empty()
+        && nothing_listed
+        && units.peek().is_some()
+        && units.all(Unit::is_unresolved)
+    {
         reasons.push("no unit's bucket is known, so nothing was scanned".into());
     }
     reasons
@@ -63,11 +106,15 @@ pub fn unsupported_backends(tree: &Tree) -> Vec<Remark> {
         }
     }
     let remark = |(kind, path): (&str, &str)| {
-        let Remark { subject, failure } =
-            Remark::new(path, format!("cannot list the `{kind}` backend, which {path} uses"));
+        let Remark { subject, failure } = Remark::new(
+            path,
+            format!("cannot list the `{kind}` backend, which {path} uses"),
+        );
         Remark {
             subject,
-            failure: failure.help("To scan the rest, add the units that use it to ignore_units in .tgorphan.hcl."),
+            failure: failure.help(
+                "To scan the rest, add the units that use it to ignore_units in .tgorphan.hcl.",
+            ),
         }
     };
     first_users.into_iter().map(remark).collect()

@@ -9,7 +9,12 @@ pub struct Environment(BTreeMap<OsString, OsString>);
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        )
     }
 }
 
@@ -20,11 +25,16 @@ impl Environment {
 
     /// The first of these variables that is set and not empty.
     pub fn first(&self, names: &[&str]) -> Option<&str> {
-        names.iter().filter_map(|name| self.get(name)).find(|value| !value.is_empty())
+        names
+            .iter()
+            .filter_map(|name| self.get(name))
+            .find(|value| !value.is_empty())
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
+        self.0
+            .iter()
+            .filter_map(|(name, value)| name.to_str().zip(value.to_str()))
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
@@ -32,7 +42,8 @@ impl Environment {
     }
 
     pub fn remove_if(&mut self, unwanted: impl Fn(&str) -> bool) {
-        self.0.retain(|name, _| !name.to_str().is_some_and(&unwanted));
+        self.0
+            .retain(|name, _| !name.to_str().is_some_and(&unwanted));
     }
 
     /// A command that sees exactly these variables.

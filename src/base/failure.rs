@@ -19,25 +19,51 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), help: None, excerpt: None, warning: false }
+        Self {
+            message: message.to_string(),
+            help: None,
+            excerpt: None,
+            warning: false,
+        }
     }
 
     pub fn help(self, help: impl Display) -> Self {
-        Self { help: Some(help.to_string()), ..self }
+        Self {
+            help: Some(help.to_string()),
+            ..self
+        }
     }
 
     /// Underlines part of a file.
     pub fn at(self, name: &str, text: &str, span: Range<usize>) -> Self {
         // Blanks of equal length keep the span true.
-        let blank = |c: char| if c.is_control() && !"\n\r\t".contains(c) { " ".repeat(c.len_utf8()) } else { c.into() };
+        let blank = |c: char| {
+            if c.is_control() && !"\n\r\t".contains(c) {
+                " ".repeat(c.len_utf8())
+            } else {
+                c.into()
+            }
+        };
         let text: String = text.chars().map(blank).collect();
-        let line_end = text.get(span.start..).and_then(|rest| rest.find(['\r', '\n'])).map(|end| span.start + end);
+        let line_end = text
+            .get(span.start..)
+            .and_then(|rest| rest.find(['\r', '\n']))
+            .map(|end| span.start + end);
         let span = span.start.min(text.len())..span.end.min(line_end.unwrap_or(text.len()));
-        Self { excerpt: Some(Arc::new((NamedSource::new(printable_lines(name), text), span))), ..self }
+        Self {
+            excerpt: Some(Arc::new((
+                NamedSource::new(printable_lines(name), text),
+                span,
+            ))),
+            ..self
+        }
     }
 
     pub fn warning(self) -> Self {
-        Self { warning: true, ..self }
+        Self {
+            warning: true,
+            ..self
+        }
     }
 
     /// The message and the next step as one text.
@@ -63,7 +89,9 @@ impl Diagnostic for Failure {
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new([LabeledSpan::underline(self.excerpt.as_ref()?.1.clone())].into_iter()))
+        Some(Box::new(
+            [LabeledSpan::underline(self.excerpt.as_ref()?.1.clone())].into_iter(),
+        ))
     }
 }
 

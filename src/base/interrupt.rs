@@ -17,6 +17,10 @@ impl Interrupt {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.count() == 0 { Ok(()) } else { Err(Failure::new("interrupted")) }
+        if self.count() == 0 {
+            Ok(())
+        } else {
+            Err(Failure::new("interrupted"))
+        }
     }
 }

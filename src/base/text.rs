@@ -12,7 +12,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_unsafe(c) {
+                c.escape_default().to_string()
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// For our own messages, whose line breaks are meant.
@@ -22,7 +30,11 @@ pub fn printable_lines(text: &str) -> String {
 
 /// One word of a shell command.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
-    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./:@+=,".contains(c)) {
+    if !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-./:@+=,".contains(c))
+    {
         return text.into();
     }
     if !text.contains(is_unsafe) {
@@ -30,7 +42,11 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     }
     let spell = |c: char| match c {
         '\'' | '\\' => format!("\\{c}"),
-        c if is_unsafe(c) => c.to_string().bytes().map(|byte| format!("\\x{byte:02x}")).collect(),
+        c if is_unsafe(c) => c
+            .to_string()
+            .bytes()
+            .map(|byte| format!("\\x{byte:02x}"))
+            .collect(),
         c => c.into(),
     };
     format!("$'{}'", text.chars().map(spell).collect::<String>()).into()
@@ -38,7 +54,11 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
 
 /// A flag with its value, also where the value looks like a flag.
 pub fn shell_flag(flag: &str, value: &str) -> String {
-    format!("{flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value))
+    format!(
+        "{flag}{}{}",
+        if value.starts_with('-') { '=' } else { ' ' },
+        shell_word(value)
+    )
 }
 
 /// One of our own commands, for one unit or address.
@@ -47,12 +67,20 @@ pub fn command(verb: &str, unit: &str) -> String {
 }
 
 pub fn unlock_command(unit: &str, id: &str) -> String {
-    format!("{} {}", command("unlock", unit), shell_flag("--lock-id", id))
+    format!(
+        "{} {}",
+        command("unlock", unit),
+        shell_flag("--lock-id", id)
+    )
 }
 
 /// `*` stays within one folder, and `**` crosses folders.
 pub fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(text).literal_separator(true).backslash_escape(true).build()?.compile_matcher())
+    Ok(GlobBuilder::new(text)
+        .literal_separator(true)
+        .backslash_escape(true)
+        .build()?
+        .compile_matcher())
 }
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -62,7 +90,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// The first few names, and how many more there are.
 pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(most).map(|name| printable(name.as_ref()).into_owned()).collect();
+    let shown: Vec<String> = names
+        .by_ref()
+        .take(most)
+        .map(|name| printable(name.as_ref()).into_owned())
+        .collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -76,10 +108,22 @@ mod tests {
     #[cfg(unix)]
     #[test]
     fn a_shell_reads_each_word_back_unchanged() {
-        for name in ["plain/name", "my team", "it's", "$(touch x)", "a\nb\u{1b}[2J'\\", "größe", "*", "", "a\u{202e}b"]
-        {
+        for name in [
+            "plain/name",
+            "my team",
+            "it's",
+            "$(touch x)",
+            "a\nb\u{1b}[2J'\\",
+            "größe",
+            "*",
+            "",
+            "a\u{202e}b",
+        ] {
             let script = format!("printf %s {}", shell_word(name));
-            let output = std::process::Command::new("bash").args(["-c", &script]).output().unwrap();
+            let output = std::process::Command::new("bash")
+                .args(["-c", &script])
+                .output()
+                .unwrap();
             assert_eq!(String::from_utf8(output.stdout).unwrap(), name);
             assert_eq!(printable(&script), script);
         }

@@ -14,7 +14,10 @@ pub struct Forget<'a> {
 
 impl<'a> Forget<'a> {
     pub fn new(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>]) -> Result<Self> {
-        Ok(Self { audit, targets: Target::read_all(audit, buckets, choices, Detail::Identifiers)? })
+        Ok(Self {
+            audit,
+            targets: Target::read_all(audit, buckets, choices, Detail::Identifiers)?,
+        })
     }
 }
 
@@ -26,7 +29,12 @@ impl Change for Forget<'_> {
     fn objections(&self) -> Vec<Objection> {
         self.targets
             .iter()
-            .flat_map(|target| target.doubts(self.audit).into_iter().chain(target.live_objection()))
+            .flat_map(|target| {
+                target
+                    .doubts(self.audit)
+                    .into_iter()
+                    .chain(target.live_objection())
+            })
             .collect()
     }
 
@@ -36,7 +44,12 @@ impl Change for Forget<'_> {
 
     fn steps(&self) -> Vec<Step> {
         let step = |target: &Target<'_>| Step {
-            forgets: target.state.addresses().into_iter().map(String::from).collect(),
+            forgets: target
+                .state
+                .addresses()
+                .into_iter()
+                .map(String::from)
+                .collect(),
             removes_state: true,
             notes: (!target.state.content.is_legible())
                 .then(|| "What this state tracks cannot be read.".into())
@@ -52,12 +65,16 @@ impl Change for Forget<'_> {
     }
 
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
-        self.targets[step].object.iter().try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
+        self.targets[step]
+            .object
+            .iter()
+            .try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {
-        backup.map_or("There is nothing to undo: the states were empty.".into(), |id| {
-            format!("To undo it, run `tgorphan restore {}`.", id.0)
-        })
+        backup.map_or(
+            "There is nothing to undo: the states were empty.".into(),
+            |id| format!("To undo it, run `tgorphan restore {}`.", id.0),
+        )
     }
 }

@@ -75,7 +75,11 @@ impl Guard {
         if Self::ALLOWABLE.contains(&self) {
             way += &format!(" To go on regardless, pass --allow {}.", self.name());
         }
-        Objection { guard: self, why: why.into(), way }
+        Objection {
+            guard: self,
+            why: why.into(),
+            way,
+        }
     }
 }
 
@@ -96,18 +100,27 @@ impl Objection {
             Status::Uncertain => "`tgorphan units` says how to resolve that unit.",
             Status::Renamed | Status::Deleted | Status::Unclaimed => return None,
         };
-        Some(
-            Guard::NotOrphan
-                .objects(format!("{} is {}. {}", finding.address, finding.status.name(), finding.reason), way),
-        )
+        Some(Guard::NotOrphan.objects(
+            format!(
+                "{} is {}. {}",
+                finding.address,
+                finding.status.name(),
+                finding.reason
+            ),
+            way,
+        ))
     }
     pub fn locked(state: &Address, lock: Option<&Lock>) -> Self {
         let Some(lock) = lock else {
-            return Guard::Locked.objects(format!("{state} was locked a moment ago."), "Try again.");
+            return Guard::Locked
+                .objects(format!("{state} was locked a moment ago."), "Try again.");
         };
         let unlock = unlock_command(&state.url(), &lock.id);
         let why = format!("{state} is locked by {}.", printable(&lock.describe()));
-        Guard::Locked.objects(why, format!("Wait for that run. If it is dead, run `{unlock}`."))
+        Guard::Locked.objects(
+            why,
+            format!("Wait for that run. If it is dead, run `{unlock}`."),
+        )
     }
 }
 

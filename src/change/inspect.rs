@@ -29,21 +29,42 @@ pub fn inspect<'a>(
     choices: Vec<Choice<'a>>,
 ) -> Result<Inspection<'a>> {
     // As for an unattended destroy, so that `live` is listed too.
-    let request = DestroyRequest { auto_approve: true, ..DestroyRequest::default() };
-    let (mut objections, obstacle) = match Destroy::new(audit, buckets, tools, &request, Some(choices.clone())) {
-        Ok(destroy) => (destroy.objections(), None),
-        Err(failure) => (Vec::new(), Some(failure)),
+    let request = DestroyRequest {
+        auto_approve: true,
+        ..DestroyRequest::default()
     };
+    let (mut objections, obstacle) =
+        match Destroy::new(audit, buckets, tools, &request, Some(choices.clone())) {
+            Ok(destroy) => (destroy.objections(), None),
+            Err(failure) => (Vec::new(), Some(failure)),
+        };
     let mut states = Vec::new();
     for choice in choices {
         let fetched = fetch(buckets, &choice.address, Detail::Identifiers)?;
-        let (object, state) =
-            fetched.map_or((None, State::without_resources(Content::Absent)), |now| (Some(now.object), now.state));
-        let lock = audit.listings.lock(&choice.address).map(|lock| buckets.read_lock(lock));
-        objections.extend(lock.iter().map(|lock| Objection::locked(&choice.address, Some(lock))));
-        states.push(InspectedState { choice, object, state, lock });
+        let (object, state) = fetched
+            .map_or((None, State::without_resources(Content::Absent)), |now| {
+                (Some(now.object), now.state)
+            });
+        let lock = audit
+            .listings
+            .lock(&choice.address)
+            .map(|lock| buckets.read_lock(lock));
+        objections.extend(
+            lock.iter()
+                .map(|lock| Objection::locked(&choice.address, Some(lock))),
+        );
+        states.push(InspectedState {
+            choice,
+            object,
+            state,
+            lock,
+        });
     }
     objections.sort();
     objections.dedup();
-    Ok(Inspection { states, objections, obstacle })
+    Ok(Inspection {
+        states,
+        objections,
+        obstacle,
+    })
 }

@@ -28,13 +28,25 @@ struct Planned<'a> {
 impl Planned<'_> {
     /// An earlier run got this far.
     fn is_copied(&self) -> bool {
-        self.there.as_ref().is_some_and(|there| there.state.digest == self.source.state.digest)
+        self.there
+            .as_ref()
+            .is_some_and(|there| there.state.digest == self.source.state.digest)
     }
 }
 
 impl<'a> Move<'a> {
-    pub fn new(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>], to: Option<&'a Unit>) -> Result<Self> {
-        let mut this = Self { audit, moves: Vec::new(), objections: Vec::new(), notes: Vec::new() };
+    pub fn new(
+        audit: &'a Audit,
+        buckets: &Buckets,
+        choices: &[Choice<'a>],
+        to: Option<&'a Unit>,
+    ) -> Result<Self> {
+        let mut this = Self {
+            audit,
+            moves: Vec::new(),
+            objections: Vec::new(),
+            notes: Vec::new(),
+        };
         for source in Target::read_all(audit, buckets, choices, Detail::Identifiers)? {
             if let Some(objection) = source.live_objection().or_else(|| source.not_orphan()) {
                 this.objections.push(objection);
@@ -47,9 +59,14 @@ impl<'a> Move<'a> {
             }
         }
         if this.moves.is_empty() && this.objections.is_empty() {
-            return Err(Failure::new(format!("none of these can be moved without --to:\n{}", this.notes.join("\n"))));
+            return Err(Failure::new(format!(
+                "none of these can be moved without --to:\n{}",
+                this.notes.join("\n")
+            )));
         }
-        let found = map_waiting(&this.moves, |planned| fetch(buckets, &planned.to, Detail::Identifiers));
+        let found = map_waiting(&this.moves, |planned| {
+            fetch(buckets, &planned.to, Detail::Identifiers)
+        });
         for (planned, there) in this.moves.iter_mut().zip(found) {
             planned.there = there?;
         }
@@ -59,18 +76,34 @@ impl<'a> Move<'a> {
     fn add(&mut self, source: Target<'a>, unit: &'a Unit) -> Result<()> {
         let own = unit.address().ok_or_else(|| unit.no_address())?;
         if own.bucket.scheme != source.address.bucket.scheme {
-            return Err(Failure::new(format!("cannot move a state to {own}: only states in GCS can be changed")));
+            return Err(Failure::new(format!(
+                "cannot move a state to {own}: only states in GCS can be changed"
+            )));
         }
         self.objections.extend(source.doubts(self.audit));
         let plain = || Some(own.in_workspace(source.address.workspace()));
-        match source.former.map_or_else(plain, |former| former.unit.counterpart(&source.address, unit)) {
+        match source.former.map_or_else(plain, |former| {
+            former.unit.counterpart(&source.address, unit)
+        }) {
             Some(to) => {
                 // A unit that was last applied from Windows has its state under that spelling.
-                let to = self.audit.listings.state(&to).map_or(to.clone(), |there| there.address.clone());
-                self.moves.push(Planned { source, unit, to, there: None });
+                let to = self
+                    .audit
+                    .listings
+                    .state(&to)
+                    .map_or(to.clone(), |there| there.address.clone());
+                self.moves.push(Planned {
+                    source,
+                    unit,
+                    to,
+                    there: None,
+                });
             }
             None => self.objections.push(Guard::PlanMismatch.objects(
-                format!("{} belongs to another environment than {own}.", source.address),
+                format!(
+                    "{} belongs to another environment than {own}.",
+                    source.address
+                ),
                 "Set that environment's variables, and run the command again.",
             )),
         }
@@ -79,18 +112,27 @@ impl<'a> Move<'a> {
 }
 
 fn obvious_successor<'a>(audit: &'a Audit, source: &Target<'a>) -> Result<&'a Unit> {
-    source.finding.and_then(|finding| audit.unchanged_successor(finding)).ok_or_else(|| {
-        match source.finding.and_then(|finding| finding.successor.as_ref()) {
-            Some(path) => Failure::new(format!(
-                "{} seems to be {} now, but its configuration has changed",
-                source.name(),
-                printable(path)
-            ))
-            .help(format!("If it is the same unit, pass {}.", shell_flag("--to", path))),
-            None => Failure::new(format!("{} has no successor", source.name()))
-                .help("Name the unit that should have its state with --to."),
-        }
-    })
+    source
+        .finding
+        .and_then(|finding| audit.unchanged_successor(finding))
+        .ok_or_else(|| {
+            match source
+                .finding
+                .and_then(|finding| finding.successor.as_ref())
+            {
+                Some(path) => Failure::new(format!(
+                    "{} seems to be {} now, but its configuration has changed",
+                    source.name(),
+                    printable(path)
+                ))
+                .help(format!(
+                    "If it is the same unit, pass {}.",
+                    shell_flag("--to", path)
+                )),
+                None => Failure::new(format!("{} has no successor", source.name()))
+                    .help("Name the unit that should have its state with --to."),
+            }
+        })
 }
 
 impl Change for Move<'_> {
@@ -100,22 +142,34 @@ impl Change for Move<'_> {
 
     fn objections(&self) -> Vec<Objection> {
         let (mut objections, mut taken) = (self.objections.clone(), BTreeSet::new());
-        for planned in self.moves.iter().filter(|planned| planned.source.object.is_some()) {
+        for planned in self
+            .moves
+            .iter()
+            .filter(|planned| planned.source.object.is_some())
+        {
             if !taken.insert(&planned.to) {
                 let why = format!("More than one of these states would go to {}.", planned.to);
-                objections.push(Guard::Occupied.objects(why, "Name only the one that is current, by its address."));
+                objections.push(
+                    Guard::Occupied
+                        .objects(why, "Name only the one that is current, by its address."),
+                );
             }
-            if planned.there.as_ref().is_some_and(|there| !there.state.content.is_vacant()) && !planned.is_copied() {
+            if planned
+                .there
+                .as_ref()
+                .is_some_and(|there| !there.state.content.is_vacant())
+                && !planned.is_copied()
+            {
                 let show = command("show", &planned.source.address.url());
                 let why = format!(
                     "{} already has a state at {}, and it is not empty.",
                     printable(&planned.unit.path),
                     planned.to
                 );
-                objections.push(
-                    Guard::Occupied
-                        .objects(why, format!("Compare the two with `{show}`, then forget or destroy the old one.")),
-                );
+                objections.push(Guard::Occupied.objects(
+                    why,
+                    format!("Compare the two with `{show}`, then forget or destroy the old one."),
+                ));
             }
         }
         objections
@@ -123,7 +177,13 @@ impl Change for Move<'_> {
 
     fn involved(&self) -> Vec<(&Address, Option<&Object>)> {
         let both = self.moves.iter().map(|planned| {
-            [planned.source.involved(), (&planned.to, planned.there.as_ref().map(|there| &there.object))]
+            [
+                planned.source.involved(),
+                (
+                    &planned.to,
+                    planned.there.as_ref().map(|there| &there.object),
+                ),
+            ]
         });
         both.flatten().collect()
     }
@@ -132,7 +192,11 @@ impl Change for Move<'_> {
         let step = |planned: &Planned<'_>| Step {
             to: Some(planned.to.clone()),
             removes_state: true,
-            notes: planned.is_copied().then(|| "An exact copy is already there.".into()).into_iter().collect(),
+            notes: planned
+                .is_copied()
+                .then(|| "An exact copy is already there.".into())
+                .into_iter()
+                .collect(),
             ..planned.source.step()
         };
         self.moves.iter().map(step).collect()
@@ -149,18 +213,34 @@ impl Change for Move<'_> {
     /// The source goes only once the copy is there, so a crash between the two leaves both.
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
         let planned = &self.moves[step];
-        let Some(source) = &planned.source.object else { return Ok(()) };
+        let Some(source) = &planned.source.object else {
+            return Ok(());
+        };
         if !planned.is_copied() {
-            let reader =
-                Reach { backend: planned.unit.backend.clone(), folder: self.audit.tree.root.join(&planned.unit.path) };
-            locks.put(source, &planned.to, planned.there.as_ref().map(|there| &there.object), Some(&reader))?;
+            let reader = Reach {
+                backend: planned.unit.backend.clone(),
+                folder: self.audit.tree.root.join(&planned.unit.path),
+            };
+            locks.put(
+                source,
+                &planned.to,
+                planned.there.as_ref().map(|there| &there.object),
+                Some(&reader),
+            )?;
         }
         locks.delete(source, &self.audit.listings.markers)
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {
-        let restore =
-            backup.map(|id| format!(" `tgorphan restore {}` puts the old states back beside the new ones.", id.0));
-        format!("To undo it, revert the rename and run `tgorphan move` the other way.{}", restore.unwrap_or_default())
+        let restore = backup.map(|id| {
+            format!(
+                " `tgorphan restore {}` puts the old states back beside the new ones.",
+                id.0
+            )
+        });
+        format!(
+            "To undo it, revert the rename and run `tgorphan move` the other way.{}",
+            restore.unwrap_or_default()
+        )
     }
 }

@@ -17,26 +17,48 @@ pub struct Prune<'a> {
 
 impl<'a> Prune<'a> {
     /// With no choices, every empty orphan.
-    pub fn new(audit: &'a Audit, buckets: &Buckets, choices: Option<Vec<Choice<'a>>>) -> Result<Self> {
-        let empty = audit.findings.iter().filter(|finding| finding.action == Action::Prune);
-        let choices = choices.unwrap_or_else(|| empty.map(|finding| Choice::of(finding, true)).collect());
+    pub fn new(
+        audit: &'a Audit,
+        buckets: &Buckets,
+        choices: Option<Vec<Choice<'a>>>,
+    ) -> Result<Self> {
+        let empty = audit
+            .findings
+            .iter()
+            .filter(|finding| finding.action == Action::Prune);
+        let choices =
+            choices.unwrap_or_else(|| empty.map(|finding| Choice::of(finding, true)).collect());
         let chosen = Target::read_all(audit, buckets, &choices, Detail::Identifiers)?;
         let objections: Vec<Objection> = chosen.iter().filter_map(Target::not_orphan).collect();
-        let (targets, mut others): (Vec<_>, Vec<_>) =
-            chosen.into_iter().partition(|target| target.state.content == Content::Empty);
+        let (targets, mut others): (Vec<_>, Vec<_>) = chosen
+            .into_iter()
+            .partition(|target| target.state.content == Content::Empty);
         others.retain(|target| target.object.is_some());
-        if let Some(full) =
-            others.iter().find(|target| !target.in_bulk).filter(|_| targets.is_empty() && objections.is_empty())
+        if let Some(full) = others
+            .iter()
+            .find(|target| !target.in_bulk)
+            .filter(|_| targets.is_empty() && objections.is_empty())
         {
             let failure = Failure::new(format!(
                 "the state of {} is not empty: its content is `{}`",
                 full.name(),
                 full.state.content.name()
             ));
-            return Err(failure.help(format!("See it with `{}`.", command("show", &full.address.url()))));
+            return Err(failure.help(format!(
+                "See it with `{}`.",
+                command("show", &full.address.url())
+            )));
         }
-        let notes = others.iter().map(|target| format!("{} is not empty, so it stays.", target.name())).collect();
-        Ok(Self { audit, targets, objections, notes })
+        let notes = others
+            .iter()
+            .map(|target| format!("{} is not empty, so it stays.", target.name()))
+            .collect();
+        Ok(Self {
+            audit,
+            targets,
+            objections,
+            notes,
+        })
     }
 }
 
@@ -54,7 +76,13 @@ impl Change for Prune<'_> {
     }
 
     fn steps(&self) -> Vec<Step> {
-        self.targets.iter().map(|target| Step { removes_state: true, ..target.step() }).collect()
+        self.targets
+            .iter()
+            .map(|target| Step {
+                removes_state: true,
+                ..target.step()
+            })
+            .collect()
     }
 
     fn notes(&self) -> Vec<String> {
@@ -66,7 +94,10 @@ impl Change for Prune<'_> {
     }
 
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
-        self.targets[step].object.iter().try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
+        self.targets[step]
+            .object
+            .iter()
+            .try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
     }
 
     fn undo(&self, _: Option<&BackupId>) -> String {

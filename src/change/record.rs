@@ -82,6 +82,14 @@ pub struct Record {
 
 impl Record {
     pub fn new(command: Command, dry_run: bool, steps: Vec<Step>) -> Self {
-        Self { command, dry_run, steps, notes: Vec::new(), backup: None, undo: None, failures: Vec::new() }
+        Self {
+            command,
+            dry_run,
+            steps,
+            notes: Vec::new(),
+            backup: None,
+            undo: None,
+            failures: Vec::new(),
+        }
     }
 }

@@ -72,15 +72,17 @@ pub struct Sequence<'a> {
 
 impl Sequence<'_> {
     pub fn run(&self, mut change: impl Change) -> Result<Record, Stop> {
-        let mut record =
-            Record { notes: change.notes(), ..Record::new(change.command(), self.dry_run, change.steps()) };
+        let mut record = Record {
+            notes: change.notes(),
+            ..Record::new(change.command(), self.dry_run, change.steps())
+        };
         let mut objections = change.objections();
-        let held = change
-            .involved()
-            .into_iter()
-            .filter_map(|(state, _)| Some((state, self.audit.listings.objects.get(&state.lock())?)));
-        objections
-            .extend(held.map(|(state, lock)| Objection::locked(state, Some(&self.buckets.readable().read_lock(lock)))));
+        let held = change.involved().into_iter().filter_map(|(state, _)| {
+            Some((state, self.audit.listings.objects.get(&state.lock())?))
+        });
+        objections.extend(held.map(|(state, lock)| {
+            Objection::locked(state, Some(&self.buckets.readable().read_lock(lock)))
+        }));
         objections.extend(self.unattended().filter(|_| !record.steps.is_empty()));
         self.refuse(objections)?;
         if record.steps.is_empty() {
@@ -93,28 +95,48 @@ impl Sequence<'_> {
         record.failures.extend(change.tidy(&mut locks).err());
         for (state, id, error) in locks.release() {
             let unlock = unlock_command(&state.url(), &id.to_string());
-            let failure = error.explain(format_args!("release the lock on {state}"), "storage.objects.delete");
-            record.failures.push(failure.help(format!("Run `{unlock}`.")));
+            let failure = error.explain(
+                format_args!("release the lock on {state}"),
+                "storage.objects.delete",
+            );
+            record
+                .failures
+                .push(failure.help(format!("Run `{unlock}`.")));
         }
         match ran {
             Err(stop) if record.failures.is_empty() => return Err(stop),
             // Something was left behind, so this is no longer a plain refusal.
             Err(Stop::Failed(failure)) => record.failures.insert(0, failure),
             Err(Stop::Refused(objections)) => {
-                record
-                    .failures
-                    .extend(objections.iter().map(|each| Failure::new(format!("{}: {}", each.guard.name(), each.why))));
+                record.failures.extend(
+                    objections
+                        .iter()
+                        .map(|each| Failure::new(format!("{}: {}", each.guard.name(), each.why))),
+                );
             }
             Ok(()) => {}
         }
         Ok(record)
     }
 
-    fn run_locked(&self, change: &mut impl Change, locks: &mut Locks<'_>, record: &mut Record) -> Result<(), Stop> {
+    fn run_locked(
+        &self,
+        change: &mut impl Change,
+        locks: &mut Locks<'_>,
+        record: &mut Record,
+    ) -> Result<(), Stop> {
         let mut held = Vec::new();
-        for error in locks.take(&change.involved().into_iter().map(|(state, _)| state).collect::<Vec<_>>()) {
+        for error in locks.take(
+            &change
+                .involved()
+                .into_iter()
+                .map(|(state, _)| state)
+                .collect::<Vec<_>>(),
+        ) {
             match error {
-                LockError::Held(state, lock) => held.push(Objection::locked(&state, lock.as_deref())),
+                LockError::Held(state, lock) => {
+                    held.push(Objection::locked(&state, lock.as_deref()))
+                }
                 LockError::Failed(failure) => return Err(failure.into()),
             }
         }
@@ -135,9 +157,16 @@ impl Sequence<'_> {
         for (index, step) in record.steps.iter_mut().enumerate() {
             self.interrupt.check()?;
             let folder = self.audit.tree.settings.backups.as_ref();
-            step.backup = change.at_stake(index).map(|state| locks.back_up(state, &id, folder)).transpose()?;
+            step.backup = change
+                .at_stake(index)
+                .map(|state| locks.back_up(state, &id, folder))
+                .transpose()?;
         }
-        record.backup = record.steps.iter().any(|step| step.backup.is_some()).then_some(id);
+        record.backup = record
+            .steps
+            .iter()
+            .any(|step| step.backup.is_some())
+            .then_some(id);
         self.act(change, locks, record);
         Ok(())
     }
@@ -145,8 +174,10 @@ impl Sequence<'_> {
     fn act(&self, change: &mut impl Change, locks: &Locks<'_>, record: &mut Record) {
         let mut unfinished = Vec::new();
         for (index, step) in record.steps.iter_mut().enumerate() {
-            let must_wait =
-                self.interrupt.count() > 0 || unfinished.iter().any(|&other| change.waits_for(index, other));
+            let must_wait = self.interrupt.count() > 0
+                || unfinished
+                    .iter()
+                    .any(|&other| change.waits_for(index, other));
             step.outcome = match (!must_wait).then(|| change.act(index, locks)) {
                 None => Outcome::Skipped,
                 Some(Ok(())) => Outcome::Done,
@@ -158,13 +189,18 @@ impl Sequence<'_> {
             unfinished.extend((step.outcome != Outcome::Done).then_some(index));
         }
         if record.failures.is_empty() && !unfinished.is_empty() {
-            record.failures.push(Failure::new("interrupted").help("Run the command again to finish."));
+            record
+                .failures
+                .push(Failure::new("interrupted").help("Run the command again to finish."));
         }
-        record.undo = (unfinished.len() < record.steps.len()).then(|| change.undo(record.backup.as_ref()));
+        record.undo =
+            (unfinished.len() < record.steps.len()).then(|| change.undo(record.backup.as_ref()));
     }
 
     fn check_unchanged(&self, change: &impl Change, locks: &Locks<'_>) -> Result<(), Stop> {
-        let verdicts = map_waiting(&change.involved(), |(state, judged)| locks.interference(state, *judged));
+        let verdicts = map_waiting(&change.involved(), |(state, judged)| {
+            locks.interference(state, *judged)
+        });
         let way = "Someone is using it. Look at `tgorphan plan`, then try again.";
         self.refuse(
             verdicts
@@ -180,8 +216,10 @@ impl Sequence<'_> {
     pub(super) fn unattended(&self) -> Option<Objection> {
         let needs_answer = !self.dry_run && !self.auto_approve && !self.console.can_ask();
         needs_answer.then(|| {
-            Guard::Unconfirmed
-                .objects("There is no terminal to ask on.", "See the change with --dry-run, then pass --auto-approve.")
+            Guard::Unconfirmed.objects(
+                "There is no terminal to ask on.",
+                "See the change with --dry-run, then pass --auto-approve.",
+            )
         })
     }
 
@@ -189,13 +227,22 @@ impl Sequence<'_> {
         if self.auto_approve || self.console.confirm() {
             return Ok(());
         }
-        Err(Guard::Unconfirmed.objects("The answer was not yes.", "Run the command again, and type yes.").into())
+        Err(Guard::Unconfirmed
+            .objects(
+                "The answer was not yes.",
+                "Run the command again, and type yes.",
+            )
+            .into())
     }
 
     pub(super) fn refuse(&self, mut objections: Vec<Objection>) -> Result<(), Stop> {
         objections.retain(|objection| !self.allowed.contains(&objection.guard));
         objections.sort();
         objections.dedup();
-        if objections.is_empty() { Ok(()) } else { Err(Stop::Refused(objections)) }
+        if objections.is_empty() {
+            Ok(())
+        } else {
+            Err(Stop::Refused(objections))
+        }
     }
 }

@@ -27,10 +27,16 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// An orphan is taken at the generation that the scan judged.
-    pub fn read_all(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>], detail: Detail) -> Result<Vec<Self>> {
+    pub fn read_all(
+        audit: &'a Audit,
+        buckets: &Buckets,
+        choices: &[Choice<'a>],
+        detail: Detail,
+    ) -> Result<Vec<Self>> {
         let read = |choice: &Choice<'a>| {
             let Choice { finding, live, .. } = *choice;
-            let judged = finding.and_then(|finding| Some((finding.object.clone(), finding.state.clone()?)));
+            let judged =
+                finding.and_then(|finding| Some((finding.object.clone(), finding.state.clone()?)));
             let (object, state) = match judged {
                 Some(judged) if detail == Detail::Identifiers => judged,
                 _ if finding.is_some_and(|finding| !finding.is_orphan()) => (
@@ -40,13 +46,23 @@ impl<'a> Target<'a> {
                 judged => {
                     let now = fetch(buckets, &choice.address, detail)?;
                     let (object, state) = now
-                        .map_or((None, State::without_resources(Content::Absent)), |now| (Some(now.object), now.state));
+                        .map_or((None, State::without_resources(Content::Absent)), |now| {
+                            (Some(now.object), now.state)
+                        });
                     // If it has been written since, the older generation makes the sequence refuse.
                     (judged.map_or(object, |(judged, _)| judged), state)
                 }
             };
             let former = finding.and_then(|finding| audit.former_of(finding));
-            Ok(Self { address: choice.address.clone(), finding, live, former, in_bulk: choice.in_bulk, object, state })
+            Ok(Self {
+                address: choice.address.clone(),
+                finding,
+                live,
+                former,
+                in_bulk: choice.in_bulk,
+                object,
+                state,
+            })
         };
         map_waiting(choices, read).into_iter().collect()
     }
@@ -60,7 +76,9 @@ impl<'a> Target<'a> {
         match (self.unit(), self.address.workspace()) {
             (None, _) => self.address.to_string(),
             (Some(unit), crate::state::DEFAULT_WORKSPACE) => printable(&unit.path).into(),
-            (Some(unit), workspace) => printable(&format!("{} (workspace {workspace})", unit.path)).into(),
+            (Some(unit), workspace) => {
+                printable(&format!("{} (workspace {workspace})", unit.path)).into()
+            }
         }
     }
 
@@ -73,7 +91,9 @@ impl<'a> Target<'a> {
     }
 
     pub fn at_stake(&self) -> Option<&Object> {
-        self.object.as_ref().filter(|_| !self.state.content.is_vacant())
+        self.object
+            .as_ref()
+            .filter(|_| !self.state.content.is_vacant())
     }
 
     pub fn not_orphan(&self) -> Option<Objection> {
@@ -82,13 +102,17 @@ impl<'a> Target<'a> {
 
     /// Whether its unit, with the current variables, resolves to some other state's folder.
     pub fn is_of_another_environment(&self) -> bool {
-        self.unit().is_some_and(|unit| unit.address().is_none_or(|own| own.home() != self.address.home()))
+        self.unit().is_some_and(|unit| {
+            unit.address()
+                .is_none_or(|own| own.home() != self.address.home())
+        })
     }
 
     /// For commands that take only orphans.
     pub fn live_objection(&self) -> Option<Objection> {
         let why = format!("{} is a live unit, and this is its state.", self.name());
-        self.live.map(|_| Guard::NotOrphan.objects(why, "Rename or delete its folder first."))
+        self.live
+            .map(|_| Guard::NotOrphan.objects(why, "Rename or delete its folder first."))
     }
 
     /// The doubts that an orphan may not be one after all.
@@ -98,7 +122,12 @@ impl<'a> Target<'a> {
         };
         let mut objections = Vec::new();
         let might_own = |unit: &&Unit| {
-            unit.role == Role::Unit && unit.blind && unit.doubts.iter().any(|p| p.fits_bucket(&self.address.bucket))
+            unit.role == Role::Unit
+                && unit.blind
+                && unit
+                    .doubts
+                    .iter()
+                    .any(|p| p.fits_bucket(&self.address.bucket))
         };
         let blind: Vec<&str> = audit
             .tree
@@ -108,7 +137,10 @@ impl<'a> Target<'a> {
             .chain(audit.tree.unseen.iter().map(|folder| folder.path.as_str()))
             .collect();
         if !blind.is_empty() {
-            let why = format!("Nothing is known of the address of {}, which might be this one.", some_of(blind, 3));
+            let why = format!(
+                "Nothing is known of the address of {}, which might be this one.",
+                some_of(blind, 3)
+            );
             objections.push(Guard::Unresolved.objects(
                 why,
                 "`tgorphan plan` says how to resolve it. If it is never deployed, add it to ignore_units.",
@@ -126,14 +158,23 @@ impl<'a> Target<'a> {
             );
             objections.push(Guard::NoHistory.objects(why, way));
         }
-        let written = self.object.as_ref().filter(|object| !object.written_by_us()).and_then(|object| object.written);
+        let written = self
+            .object
+            .as_ref()
+            .filter(|object| !object.written_by_us())
+            .and_then(|object| object.written);
         if let Some((written, landed)) = written.zip(self.former.and_then(|former| former.landed))
             && written.duration_since(landed) > GRACE
         {
             let (written, landed) = (written.strftime("%Y-%m-%d"), landed.strftime("%Y-%m-%d"));
-            let why =
-                format!("The state of {} was written on {written}, though the unit went on {landed}.", self.name());
-            objections.push(Guard::InUse.objects(why, "Find the branch, checkout or pipeline that still applies it."));
+            let why = format!(
+                "The state of {} was written on {written}, though the unit went on {landed}.",
+                self.name()
+            );
+            objections.push(Guard::InUse.objects(
+                why,
+                "Find the branch, checkout or pipeline that still applies it.",
+            ));
         }
         objections
     }

@@ -8,7 +8,12 @@ use crate::store::Trouble;
 
 pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Result<Record, Stop> {
     let (buckets, listings) = (sequence.buckets.readable(), &sequence.audit.listings);
-    sequence.refuse(choices.iter().filter_map(|choice| Objection::not_orphan(choice.finding?)).collect())?;
+    sequence.refuse(
+        choices
+            .iter()
+            .filter_map(|choice| Objection::not_orphan(choice.finding?))
+            .collect(),
+    )?;
     let held: Vec<_> = choices
         .iter()
         .filter_map(|choice| Some((choice, buckets.read_lock(listings.lock(&choice.address)?))))
@@ -16,19 +21,32 @@ pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Resu
     let Some((choice, lock)) = held.iter().find(|(_, lock)| lock.id == id) else {
         let others = held.iter().map(|(choice, lock)| {
             let objection = Objection::locked(&choice.address, Some(lock));
-            Objection { why: format!("{} Its ID is {}, not {}.", objection.why, lock.id, printable(id)), ..objection }
+            Objection {
+                why: format!(
+                    "{} Its ID is {}, not {}.",
+                    objection.why,
+                    lock.id,
+                    printable(id)
+                ),
+                ..objection
+            }
         });
         sequence.refuse(others.collect())?;
         return Err(Failure::new("there is no lock there").into());
     };
     sequence.refuse(sequence.unattended().into_iter().collect())?;
 
-    let notes =
-        vec![format!("It is held by {}. If that run is still going, both may write the state.", lock.describe())];
+    let notes = vec![format!(
+        "It is held by {}. If that run is still going, both may write the state.",
+        lock.describe()
+    )];
     let mut record = Record::new(
         Command::Unlock,
         sequence.dry_run,
-        vec![Step { notes, ..Step::new(&choice.address, choice.unit_path()) }],
+        vec![Step {
+            notes,
+            ..Step::new(&choice.address, choice.unit_path())
+        }],
     );
     if sequence.dry_run {
         return Ok(record);
@@ -37,9 +55,15 @@ pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Resu
     sequence.console.propose(&record);
     sequence.ask()?;
     match sequence.buckets.break_lock(lock) {
-        Err(error) if error.trouble == Trouble::Changed => return Err(Objection::locked(&choice.address, None).into()),
-        broken => broken
-            .map_err(|error| error.explain(format_args!("remove {}", lock.object.address), "storage.objects.delete"))?,
+        Err(error) if error.trouble == Trouble::Changed => {
+            return Err(Objection::locked(&choice.address, None).into());
+        }
+        broken => broken.map_err(|error| {
+            error.explain(
+                format_args!("remove {}", lock.object.address),
+                "storage.objects.delete",
+            )
+        })?,
     }
     record.steps[0].outcome = Outcome::Done;
     record.undo = Some("There is nothing to undo: the next run takes a lock of its own.".into());

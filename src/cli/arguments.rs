@@ -1,6 +1,8 @@
 //! The commands, and the flags that several of them share.
 
-use super::{check, destroy, forget, graph, move_states, plan, prune, restore, show, units, unlock};
+use super::{
+    check, destroy, forget, graph, move_states, plan, prune, restore, show, units, unlock,
+};
 use crate::state::Selector;
 use clap::builder::FalseyValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
@@ -60,7 +62,13 @@ pub enum Command {
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
     /// Run as if started in this folder; it narrows what is shown, not who owns a state
-    #[arg(long, global = true, value_name = "DIR", env = "TG_WORKING_DIR", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        env = "TG_WORKING_DIR",
+        hide_env_values = true
+    )]
     pub working_dir: Option<OsPath>,
     /// Set a Terragrunt feature flag
     #[arg(long, global = true, value_name = "NAME=VALUE", env = "TG_FEATURE", hide_env_values = true, value_delimiter = ',', value_parser = feature)]
@@ -72,10 +80,21 @@ pub struct Global {
     #[arg(long, global = true)]
     pub render_unresolved: bool,
     /// The engine to run; by default, the one that Terragrunt would choose
-    #[arg(long, global = true, value_name = "PROGRAM", env = "TG_TF_PATH", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "PROGRAM",
+        env = "TG_TF_PATH",
+        hide_env_values = true
+    )]
     pub tf_path: Option<OsPath>,
     /// The Terragrunt to run
-    #[arg(long, global = true, value_name = "PROGRAM", default_value = "terragrunt")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "PROGRAM",
+        default_value = "terragrunt"
+    )]
     pub terragrunt_path: PathBuf,
     /// Never use colour
     #[arg(long, global = true, env = "TG_NO_COLOR", hide_env_values = true, value_parser = FalseyValueParser::new())]

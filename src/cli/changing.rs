@@ -51,7 +51,11 @@ impl Context<'_> {
         }
         let (buckets, terminal) = (WritableBuckets::new(&self.environment)?, self.terminal);
         let audit = self.audit(buckets.readable(), breadth)?;
-        let Consent { dry_run, auto_approve, .. } = *consent;
+        let Consent {
+            dry_run,
+            auto_approve,
+            ..
+        } = *consent;
         let interrupt = &terminal.interrupt;
         let record = work(&Sequence {
             audit: &audit,
@@ -66,7 +70,14 @@ impl Context<'_> {
             Format::Text => terminal.print(&report::change::result(&record, terminal.page()))?,
             Format::Json => terminal.print_plain(&report::json::record(&record))?,
         }
-        record.failures.iter().for_each(|failure| terminal.complain(failure));
-        Ok(if record.failures.is_empty() { Exit::Done } else { Exit::Failed })
+        record
+            .failures
+            .iter()
+            .for_each(|failure| terminal.complain(failure));
+        Ok(if record.failures.is_empty() {
+            Exit::Done
+        } else {
+            Exit::Failed
+        })
     }
 }

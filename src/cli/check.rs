@@ -49,16 +49,28 @@ pub struct Options {
 
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
-    let at_base = options.base.as_ref().map(|base| audit.history.units_at_merge_base(&audit.tree, base)).transpose()?;
+    let at_base = options
+        .base
+        .as_ref()
+        .map(|base| audit.history.units_at_merge_base(&audit.tree, base))
+        .transpose()?;
     let at_base = at_base.as_ref().map(Claimants::new);
-    let was_owned = |finding: &Finding| at_base.as_ref().is_none_or(|units| units.find(&finding.address).is_some());
-    let is_harmless =
-        |finding: &Finding| options.fail_on == FailOn::Resources && finding.content().is_some_and(Content::is_vacant);
+    let was_owned = |finding: &Finding| {
+        at_base
+            .as_ref()
+            .is_none_or(|units| units.find(&finding.address).is_some())
+    };
+    let is_harmless = |finding: &Finding| {
+        options.fail_on == FailOn::Resources && finding.content().is_some_and(Content::is_vacant)
+    };
     let fails = |finding: &Finding| !is_harmless(finding) && was_owned(finding);
     plan::print(context, &audit, options.format, Some(&fails))?;
     if let Some(path) = &options.summary {
-        let text =
-            report::markdown::render(&Report { audit: &audit, now: jiff::Timestamp::now(), fails: Some(&fails) });
+        let text = report::markdown::render(&Report {
+            audit: &audit,
+            now: jiff::Timestamp::now(),
+            fails: Some(&fails),
+        });
         let file = File::options().create(true).append(true).open(path);
         file.and_then(|mut file| file.write_all(text.as_bytes()))
             .context(format!("cannot write {}", path.display()))?;
@@ -66,8 +78,14 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     if !audit.is_complete() && options.allow.is_empty() {
         let failure = Failure::new("the scan is incomplete, so the check cannot pass");
         return Err(failure
-            .help("Mend the causes above, or pass --allow incomplete to judge what could be scanned.")
+            .help(
+                "Mend the causes above, or pass --allow incomplete to judge what could be scanned.",
+            )
             .into());
     }
-    Ok(if audit.orphans().any(fails) { Exit::Orphans } else { Exit::Done })
+    Ok(if audit.orphans().any(fails) {
+        Exit::Orphans
+    } else {
+        Exit::Done
+    })
 }

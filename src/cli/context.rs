@@ -30,11 +30,16 @@ impl Context<'_> {
     }
 
     pub fn tools<'t>(&self, echo: &'t (dyn Fn(&str) + Sync)) -> Tools<'t> {
-        let old_name = self.environment.first(&["TERRAGRUNT_TFPATH"]).map(Path::new);
+        let old_name = self
+            .environment
+            .first(&["TERRAGRUNT_TFPATH"])
+            .map(Path::new);
         Tools {
             environment: self.environment.clone(),
             terragrunt_path: self.options.terragrunt_path.clone(),
-            tf_path: given(self.options.tf_path.as_ref()).or(old_name).map(PathBuf::from),
+            tf_path: given(self.options.tf_path.as_ref())
+                .or(old_name)
+                .map(PathBuf::from),
             features: self.features(),
             own_path: std::env::current_exe().unwrap_or_default(),
             current_dir: std::env::current_dir().unwrap_or_default(),
@@ -45,8 +50,11 @@ impl Context<'_> {
 
     fn load(&self, progress: &dyn Fn(String)) -> Result<Tree> {
         let working_dir = given(self.options.working_dir.as_ref()).unwrap_or(Path::new("."));
-        let mut tree =
-            Tree::load(&Request { working_dir, environment: &self.environment, features: &self.features() })?;
+        let mut tree = Tree::load(&Request {
+            working_dir,
+            environment: &self.environment,
+            features: &self.features(),
+        })?;
         tracing::info!(root = ?tree.root, units = tree.units.len(), "read the tree");
         if self.options.render_unresolved {
             progress("Asking Terragrunt about unresolved units".into());
@@ -56,7 +64,8 @@ impl Context<'_> {
     }
 
     pub fn tree(&self) -> Result<Tree> {
-        self.terminal.with_progress("Reading the tree", |progress| self.load(progress))
+        self.terminal
+            .with_progress("Reading the tree", |progress| self.load(progress))
     }
 
     pub fn buckets(&self) -> Result<Buckets> {
@@ -64,19 +73,27 @@ impl Context<'_> {
     }
 
     pub fn audit(&self, buckets: &Buckets, breadth: Breadth) -> Result<Audit> {
-        self.terminal
-            .with_progress("Reading the tree", |progress| Audit::run(self.load(progress)?, buckets, breadth, progress))
+        self.terminal.with_progress("Reading the tree", |progress| {
+            Audit::run(self.load(progress)?, buckets, breadth, progress)
+        })
     }
 
     pub fn warn_of_unresolved(&self, tree: &Tree) {
         let warnings = tree::explain_unresolved(&tree.root, tree.shown_units());
-        warnings.iter().take(MOST_WARNINGS).for_each(|warning| self.terminal.complain(warning));
+        warnings
+            .iter()
+            .take(MOST_WARNINGS)
+            .for_each(|warning| self.terminal.complain(warning));
         if warnings.len() > MOST_WARNINGS {
             let rest = Failure::new(format!(
                 "and {} of unresolved units",
                 count(warnings.len() - MOST_WARNINGS, "more cause")
             ));
-            self.terminal.complain(&rest.help("`tgorphan units --format json` has them all.").warning());
+            self.terminal.complain(
+                &rest
+                    .help("`tgorphan units --format json` has them all.")
+                    .warning(),
+            );
         }
     }
 }

@@ -20,7 +20,14 @@ impl ValueEnum for Source {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(if *self == Self::Config { "config" } else { "state" }.into())
+        Some(
+            if *self == Self::Config {
+                "config"
+            } else {
+                "state"
+            }
+            .into(),
+        )
     }
 }
 
@@ -59,13 +66,18 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let tools = context.tools(&echo);
     context.change(&options.consent, Breadth::WholeTree, |sequence| {
         let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
-        let choices =
-            (!options.orphans).then(|| Names::new(audit).select(units, workspaces, Prefer::Neither)).transpose()?;
+        let choices = (!options.orphans)
+            .then(|| Names::new(audit).select(units, workspaces, Prefer::Neither))
+            .transpose()?;
         let destroy = context
             .terminal
-            .with_progress("Reading the other states", |_| Destroy::new(audit, buckets, &tools, &request, choices))?;
+            .with_progress("Reading the other states", |_| {
+                Destroy::new(audit, buckets, &tools, &request, choices)
+            })?;
         let mut record = sequence.run(destroy)?;
-        record.failures.extend(audit.missed().filter(|_| options.orphans));
+        record
+            .failures
+            .extend(audit.missed().filter(|_| options.orphans));
         Ok(record)
     })
 }

@@ -42,6 +42,12 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             ..DestroyRequest::default()
         };
         let echo = |line: &str| context.terminal.echo(line);
-        sequence.run(Destroy::new(audit, buckets, &context.tools(&echo), &request, Some(choices))?)
+        sequence.run(Destroy::new(
+            audit,
+            buckets,
+            &context.tools(&echo),
+            &request,
+            Some(choices),
+        )?)
     })
 }

@@ -14,7 +14,9 @@ enum GraphFormat {
 }
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  tgorphan graph\n  tgorphan graph --format dot | dot -Tsvg > units.svg")]
+#[command(
+    after_help = "Examples:\n  tgorphan graph\n  tgorphan graph --format dot | dot -Tsvg > units.svg"
+)]
 pub struct Options {
     /// How to draw it; a tree puts each unit under those that it depends on
     #[arg(long, value_enum, default_value_t)]

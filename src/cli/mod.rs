@@ -41,28 +41,48 @@ type Ending = Result<Exit, Stop>;
 pub fn main() -> ExitCode {
     let (words, environment): (Vec<OsString>, Environment) =
         (std::env::args_os().collect(), std::env::vars_os().collect());
-    if let Some((_, arguments)) =
-        words.split_first().filter(|(name, _)| Path::new(name).file_stem() == Some(engine::RELAY_NAME.as_ref()))
+    if let Some((_, arguments)) = words
+        .split_first()
+        .filter(|(name, _)| Path::new(name).file_stem() == Some(engine::RELAY_NAME.as_ref()))
     {
-        return engine::relay(arguments, &environment).unwrap_or(Exit::Failed as u8).into();
+        return engine::relay(arguments, &environment)
+            .unwrap_or(Exit::Failed as u8)
+            .into();
     }
     let arguments = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments,
         Err(error) => {
             let _ = error.print();
             // clap's own code for a usage error is 2, which here means orphans.
-            return (if error.use_stderr() { Exit::Failed } else { Exit::Done } as u8).into();
+            return (if error.use_stderr() {
+                Exit::Failed
+            } else {
+                Exit::Done
+            } as u8)
+                .into();
         }
     };
     // Evaluation recurses, so all work runs on threads with room for its stated depth.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments, environment));
-    (worker.ok().and_then(|worker| worker.join().ok()).unwrap_or(Exit::Failed) as u8).into()
+    let _ = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build_global();
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || run(&arguments, environment));
+    (worker
+        .ok()
+        .and_then(|worker| worker.join().ok())
+        .unwrap_or(Exit::Failed) as u8)
+        .into()
 }
 
 fn run(arguments: &Arguments, environment: Environment) -> Exit {
     let terminal = Terminal::new(&arguments.global);
-    let context = Context { options: &arguments.global, environment, terminal: &terminal };
+    let context = Context {
+        options: &arguments.global,
+        environment,
+        terminal: &terminal,
+    };
     let ending = match &arguments.command {
         Command::Plan(options) => plan::run(&context, options),
         Command::Check(options) => check::run(&context, options),
@@ -93,5 +113,7 @@ fn run(arguments: &Arguments, environment: Environment) -> Exit {
 fn completions(terminal: &Terminal, shell: clap_complete::Shell) -> Result<Exit, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "tgorphan", &mut script);
-    terminal.print_plain(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+    terminal
+        .print_plain(&String::from_utf8_lossy(&script))
+        .map(|()| Exit::Done)
 }

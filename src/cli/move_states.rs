@@ -25,8 +25,21 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     context.change(&options.consent, Breadth::Focused, |sequence| {
         let names = Names::new(sequence.audit);
-        let choices = names.select(&options.selection.units, &options.selection.workspaces, Prefer::Orphans)?;
-        let to = options.to.as_ref().map(|name| names.live_unit(name)).transpose()?;
-        sequence.run(Move::new(sequence.audit, sequence.buckets.readable(), &choices, to)?)
+        let choices = names.select(
+            &options.selection.units,
+            &options.selection.workspaces,
+            Prefer::Orphans,
+        )?;
+        let to = options
+            .to
+            .as_ref()
+            .map(|name| names.live_unit(name))
+            .transpose()?;
+        sequence.run(Move::new(
+            sequence.audit,
+            sequence.buckets.readable(),
+            &choices,
+            to,
+        )?)
     })
 }

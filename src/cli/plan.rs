@@ -30,7 +30,11 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
     print(context, &audit, options.format, None)?;
-    Ok(if audit.errors.is_empty() { Exit::Done } else { Exit::Failed })
+    Ok(if audit.errors.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Failed
+    })
 }
 
 pub fn print(
@@ -39,9 +43,20 @@ pub fn print(
     format: ScanFormat,
     fails: Option<&dyn Fn(&Finding) -> bool>,
 ) -> Result<()> {
-    let (terminal, report) = (context.terminal, Report { audit, now: jiff::Timestamp::now(), fails });
+    let (terminal, report) = (
+        context.terminal,
+        Report {
+            audit,
+            now: jiff::Timestamp::now(),
+            fails,
+        },
+    );
     context.warn_of_unresolved(&audit.tree);
-    audit.errors.iter().take(20).for_each(|error| terminal.complain(&error.failure));
+    audit
+        .errors
+        .iter()
+        .take(20)
+        .for_each(|error| terminal.complain(&error.failure));
     match format {
         ScanFormat::Text => terminal.print(&report::text::render(&report, terminal.page())),
         ScanFormat::Json => terminal.print_plain(&report::json::scan(audit)),

@@ -20,10 +20,13 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let Selection { units, workspaces } = &options.selection;
     context.change(&options.consent, Breadth::Focused, |sequence| {
         let audit = sequence.audit;
-        let choices =
-            (!units.is_empty()).then(|| Names::new(audit).select(units, workspaces, Prefer::Neither)).transpose()?;
+        let choices = (!units.is_empty())
+            .then(|| Names::new(audit).select(units, workspaces, Prefer::Neither))
+            .transpose()?;
         let mut record = sequence.run(Prune::new(audit, sequence.buckets.readable(), choices)?)?;
-        record.failures.extend(audit.missed().filter(|_| units.is_empty()));
+        record
+            .failures
+            .extend(audit.missed().filter(|_| units.is_empty()));
         Ok(record)
     })
 }

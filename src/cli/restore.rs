@@ -7,7 +7,9 @@ use crate::report;
 use clap::Args;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  tgorphan restore\n  tgorphan restore 20260102T150405Z-forget-3fa91c")]
+#[command(
+    after_help = "Examples:\n  tgorphan restore\n  tgorphan restore 20260102T150405Z-forget-3fa91c"
+)]
 pub struct Options {
     /// The backup to put back, with all its states; without it, backups are listed
     id: Option<String>,
@@ -16,12 +18,14 @@ pub struct Options {
 }
 
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let Some(id) = &options.id else { return list(context, options.consent.format) };
+    let Some(id) = &options.id else {
+        return list(context, options.consent.format);
+    };
     context.change(&options.consent, Breadth::WholeTree, |sequence| {
         let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
         let (backups, failures) = list_backups(audit, buckets);
-        let restore =
-            Restore::new(backups, buckets, id).map_err(|absent| failures.first().cloned().unwrap_or(absent))?;
+        let restore = Restore::new(backups, buckets, id)
+            .map_err(|absent| failures.first().cloned().unwrap_or(absent))?;
         let mut record = sequence.run(restore)?;
         // More of this backup may lie where we could not look.
         record.failures.extend(failures);
@@ -37,6 +41,12 @@ fn list(context: &Context<'_>, format: Format) -> Ending {
         Format::Text => terminal.print(&report::change::backups(&backups, terminal.page()))?,
         Format::Json => terminal.print_plain(&report::json::backups(&backups))?,
     }
-    failures.iter().for_each(|failure| terminal.complain(failure));
-    Ok(if failures.is_empty() { Exit::Done } else { Exit::Failed })
+    failures
+        .iter()
+        .for_each(|failure| terminal.complain(failure));
+    Ok(if failures.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Failed
+    })
 }

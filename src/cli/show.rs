@@ -21,14 +21,24 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let (buckets, terminal) = (context.buckets()?, context.terminal);
     let audit = context.audit(&buckets, Breadth::WholeTree)?;
-    let choices =
-        Names::new(&audit).select(&options.selection.units, &options.selection.workspaces, Prefer::Neither)?;
+    let choices = Names::new(&audit).select(
+        &options.selection.units,
+        &options.selection.workspaces,
+        Prefer::Neither,
+    )?;
     let tools = context.tools(&|_| {});
-    let inspection =
-        terminal.with_progress("Reading the other states", |_| inspect(&audit, &buckets, &tools, choices))?;
-    let report = Report { audit: &audit, now: jiff::Timestamp::now(), fails: None };
+    let inspection = terminal.with_progress("Reading the other states", |_| {
+        inspect(&audit, &buckets, &tools, choices)
+    })?;
+    let report = Report {
+        audit: &audit,
+        now: jiff::Timestamp::now(),
+        fails: None,
+    };
     match options.format {
-        Format::Text => terminal.print(&report::show::render(&report, &inspection, terminal.page()))?,
+        Format::Text => {
+            terminal.print(&report::show::render(&report, &inspection, terminal.page()))?
+        }
         Format::Json => terminal.print_plain(&report::json::inspection(&audit, &inspection))?,
     }
     Ok(Exit::Done)

@@ -26,14 +26,27 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new(options: &Global) -> Self {
-        let level = [LevelFilter::WARN, LevelFilter::INFO, LevelFilter::DEBUG].get(usize::from(options.verbose));
+        let level = [LevelFilter::WARN, LevelFilter::INFO, LevelFilter::DEBUG]
+            .get(usize::from(options.verbose));
         // The libraries' own logs can hold headers, so they stay off.
-        let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), *level.unwrap_or(&LevelFilter::TRACE));
-        let logs =
-            tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-        tracing_subscriber::registry().with(logs.with_timer(tracing_subscriber::fmt::time::uptime())).with(ours).init();
+        let ours = Targets::new().with_target(
+            env!("CARGO_CRATE_NAME"),
+            *level.unwrap_or(&LevelFilter::TRACE),
+        );
+        let logs = tracing_subscriber::fmt::layer()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .log_internal_errors(false);
+        tracing_subscriber::registry()
+            .with(logs.with_timer(tracing_subscriber::fmt::time::uptime()))
+            .with(ours)
+            .init();
         Self {
-            colour: if options.no_color { ColorChoice::Never } else { ColorChoice::Auto },
+            colour: if options.no_color {
+                ColorChoice::Never
+            } else {
+                ColorChoice::Auto
+            },
             interrupt: Interrupt::default(),
         }
     }
@@ -44,7 +57,11 @@ impl Terminal {
 
     /// Colour is kept only for a terminal that wants it.
     pub fn print(&self, text: &str) -> Result<()> {
-        let colour = if io::stdout().is_terminal() { self.colour } else { ColorChoice::Never };
+        let colour = if io::stdout().is_terminal() {
+            self.colour
+        } else {
+            ColorChoice::Never
+        };
         written(AutoStream::new(io::stdout().lock(), colour).write_all(text.as_bytes()))
     }
 
@@ -54,13 +71,19 @@ impl Terminal {
     }
 
     pub fn tell(&self, text: &str) {
-        let colour = if io::stderr().is_terminal() { self.colour } else { ColorChoice::Never };
+        let colour = if io::stderr().is_terminal() {
+            self.colour
+        } else {
+            ColorChoice::Never
+        };
         let _ = AutoStream::new(io::stderr().lock(), colour).write_all(text.as_bytes());
     }
 
     /// One line of another program's output.
     pub fn echo(&self, line: &str) {
-        let line = anstream::adapter::strip_str(line).to_string().replace('\t', "    ");
+        let line = anstream::adapter::strip_str(line)
+            .to_string()
+            .replace('\t', "    ");
         self.tell(&format!("│ {}\n", printable(&line)));
     }
 
@@ -111,13 +134,21 @@ impl Terminal {
 
 fn width_of<S: IsTerminal>(stream: S) -> usize {
     let size = terminal_size::terminal_size().filter(|_| stream.is_terminal());
-    size.map_or(USUAL_WIDTH, |(width, _)| usize::from(width.0).min(USUAL_WIDTH))
+    size.map_or(USUAL_WIDTH, |(width, _)| {
+        usize::from(width.0).min(USUAL_WIDTH)
+    })
 }
 
 /// A reader that has seen enough, as `head` has, is no failure.
 fn written(result: io::Result<()>) -> Result<()> {
     result
-        .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        .or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
         .context("cannot write the output")
 }
 
@@ -127,7 +158,10 @@ impl Console for Terminal {
     }
 
     fn propose(&self, record: &Record) {
-        self.tell(&format!("\n{}\n", report::change::proposal(record, Page::new(width_of(io::stderr())))));
+        self.tell(&format!(
+            "\n{}\n",
+            report::change::proposal(record, Page::new(width_of(io::stderr())))
+        ));
     }
 
     fn confirm(&self) -> bool {
@@ -147,7 +181,10 @@ impl Console for Terminal {
 
     fn catch_signals(&self) -> Result<()> {
         let listening = "cannot listen for signals";
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context(listening)?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .context(listening)?;
         let signals = runtime.block_on(async { signals() }).context(listening)?;
         for mut signal in signals {
             let interrupt = self.interrupt.clone();
@@ -165,7 +202,14 @@ impl Console for Terminal {
 #[cfg(unix)]
 fn signals() -> io::Result<Vec<tokio::signal::unix::Signal>> {
     use tokio::signal::unix::{SignalKind, signal};
-    [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].into_iter().map(signal).collect()
+    [
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+    ]
+    .into_iter()
+    .map(signal)
+    .collect()
 }
 
 #[cfg(windows)]

@@ -4,7 +4,9 @@ use crate::report;
 use clap::Args;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  tgorphan units\n  STAGE=prod tgorphan units --feature split=true --format json")]
+#[command(
+    after_help = "Examples:\n  tgorphan units\n  STAGE=prod tgorphan units --feature split=true --format json"
+)]
 pub struct Options {
     /// How to print the list
     #[arg(long, value_enum, default_value_t)]

@@ -6,7 +6,9 @@ use crate::change;
 use clap::Args;
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  tgorphan unlock --unit ccc-node-pool --lock-id 1767366245123456")]
+#[command(
+    after_help = "Example:\n  tgorphan unlock --unit ccc-node-pool --lock-id 1767366245123456"
+)]
 #[command(mut_arg("units", |unit| unit.required(true)))]
 pub struct Options {
     #[command(flatten)]
@@ -21,7 +23,11 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let Selection { units, workspaces } = &options.selection;
     // The ID says which workspace is meant.
-    let workspaces = if workspaces.is_empty() { &["*".to_string()][..] } else { workspaces };
+    let workspaces = if workspaces.is_empty() {
+        &["*".to_string()][..]
+    } else {
+        workspaces
+    };
     context.change(&options.consent, Breadth::Focused, |sequence| {
         change::unlock(
             sequence,

@@ -22,9 +22,19 @@ impl Worktree {
         // An address may be made from the name of the repository's folder.
         let root = dunce::canonicalize(folder.path()).context("cannot open a temporary folder")?;
         let root = root.join(repository.root.file_name().unwrap_or("repository".as_ref()));
-        let worktree = Self { repository: repository.clone(), root, _folder: folder };
-        let mut add =
-            repository.checkout_command(&["-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", "--detach"]);
+        let worktree = Self {
+            repository: repository.clone(),
+            root,
+            _folder: folder,
+        };
+        let mut add = repository.checkout_command(&[
+            "-c",
+            "core.sparseCheckout=false",
+            "worktree",
+            "add",
+            "--quiet",
+            "--detach",
+        ]);
         git::output(add.arg(&worktree.root).arg(commit))?;
         Ok(worktree)
     }
@@ -33,7 +43,9 @@ impl Worktree {
 impl Drop for Worktree {
     fn drop(&mut self) {
         let _ = git::output(
-            self.repository.checkout_command(&["worktree", "remove", "--force", "--force"]).arg(&self.root),
+            self.repository
+                .checkout_command(&["worktree", "remove", "--force", "--force"])
+                .arg(&self.root),
         );
     }
 }
@@ -56,10 +68,23 @@ impl Checkout {
     /// A file that the configuration reads, and that is not there.
     pub fn missing_file(&self) -> Option<String> {
         let file = match &self.location {
-            Location::Unresolved(Problem { cause: Cause::MissingFile(file), .. }, _) => file,
+            Location::Unresolved(
+                Problem {
+                    cause: Cause::MissingFile(file),
+                    ..
+                },
+                _,
+            ) => file,
             _ => self.blueprint.missing_file.as_ref()?,
         };
-        Some(relative_name(if file.is_absolute() { &self.root } else { Path::new("") }, file))
+        Some(relative_name(
+            if file.is_absolute() {
+                &self.root
+            } else {
+                Path::new("")
+            },
+            file,
+        ))
     }
 }
 
@@ -76,7 +101,8 @@ impl Worktrees {
             None => tree.root.clone(),
             Some((commit, repository)) => {
                 if !self.0.contains_key(commit) {
-                    self.0.insert(commit.into(), Worktree::add(repository, commit)?);
+                    self.0
+                        .insert(commit.into(), Worktree::add(repository, commit)?);
                 }
                 self.0[commit].root.clone()
             }
@@ -93,17 +119,40 @@ impl Worktrees {
         let disk = Disk::default();
         let resolver = Resolver::new(&root, &disk, &tree.worlds);
         let folder_of = |path: &str| path_clean::clean(root.join(path));
-        let resolve = |path: &str| resolver.resolve(&Site { folder: folder_of(path), is_stack: false }).units.pop();
-        let there = resolve(&unit.path)
-            .ok_or_else(|| Failure::new(format!("{} has no Terragrunt file in this checkout", unit.path)))?;
+        let resolve = |path: &str| {
+            resolver
+                .resolve(&Site {
+                    folder: folder_of(path),
+                    is_stack: false,
+                })
+                .units
+                .pop()
+        };
+        let there = resolve(&unit.path).ok_or_else(|| {
+            Failure::new(format!(
+                "{} has no Terragrunt file in this checkout",
+                unit.path
+            ))
+        })?;
         let (mut dependencies, mut pending) = (Vec::<Unit>::new(), there.dependencies.clone());
         while let Some(path) = pending.pop() {
-            if let Some(dependency) = resolve(&path).filter(|_| dependencies.iter().all(|known| known.path != path)) {
+            if let Some(dependency) =
+                resolve(&path).filter(|_| dependencies.iter().all(|known| known.path != path))
+            {
                 pending.extend(dependency.dependencies.iter().cloned());
                 dependencies.push(dependency);
             }
         }
-        let (folder, blueprint) = (folder_of(&unit.path), resolver.blueprint(&there).unwrap_or_default());
-        Ok(Checkout { root, folder, location: there.location, blueprint, dependencies })
+        let (folder, blueprint) = (
+            folder_of(&unit.path),
+            resolver.blueprint(&there).unwrap_or_default(),
+        );
+        Ok(Checkout {
+            root,
+            folder,
+            location: there.location,
+            blueprint,
+            dependencies,
+        })
     }
 }

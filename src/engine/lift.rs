@@ -44,20 +44,36 @@ impl Lifted {
         unknown_inputs: &BTreeMap<String, String>,
         providers: &BTreeSet<ProviderRef>,
     ) -> Self {
-        let mut lifter = Lifter { root, unknown_inputs, lifted: Self::default() };
+        let mut lifter = Lifter {
+            root,
+            unknown_inputs,
+            lifted: Self::default(),
+        };
         lifter.stub(&[]);
-        let providers: Vec<&ProviderRef> = providers.iter().filter(|provider| !provider.is_built_in()).collect();
+        let providers: Vec<&ProviderRef> = providers
+            .iter()
+            .filter(|provider| !provider.is_built_in())
+            .collect();
         // All are required first, since a data source may need one before its own turn.
-        let names: Vec<String> = providers.iter().map(|provider| lifter.require(provider)).collect();
+        let names: Vec<String> = providers
+            .iter()
+            .map(|provider| lifter.require(provider))
+            .collect();
         let named: Vec<(&ProviderRef, String)> = providers.into_iter().zip(names).collect();
-        for instances in
-            named.chunk_by(|(a, _), (b, _)| (&a.modules, &a.source, &a.alias) == (&b.modules, &b.source, &b.alias))
-        {
+        for instances in named.chunk_by(|(a, _), (b, _)| {
+            (&a.modules, &a.source, &a.alias) == (&b.modules, &b.source, &b.alias)
+        }) {
             let (provider, name) = &instances[0];
-            let keys: Vec<String> =
-                instances.iter().filter_map(|(instance, _)| instance.key.as_deref().map(quote)).collect();
+            let keys: Vec<String> = instances
+                .iter()
+                .filter_map(|(instance, _)| instance.key.as_deref().map(quote))
+                .collect();
             for loss in lifter.provider(&provider.modules, name, provider.alias.as_deref(), &keys) {
-                lifter.lifted.losses.extend(instances.iter().map(|(instance, _)| ((*instance).clone(), loss.clone())));
+                lifter.lifted.losses.extend(
+                    instances
+                        .iter()
+                        .map(|(instance, _)| ((*instance).clone(), loss.clone())),
+                );
             }
         }
         lifter.lifted
@@ -66,16 +82,27 @@ impl Lifted {
     /// Each module's place, and its text.
     pub fn modules(&self) -> impl Iterator<Item = (&[String], String)> {
         self.stubs.iter().map(|(path, stub)| {
-            let requirements: String =
-                stub.requirements.iter().map(|(name, text)| format!("{name} = {text}\n")).collect();
+            let requirements: String = stub
+                .requirements
+                .iter()
+                .map(|(name, text)| format!("{name} = {text}\n"))
+                .collect();
             let mut text = format!("terraform {{\nrequired_providers {{\n{requirements}}}\n}}\n");
             text.extend(stub.items.values().map(|item| format!("{item}\n")));
-            for (child, called) in
-                self.stubs.iter().filter(|(child, _)| child.split_last().is_some_and(|(_, parent)| parent == &path[..]))
-            {
-                let arguments: String =
-                    called.arguments.iter().map(|(name, value)| format!("{name} = {value}\n")).collect();
-                text += &format!("module \"{0}\" {{\nsource = \"./module.{0}\"\n{arguments}}}\n", child[path.len()]);
+            for (child, called) in self.stubs.iter().filter(|(child, _)| {
+                child
+                    .split_last()
+                    .is_some_and(|(_, parent)| parent == &path[..])
+            }) {
+                let arguments: String = called
+                    .arguments
+                    .iter()
+                    .map(|(name, value)| format!("{name} = {value}\n"))
+                    .collect();
+                text += &format!(
+                    "module \"{0}\" {{\nsource = \"./module.{0}\"\n{arguments}}}\n",
+                    child[path.len()]
+                );
             }
             (&path[..], text)
         })
@@ -83,7 +110,11 @@ impl Lifted {
 }
 
 fn is_json(document: &Document) -> bool {
-    document.source.path.extension().is_some_and(|extension| extension == "json")
+    document
+        .source
+        .path
+        .extension()
+        .is_some_and(|extension| extension == "json")
 }
 
 fn constant(document: &Document, expr: Option<&Expr>) -> Option<hcl::Value> {
@@ -98,26 +129,46 @@ fn references_of(expr: &Expr) -> Vec<Vec<String>> {
 
 /// Less the names that its own `dynamic` blocks bind.
 fn references_in(block: &Block) -> Vec<Vec<String>> {
-    let mut found: Vec<_> =
-        block.body.attributes.iter().flat_map(|attribute| references_of(&attribute.value)).collect();
+    let mut found: Vec<_> = block
+        .body
+        .attributes
+        .iter()
+        .flat_map(|attribute| references_of(&attribute.value))
+        .collect();
     found.extend(block.body.blocks.iter().flat_map(references_in));
-    let iterator = block.body.attribute("iterator").and_then(|name| references_of(name).pop());
-    found.retain(|path| block.kind != "dynamic" || path[0] != iterator.as_ref().map_or(block.label(), |name| &name[0]));
+    let iterator = block
+        .body
+        .attribute("iterator")
+        .and_then(|name| references_of(name).pop());
+    found.retain(|path| {
+        block.kind != "dynamic"
+            || path[0] != iterator.as_ref().map_or(block.label(), |name| &name[0])
+    });
     found
 }
 
 impl<'a> Lifter<'a> {
     fn module(&self, path: &[String]) -> Option<&'a ModuleTree> {
-        path.iter().try_fold(self.root, |module, name| module.children.get(name))
+        path.iter()
+            .try_fold(self.root, |module, name| module.children.get(name))
     }
 
-    fn blocks(&self, path: &[String], kind: &'a str) -> impl Iterator<Item = (&'a Document, &'a Block)> + use<'a> {
-        self.module(path).into_iter().flat_map(move |module| module.blocks(kind))
+    fn blocks(
+        &self,
+        path: &[String],
+        kind: &'a str,
+    ) -> impl Iterator<Item = (&'a Document, &'a Block)> + use<'a> {
+        self.module(path)
+            .into_iter()
+            .flat_map(move |module| module.blocks(kind))
     }
 
     fn stub(&mut self, path: &[String]) -> &mut Stub {
         for length in 0..path.len() {
-            self.lifted.stubs.entry(path[..length].to_vec()).or_default();
+            self.lifted
+                .stubs
+                .entry(path[..length].to_vec())
+                .or_default();
         }
         self.lifted.stubs.entry(path.to_vec()).or_default()
     }
@@ -126,31 +177,64 @@ impl<'a> Lifter<'a> {
     fn requirements(&self, path: &[String]) -> Vec<(String, Option<String>, Option<String>)> {
         let lists = self
             .blocks(path, "terraform")
-            .flat_map(|(document, block)| block.body.blocks_of("required_providers").map(move |list| (document, list)));
+            .flat_map(|(document, block)| {
+                block
+                    .body
+                    .blocks_of("required_providers")
+                    .map(move |list| (document, list))
+            });
         let entries = lists.flat_map(|(document, list)| {
-            list.body.attributes.iter().map(move |entry| (entry, constant(document, Some(&entry.value))))
+            list.body
+                .attributes
+                .iter()
+                .map(move |entry| (entry, constant(document, Some(&entry.value))))
         });
         let text = |value: &Option<hcl::Value>, name: &str| {
-            Some(value.as_ref()?.fields().ok()?.get(name)?.to_text().ok()?.to_string())
+            Some(
+                value
+                    .as_ref()?
+                    .fields()
+                    .ok()?
+                    .get(name)?
+                    .to_text()
+                    .ok()?
+                    .to_string(),
+            )
         };
-        entries.map(|(entry, value)| (entry.name.clone(), text(&value, "source"), text(&value, "version"))).collect()
+        entries
+            .map(|(entry, value)| {
+                (
+                    entry.name.clone(),
+                    text(&value, "source"),
+                    text(&value, "version"),
+                )
+            })
+            .collect()
     }
 
     /// Requires the provider as the state names it, and gives its local name.
     fn require(&mut self, provider: &ProviderRef) -> String {
         let is_it = |(name, source, _): &(String, Option<String>, Option<String>)| match source {
-            Some(source) => {
-                format!("/{}", provider.source).to_lowercase().ends_with(&format!("/{}", source.to_lowercase()))
-            }
+            Some(source) => format!("/{}", provider.source)
+                .to_lowercase()
+                .ends_with(&format!("/{}", source.to_lowercase())),
             None => name == provider.type_name(),
         };
         let declared = self.requirements(&provider.modules).into_iter().find(is_it);
-        let version =
-            declared.as_ref().and_then(|(_, _, version)| Some(format!(", version = {}", quote(version.as_ref()?))));
-        let requirement = format!("{{ source = {}{} }}", quote(&provider.source), version.unwrap_or_default());
+        let version = declared
+            .as_ref()
+            .and_then(|(_, _, version)| Some(format!(", version = {}", quote(version.as_ref()?))));
+        let requirement = format!(
+            "{{ source = {}{} }}",
+            quote(&provider.source),
+            version.unwrap_or_default()
+        );
         let mut name = declared.map_or(provider.type_name().into(), |(name, ..)| name);
         let requirements = &mut self.stub(&provider.modules).requirements;
-        while requirements.get(&name).is_some_and(|other| *other != requirement) {
+        while requirements
+            .get(&name)
+            .is_some_and(|other| *other != requirement)
+        {
             name += "-other";
         }
         requirements.insert(name.clone(), requirement);
@@ -158,7 +242,13 @@ impl<'a> Lifter<'a> {
     }
 
     /// Lifts each setting that can be lifted, and says why the others cannot.
-    fn provider(&mut self, path: &[String], name: &str, alias: Option<&str>, keys: &[String]) -> Vec<String> {
+    fn provider(
+        &mut self,
+        path: &[String],
+        name: &str,
+        alias: Option<&str>,
+        keys: &[String],
+    ) -> Vec<String> {
         let key = format!("provider.{name}.{}", alias.unwrap_or_default());
         if self.stub(path).items.contains_key(&key) {
             return Vec::new();
@@ -166,21 +256,36 @@ impl<'a> Lifter<'a> {
         self.stub(path).items.insert(key.clone(), String::new());
         let is_it = |(document, block): &(&Document, &Block)| {
             block.label() == name
-                && constant(document, block.body.attribute("alias")).and_then(|alias| alias.to_text().ok()).as_deref()
+                && constant(document, block.body.attribute("alias"))
+                    .and_then(|alias| alias.to_text().ok())
+                    .as_deref()
                     == alias
         };
         let found: Vec<_> = self.blocks(path, "provider").filter(is_it).collect();
         let (mut lines, mut losses) = (BTreeMap::new(), Vec::new());
         // An override file comes last, and its settings win.
         for (document, block) in found {
-            let attributes = block.body.attributes.iter().filter(|attribute| attribute.name != "alias");
-            let attributes =
-                attributes.map(|a| (a.name.clone(), format!("{} = ", a.name), &a.value.span, references_of(&a.value)));
-            let blocks = block
+            let attributes = block
                 .body
-                .blocks
+                .attributes
                 .iter()
-                .map(|b| (format!("{} {}", b.kind, b.span.start), String::new(), &b.span, references_in(b)));
+                .filter(|attribute| attribute.name != "alias");
+            let attributes = attributes.map(|a| {
+                (
+                    a.name.clone(),
+                    format!("{} = ", a.name),
+                    &a.value.span,
+                    references_of(&a.value),
+                )
+            });
+            let blocks = block.body.blocks.iter().map(|b| {
+                (
+                    format!("{} {}", b.kind, b.span.start),
+                    String::new(),
+                    &b.span,
+                    references_in(b),
+                )
+            });
             for (setting, lead, span, references) in attributes.chain(blocks) {
                 let before = self.lifted.stubs.clone();
                 match self.text(path, document, span, &references) {
@@ -197,10 +302,15 @@ impl<'a> Lifter<'a> {
         }
         lines.extend(alias.map(|alias| ("alias".into(), format!("alias = {}", quote(alias)))));
         if !keys.is_empty() && !lines.contains_key("for_each") {
-            lines.insert("for_each".into(), format!("for_each = toset([{}])", keys.join(", ")));
+            lines.insert(
+                "for_each".into(),
+                format!("for_each = toset([{}])", keys.join(", ")),
+            );
         }
         let body: String = lines.into_values().map(|line| line + "\n").collect();
-        self.stub(path).items.insert(key, format!("provider \"{name}\" {{\n{body}}}"));
+        self.stub(path)
+            .items
+            .insert(key, format!("provider \"{name}\" {{\n{body}}}"));
         losses
     }
 
@@ -218,14 +328,18 @@ impl<'a> Lifter<'a> {
         let text = document.source.slice(span);
         self.lifted.wants_terragrunt |=
             text.contains("file(") || text.contains("filebase64(") || text.contains("path.");
-        references.iter().try_for_each(|reference| self.follow(path, reference))?;
+        references
+            .iter()
+            .try_for_each(|reference| self.follow(path, reference))?;
         Ok(text)
     }
 
     fn follow(&mut self, path: &[String], reference: &[String]) -> Lifting {
         let names: Vec<&str> = reference.iter().map(String::as_str).collect();
         let key = names[..names.len().min(if names[0] == "data" { 3 } else { 2 })].join(".");
-        if matches!(names[0], "path" | "terraform" | "each" | "count") || self.stub(path).items.contains_key(&key) {
+        if matches!(names[0], "path" | "terraform" | "each" | "count")
+            || self.stub(path).items.contains_key(&key)
+        {
             return Ok(());
         }
         self.stub(path).items.insert(key.clone(), String::new());
@@ -237,28 +351,41 @@ impl<'a> Lifter<'a> {
                     .blocks(path, "locals")
                     .find_map(|(document, block)| Some((document, block.body.attribute(name)?)));
                 let (document, expr) = found.ok_or_else(absent)?;
-                format!("locals {{\n{name} = {}\n}}", self.text(path, document, &expr.span, &references_of(expr))?)
+                format!(
+                    "locals {{\n{name} = {}\n}}",
+                    self.text(path, document, &expr.span, &references_of(expr))?
+                )
             }
             ["data", kind, name, ..] => {
-                let (document, block) =
-                    self.blocks(path, "data").find(|(_, block)| block.labels == [kind, name]).ok_or_else(absent)?;
+                let (document, block) = self
+                    .blocks(path, "data")
+                    .find(|(_, block)| block.labels == [kind, name])
+                    .ok_or_else(absent)?;
                 self.data_source(path, document, block)?
             }
-            _ => return Err(format!("needs {key}, which a root with no resources does not have")),
+            _ => {
+                return Err(format!(
+                    "needs {key}, which a root with no resources does not have"
+                ));
+            }
         };
         self.stub(path).items.insert(key, text);
         Ok(())
     }
 
     fn variable(&mut self, path: &[String], name: &str) -> Option<Result<String, String>> {
-        let (document, block) = self.blocks(path, "variable").find(|(_, block)| block.label() == name)?;
+        let (document, block) = self
+            .blocks(path, "variable")
+            .find(|(_, block)| block.label() == name)?;
         let mut lift = || {
             if let Some(why) = self.unknown_inputs.get(name).filter(|_| path.is_empty()) {
                 self.lifted.wants_terragrunt = true;
                 return Err(format!("needs the input `{name}`, and {why}"));
             }
             if let Some((child, parent)) = path.split_last() {
-                let call = self.blocks(parent, "module").find(|(_, call)| call.label() == child);
+                let call = self
+                    .blocks(parent, "module")
+                    .find(|(_, call)| call.label() == child);
                 if let Some((document, expr)) =
                     call.and_then(|(document, call)| Some((document, call.body.attribute(name)?)))
                 {
@@ -268,40 +395,86 @@ impl<'a> Lifter<'a> {
             }
             // Validations may refer to anything, and have done their work.
             let mut text = format!("variable \"{name}\" {{\n");
-            for attribute in block.body.attributes.iter().filter(|attribute| attribute.name != "description") {
-                text += &format!("{} = {}\n", attribute.name, self.text(path, document, &attribute.value.span, &[])?);
+            for attribute in block
+                .body
+                .attributes
+                .iter()
+                .filter(|attribute| attribute.name != "description")
+            {
+                text += &format!(
+                    "{} = {}\n",
+                    attribute.name,
+                    self.text(path, document, &attribute.value.span, &[])?
+                );
             }
             Ok(text + "}")
         };
         Some(lift())
     }
 
-    fn data_source(&mut self, path: &[String], document: &'a Document, block: &'a Block) -> Result<String, String> {
-        let named = block.body.attribute("provider").and_then(|provider| references_of(provider).pop());
-        let provider = named.unwrap_or_else(|| block.label().split('_').take(1).map(String::from).collect());
+    fn data_source(
+        &mut self,
+        path: &[String],
+        document: &'a Document,
+        block: &'a Block,
+    ) -> Result<String, String> {
+        let named = block
+            .body
+            .attribute("provider")
+            .and_then(|provider| references_of(provider).pop());
+        let provider =
+            named.unwrap_or_else(|| block.label().split('_').take(1).map(String::from).collect());
         if provider[0] != "terraform" {
-            if let Some((name, Some(source), _)) =
-                self.requirements(path).into_iter().find(|(name, ..)| *name == provider[0])
+            if let Some((name, Some(source), _)) = self
+                .requirements(path)
+                .into_iter()
+                .find(|(name, ..)| *name == provider[0])
             {
-                self.stub(path).requirements.entry(name).or_insert(format!("{{ source = {} }}", quote(&source)));
+                self.stub(path)
+                    .requirements
+                    .entry(name)
+                    .or_insert(format!("{{ source = {} }}", quote(&source)));
             }
             // A module with no block of its own for this provider inherits its caller's.
             let has_block = |length: &usize| {
-                self.blocks(&path[..*length], "provider").any(|(_, block)| block.label() == provider[0])
+                self.blocks(&path[..*length], "provider")
+                    .any(|(_, block)| block.label() == provider[0])
             };
             let home = &path[..(1..=path.len()).rev().find(has_block).unwrap_or(0)];
             self.provider(home, &provider[0], provider.get(1).map(String::as_str), &[])
                 .pop()
-                .map_or(Ok(()), |loss| Err(format!("needs a data source, and {loss}")))?;
+                .map_or(Ok(()), |loss| {
+                    Err(format!("needs a data source, and {loss}"))
+                })?;
         }
         let mut text = format!("data \"{}\" {{\n", block.labels.join("\" \""));
-        for attribute in block.body.attributes.iter().filter(|attribute| attribute.name != "depends_on") {
-            let references = if attribute.name == "provider" { Vec::new() } else { references_of(&attribute.value) };
-            text +=
-                &format!("{} = {}\n", attribute.name, self.text(path, document, &attribute.value.span, &references)?);
+        for attribute in block
+            .body
+            .attributes
+            .iter()
+            .filter(|attribute| attribute.name != "depends_on")
+        {
+            let references = if attribute.name == "provider" {
+                Vec::new()
+            } else {
+                references_of(&attribute.value)
+            };
+            text += &format!(
+                "{} = {}\n",
+                attribute.name,
+                self.text(path, document, &attribute.value.span, &references)?
+            );
         }
-        for inner in block.body.blocks.iter().filter(|inner| inner.kind != "lifecycle") {
-            text += &format!("{}\n", self.text(path, document, &inner.span, &references_in(inner))?);
+        for inner in block
+            .body
+            .blocks
+            .iter()
+            .filter(|inner| inner.kind != "lifecycle")
+        {
+            text += &format!(
+                "{}\n",
+                self.text(path, document, &inner.span, &references_in(inner))?
+            );
         }
         Ok(text + "}")
     }

@@ -51,12 +51,18 @@ impl Tools<'_> {
     pub fn engine(&self, configured: Option<&str>) -> Result<PathBuf> {
         let named = self.tf_path.as_deref().or(configured.map(Path::new));
         let found = named.map_or_else(
-            || self.find("tofu".as_ref()).or_else(|| self.find("terraform".as_ref())),
+            || {
+                self.find("tofu".as_ref())
+                    .or_else(|| self.find("terraform".as_ref()))
+            },
             |name| self.find(name),
         );
         found.ok_or_else(|| {
-            let name = named.map_or("OpenTofu or Terraform".into(), |name| format!("the engine `{}`", name.display()));
-            Failure::new(format!("cannot find {name}")).help("Put it on PATH, or name it with --tf-path.")
+            let name = named.map_or("OpenTofu or Terraform".into(), |name| {
+                format!("the engine `{}`", name.display())
+            });
+            Failure::new(format!("cannot find {name}"))
+                .help("Put it on PATH, or name it with --tf-path.")
         })
     }
 
@@ -64,11 +70,16 @@ impl Tools<'_> {
     fn engine_environment(&self, workspace: &str) -> Environment {
         let mut environment = self.environment.clone();
         environment.remove_if(|name| {
-            name.starts_with("TF_CLI_ARGS") || name == "TF_DATA_DIR" || HOOK_VARIABLES.contains(&name)
+            name.starts_with("TF_CLI_ARGS")
+                || name == "TF_DATA_DIR"
+                || HOOK_VARIABLES.contains(&name)
         });
-        for (name, value) in
-            [("TF_WORKSPACE", workspace), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1"), ("GIT_TERMINAL_PROMPT", "0")]
-        {
+        for (name, value) in [
+            ("TF_WORKSPACE", workspace),
+            ("TF_INPUT", "0"),
+            ("TF_IN_AUTOMATION", "1"),
+            ("GIT_TERMINAL_PROMPT", "0"),
+        ] {
             environment.set(name, value);
         }
         environment
@@ -80,5 +91,8 @@ fn private_folder() -> Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("tgorphan-").tempdir().context("cannot make a temporary folder")
+    builder
+        .prefix("tgorphan-")
+        .tempdir()
+        .context("cannot make a temporary folder")
 }

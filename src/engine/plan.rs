@@ -41,7 +41,9 @@ struct Shown {
 
 fn add_addresses(module: &Json, found: &mut BTreeSet<String>) {
     let list = |name: &str| module[name].as_array().into_iter().flatten();
-    found.extend(list("resources").filter_map(|resource| resource["address"].as_str().map(String::from)));
+    found.extend(
+        list("resources").filter_map(|resource| resource["address"].as_str().map(String::from)),
+    );
     list("child_modules").for_each(|child| add_addresses(child, found));
 }
 
@@ -85,17 +87,27 @@ impl Plan {
     /// `shown` is the output of `show -json`, among whatever hooks have printed.
     pub(super) fn read(file: &Path, shown: &str) -> Result<Self> {
         let reading = "cannot read the saved plan";
-        let mut archive = zip::ZipArchive::new(std::fs::File::open(file).context(reading)?).map_err(|_| {
-            Failure::new("the saved plan is encrypted, so it cannot be checked")
-                .help("Run again with --from state, or without plan encryption.")
-        })?;
-        let state = State::read(archive.by_name("tfstate").context(reading)?, Detail::Identifiers).context(reading)?;
+        let mut archive = zip::ZipArchive::new(std::fs::File::open(file).context(reading)?)
+            .map_err(|_| {
+                Failure::new("the saved plan is encrypted, so it cannot be checked")
+                    .help("Run again with --from state, or without plan encryption.")
+            })?;
+        let state = State::read(
+            archive.by_name("tfstate").context(reading)?,
+            Detail::Identifiers,
+        )
+        .context(reading)?;
         let mut bytes = Vec::new();
-        archive.by_name("tfplan").context(reading)?.read_to_end(&mut bytes).context(reading)?;
+        archive
+            .by_name("tfplan")
+            .context(reading)?
+            .read_to_end(&mut bytes)
+            .context(reading)?;
         let backend = PlanFile::decode(&bytes[..]).context(reading)?.backend;
 
         let json = &shown[shown.find("{\"format_version\"").unwrap_or(0)..];
-        let shown = Shown::deserialize(&mut serde_json::Deserializer::from_str(json)).context(reading)?;
+        let shown =
+            Shown::deserialize(&mut serde_json::Deserializer::from_str(json)).context(reading)?;
         let managed = |changes: Vec<ShownChange>| {
             let managed = changes.into_iter().filter(|change| change.mode != "data");
             managed.map(|each| PlannedChange {

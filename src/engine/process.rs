@@ -37,9 +37,19 @@ impl Finished {
         if self.succeeded {
             return Ok(self.output);
         }
-        let lines: Vec<&str> = self.errors.lines().filter(|line| !line.trim().is_empty() && !self.shown).collect();
-        let last = lines[lines.len().saturating_sub(QUOTED_LINES)..].iter().map(|line| format!("\n{line}"));
-        Err(Failure::new(format!("`{}` failed{}", self.name, last.collect::<String>())))
+        let lines: Vec<&str> = self
+            .errors
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !self.shown)
+            .collect();
+        let last = lines[lines.len().saturating_sub(QUOTED_LINES)..]
+            .iter()
+            .map(|line| format!("\n{line}"));
+        Err(Failure::new(format!(
+            "`{}` failed{}",
+            self.name,
+            last.collect::<String>()
+        )))
     }
 }
 
@@ -53,7 +63,14 @@ struct Tail {
 impl Tail {
     fn new() -> std::io::Result<(Self, Stdio)> {
         let file = NamedTempFile::new()?;
-        Ok((Self { reader: file.reopen()?, bytes: Vec::new(), shown: 0 }, file.into_file().into()))
+        Ok((
+            Self {
+                reader: file.reopen()?,
+                bytes: Vec::new(),
+                shown: 0,
+            },
+            file.into_file().into(),
+        ))
     }
 
     fn follow(&mut self, echo: &dyn Fn(&str)) {
@@ -62,7 +79,9 @@ impl Tail {
             .iter()
             .rposition(|&byte| byte == b'\n')
             .map_or(self.shown, |last| self.shown + last + 1);
-        String::from_utf8_lossy(&self.bytes[self.shown..end]).lines().for_each(echo);
+        String::from_utf8_lossy(&self.bytes[self.shown..end])
+            .lines()
+            .for_each(echo);
         self.shown = end;
     }
 }
@@ -75,11 +94,17 @@ impl Runner<'_> {
     pub fn attempt(&self, arguments: &[&str], shown: bool) -> Result<Finished> {
         let interrupt = &self.tools.interrupt;
         interrupt.check()?;
-        let name = format!("{} {}", self.program.file_stem().unwrap_or_default().display(), arguments[0]);
+        let name = format!(
+            "{} {}",
+            self.program.file_stem().unwrap_or_default().display(),
+            arguments[0]
+        );
         tracing::info!(?arguments, folder = ?self.folder, "running {name}");
         let running = format!("cannot run {}", self.program.display());
-        let ((mut output, stdout), (mut errors, stderr)) =
-            (Tail::new().context(&running)?, Tail::new().context(&running)?);
+        let ((mut output, stdout), (mut errors, stderr)) = (
+            Tail::new().context(&running)?,
+            Tail::new().context(&running)?,
+        );
         let mut command = self.environment.command(&self.program);
         command
             .args(arguments)
@@ -110,7 +135,10 @@ impl Runner<'_> {
                 passed_on += 1;
                 (self.tools.echo)(&format!("Waiting for `{name}` to stop and save its state."));
                 // Terragrunt would repeat the signal after a while, so an engine that is applying gets it directly.
-                let engine = self.relay.as_ref().and_then(|relay| relay.applying_process());
+                let engine = self
+                    .relay
+                    .as_ref()
+                    .and_then(|relay| relay.applying_process());
                 if !engine.is_some_and(interrupt_group) {
                     interrupt_group(child.id());
                 }
@@ -121,14 +149,24 @@ impl Runner<'_> {
             interrupt.check()?;
         }
         let text = |tail: Tail| String::from_utf8_lossy(&tail.bytes).into_owned();
-        Ok(Finished { succeeded: status.success(), output: text(output), errors: text(errors), name, shown })
+        Ok(Finished {
+            succeeded: status.success(),
+            output: text(output),
+            errors: text(errors),
+            name,
+            shown,
+        })
     }
 }
 
 #[cfg(unix)]
 fn interrupt_group(leader: u32) -> bool {
     use nix::sys::signal::{Signal, killpg};
-    killpg(nix::unistd::Pid::from_raw(leader.cast_signed()), Signal::SIGINT).is_ok()
+    killpg(
+        nix::unistd::Pid::from_raw(leader.cast_signed()),
+        Signal::SIGINT,
+    )
+    .is_ok()
 }
 
 /// The console has sent it the same Ctrl-C.

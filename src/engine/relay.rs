@@ -47,14 +47,20 @@ pub struct Relay {
 
 impl Relay {
     pub fn new(own_path: &Path, engine: &Path, order: Order) -> Result<Self> {
-        let relay = Self { folder: private_folder()?, engine: engine.into() };
+        let relay = Self {
+            folder: private_folder()?,
+            engine: engine.into(),
+        };
         link(own_path, &relay.program()).context("cannot stand in for the engine")?;
         relay.order(order)?;
         Ok(relay)
     }
 
     pub fn program(&self) -> PathBuf {
-        self.folder.path().join(RELAY_NAME).with_extension(std::env::consts::EXE_EXTENSION)
+        self.folder
+            .path()
+            .join(RELAY_NAME)
+            .with_extension(std::env::consts::EXE_EXTENSION)
     }
 
     pub fn add_to(&self, environment: &mut Environment) {
@@ -62,12 +68,17 @@ impl Relay {
     }
 
     pub fn order(&self, order: Order) -> Result<()> {
-        write(&self.folder.path().join(ORDERS_FILE), &(&self.engine, order))
+        write(
+            &self.folder.path().join(ORDERS_FILE),
+            &(&self.engine, order),
+        )
     }
 
     pub fn captured(&self) -> Result<Captured> {
         let skipped = |_| {
-            Failure::new("Terragrunt did not start the engine; an `exclude` block or `skip` may leave the unit out")
+            Failure::new(
+                "Terragrunt did not start the engine; an `exclude` block or `skip` may leave the unit out",
+            )
         };
         read(&self.folder.path().join(RECORD_FILE)).map_err(skipped)
     }
@@ -79,26 +90,39 @@ impl Relay {
 }
 
 fn write(file: &Path, value: &impl Serialize) -> Result<()> {
-    fs::write(file, serde_json::to_vec(value).context("cannot write a record")?).context("cannot write a record")
+    fs::write(
+        file,
+        serde_json::to_vec(value).context("cannot write a record")?,
+    )
+    .context("cannot write a record")
 }
 
 fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Result<T> {
-    serde_json::from_slice(&fs::read(file).context("cannot read a record")?).context("cannot read a record")
+    serde_json::from_slice(&fs::read(file).context("cannot read a record")?)
+        .context("cannot read a record")
 }
 
 /// The stand-in's side. Gives the exit code.
 pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     let folder = Path::new(
-        environment.get(FOLDER_VARIABLE).ok_or_else(|| Failure::new(format!("{FOLDER_VARIABLE} is not set")))?,
+        environment
+            .get(FOLDER_VARIABLE)
+            .ok_or_else(|| Failure::new(format!("{FOLDER_VARIABLE} is not set")))?,
     );
     let (engine, order): (PathBuf, Order) = read(&folder.join(ORDERS_FILE))?;
-    let words: Vec<String> = arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    let words: Vec<String> = arguments
+        .iter()
+        .map(|argument| argument.to_string_lossy().into_owned())
+        .collect();
     match (words.first().map(String::as_str), order) {
         (Some("plan"), order @ (Order::Capture | Order::Plan)) => {
             let captured = Captured {
                 folder: std::path::absolute(".").context("cannot find the working folder")?,
                 arguments: words,
-                environment: environment.pairs().map(|(name, value)| (name.into(), value.into())).collect(),
+                environment: environment
+                    .pairs()
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .collect(),
             };
             write(&folder.join(RECORD_FILE), &captured)?;
             if matches!(order, Order::Capture) {
@@ -108,7 +132,12 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
         (Some("apply" | "destroy"), Order::Apply(mut ours)) => {
             let planned: Captured = read(&folder.join(RECORD_FILE))?;
             // Of the unit's own arguments, only this one means anything beside a saved plan.
-            ours.splice(1..1, words.into_iter().filter(|word| word.starts_with("-parallelism=")));
+            ours.splice(
+                1..1,
+                words
+                    .into_iter()
+                    .filter(|word| word.starts_with("-parallelism=")),
+            );
             write(&folder.join(PROCESS_FILE), &std::process::id())?;
             let mut command = Environment::from_iter(planned.environment).command(engine);
             #[cfg(unix)]
@@ -127,7 +156,12 @@ fn become_engine(command: &mut Command) -> Result<u8> {
 
 #[cfg(not(unix))]
 fn become_engine(command: &mut Command) -> Result<u8> {
-    Ok(command.status().context("cannot run the engine")?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
+    Ok(command
+        .status()
+        .context("cannot run the engine")?
+        .code()
+        .and_then(|code| code.try_into().ok())
+        .unwrap_or(1))
 }
 
 #[cfg(unix)]
@@ -137,7 +171,11 @@ pub fn link(target: &Path, at: &Path) -> std::io::Result<()> {
 
 #[cfg(not(unix))]
 pub fn link(target: &Path, at: &Path) -> std::io::Result<()> {
-    if target.is_dir() { Ok(()) } else { fs::copy(target, at).map(drop) }
+    if target.is_dir() {
+        Ok(())
+    } else {
+        fs::copy(target, at).map(drop)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -156,9 +194,12 @@ struct Downloaded {
 impl Captured {
     /// The module as `init` left it, with the modules that it downloaded.
     pub fn module(&self) -> ModuleTree {
-        let manifest: Manifest = read(&self.folder.join(".terraform/modules/modules.json")).unwrap_or_default();
-        let downloaded =
-            manifest.modules.into_iter().map(|module| (module.key, path_clean::clean(self.folder.join(module.dir))));
+        let manifest: Manifest =
+            read(&self.folder.join(".terraform/modules/modules.json")).unwrap_or_default();
+        let downloaded = manifest
+            .modules
+            .into_iter()
+            .map(|module| (module.key, path_clean::clean(self.folder.join(module.dir))));
         ModuleTree::read(&Disk::default(), &self.folder, &downloaded.collect())
     }
 
@@ -166,7 +207,10 @@ impl Captured {
     pub fn flag_values(&self, flag: &str) -> Vec<&str> {
         let (mut values, mut words) = (Vec::new(), self.arguments.iter());
         while let Some(word) = words.next() {
-            match word.strip_prefix('-').and_then(|word| word.trim_start_matches('-').strip_prefix(flag)) {
+            match word
+                .strip_prefix('-')
+                .and_then(|word| word.trim_start_matches('-').strip_prefix(flag))
+            {
                 Some("") => values.extend(words.next().map(String::as_str)),
                 rest => values.extend(rest.and_then(|rest| rest.strip_prefix('='))),
             }

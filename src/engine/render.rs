@@ -7,13 +7,17 @@ use crate::tree::Tree;
 use rayon::prelude::*;
 
 pub fn render_unresolved(tree: &mut Tree, tools: &Tools<'_>) -> Result<()> {
-    let unresolved: Vec<usize> = (0..tree.units.len()).filter(|&index| tree.units[index].problem().is_some()).collect();
+    let unresolved: Vec<usize> = (0..tree.units.len())
+        .filter(|&index| tree.units[index].problem().is_some())
+        .collect();
     if unresolved.is_empty() {
         return Ok(());
     }
     let (terragrunt, resolver) = (Terragrunt::find(tools)?, tree.resolver());
     if terragrunt.is_old {
-        return Err(Failure::new("this Terragrunt is too old to have `render`").help("Use 0.79 or later."));
+        return Err(
+            Failure::new("this Terragrunt is too old to have `render`").help("Use 0.79 or later.")
+        );
     }
     let ask = |&index: &usize| {
         let unit = &tree.units[index];

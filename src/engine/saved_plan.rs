@@ -9,7 +9,10 @@ use tempfile::TempDir;
 
 const QUIET_AND_UNLOCKED: [&str; 3] = ["-input=false", "-lock=false", "-no-color"];
 /// How the engines and Terragrunt say that `prevent_destroy` stopped them.
-const PROTECTED: [&str; 2] = ["nstance cannot be destroyed", "protected by the prevent_destroy flag"];
+const PROTECTED: [&str; 2] = [
+    "nstance cannot be destroyed",
+    "protected by the prevent_destroy flag",
+];
 
 pub struct SavedPlan<'a> {
     pub plan: Plan,
@@ -38,14 +41,31 @@ impl<'a> SavedPlan<'a> {
         let folder = private_folder()?;
         let file = folder.path().join("plan");
         let out = format!("-out={}", file.display());
-        let planned = runner.attempt(&[&["plan", &out], &QUIET_AND_UNLOCKED[..], arguments].concat(), true)?;
-        if !planned.succeeded && PROTECTED.iter().any(|complaint| planned.errors.contains(complaint)) {
+        let planned = runner.attempt(
+            &[&["plan", &out], &QUIET_AND_UNLOCKED[..], arguments].concat(),
+            true,
+        )?;
+        if !planned.succeeded
+            && PROTECTED
+                .iter()
+                .any(|complaint| planned.errors.contains(complaint))
+        {
             return Err(PlanError::Protected);
         }
         planned.output()?;
-        runner.relay.as_ref().map(|relay| relay.captured()).transpose()?;
+        runner
+            .relay
+            .as_ref()
+            .map(|relay| relay.captured())
+            .transpose()?;
         let shown = runner.quietly(&["show", "-json", &file.to_string_lossy()])?;
-        Ok(Self { plan: Plan::read(&file, &shown)?, as_destroy: false, runner, file, _folder: folder })
+        Ok(Self {
+            plan: Plan::read(&file, &shown)?,
+            as_destroy: false,
+            runner,
+            file,
+            _folder: folder,
+        })
     }
 
     pub fn apply(self) -> Result<()> {
@@ -53,21 +73,36 @@ impl<'a> SavedPlan<'a> {
         let arguments = [&["apply"], &QUIET_AND_UNLOCKED[..], &[&file]].concat();
         let mut folder = self.runner.folder.clone();
         if let Some(relay) = &self.runner.relay {
-            relay.order(Order::Apply(arguments.iter().map(ToString::to_string).collect()))?;
+            relay.order(Order::Apply(
+                arguments.iter().map(ToString::to_string).collect(),
+            ))?;
             folder = relay.captured()?.folder;
         }
-        let applied =
-            self.runner.attempt(if self.as_destroy { &["destroy", "-input=false"] } else { &arguments }, true);
-        applied.and_then(|finished| finished.output()).map(drop).map_err(|failure| rescue_state(folder, failure))
+        let applied = self.runner.attempt(
+            if self.as_destroy {
+                &["destroy", "-input=false"]
+            } else {
+                &arguments
+            },
+            true,
+        );
+        applied
+            .and_then(|finished| finished.output())
+            .map(drop)
+            .map_err(|failure| rescue_state(folder, failure))
     }
 }
 
 /// An engine that cannot reach the bucket leaves the new state in a folder that we are about to remove.
 fn rescue_state(folder: PathBuf, failure: Failure) -> Failure {
-    let Ok(bytes) = std::fs::read(folder.join("errored.tfstate")) else { return failure };
+    let Ok(bytes) = std::fs::read(folder.join("errored.tfstate")) else {
+        return failure;
+    };
     let save = || -> Result<PathBuf> {
         let file = private_folder()?.keep().join("errored.tfstate");
-        std::fs::write(&file, &bytes).context("cannot write it").map(|()| file)
+        std::fs::write(&file, &bytes)
+            .context("cannot write it")
+            .map(|()| file)
     };
     failure.help(match save() {
         Ok(file) => format!(

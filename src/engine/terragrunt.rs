@@ -32,8 +32,11 @@ pub struct Terragrunt<'a> {
 impl<'a> Terragrunt<'a> {
     pub fn find(tools: &'a Tools<'a>) -> Result<Self> {
         let program = tools.find(&tools.terragrunt_path).ok_or_else(|| {
-            Failure::new(format!("cannot find Terragrunt as `{}`", tools.terragrunt_path.display()))
-                .help("Put it on PATH, or name it with --terragrunt-path.")
+            Failure::new(format!(
+                "cannot find Terragrunt as `{}`",
+                tools.terragrunt_path.display()
+            ))
+            .help("Put it on PATH, or name it with --terragrunt-path.")
         })?;
         // Some builds do not know their own version, so what it can do is read from its help.
         let runner = Runner {
@@ -44,25 +47,52 @@ impl<'a> Terragrunt<'a> {
             relay: None,
         };
         let help = runner.quietly(&["--help"])?;
-        let has_stacks = help.lines().any(|line| line.trim_start().starts_with("stack "));
-        Ok(Self { tools, program, is_old: !help.contains(" --non-interactive"), has_stacks })
+        let has_stacks = help
+            .lines()
+            .any(|line| line.trim_start().starts_with("stack "));
+        Ok(Self {
+            tools,
+            program,
+            is_old: !help.contains(" --non-interactive"),
+            has_stacks,
+        })
     }
 
     /// `engine` overrides Terragrunt's own choice.
-    pub(super) fn runner(&self, folder: &Path, workspace: &str, engine: Option<&Path>) -> Runner<'a> {
+    pub(super) fn runner(
+        &self,
+        folder: &Path,
+        workspace: &str,
+        engine: Option<&Path>,
+    ) -> Runner<'a> {
         let mut environment = self.tools.engine_environment(workspace);
         let own_file = environment
             .first(&["TG_CONFIG", "TERRAGRUNT_CONFIG"])
             .and_then(|path| Some(folder.join(Path::new(path).file_name()?)));
         environment.remove_if(|name| {
-            name.strip_prefix("TG_").or(name.strip_prefix("TERRAGRUNT_")).is_some_and(|name| UNWANTED.contains(&name))
+            name.strip_prefix("TG_")
+                .or(name.strip_prefix("TERRAGRUNT_"))
+                .is_some_and(|name| UNWANTED.contains(&name))
         });
-        let mut set =
-            |new: &str, old: &str, value: &std::ffi::OsStr| environment.set(if self.is_old { old } else { new }, value);
-        set("TG_NON_INTERACTIVE", "TERRAGRUNT_NON_INTERACTIVE", "true".as_ref());
+        let mut set = |new: &str, old: &str, value: &std::ffi::OsStr| {
+            environment.set(if self.is_old { old } else { new }, value)
+        };
+        set(
+            "TG_NON_INTERACTIVE",
+            "TERRAGRUNT_NON_INTERACTIVE",
+            "true".as_ref(),
+        );
         set("TG_NO_COLOR", "TERRAGRUNT_NO_COLOR", "true".as_ref());
-        set("TG_TF_FORWARD_STDOUT", "TERRAGRUNT_FORWARD_TF_STDOUT", "true".as_ref());
-        set("TG_DISABLE_BUCKET_UPDATE", "TERRAGRUNT_DISABLE_BUCKET_UPDATE", "true".as_ref());
+        set(
+            "TG_TF_FORWARD_STDOUT",
+            "TERRAGRUNT_FORWARD_TF_STDOUT",
+            "true".as_ref(),
+        );
+        set(
+            "TG_DISABLE_BUCKET_UPDATE",
+            "TERRAGRUNT_DISABLE_BUCKET_UPDATE",
+            "true".as_ref(),
+        );
         if let Some(engine) = engine {
             set("TG_TF_PATH", "TERRAGRUNT_TFPATH", engine.as_os_str());
         }
@@ -70,22 +100,41 @@ impl<'a> Terragrunt<'a> {
             set("TG_CONFIG", "TERRAGRUNT_CONFIG", file.as_os_str());
         }
         if !self.tools.features.is_empty() {
-            let pairs: Vec<String> =
-                self.tools.features.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let pairs: Vec<String> = self
+                .tools
+                .features
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"))
+                .collect();
             set("TG_FEATURE", "TERRAGRUNT_FEATURE", pairs.join(",").as_ref());
         }
-        Runner { tools: self.tools, program: self.program.clone(), folder: folder.into(), environment, relay: None }
+        Runner {
+            tools: self.tools,
+            program: self.program.clone(),
+            folder: folder.into(),
+            environment,
+            relay: None,
+        }
     }
 
     pub(super) fn chosen_engine(&self) -> Result<Option<PathBuf>> {
-        self.tools.tf_path.as_ref().map(|_| self.tools.engine(None)).transpose()
+        self.tools
+            .tf_path
+            .as_ref()
+            .map(|_| self.tools.engine(None))
+            .transpose()
     }
 
     pub fn generate_stack(&self, folder: &Path) -> Result<()> {
         if !self.has_stacks {
-            return Err(Failure::new("this Terragrunt is too old to generate stacks").help("Use 0.79 or later."));
+            return Err(
+                Failure::new("this Terragrunt is too old to generate stacks")
+                    .help("Use 0.79 or later."),
+            );
         }
-        self.runner(folder, "default", self.chosen_engine()?.as_deref()).quietly(&["stack", "generate"]).map(drop)
+        self.runner(folder, "default", self.chosen_engine()?.as_deref())
+            .quietly(&["stack", "generate"])
+            .map(drop)
     }
 
     /// Runs `init` with the stand-in as the engine.
@@ -97,11 +146,19 @@ impl<'a> Terragrunt<'a> {
         order: Order,
     ) -> Result<(Runner<'a>, Arc<Relay>)> {
         let relay = Arc::new(Relay::new(&self.tools.own_path, engine, order)?);
-        let mut runner =
-            Runner { relay: Some(relay.clone()), ..self.runner(folder, workspace, Some(&relay.program())) };
+        let mut runner = Runner {
+            relay: Some(relay.clone()),
+            ..self.runner(folder, workspace, Some(&relay.program()))
+        };
         relay.add_to(&mut runner.environment);
         // A folder that was last used for another environment must not offer to migrate its state.
-        runner.quietly(&["init", "-input=false", "-lock=false", "-reconfigure", "-no-color"])?;
+        runner.quietly(&[
+            "init",
+            "-input=false",
+            "-lock=false",
+            "-reconfigure",
+            "-no-color",
+        ])?;
         Ok((runner, relay))
     }
 
@@ -132,17 +189,22 @@ impl<'a> Terragrunt<'a> {
 
     /// The merged configuration as JSON. It runs the tree's own commands.
     pub(super) fn render(&self, folder: &Path) -> Result<String> {
-        let finished =
-            self.runner(folder, "default", self.chosen_engine()?.as_deref()).attempt(&["render", "--json"], false)?;
+        let finished = self
+            .runner(folder, "default", self.chosen_engine()?.as_deref())
+            .attempt(&["render", "--json"], false)?;
         // It can log a failed expression, put an empty string in its place, and still exit 0.
         match finished.errors.lines().find(|line| {
-            line.split(|c: char| !c.is_alphabetic()).any(|word| word == "ERROR")
+            line.split(|c: char| !c.is_alphabetic())
+                .any(|word| word == "ERROR")
                 || line.contains("\"level\":\"error\"")
                 || line.contains("level=error")
         }) {
             Some(complaint) => Err(Failure::new(format!(
                 "`terragrunt render` says: {}",
-                complaint.split_once("ERROR").map_or(complaint, |(_, rest)| rest).trim()
+                complaint
+                    .split_once("ERROR")
+                    .map_or(complaint, |(_, rest)| rest)
+                    .trim()
             ))),
             None => finished.output(),
         }

@@ -66,7 +66,11 @@ impl Drop for Batch {
 
 impl Objects {
     pub fn new(repository: &Repository) -> Self {
-        Self { repository: repository.clone(), inner: Mutex::default(), missed: AtomicBool::new(false) }
+        Self {
+            repository: repository.clone(),
+            inner: Mutex::default(),
+            missed: AtomicBool::new(false),
+        }
     }
 
     /// Whether something that was asked for is not in this clone, as in a partial one.
@@ -91,7 +95,10 @@ impl Objects {
             return Ok(tree.clone());
         }
         let (id_bytes, bytes) = self.fetch(&mut inner, name)?;
-        let tree = Arc::new(parse_tree(&bytes, id_bytes).ok_or_else(|| io::Error::other("git gave a damaged tree"))?);
+        let tree = Arc::new(
+            parse_tree(&bytes, id_bytes)
+                .ok_or_else(|| io::Error::other("git gave a damaged tree"))?,
+        );
         remember(&mut inner.trees, name, &tree, tree.len(), CACHED_ENTRIES);
         Ok(tree)
     }
@@ -121,13 +128,31 @@ impl Objects {
 
     fn start(&self) -> io::Result<Batch> {
         let mut command = self.repository.command(&["cat-file", "--batch"]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (requests, replies) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Batch { child, requests, replies: BufReader::new(replies) })
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let (requests, replies) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Batch {
+            child,
+            requests,
+            replies: BufReader::new(replies),
+        })
     }
 }
 
-fn remember<T: Clone>(cache: &mut (FxHashMap<ObjectId, T>, usize), id: &ObjectId, value: &T, size: usize, most: usize) {
+fn remember<T: Clone>(
+    cache: &mut (FxHashMap<ObjectId, T>, usize),
+    id: &ObjectId,
+    value: &T,
+    size: usize,
+    most: usize,
+) {
     if cache.1 > most {
         *cache = Default::default();
     }
@@ -148,7 +173,13 @@ fn parse_tree(mut bytes: &[u8], id_bytes: usize) -> Option<Tree> {
             "160000" => TreeKind::Submodule,
             _ => TreeKind::File,
         };
-        tree.insert(name.into(), TreeEntry { kind, id: hex::encode(id).into() });
+        tree.insert(
+            name.into(),
+            TreeEntry {
+                kind,
+                id: hex::encode(id).into(),
+            },
+        );
         bytes = rest;
     }
     Some(tree)

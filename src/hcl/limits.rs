@@ -25,7 +25,10 @@ pub fn exceeded(what: impl std::fmt::Display) -> Gap {
 
 pub fn check_size(bytes: usize) -> Result<(), Gap> {
     if bytes > VALUE_BYTES {
-        return Err(exceeded(format_args!("a value is larger than {} MiB", VALUE_BYTES >> 20)));
+        return Err(exceeded(format_args!(
+            "a value is larger than {} MiB",
+            VALUE_BYTES >> 20
+        )));
     }
     Ok(())
 }
@@ -41,7 +44,9 @@ impl Budget {
     pub fn spend(&self, steps: usize) -> Result<(), Gap> {
         self.steps.set(self.steps.get().saturating_add(steps));
         if self.steps.get() > STEPS {
-            return Err(exceeded(format_args!("evaluation takes more than {STEPS} steps")));
+            return Err(exceeded(format_args!(
+                "evaluation takes more than {STEPS} steps"
+            )));
         }
         Ok(())
     }
@@ -49,7 +54,9 @@ impl Budget {
     pub fn nested<T>(&self, work: impl FnOnce() -> Result<T, Gap>) -> Result<T, Gap> {
         self.spend(1)?;
         if self.depth.get() >= EVALUATION_DEPTH {
-            return Err(exceeded(format_args!("evaluation nests more than {EVALUATION_DEPTH} deep")));
+            return Err(exceeded(format_args!(
+                "evaluation nests more than {EVALUATION_DEPTH} deep"
+            )));
         }
         self.depth.set(self.depth.get() + 1);
         let result = work();

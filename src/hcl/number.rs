@@ -28,17 +28,25 @@ pub enum Arithmetic {
 
 impl From<i64> for Number {
     fn from(value: i64) -> Self {
-        Self { value: value.into(), exact: true }
+        Self {
+            value: value.into(),
+            exact: true,
+        }
     }
 }
 
 impl Number {
     fn new(value: BigDecimal, exact: bool) -> Result<Self, Gap> {
-        if value.fractional_digit_count().unsigned_abs() > MAX_EXPONENT || value.digits() > MAX_EXPONENT {
+        if value.fractional_digit_count().unsigned_abs() > MAX_EXPONENT
+            || value.digits() > MAX_EXPONENT
+        {
             return Err(out_of_range());
         }
         let value = value.normalized();
-        Ok(Self { exact: exact && value.digits() <= SAFE_DIGITS, value })
+        Ok(Self {
+            exact: exact && value.digits() <= SAFE_DIGITS,
+            value,
+        })
     }
 
     pub fn parse(text: &str) -> Result<Self, Gap> {
@@ -60,7 +68,10 @@ impl Number {
     /// The result of a library function, whose last digits Go may compute differently unless it is a round one.
     pub fn from_f64(value: f64) -> Result<Self, Gap> {
         let decimal = value.to_string().parse().map_err(|_| out_of_range())?;
-        Self::new(decimal, value.abs() < 2f64.powi(53) && (value * 1024.0).fract() == 0.0)
+        Self::new(
+            decimal,
+            value.abs() < 2f64.powi(53) && (value * 1024.0).fract() == 0.0,
+        )
     }
 
     pub fn to_f64(&self) -> f64 {
@@ -68,7 +79,13 @@ impl Number {
     }
 
     pub fn decimal(&self) -> Result<&BigDecimal, Gap> {
-        if self.exact { Ok(&self.value) } else { Err(Gap::unknown("the last digits of this number are not certain")) }
+        if self.exact {
+            Ok(&self.value)
+        } else {
+            Err(Gap::unknown(
+                "the last digits of this number are not certain",
+            ))
+        }
     }
 
     pub fn text(&self) -> Result<String, Gap> {
@@ -83,7 +100,9 @@ impl Number {
     }
 
     pub fn to_i64(&self) -> Result<i64, Gap> {
-        self.integer()?.to_i64().ok_or_else(|| Gap::error("the number is too large"))
+        self.integer()?
+            .to_i64()
+            .ok_or_else(|| Gap::error("the number is too large"))
     }
 
     /// An order for sorting; [`Self::compare`] is the one that the language sees.
@@ -92,14 +111,21 @@ impl Number {
     }
 
     pub fn compare(&self, other: &Self) -> Result<Ordering, Gap> {
-        if !(self.exact && other.exact) && (&self.value - &other.value).abs() < BigDecimal::new(BigInt::one(), 9) {
-            return Err(Gap::unknown("these numbers are too close to compare with certainty"));
+        if !(self.exact && other.exact)
+            && (&self.value - &other.value).abs() < BigDecimal::new(BigInt::one(), 9)
+        {
+            return Err(Gap::unknown(
+                "these numbers are too close to compare with certainty",
+            ));
         }
         Ok(self.total_cmp(other))
     }
 
     pub fn negated(&self) -> Self {
-        Self { value: -&self.value, exact: self.exact }
+        Self {
+            value: -&self.value,
+            exact: self.exact,
+        }
     }
 
     pub fn is_negative(&self) -> bool {
@@ -124,7 +150,8 @@ impl Number {
             Arithmetic::Remainder => left % right,
         };
         let whole = left.is_integer() && right.is_integer() && value.is_integer();
-        let exact = self.exact && other.exact && (whole || binary_agrees(operation, left, right, &value));
+        let exact =
+            self.exact && other.exact && (whole || binary_agrees(operation, left, right, &value));
         Self::new(value, exact)
     }
 }
@@ -136,8 +163,16 @@ fn out_of_range() -> Gap {
 type Fraction = (BigInt, BigInt);
 
 /// Whether binary arithmetic lands on the float that is nearest to the decimal result.
-fn binary_agrees(operation: Arithmetic, left: &BigDecimal, right: &BigDecimal, result: &BigDecimal) -> bool {
-    let ((a, b), (c, d)) = (nearest_float(fraction(left)), nearest_float(fraction(right)));
+fn binary_agrees(
+    operation: Arithmetic,
+    left: &BigDecimal,
+    right: &BigDecimal,
+    result: &BigDecimal,
+) -> bool {
+    let ((a, b), (c, d)) = (
+        nearest_float(fraction(left)),
+        nearest_float(fraction(right)),
+    );
     let computed = nearest_float(match operation {
         Arithmetic::Add => (a * &d + c * &b, b * d),
         Arithmetic::Subtract => (a * &d - c * &b, b * d),
@@ -152,11 +187,20 @@ fn binary_agrees(operation: Arithmetic, left: &BigDecimal, right: &BigDecimal, r
 fn fraction(decimal: &BigDecimal) -> Fraction {
     let (digits, scale) = decimal.as_bigint_and_exponent();
     let power = BigInt::from(10).pow(scale.unsigned_abs() as u32);
-    if scale < 0 { (digits * power, BigInt::one()) } else { (digits, power) }
+    if scale < 0 {
+        (digits * power, BigInt::one())
+    } else {
+        (digits, power)
+    }
 }
 
 fn nearest_float((numerator, denominator): Fraction) -> Fraction {
-    let scaled = |shift: i64| (numerator.abs() << shift.max(0), &denominator << (-shift).max(0));
+    let scaled = |shift: i64| {
+        (
+            numerator.abs() << shift.max(0),
+            &denominator << (-shift).max(0),
+        )
+    };
     let mut shift = MANTISSA_BITS - (numerator.bits() as i64 - denominator.bits() as i64);
     let (top, bottom) = scaled(shift);
     if (top / bottom).bits() as i64 > MANTISSA_BITS {

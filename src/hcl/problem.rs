@@ -62,13 +62,23 @@ struct Known {
 
 impl From<Problem> for Gap {
     fn from(problem: Problem) -> Self {
-        Self(Rc::new(Known { problem, shape: ANY_TEXT.into(), fields: Fields::new() }))
+        Self(Rc::new(Known {
+            problem,
+            shape: ANY_TEXT.into(),
+            fields: Fields::new(),
+        }))
     }
 }
 
 impl Gap {
     fn new(kind: Kind, reason: impl Into<String>) -> Self {
-        Problem { kind, cause: Cause::Other, reason: reason.into(), place: None }.into()
+        Problem {
+            kind,
+            cause: Cause::Other,
+            reason: reason.into(),
+            place: None,
+        }
+        .into()
     }
 
     pub fn unknown(reason: impl Into<String>) -> Self {
@@ -120,12 +130,20 @@ impl Gap {
 
     /// Places the problem, unless it has a more exact place already.
     pub fn at(self, place: impl FnOnce() -> Place) -> Self {
-        if self.0.problem.place.is_some() { self } else { self.edit(|known| known.problem.place = Some(place())) }
+        if self.0.problem.place.is_some() {
+            self
+        } else {
+            self.edit(|known| known.problem.place = Some(place()))
+        }
     }
 
     /// The gap of something computed from this one: the cause stays, the known parts do not.
     pub fn opaque(self) -> Self {
-        let hole = if self.shape().contains([ANY_TEXT, '/']) { ANY_TEXT } else { ANY_SEGMENT };
+        let hole = if self.shape().contains([ANY_TEXT, '/']) {
+            ANY_TEXT
+        } else {
+            ANY_SEGMENT
+        };
         self.shaped(hole).with_fields(Fields::new())
     }
 
@@ -140,13 +158,26 @@ impl Gap {
     }
 
     fn rekind(self, from: Kind, to: Kind) -> Self {
-        if self.kind() == from { self.edit(|known| known.problem.kind = to) } else { self }
+        if self.kind() == from {
+            self.edit(|known| known.problem.kind = to)
+        } else {
+            self
+        }
     }
 
     /// Of two gaps in one expression, the one to report. An unknown is never hidden behind an error.
     pub fn or_worse(self, other: Self) -> Self {
-        let rank =
-            |gap: &Self| (gap.kind() != Kind::Error, gap.kind() == Kind::Unknown, gap.shape().contains(ANY_TEXT));
-        if rank(&other) > rank(&self) { other } else { self }
+        let rank = |gap: &Self| {
+            (
+                gap.kind() != Kind::Error,
+                gap.kind() == Kind::Unknown,
+                gap.shape().contains(ANY_TEXT),
+            )
+        };
+        if rank(&other) > rank(&self) {
+            other
+        } else {
+            self
+        }
     }
 }

@@ -19,7 +19,10 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Arc::new(Self { path: path.into(), text })
+        Arc::new(Self {
+            path: path.into(),
+            text,
+        })
     }
 
     pub fn slice(&self, span: &Span) -> &str {
@@ -35,10 +38,19 @@ pub struct Place {
 
 impl Place {
     pub fn new(source: &Arc<Source>, span: &Span) -> Self {
-        Self { source: Arc::clone(source), span: span.clone() }
+        Self {
+            source: Arc::clone(source),
+            span: span.clone(),
+        }
     }
 
     pub fn line(&self) -> usize {
-        1 + self.source.text.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count()
+        1 + self
+            .source
+            .text
+            .bytes()
+            .take(self.span.start)
+            .filter(|&byte| byte == b'\n')
+            .count()
     }
 }

@@ -18,7 +18,10 @@ pub struct Body {
 
 impl Body {
     pub fn attribute(&self, name: &str) -> Option<&Expr> {
-        self.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.value)
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.name == name)
+            .map(|attribute| &attribute.value)
     }
 
     pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
@@ -64,7 +67,11 @@ pub enum Node {
     Object(Vec<(Expr, Expr)>),
     Variable(String),
     Access(Box<Expr>, Vec<Step>),
-    Call { name: String, args: Vec<Expr>, expand_last: bool },
+    Call {
+        name: String,
+        args: Vec<Expr>,
+        expand_last: bool,
+    },
     Unary(UnaryOperator, Box<Expr>),
     Binary(BinaryOperator, Box<[Expr; 2]>),
     Conditional(Box<[Expr; 3]>),
@@ -113,22 +120,37 @@ impl Expr {
                 base.references(found);
                 if let (Node::Variable(_), Some(path)) = (&base.node, found.last_mut()) {
                     path.extend(steps.iter().map_while(|step| match step {
-                        Step::Attribute(name) | Step::Index(Expr { node: Node::String(name), .. }) => {
-                            Some(name.clone())
-                        }
+                        Step::Attribute(name)
+                        | Step::Index(Expr {
+                            node: Node::String(name),
+                            ..
+                        }) => Some(name.clone()),
                         _ => None,
                     }));
                 }
                 step_references(steps, found);
             }
             Node::Template(parts) => part_references(parts, found),
-            Node::Tuple(items) | Node::Call { args: items, .. } => items.iter().for_each(|item| item.references(found)),
-            Node::Object(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|e| e.references(found)),
+            Node::Tuple(items) | Node::Call { args: items, .. } => {
+                items.iter().for_each(|item| item.references(found))
+            }
+            Node::Object(pairs) => pairs
+                .iter()
+                .flat_map(|(key, value)| [key, value])
+                .for_each(|e| e.references(found)),
             Node::Unary(_, operand) => operand.references(found),
-            Node::Binary(_, operands) => operands.iter().for_each(|operand| operand.references(found)),
-            Node::Conditional(operands) => operands.iter().for_each(|operand| operand.references(found)),
+            Node::Binary(_, operands) => operands
+                .iter()
+                .for_each(|operand| operand.references(found)),
+            Node::Conditional(operands) => operands
+                .iter()
+                .for_each(|operand| operand.references(found)),
             Node::For(each) => each.over.references(found, |inner| {
-                each.key.iter().chain(&each.condition).chain([&each.value]).for_each(|expr| expr.references(inner));
+                each.key
+                    .iter()
+                    .chain(&each.condition)
+                    .chain([&each.value])
+                    .for_each(|expr| expr.references(inner));
             }),
         }
     }
@@ -140,7 +162,9 @@ impl Loop {
         let mut inner = Vec::new();
         body(&mut inner);
         found.extend(
-            inner.into_iter().filter(|path| path[0] != self.value_name && path.first() != self.key_name.as_ref()),
+            inner.into_iter().filter(|path| {
+                path[0] != self.value_name && path.first() != self.key_name.as_ref()
+            }),
         );
     }
 }

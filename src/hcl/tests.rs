@@ -36,8 +36,18 @@ fn an_unknown_keeps_known_parts_and_is_never_caught() {
 
 #[test]
 fn a_quoted_text_evaluates_to_itself() {
-    for text in ["", "${x}", "$${x}", "%{ if }", "a\"b\\c\n\t\u{1b}", "größe $"] {
-        assert_eq!(serde_json::from_str::<String>(&outcome(&quote(text))).unwrap(), text);
+    for text in [
+        "",
+        "${x}",
+        "$${x}",
+        "%{ if }",
+        "a\"b\\c\n\t\u{1b}",
+        "größe $",
+    ] {
+        assert_eq!(
+            serde_json::from_str::<String>(&outcome(&quote(text))).unwrap(),
+            text
+        );
     }
 }
 
@@ -48,20 +58,35 @@ fn rounds() -> u64 {
 /// How many of the texts had a value. A panic names the text that caused it.
 fn evaluate_all(mut next_text: impl FnMut() -> String + Send) -> usize {
     let has_value = |text: &str| {
-        let Ok(document) = parse(Source::new("test.hcl", text)) else { return false };
-        let mut attributes = document.body.blocks.iter().flat_map(|block| &block.body.attributes);
+        let Ok(document) = parse(Source::new("test.hcl", text)) else {
+            return false;
+        };
+        let mut attributes = document
+            .body
+            .blocks
+            .iter()
+            .flat_map(|block| &block.body.attributes);
         attributes.any(|attribute| {
-            evaluate_constant(&document.source, &attribute.value).and_then(|value| encode_json(&value)).is_ok()
+            evaluate_constant(&document.source, &attribute.value)
+                .and_then(|value| encode_json(&value))
+                .is_ok()
         })
     };
     let run = || {
         (0..rounds())
             .map(|_| next_text())
-            .filter(|text| std::panic::catch_unwind(|| has_value(text)).unwrap_or_else(|_| panic!("{text:?}")))
+            .filter(|text| {
+                std::panic::catch_unwind(|| has_value(text)).unwrap_or_else(|_| panic!("{text:?}"))
+            })
             .count()
     };
     std::thread::scope(|threads| {
-        std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(threads, run).unwrap().join().unwrap()
+        std::thread::Builder::new()
+            .stack_size(limits::STACK_BYTES)
+            .spawn_scoped(threads, run)
+            .unwrap()
+            .join()
+            .unwrap()
     })
 }
 
@@ -70,13 +95,22 @@ fn evaluate_all(mut next_text: impl FnMut() -> String + Send) -> usize {
 fn damaged_files_never_panic() {
     let cases: Vec<serde_json::Value> =
         serde_json::from_str(include_str!("../../fixtures/conformance/expressions.json")).unwrap();
-    let sources: Vec<Vec<char>> = cases.iter().map(|case| case["source"].as_str().unwrap().chars().collect()).collect();
+    let sources: Vec<Vec<char>> = cases
+        .iter()
+        .map(|case| case["source"].as_str().unwrap().chars().collect())
+        .collect();
     let mut random = fastrand::Rng::with_seed(rounds());
     let with_value = evaluate_all(|| {
-        let (mut text, other) = (random.choice(&sources).unwrap().clone(), random.choice(&sources).unwrap());
+        let (mut text, other) = (
+            random.choice(&sources).unwrap().clone(),
+            random.choice(&sources).unwrap(),
+        );
         for _ in 0..random.usize(1..3) {
             let (start, from) = (random.usize(..=text.len()), random.usize(..other.len()));
-            let (end, to) = (text.len().min(start + random.usize(..4)), other.len().min(from + random.usize(..9)));
+            let (end, to) = (
+                text.len().min(start + random.usize(..4)),
+                other.len().min(from + random.usize(..9)),
+            );
             text.splice(start..end, other[from..to].iter().copied());
         }
         text.into_iter().collect()
@@ -90,11 +124,18 @@ fn no_function_panics_on_any_arguments() {
     let (arguments, names): (Vec<&str>, _) = (ARGUMENTS.split(' ').collect(), functions::names());
     let mut random = fastrand::Rng::with_seed(rounds());
     let mut call = move |inner: Option<String>| {
-        let chosen: Vec<&str> =
-            (0..random.usize(..4)).map(|_| *random.choice(&arguments).unwrap()).chain(inner.as_deref()).collect();
+        let chosen: Vec<&str> = (0..random.usize(..4))
+            .map(|_| *random.choice(&arguments).unwrap())
+            .chain(inner.as_deref())
+            .collect();
         match (random.u8(..8), &chosen[..]) {
             (0, [a, b, ..]) => {
-                format!("({a} {} {b})", random.choice(["+", "-", "*", "/", "%", "<", "==", "&&", "? 1 :"]).unwrap())
+                format!(
+                    "({a} {} {b})",
+                    random
+                        .choice(["+", "-", "*", "/", "%", "<", "==", "&&", "? 1 :"])
+                        .unwrap()
+                )
             }
             _ => format!("{}({})", random.choice(&names).unwrap(), chosen.join(", ")),
         }
@@ -110,7 +151,16 @@ fn no_function_panics_on_any_arguments() {
 
 #[test]
 fn faults_that_cannot_be_seen_are_named() {
-    for (text, cause) in [("a = 1\rb = 2\r", "carriage return"), ("a = <<EOT \r\nx\r\nEOT\r\n", "a space follows")] {
-        assert!(parse(Source::new("test.hcl", text)).unwrap_err().reason.contains(cause), "{text:?}");
+    for (text, cause) in [
+        ("a = 1\rb = 2\r", "carriage return"),
+        ("a = <<EOT \r\nx\r\nEOT\r\n", "a space follows"),
+    ] {
+        assert!(
+            parse(Source::new("test.hcl", text))
+                .unwrap_err()
+                .reason
+                .contains(cause),
+            "{text:?}"
+        );
     }
 }

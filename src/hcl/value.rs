@@ -57,7 +57,11 @@ struct Size {
 
 impl Size {
     fn of<'a>(elements: impl Iterator<Item = (usize, &'a Value)>) -> Result<Self, Gap> {
-        let mut total = Self { bytes: ELEMENT_BYTES, depth: 1, plain: true };
+        let mut total = Self {
+            bytes: ELEMENT_BYTES,
+            depth: 1,
+            plain: true,
+        };
         for (key_bytes, element) in elements {
             let size = element.size();
             total.bytes = total.bytes.saturating_add(key_bytes + size.bytes);
@@ -66,7 +70,9 @@ impl Size {
         }
         limits::check_size(total.bytes)?;
         if total.depth > VALUE_DEPTH {
-            return Err(limits::exceeded(format_args!("a value nests more than {VALUE_DEPTH} deep")));
+            return Err(limits::exceeded(format_args!(
+                "a value nests more than {VALUE_DEPTH} deep"
+            )));
         }
         Ok(total)
     }
@@ -74,7 +80,11 @@ impl Size {
 
 /// HCL keeps every string in normal form C.
 pub fn normalized(text: &str) -> Rc<str> {
-    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
 }
 
 impl From<&str> for Value {
@@ -129,7 +139,10 @@ impl Value {
 
     pub fn string_list<T: Into<Value>>(texts: impl IntoIterator<Item = T>) -> Outcome {
         let most = limits::VALUE_BYTES / ELEMENT_BYTES;
-        Self::sequence(SequenceKind::List, texts.into_iter().take(most).map(Into::into).collect())
+        Self::sequence(
+            SequenceKind::List,
+            texts.into_iter().take(most).map(Into::into).collect(),
+        )
     }
 
     /// An outcome as an element of a collection.
@@ -146,7 +159,11 @@ impl Value {
     }
 
     fn size(&self) -> Size {
-        let leaf = |bytes: usize, plain: bool| Size { bytes: ELEMENT_BYTES + bytes, depth: 0, plain };
+        let leaf = |bytes: usize, plain: bool| Size {
+            bytes: ELEMENT_BYTES + bytes,
+            depth: 0,
+            plain,
+        };
         match self {
             Self::Null | Self::Bool(_) | Self::Number(_) => leaf(0, true),
             Self::String(text) => leaf(text.len(), true),
@@ -182,11 +199,15 @@ impl Value {
     /// The same collection with other elements.
     pub fn map_elements(&self, mut change: impl FnMut(&Value) -> Outcome) -> Outcome {
         match self {
-            Self::Sequence(kind, old) => {
-                Self::sequence(*kind, old.content.iter().map(change).collect::<Result<_, _>>()?)
-            }
+            Self::Sequence(kind, old) => Self::sequence(
+                *kind,
+                old.content.iter().map(change).collect::<Result<_, _>>()?,
+            ),
             Self::Mapping(kind, old) => {
-                let fields = old.content.iter().map(|(key, element)| Ok((key.clone(), change(element)?)));
+                let fields = old
+                    .content
+                    .iter()
+                    .map(|(key, element)| Ok((key.clone(), change(element)?)));
                 Self::mapping(*kind, fields.collect::<Result<_, Gap>>()?)
             }
             other => Ok(other.clone()),
@@ -284,8 +305,12 @@ impl Ord for Value {
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Number(a), Self::Number(b)) => a.total_cmp(b),
             (Self::String(a), Self::String(b)) => a.cmp(b),
-            (Self::Sequence(kind, a), Self::Sequence(other, b)) => (kind, &a.content).cmp(&(other, &b.content)),
-            (Self::Mapping(kind, a), Self::Mapping(other, b)) => (kind, &a.content).cmp(&(other, &b.content)),
+            (Self::Sequence(kind, a), Self::Sequence(other, b)) => {
+                (kind, &a.content).cmp(&(other, &b.content))
+            }
+            (Self::Mapping(kind, a), Self::Mapping(other, b)) => {
+                (kind, &a.content).cmp(&(other, &b.content))
+            }
             _ => self.rank().cmp(&other.rank()),
         }
     }

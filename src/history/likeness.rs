@@ -23,7 +23,11 @@ pub struct Pairing {
 pub struct Configuration(Vec<Arc<[u8]>>);
 
 pub fn configuration(files: &dyn Files, unit: &Unit, worlds: &Worlds) -> Configuration {
-    let own = Site { folder: unit.source_folder.clone(), is_stack: false }.file(files, worlds);
+    let own = Site {
+        folder: unit.source_folder.clone(),
+        is_stack: false,
+    }
+    .file(files, worlds);
     let module = files
         .list(&unit.source_folder)
         .into_iter()
@@ -34,8 +38,21 @@ pub fn configuration(files: &dyn Files, unit: &Unit, worlds: &Worlds) -> Configu
         .filter_map(|file| files.read(&file).ok());
     let written = texts.filter(|bytes| !crate::tree::is_generated(bytes));
     // A checkout may change line endings and nothing else.
-    let plain = written.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n").into_bytes().into());
-    Configuration(plain.chain(unit.stack_values.iter().map(|values| values.as_bytes().into())).collect())
+    let plain = written.map(|bytes| {
+        String::from_utf8_lossy(&bytes)
+            .replace("\r\n", "\n")
+            .into_bytes()
+            .into()
+    });
+    Configuration(
+        plain
+            .chain(
+                unit.stack_values
+                    .iter()
+                    .map(|values| values.as_bytes().into()),
+            )
+            .collect(),
+    )
 }
 
 struct Profile<'a> {
@@ -50,36 +67,85 @@ struct Profile<'a> {
 impl<'a> Profile<'a> {
     fn of(files: &dyn Files, unit: &'a Unit, worlds: &Worlds) -> Self {
         let configuration = configuration(files, unit, worlds);
-        let document = configuration.0.first().and_then(|own| parse_file("terragrunt.hcl".as_ref(), own).ok());
+        let document = configuration
+            .0
+            .first()
+            .and_then(|own| parse_file("terragrunt.hcl".as_ref(), own).ok());
         let (mut boilerplate, mut kind) = (Vec::new(), None);
         if let Some(document) = &document {
             boilerplate.extend(
-                document.body.blocks_of("include").flat_map(|block| document.source.slice(&block.span).lines()),
+                document
+                    .body
+                    .blocks_of("include")
+                    .flat_map(|block| document.source.slice(&block.span).lines()),
             );
-            let source = document.body.blocks_of("terraform").find_map(|block| block.body.attribute("source"));
+            let source = document
+                .body
+                .blocks_of("terraform")
+                .find_map(|block| block.body.attribute("source"));
             kind = source.and_then(|source| {
-                Some(document.source.slice(&source.span).split('?').next()?.replace("../", "").replace('"', ""))
+                Some(
+                    document
+                        .source
+                        .slice(&source.span)
+                        .split('?')
+                        .next()?
+                        .replace("../", "")
+                        .replace('"', ""),
+                )
             });
         }
-        let texts: Vec<_> = configuration.0.iter().map(|bytes| String::from_utf8_lossy(bytes)).collect();
+        let texts: Vec<_> = configuration
+            .0
+            .iter()
+            .map(|bytes| String::from_utf8_lossy(bytes))
+            .collect();
         let mut lines = Vec::new();
         for line in texts.iter().flat_map(|text| text.lines()) {
             // The shared root says nothing. Another included file says what kind of unit this is.
             let is_boilerplate = boilerplate.contains(&line) && !line.contains('/');
-            if !is_boilerplate && line.contains(char::is_alphanumeric) && !line.trim_end().ends_with(['{', '[']) {
-                lines.push(FxBuildHasher.hash_one(line.split_whitespace().collect::<String>().replace("../", "")));
+            if !is_boilerplate
+                && line.contains(char::is_alphanumeric)
+                && !line.trim_end().ends_with(['{', '['])
+            {
+                lines.push(
+                    FxBuildHasher.hash_one(
+                        line.split_whitespace()
+                            .collect::<String>()
+                            .replace("../", ""),
+                    ),
+                );
             }
         }
         lines.sort_unstable();
-        Self { path: &unit.path, exact: FxBuildHasher.hash_one(&configuration), kind, lines }
+        Self {
+            path: &unit.path,
+            exact: FxBuildHasher.hash_one(&configuration),
+            kind,
+            lines,
+        }
     }
 
     /// The share of lines in common, in thousandths; then how much of the path's end and start they share.
     fn score(&self, other: &Self) -> Option<(u32, usize, usize)> {
-        let share = if self.exact == other.exact { 2.0 } else { self.share(other) };
+        let share = if self.exact == other.exact {
+            2.0
+        } else {
+            self.share(other)
+        };
         let same = |(a, b): &(&str, &str)| a == b;
-        let end = self.path.rsplit('/').zip(other.path.rsplit('/')).take_while(same).count();
-        let start = self.path.split('/').zip(other.path.split('/')).take_while(same).count();
+        let end = self
+            .path
+            .rsplit('/')
+            .zip(other.path.rsplit('/'))
+            .take_while(same)
+            .count();
+        let start = self
+            .path
+            .split('/')
+            .zip(other.path.split('/'))
+            .take_while(same)
+            .count();
         (share >= THRESHOLD).then_some(((share * 1000.0) as u32, end, start))
     }
 
@@ -104,27 +170,49 @@ pub fn pair(
     after: &dyn Files,
     worlds: &Worlds,
 ) -> FxHashMap<String, Pairing> {
-    let mut pairings: FxHashMap<String, Pairing> =
-        removed.iter().map(|unit| (unit.path.clone(), Pairing::default())).collect();
+    let mut pairings: FxHashMap<String, Pairing> = removed
+        .iter()
+        .map(|unit| (unit.path.clone(), Pairing::default()))
+        .collect();
     if added.is_empty() {
         return pairings;
     }
-    let removed: Vec<Profile<'_>> = removed.iter().map(|unit| Profile::of(before, unit, worlds)).collect();
-    let added: Vec<Profile<'_>> = added.iter().map(|unit| Profile::of(after, unit, worlds)).collect();
+    let removed: Vec<Profile<'_>> = removed
+        .iter()
+        .map(|unit| Profile::of(before, unit, worlds))
+        .collect();
+    let added: Vec<Profile<'_>> = added
+        .iter()
+        .map(|unit| Profile::of(after, unit, worlds))
+        .collect();
     let mut groups = FxHashMap::<u64, (Vec<&Profile<'_>>, Vec<&Profile<'_>>)>::default();
-    let group = |profile: &Profile<'_>| if removed.len() * added.len() > MOST_COMPARISONS { profile.exact } else { 0 };
-    removed.iter().for_each(|profile| groups.entry(group(profile)).or_default().0.push(profile));
-    added.iter().for_each(|profile| groups.entry(group(profile)).or_default().1.push(profile));
+    let group = |profile: &Profile<'_>| {
+        if removed.len() * added.len() > MOST_COMPARISONS {
+            profile.exact
+        } else {
+            0
+        }
+    };
+    removed
+        .iter()
+        .for_each(|profile| groups.entry(group(profile)).or_default().0.push(profile));
+    added
+        .iter()
+        .for_each(|profile| groups.entry(group(profile)).or_default().1.push(profile));
 
     for (removed, added) in groups.values() {
         for old in removed {
             let pairing = match best(old, added)[..] {
                 [new] if matches!(best(new, removed)[..], [only] if only.path == old.path) => {
-                    Pairing { renamed_to: Some(new.path.into()), lookalikes: Vec::new() }
+                    Pairing {
+                        renamed_to: Some(new.path.into()),
+                        lookalikes: Vec::new(),
+                    }
                 }
-                ref tied => {
-                    Pairing { renamed_to: None, lookalikes: tied.iter().take(3).map(|new| new.path.into()).collect() }
-                }
+                ref tied => Pairing {
+                    renamed_to: None,
+                    lookalikes: tied.iter().take(3).map(|new| new.path.into()).collect(),
+                },
             };
             pairings.insert(old.path.into(), pairing);
         }
@@ -134,8 +222,14 @@ pub fn pair(
 
 /// The candidates with the highest score.
 fn best<'a, 'p>(profile: &Profile<'_>, candidates: &[&'a Profile<'p>]) -> Vec<&'a Profile<'p>> {
-    let scored: Vec<_> =
-        candidates.iter().filter_map(|candidate| Some((profile.score(candidate)?, *candidate))).collect();
+    let scored: Vec<_> = candidates
+        .iter()
+        .filter_map(|candidate| Some((profile.score(candidate)?, *candidate)))
+        .collect();
     let highest = scored.iter().map(|(score, _)| *score).max();
-    scored.into_iter().filter(|(score, _)| Some(*score) == highest).map(|(_, candidate)| candidate).collect()
+    scored
+        .into_iter()
+        .filter(|(score, _)| Some(*score) == highest)
+        .map(|(_, candidate)| candidate)
+        .collect()
 }

@@ -45,17 +45,36 @@ pub struct History {
 
 impl History {
     pub fn read(tree: &Tree) -> Self {
-        let none = |note: String| Self { depth: Depth::None, formers: Vec::new(), notes: vec![note], past: None };
-        let consequence = "so a deleted unit cannot be told from a renamed one, or from someone else's";
+        let none = |note: String| Self {
+            depth: Depth::None,
+            formers: Vec::new(),
+            notes: vec![note],
+            past: None,
+        };
+        let consequence =
+            "so a deleted unit cannot be told from a renamed one, or from someone else's";
         let repository = match &tree.repository {
             Ok(Some(repository)) if repository.head.is_some() => repository,
             Ok(Some(_)) => return none(format!("The repository has no commits, {consequence}.")),
-            Err(trouble) => return none(format!("History could not be read, {consequence}: {trouble}")),
-            Ok(None) => return none(format!("The tree is not in a git repository, {consequence}.")),
+            Err(trouble) => {
+                return none(format!(
+                    "History could not be read, {consequence}: {trouble}"
+                ));
+            }
+            Ok(None) => {
+                return none(format!(
+                    "The tree is not in a git repository, {consequence}."
+                ));
+            }
         };
         let mut past = match Past::new(tree, repository) {
             Ok(past) => past,
-            Err(failure) => return none(format!("History could not be read, {consequence}: {}", failure.message)),
+            Err(failure) => {
+                return none(format!(
+                    "History could not be read, {consequence}: {}",
+                    failure.message
+                ));
+            }
         };
         let (formers, walked) = walk::former_units(tree, &mut past);
         let mut notes = Vec::new();
@@ -64,22 +83,43 @@ impl History {
         }
         if walked.is_err() || past.objects.missed_any() {
             let remedy = "Run `git fetch --refetch --no-filter`, or clone without --filter";
-            notes.push(format!("The clone lacks some old files, so some removals are unexplained. {remedy}."));
+            notes.push(format!(
+                "The clone lacks some old files, so some removals are unexplained. {remedy}."
+            ));
         }
-        let depth = if notes.is_empty() { Depth::Full } else { Depth::Shallow };
-        Self { depth, formers, notes, past: Some(past) }
+        let depth = if notes.is_empty() {
+            Depth::Full
+        } else {
+            Depth::Shallow
+        };
+        Self {
+            depth,
+            formers,
+            notes,
+            past: Some(past),
+        }
     }
 
     /// The units that each unmerged branch adds or changes, with the branch's name.
     pub fn branch_units(&self, tree: &Tree) -> Vec<(String, Unit)> {
-        let Some(past) = &self.past else { return Vec::new() };
+        let Some(past) = &self.past else {
+            return Vec::new();
+        };
         let mut branches = past.repository.unmerged_branches().unwrap_or_default();
         branches.sort_by(|a, b| a.1.cmp(&b.1));
         branches.dedup_by(|a, b| a.1 == b.1);
         let units = branches.par_iter().flat_map_iter(|(name, tip)| {
-            let base = past.repository.merge_base("HEAD", tip).unwrap_or_else(|| "HEAD".into());
-            let changes = past.repository.changes_between(&base, tip).unwrap_or_default();
-            past.units_changed(tree, &changes, &base, tip).into_iter().map(|unit| (name.clone(), unit))
+            let base = past
+                .repository
+                .merge_base("HEAD", tip)
+                .unwrap_or_else(|| "HEAD".into());
+            let changes = past
+                .repository
+                .changes_between(&base, tip)
+                .unwrap_or_default();
+            past.units_changed(tree, &changes, &base, tip)
+                .into_iter()
+                .map(|unit| (name.clone(), unit))
         });
         units.collect()
     }
@@ -87,23 +127,39 @@ impl History {
     /// The units of the merge base with a reference, but for those that are certainly the same now.
     pub fn units_at_merge_base(&self, tree: &Tree, reference: &str) -> Result<Vec<Unit>> {
         let fetch = "Fetch it with its history. With actions/checkout, that is `fetch-depth: 0`.";
-        let past = self.past.as_ref().ok_or_else(|| Failure::new("--base needs a git repository with commits"))?;
-        let unknown = || Failure::new(format!("--base: git knows no commit named `{reference}`")).help(fetch);
+        let past = self
+            .past
+            .as_ref()
+            .ok_or_else(|| Failure::new("--base needs a git repository with commits"))?;
+        let unknown =
+            || Failure::new(format!("--base: git knows no commit named `{reference}`")).help(fetch);
         let tip = past.repository.resolve(reference).ok_or_else(unknown)?;
-        let unrelated =
-            || Failure::new(format!("--base: this clone has no commit in common with `{reference}`")).help(fetch);
-        let base = past.repository.merge_base("HEAD", &tip).ok_or_else(unrelated)?;
+        let unrelated = || {
+            Failure::new(format!(
+                "--base: this clone has no commit in common with `{reference}`"
+            ))
+            .help(fetch)
+        };
+        let base = past
+            .repository
+            .merge_base("HEAD", &tip)
+            .ok_or_else(unrelated)?;
         let units = past.units_differing_at(tree, &base)?;
         if past.objects.missed_any() {
-            return Err(Failure::new("--base: this partial clone lacks some old files").help("Clone without --filter."));
+            return Err(
+                Failure::new("--base: this partial clone lacks some old files")
+                    .help("Clone without --filter."),
+            );
         }
         Ok(units)
     }
 
     /// The name of the remote's default branch, and its units that may differ from the live ones.
     pub fn units_on_default_branch(&self, tree: &Tree) -> Result<Option<(String, Vec<Unit>)>> {
-        let Some((past, (name, tip))) =
-            self.past.as_ref().and_then(|p| Some((p, p.repository.remote_default_branch()?)))
+        let Some((past, (name, tip))) = self
+            .past
+            .as_ref()
+            .and_then(|p| Some((p, p.repository.remote_default_branch()?)))
         else {
             return Ok(None);
         };
@@ -118,7 +174,8 @@ impl History {
     /// Whether a live unit's configuration is byte for byte that of a former one.
     pub fn is_unchanged(&self, tree: &Tree, former: &Former, live: &Unit) -> bool {
         let Some(past) = &self.past else { return false };
-        let old = likeness::configuration(&past.files(&former.last_commit), &former.unit, &tree.worlds);
+        let old =
+            likeness::configuration(&past.files(&former.last_commit), &former.unit, &tree.worlds);
         old == likeness::configuration(&tree.disk, live, &tree.worlds)
     }
 }

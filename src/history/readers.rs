@@ -18,7 +18,9 @@ impl Readers {
     pub fn of(traces: &[(Site, Vec<Key>)]) -> Self {
         let mut readers = Self::default();
         readers.by_key.reserve(traces.len() * 12);
-        traces.iter().for_each(|(site, trace)| readers.add(site, trace));
+        traces
+            .iter()
+            .for_each(|(site, trace)| readers.add(site, trace));
         readers
     }
 
@@ -28,13 +30,24 @@ impl Readers {
             self.sites.push(site.clone());
             (self.sites.len() as u32 - 1, Vec::new())
         });
-        let new: Vec<Key> = trace.iter().copied().filter(|key| filed.binary_search(key).is_err()).collect();
-        new.iter().for_each(|key| self.by_key.entry(*key).or_default().push(*number));
+        let new: Vec<Key> = trace
+            .iter()
+            .copied()
+            .filter(|key| filed.binary_search(key).is_err())
+            .collect();
+        new.iter()
+            .for_each(|key| self.by_key.entry(*key).or_default().push(*number));
         filed.extend(new);
         filed.sort_unstable();
     }
 
-    pub fn affected(&self, tree: &Tree, changes: &[Change], before: &dyn Files, after: &dyn Files) -> Vec<Site> {
+    pub fn affected(
+        &self,
+        tree: &Tree,
+        changes: &[Change],
+        before: &dyn Files,
+        after: &dyn Files,
+    ) -> Vec<Site> {
         let (mut sites, mut keys) = (Vec::new(), FxHashSet::default());
         let is_read = |key: &Key| self.by_key.contains_key(key);
         for change in changes {
@@ -42,7 +55,8 @@ impl Readers {
             let presence = trace::key(&path, PRESENCE);
             let comes_or_goes = change.comes_or_goes;
             sites.extend(
-                Site::at(&tree.root, &change.path, &tree.worlds).filter(|_| comes_or_goes || !is_read(&presence)),
+                Site::at(&tree.root, &change.path, &tree.worlds)
+                    .filter(|_| comes_or_goes || !is_read(&presence)),
             );
             keys.insert(trace::key(&path, BYTES));
             if !comes_or_goes {
@@ -54,17 +68,36 @@ impl Readers {
                 );
                 continue;
             }
-            keys.extend([presence, trace::key(path.parent().unwrap_or(&path), LISTING)]);
-            for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(&tree.root)) {
+            keys.extend([
+                presence,
+                trace::key(path.parent().unwrap_or(&path), LISTING),
+            ]);
+            for folder in path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| folder.starts_with(&tree.root))
+            {
                 keys.insert(trace::key(folder, SUBTREE));
                 let presence = trace::key(folder, PRESENCE);
-                if is_read(&presence) && !keys.contains(&presence) && before.entry(folder) != after.entry(folder) {
+                if is_read(&presence)
+                    && !keys.contains(&presence)
+                    && before.entry(folder) != after.entry(folder)
+                {
                     keys.insert(presence);
                 }
             }
         }
-        let numbers: FxHashSet<u32> = keys.iter().filter_map(|key| self.by_key.get(key)).flatten().copied().collect();
-        sites.extend(numbers.into_iter().map(|number| self.sites[number as usize].clone()));
+        let numbers: FxHashSet<u32> = keys
+            .iter()
+            .filter_map(|key| self.by_key.get(key))
+            .flatten()
+            .copied()
+            .collect();
+        sites.extend(
+            numbers
+                .into_iter()
+                .map(|number| self.sites[number as usize].clone()),
+        );
         sites.sort();
         sites.dedup();
         sites
@@ -77,5 +110,9 @@ fn changed_items(path: &Path, before: &dyn Files, after: &dyn Files) -> Option<V
     if before == after {
         return Some(Vec::new());
     }
-    Some(trace::changed_items(path, &*parse_file(path, &before).ok()?, &*parse_file(path, &after).ok()?))
+    Some(trace::changed_items(
+        path,
+        &*parse_file(path, &before).ok()?,
+        &*parse_file(path, &after).ok()?,
+    ))
 }

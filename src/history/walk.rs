@@ -15,7 +15,11 @@ use std::path::PathBuf;
 type Claim = (String, Vec<Address>, Vec<Pattern>);
 
 fn claim(unit: &Unit) -> Claim {
-    (unit.path.clone(), unit.addresses().cloned().collect(), unit.variants.clone())
+    (
+        unit.path.clone(),
+        unit.addresses().cloned().collect(),
+        unit.variants.clone(),
+    )
 }
 
 struct Walk<'a> {
@@ -51,19 +55,34 @@ pub fn former_units(tree: &Tree, past: &mut Past) -> (Vec<Former>, Result<()>) {
         included: FxHashSet::default(),
         stack_sources: FxHashSet::default(),
     };
-    walk.step(&Step { parent: &head, commit: None, landed: None, changes: &uncommitted });
+    walk.step(&Step {
+        parent: &head,
+        commit: None,
+        landed: None,
+        changes: &uncommitted,
+    });
 
     let (mut next_on_branch, mut landings) = (head, FxHashMap::<String, Timestamp>::default());
     let walked = repository.log(|commit, changes| {
         let mut landed = landings.remove(&commit.id).unwrap_or(commit.time);
-        let Some(parent) = commit.parents.first() else { return };
+        let Some(parent) = commit.parents.first() else {
+            return;
+        };
         if commit.id == next_on_branch {
             (landed, next_on_branch) = (commit.time, parent.clone());
         }
         for parent in &commit.parents {
-            landings.entry(parent.clone()).and_modify(|time| *time = landed.min(*time)).or_insert(landed);
+            landings
+                .entry(parent.clone())
+                .and_modify(|time| *time = landed.min(*time))
+                .or_insert(landed);
         }
-        walk.step(&Step { parent, commit: Some(&commit), landed: Some(landed), changes: &changes });
+        walk.step(&Step {
+            parent,
+            commit: Some(&commit),
+            landed: Some(landed),
+            changes: &changes,
+        });
     });
     (walk.finish(), walked)
 }
@@ -71,9 +90,15 @@ pub fn former_units(tree: &Tree, past: &mut Past) -> (Vec<Former>, Result<()>) {
 impl Walk<'_> {
     fn step(&mut self, step: &Step<'_>) {
         let tree = self.tree;
-        let (before, committed) = (self.past.files(step.parent), step.commit.map(|commit| self.past.files(&commit.id)));
+        let (before, committed) = (
+            self.past.files(step.parent),
+            step.commit.map(|commit| self.past.files(&commit.id)),
+        );
         let after: &dyn Files = committed.as_ref().map_or(&tree.disk, |files| files);
-        let sites = self.past.readers.affected(tree, step.changes, &before, after);
+        let sites = self
+            .past
+            .readers
+            .affected(tree, step.changes, &before, after);
         if sites.is_empty() {
             return;
         }
@@ -85,25 +110,48 @@ impl Walk<'_> {
             old.extend(found.units.into_iter().filter(|unit| !unit.is_whole_stack));
         }
         // A unit that is just as it is now matters only as a link in a chain of renames.
-        let is_as_now = |unit: &Unit| tree.unit(&unit.path).is_some_and(|live| claim(live) == claim(unit));
-        let may_remove = step.changes.iter().any(|change| change.is_deletion) || sites.iter().any(|site| site.is_stack);
+        let is_as_now = |unit: &Unit| {
+            tree.unit(&unit.path)
+                .is_some_and(|live| claim(live) == claim(unit))
+        };
+        let may_remove = step.changes.iter().any(|change| change.is_deletion)
+            || sites.iter().any(|site| site.is_stack);
         if old.is_empty() || (!may_remove && old.iter().all(is_as_now)) {
             return;
         }
 
-        let new: Vec<Unit> = past::resolve(tree, after, &sites).into_iter().flat_map(|site| site.units).collect();
-        let remaining: FxHashMap<&str, &Unit> = new.iter().map(|unit| (unit.path.as_str(), unit)).collect();
-        let removed: Vec<&Unit> = old.iter().filter(|unit| !remaining.contains_key(unit.path.as_str())).collect();
+        let new: Vec<Unit> = past::resolve(tree, after, &sites)
+            .into_iter()
+            .flat_map(|site| site.units)
+            .collect();
+        let remaining: FxHashMap<&str, &Unit> =
+            new.iter().map(|unit| (unit.path.as_str(), unit)).collect();
+        let removed: Vec<&Unit> = old
+            .iter()
+            .filter(|unit| !remaining.contains_key(unit.path.as_str()))
+            .collect();
         let pairings = self.pair(&removed, &new, &sites, &before, after);
         let fates: Vec<_> = pairings
             .iter()
-            .map(|(path, pairing)| (path.clone(), pairing.renamed_to.as_ref().and_then(|to| self.fate_of(to))))
+            .map(|(path, pairing)| {
+                (
+                    path.clone(),
+                    pairing.renamed_to.as_ref().and_then(|to| self.fate_of(to)),
+                )
+            })
             .collect();
         self.fate.extend(fates);
 
         for unit in old {
-            if !is_as_now(&unit) && remaining.get(unit.path.as_str()).is_none_or(|next| claim(next) != claim(&unit)) {
-                let lookalikes = pairings.get(&unit.path).map(|pairing| pairing.lookalikes.clone()).unwrap_or_default();
+            if !is_as_now(&unit)
+                && remaining
+                    .get(unit.path.as_str())
+                    .is_none_or(|next| claim(next) != claim(&unit))
+            {
+                let lookalikes = pairings
+                    .get(&unit.path)
+                    .map(|pairing| pairing.lookalikes.clone())
+                    .unwrap_or_default();
                 self.record(unit, lookalikes, step);
             }
         }
@@ -117,9 +165,14 @@ impl Walk<'_> {
         before: &dyn Files,
         after: &dyn Files,
     ) -> FxHashMap<String, Pairing> {
-        let mut added: Vec<&Unit> = new.iter().filter(|unit| !removed.is_empty() && !unit.is_whole_stack).collect();
+        let mut added: Vec<&Unit> = new
+            .iter()
+            .filter(|unit| !removed.is_empty() && !unit.is_whole_stack)
+            .collect();
         if !added.is_empty() {
-            let existing = past::resolve(self.tree, before, sites).into_iter().flat_map(|site| site.units);
+            let existing = past::resolve(self.tree, before, sites)
+                .into_iter()
+                .flat_map(|site| site.units);
             let existing: FxHashSet<String> = existing.map(|unit| unit.path).collect();
             added.retain(|unit| !existing.contains(&unit.path));
         }
@@ -127,23 +180,45 @@ impl Walk<'_> {
     }
 
     fn fate_of(&self, path: &str) -> Option<String> {
-        self.fate.get(path).cloned().flatten().or_else(|| self.live_at(path))
+        self.fate
+            .get(path)
+            .cloned()
+            .flatten()
+            .or_else(|| self.live_at(path))
     }
 
     fn live_at(&self, path: &str) -> Option<String> {
-        self.tree.unit(path).filter(|live| live.role != Role::TerraformRoot).map(|live| live.path.clone())
+        self.tree
+            .unit(path)
+            .filter(|live| live.role != Role::TerraformRoot)
+            .map(|live| live.path.clone())
     }
 
     fn record(&mut self, unit: Unit, lookalikes: Vec<String>, step: &Step<'_>) {
-        let successor = self.live_at(&unit.path).or_else(|| self.fate_of(&unit.path));
+        let successor = self
+            .live_at(&unit.path)
+            .or_else(|| self.fate_of(&unit.path));
         let Some(&known) = self.recorded.get(&claim(&unit)) else {
             self.recorded.insert(claim(&unit), self.formers.len());
-            let (last_commit, removal, landed) = (step.parent.into(), step.commit.cloned(), step.landed);
-            return self.formers.push(Former { unit, last_commit, removal, landed, successor, lookalikes });
+            let (last_commit, removal, landed) =
+                (step.parent.into(), step.commit.cloned(), step.landed);
+            return self.formers.push(Former {
+                unit,
+                last_commit,
+                removal,
+                landed,
+                successor,
+                lookalikes,
+            });
         };
         // A merge only brought the removal in. The commit on the merged branch made it, and may show a rename.
         let former = &mut self.formers[known];
-        if former.landed == step.landed && former.removal.as_ref().is_some_and(|commit| commit.parents.len() > 1) {
+        if former.landed == step.landed
+            && former
+                .removal
+                .as_ref()
+                .is_some_and(|commit| commit.parents.len() > 1)
+        {
             former.removal = step.commit.cloned();
             former.successor = former.successor.take().or(successor);
         }
@@ -155,7 +230,10 @@ impl Walk<'_> {
             if self.included.contains(&unit.declared_in) || live_role == Some(Role::Parent) {
                 unit.role = Role::Parent;
             } else if live_role == Some(Role::StackSource)
-                || unit.declared_in.ancestors().any(|folder| self.stack_sources.contains(folder))
+                || unit
+                    .declared_in
+                    .ancestors()
+                    .any(|folder| self.stack_sources.contains(folder))
             {
                 unit.role = Role::StackSource;
             } else if self.tree.settings.ignores(&self.tree.root, unit) {

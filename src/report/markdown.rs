@@ -20,11 +20,15 @@ fn plain(text: &str) -> String {
             '&' => escaped += "&amp;",
             // GitHub finds mentions and links after unescaping, so only an invisible joiner stops them.
             '@' | '#' => escaped += &format!("\\{c}&#8288;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => escaped += &format!("\\{c}"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => {
+                escaped += &format!("\\{c}")
+            }
             c => escaped.push(c),
         }
     }
-    escaped.replace("://", ":&#8288;//").replace("www.", "www&#8288;.")
+    escaped
+        .replace("://", ":&#8288;//")
+        .replace("www.", "www&#8288;.")
 }
 
 /// A code span, in which everything is text.
@@ -38,14 +42,27 @@ fn code(text: &str) -> String {
 }
 
 fn row(report: &Report<'_>, finding: &Finding) -> String {
-    let tolerated = if report.is_tolerated(finding) { " (tolerated)" } else { "" };
-    let resources: Vec<String> = wording::resources(finding, 3).iter().map(|line| code(line)).collect();
+    let tolerated = if report.is_tolerated(finding) {
+        " (tolerated)"
+    } else {
+        ""
+    };
+    let resources: Vec<String> = wording::resources(finding, 3)
+        .iter()
+        .map(|line| code(line))
+        .collect();
     let content = if resources.is_empty() {
-        finding.content().map_or("not read", |content| content.name()).into()
+        finding
+            .content()
+            .map_or("not read", |content| content.name())
+            .into()
     } else {
         resources.join("<br>")
     };
-    let (name, evidence) = (code(&wording::name(finding)), plain(&report.evidence(finding)));
+    let (name, evidence) = (
+        code(&wording::name(finding)),
+        plain(&report.evidence(finding)),
+    );
     format!(
         "| {name} | {evidence}{tolerated} | {content} | {} |\n",
         finding.command.as_deref().map(code).unwrap_or_default()
@@ -55,23 +72,58 @@ fn row(report: &Report<'_>, finding: &Finding) -> String {
 pub fn render(report: &Report<'_>) -> String {
     let audit = report.audit;
     let mut lines = vec![format!("### tgorphan: {}\n\n", report.verdict())];
-    lines.extend(report.incompleteness().map(|why| format!("**{}**\n\n", plain(&why))));
-    lines
-        .extend(audit.errors.iter().take(10).map(|error| format!("- Error: {}\n\n", plain(&error.failure.sentence()))));
+    lines.extend(
+        report
+            .incompleteness()
+            .map(|why| format!("**{}**\n\n", plain(&why))),
+    );
+    lines.extend(
+        audit
+            .errors
+            .iter()
+            .take(10)
+            .map(|error| format!("- Error: {}\n\n", plain(&error.failure.sentence()))),
+    );
     let orphans = report.orphans();
     if !orphans.is_empty() {
-        lines.push("| Orphan | What happened | Tracks | To settle it |\n|---|---|---|---|\n".into());
+        lines
+            .push("| Orphan | What happened | Tracks | To settle it |\n|---|---|---|---|\n".into());
         lines.extend(orphans.iter().map(|finding| row(report, finding)));
         lines.push("\n".into());
     }
-    let item = |lead: &str, subject: &str, text: &str| format!("- {lead} {}: {}\n", code(subject), plain(text));
-    lines.extend(audit.collisions.iter().map(|each| item("Collision on", &each.address.url(), &each.units.join(", "))));
-    lines.extend(audit.unresolved().filter_map(|unit| Some(item("Unresolved", &unit.path, &unit.problem()?.reason))));
-    lines.extend(audit.notes.iter().map(|note| item("Note on", &note.subject, &note.failure.message)));
-    lines.extend(audit.tallies.iter().map(|(bucket, tally)| item("Scanned", &bucket.url(), &wording::tally(tally))));
+    let item = |lead: &str, subject: &str, text: &str| {
+        format!("- {lead} {}: {}\n", code(subject), plain(text))
+    };
+    lines.extend(
+        audit
+            .collisions
+            .iter()
+            .map(|each| item("Collision on", &each.address.url(), &each.units.join(", "))),
+    );
+    lines.extend(
+        audit
+            .unresolved()
+            .filter_map(|unit| Some(item("Unresolved", &unit.path, &unit.problem()?.reason))),
+    );
+    lines.extend(
+        audit
+            .notes
+            .iter()
+            .map(|note| item("Note on", &note.subject, &note.failure.message)),
+    );
+    lines.extend(
+        audit
+            .tallies
+            .iter()
+            .map(|(bucket, tally)| item("Scanned", &bucket.url(), &wording::tally(tally))),
+    );
     let others = audit.findings.iter().filter(|finding| !finding.is_orphan());
     lines.extend(others.map(|finding| {
-        item(&format!("Not an orphan, but {}", finding.status.name()), &finding.address.url(), &finding.reason)
+        item(
+            &format!("Not an orphan, but {}", finding.status.name()),
+            &finding.address.url(),
+            &finding.reason,
+        )
     }));
 
     let mut text = String::new();

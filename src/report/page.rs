@@ -19,13 +19,20 @@ pub struct Page {
 
 impl Page {
     pub fn new(width: usize) -> Self {
-        Self { text: String::new(), width }
+        Self {
+            text: String::new(),
+            width,
+        }
     }
 
     /// One line that is never broken, so that a name or a command can be copied.
     pub fn line(&mut self, indent: usize, pieces: &[(Style, &str)]) {
         self.text += &" ".repeat(indent);
-        self.text.extend(pieces.iter().map(|(style, text)| format!("{style}{}{style:#}", printable(text))));
+        self.text.extend(
+            pieces
+                .iter()
+                .map(|(style, text)| format!("{style}{}{style:#}", printable(text))),
+        );
         self.text.push('\n');
     }
 
@@ -34,7 +41,16 @@ impl Page {
         if rest.is_empty() {
             self.line(2, &[mark, (PLAIN, " "), (BOLD, name)]);
         } else if 6 + name.chars().count() + rest.chars().count() <= self.width {
-            self.line(2, &[mark, (PLAIN, " "), (BOLD, name), (PLAIN, "  "), (PLAIN, rest)]);
+            self.line(
+                2,
+                &[
+                    mark,
+                    (PLAIN, " "),
+                    (BOLD, name),
+                    (PLAIN, "  "),
+                    (PLAIN, rest),
+                ],
+            );
         } else {
             self.heading(mark, name, "");
             self.prose(6, rest);
@@ -45,12 +61,17 @@ impl Page {
     pub fn prose(&mut self, indent: usize, text: &str) {
         const UNBREAKABLE: &str = "\u{fdd2}";
         let text = printable(text);
-        let pieces = text
-            .split('`')
-            .enumerate()
-            .map(|(index, piece)| if index % 2 == 1 { piece.replace(' ', UNBREAKABLE) } else { piece.into() });
+        let pieces = text.split('`').enumerate().map(|(index, piece)| {
+            if index % 2 == 1 {
+                piece.replace(' ', UNBREAKABLE)
+            } else {
+                piece.into()
+            }
+        });
         let options = Options::new(self.width.saturating_sub(indent).max(20)).break_words(false);
-        let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+        let options = options
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation);
         for line in textwrap::wrap(
             &pieces.collect::<Vec<_>>().join("`"),
             options.wrap_algorithm(textwrap::WrapAlgorithm::FirstFit),
@@ -61,10 +82,19 @@ impl Page {
 
     /// At most `most` lines.
     pub fn list<T: AsRef<str>>(&mut self, indent: usize, items: &[T], most: usize) {
-        let shown = if items.len() > most { most - 1 } else { items.len() };
-        items[..shown].iter().for_each(|item| self.line(indent, &[(PLAIN, item.as_ref())]));
+        let shown = if items.len() > most {
+            most - 1
+        } else {
+            items.len()
+        };
+        items[..shown]
+            .iter()
+            .for_each(|item| self.line(indent, &[(PLAIN, item.as_ref())]));
         if shown < items.len() {
-            self.line(indent, &[(DIM, &format!("and {} more", items.len() - shown))]);
+            self.line(
+                indent,
+                &[(DIM, &format!("and {} more", items.len() - shown))],
+            );
         }
     }
 
@@ -78,8 +108,16 @@ impl Page {
     pub fn finish(self) -> String {
         let defuse = |line: &str| {
             let bare = anstream::adapter::strip_str(line).to_string();
-            if bare.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line.into() }
+            if bare.trim_start().starts_with("::") {
+                line.replacen("::", "\\::", 1)
+            } else {
+                line.into()
+            }
         };
-        self.text.split_inclusive('\n').map(defuse).collect::<String>().replace("##[", "##\\[")
+        self.text
+            .split_inclusive('\n')
+            .map(defuse)
+            .collect::<String>()
+            .replace("##[", "##\\[")
     }
 }

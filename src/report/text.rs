@@ -22,17 +22,28 @@ fn mark(finding: &Finding) -> (Style, &'static str) {
 
 pub fn render(report: &Report<'_>, mut page: Page) -> String {
     let audit = report.audit;
-    let buckets: Vec<String> =
-        audit.tallies.iter().map(|(bucket, tally)| format!("{}: {}", bucket.url(), wording::tally(tally))).collect();
+    let buckets: Vec<String> = audit
+        .tallies
+        .iter()
+        .map(|(bucket, tally)| format!("{}: {}", bucket.url(), wording::tally(tally)))
+        .collect();
     page.list(0, &buckets, 10);
 
     let mut orphans = report.orphans();
     for subtree in audit.moved_subtrees() {
-        let moved: BTreeSet<_> = subtree.findings.iter().map(|finding| &finding.address).collect();
+        let moved: BTreeSet<_> = subtree
+            .findings
+            .iter()
+            .map(|finding| &finding.address)
+            .collect();
         orphans.retain(|finding| !moved.contains(&finding.address));
         write_subtree(&mut page, report, &subtree);
     }
-    let empty: Vec<&Finding> = orphans.iter().copied().filter(|finding| finding.action == Action::Prune).collect();
+    let empty: Vec<&Finding> = orphans
+        .iter()
+        .copied()
+        .filter(|finding| finding.action == Action::Prune)
+        .collect();
     if empty.len() > MOST_ALIKE {
         orphans.retain(|finding| finding.action != Action::Prune);
     }
@@ -42,34 +53,65 @@ pub fn render(report: &Report<'_>, mut page: Page) -> String {
     }
     for (index, finding) in orphans.iter().enumerate() {
         let is_ambiguous = namesakes[&wording::name(finding)] > 1;
-        write_orphan(&mut page, report, finding, index < MOST_IN_FULL, is_ambiguous);
+        write_orphan(
+            &mut page,
+            report,
+            finding,
+            index < MOST_IN_FULL,
+            is_ambiguous,
+        );
     }
     if empty.len() > MOST_ALIKE {
         page.gap();
         page.heading((RED, "-"), &count(empty.len(), "empty state"), "");
-        page.list(6, &empty.into_iter().map(wording::name).collect::<Vec<_>>(), 10);
+        page.list(
+            6,
+            &empty.into_iter().map(wording::name).collect::<Vec<_>>(),
+            10,
+        );
         page.line(6, &[(COMMAND, "tgorphan prune")]);
     }
     write_others(&mut page, report);
 
     page.gap();
-    let style = if audit.orphans().next().is_none() && audit.is_complete() { GREEN } else { BOLD };
+    let style = if audit.orphans().next().is_none() && audit.is_complete() {
+        GREEN
+    } else {
+        BOLD
+    };
     page.line(0, &[(style, &report.verdict())]);
-    report.incompleteness().into_iter().for_each(|why| page.prose(0, &why));
+    report
+        .incompleteness()
+        .into_iter()
+        .for_each(|why| page.prose(0, &why));
     page.finish()
 }
 
-fn write_orphan(page: &mut Page, report: &Report<'_>, finding: &Finding, in_full: bool, with_address: bool) {
+fn write_orphan(
+    page: &mut Page,
+    report: &Report<'_>,
+    finding: &Finding,
+    in_full: bool,
+    with_address: bool,
+) {
     page.gap();
     let size = finding
         .resources()
         .filter(|all| !in_full && !all.is_empty())
         .map(|all| format!("; {}", count(all.len(), "resource")));
-    let tolerated = if report.is_tolerated(finding) { " (tolerated)" } else { "" };
+    let tolerated = if report.is_tolerated(finding) {
+        " (tolerated)"
+    } else {
+        ""
+    };
     page.heading(
         mark(finding),
         &wording::name(finding),
-        &format!("{}{}{tolerated}", report.evidence(finding), size.unwrap_or_default()),
+        &format!(
+            "{}{}{tolerated}",
+            report.evidence(finding),
+            size.unwrap_or_default()
+        ),
     );
     if with_address || (in_full && finding.unit.is_some() && finding.unit == finding.successor) {
         page.line(6, &[(DIM, &finding.address.url())]);
@@ -81,27 +123,65 @@ fn write_orphan(page: &mut Page, report: &Report<'_>, finding: &Finding, in_full
     if let Some(lock) = &finding.lock {
         page.prose(6, &format!("Locked by {}.", lock.describe()));
     }
-    finding.command.iter().for_each(|command| page.line(6, &[(COMMAND, command)]));
+    finding
+        .command
+        .iter()
+        .for_each(|command| page.line(6, &[(COMMAND, command)]));
 }
 
 fn write_subtree(page: &mut Page, report: &Report<'_>, subtree: &Subtree<'_>) {
-    let Subtree { from, to, findings, command } = subtree;
+    let Subtree {
+        from,
+        to,
+        findings,
+        command,
+    } = subtree;
     let (states, when) = (count(findings.len(), "state"), report.when(findings[0]));
-    let folder = |path: &str| if path.is_empty() { "./".into() } else { format!("{path}/") };
+    let folder = |path: &str| {
+        if path.is_empty() {
+            "./".into()
+        } else {
+            format!("{path}/")
+        }
+    };
     page.gap();
     if from == to {
-        page.heading((YELLOW, "~"), &states, &format!("left behind when the addresses changed{when}"));
+        page.heading(
+            (YELLOW, "~"),
+            &states,
+            &format!("left behind when the addresses changed{when}"),
+        );
     } else {
-        page.heading((YELLOW, "~"), &folder(from), &format!("moved to {}{when}; {states}", folder(to)));
+        page.heading(
+            (YELLOW, "~"),
+            &folder(from),
+            &format!("moved to {}{when}; {states}", folder(to)),
+        );
     }
-    page.list(6, &findings.iter().map(|finding| wording::name(finding)).collect::<Vec<_>>(), 5);
+    page.list(
+        6,
+        &findings
+            .iter()
+            .map(|finding| wording::name(finding))
+            .collect::<Vec<_>>(),
+        5,
+    );
     page.prose(6, "These units have no state at their new addresses, so applying them would start from nothing.");
     page.line(6, &[(COMMAND, command)]);
 }
 
 fn write_others(page: &mut Page, report: &Report<'_>) {
-    for status in [Status::Uncertain, Status::OnBranch, Status::OtherEnvironment] {
-        let findings: Vec<&Finding> = report.audit.findings.iter().filter(|finding| finding.status == status).collect();
+    for status in [
+        Status::Uncertain,
+        Status::OnBranch,
+        Status::OtherEnvironment,
+    ] {
+        let findings: Vec<&Finding> = report
+            .audit
+            .findings
+            .iter()
+            .filter(|finding| finding.status == status)
+            .collect();
         if findings.is_empty() {
             continue;
         }
@@ -109,14 +189,27 @@ fn write_others(page: &mut Page, report: &Report<'_>) {
         page.heading(
             (DIM, "="),
             &format!("{} {}", findings.len(), status.name()),
-            if findings.len() == 1 { "not an orphan" } else { "not orphans" },
+            if findings.len() == 1 {
+                "not an orphan"
+            } else {
+                "not orphans"
+            },
         );
         for finding in findings.iter().take(MOST_ALIKE) {
             page.line(6, &[(PLAIN, &finding.address.url())]);
             page.prose(8, &finding.reason);
         }
         if findings.len() > MOST_ALIKE {
-            page.line(6, &[(DIM, &format!("and {} more, which --format json lists", findings.len() - MOST_ALIKE))]);
+            page.line(
+                6,
+                &[(
+                    DIM,
+                    &format!(
+                        "and {} more, which --format json lists",
+                        findings.len() - MOST_ALIKE
+                    ),
+                )],
+            );
         }
     }
     for collision in &report.audit.collisions {
@@ -124,9 +217,16 @@ fn write_others(page: &mut Page, report: &Report<'_>) {
         page.heading((RED, "!"), &collision.address.url(), "collision");
         page.prose(
             6,
-            &format!("{} share this state, so each would destroy the others' resources.", some_of(&collision.units, 5)),
+            &format!(
+                "{} share this state, so each would destroy the others' resources.",
+                some_of(&collision.units, 5)
+            ),
         );
     }
     page.gap();
-    report.audit.notes.iter().for_each(|note| page.prose(0, &format!("Note: {}", note.failure.message)));
+    report
+        .audit
+        .notes
+        .iter()
+        .for_each(|note| page.prose(0, &format!("Note: {}", note.failure.message)));
 }

@@ -24,14 +24,37 @@ pub fn render(tree: &Tree, mut page: Page) -> String {
             Location::Unresolved(..) if unit.role == Role::Unit => (YELLOW, "unresolved".into()),
             Location::Unresolved(..) => (DIM, "no address".into()),
         };
-        let role = if unit.role == Role::Unit { String::new() } else { format!("  ({})", unit.role.name()) };
-        page.line(0, &[(PLAIN, &format!("{:column$}  ", unit.path)), (style, &address), (DIM, &role)]);
+        let role = if unit.role == Role::Unit {
+            String::new()
+        } else {
+            format!("  ({})", unit.role.name())
+        };
+        page.line(
+            0,
+            &[
+                (PLAIN, &format!("{:column$}  ", unit.path)),
+                (style, &address),
+                (DIM, &role),
+            ],
+        );
         for (name, address) in &unit.environments {
-            page.line(0, &[(DIM, &format!("{:column$}  ", format!("  in {name}"))), (PLAIN, &address.url())]);
+            page.line(
+                0,
+                &[
+                    (DIM, &format!("{:column$}  ", format!("  in {name}"))),
+                    (PLAIN, &address.url()),
+                ],
+            );
         }
     }
-    let units = tree.shown_units().filter(|unit| unit.role == Role::Unit).count();
-    let unresolved = tree.shown_units().filter(|unit| unit.problem().is_some()).count();
+    let units = tree
+        .shown_units()
+        .filter(|unit| unit.role == Role::Unit)
+        .count();
+    let unresolved = tree
+        .shown_units()
+        .filter(|unit| unit.problem().is_some())
+        .count();
     page.gap();
     page.line(
         0,
@@ -40,7 +63,11 @@ pub fn render(tree: &Tree, mut page: Page) -> String {
             &format!(
                 "{}{}.",
                 count(units, "unit"),
-                if unresolved > 0 { format!(", {unresolved} unresolved") } else { String::new() }
+                if unresolved > 0 {
+                    format!(", {unresolved} unresolved")
+                } else {
+                    String::new()
+                }
             ),
         )],
     );

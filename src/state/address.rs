@@ -36,7 +36,10 @@ pub struct Bucket {
 
 impl Bucket {
     pub fn object(&self, name: impl Into<String>) -> Address {
-        Address { bucket: self.clone(), object: name.into() }
+        Address {
+            bucket: self.clone(),
+            object: name.into(),
+        }
     }
 
     pub fn url(&self) -> String {
@@ -70,13 +73,30 @@ impl Address {
     pub fn parse_gs(url: &str) -> Option<Self> {
         let rest = url.strip_prefix("gs://")?;
         let (name, object) = rest.split_once('/').unwrap_or((rest, ""));
-        (!name.is_empty()).then(|| Bucket { scheme: Scheme::Gs, name: name.into() }.object(object))
+        (!name.is_empty()).then(|| {
+            Bucket {
+                scheme: Scheme::Gs,
+                name: name.into(),
+            }
+            .object(object)
+        })
     }
 
     /// The exact text. `Display` is for people, and spells out control characters.
     pub fn url(&self) -> String {
-        let slash = if self.bucket.scheme == Scheme::File { "" } else { "/" };
-        [self.bucket.scheme.name(), "://", &self.bucket.name, slash, &self.object].concat()
+        let slash = if self.bucket.scheme == Scheme::File {
+            ""
+        } else {
+            "/"
+        };
+        [
+            self.bucket.scheme.name(),
+            "://",
+            &self.bucket.name,
+            slash,
+            &self.object,
+        ]
+        .concat()
     }
 
     /// The name up to and including its last slash.
@@ -85,7 +105,10 @@ impl Address {
     }
 
     pub fn home(&self) -> Home {
-        Home { bucket: self.bucket.clone(), folder: self.folder().replace('\\', "/") }
+        Home {
+            bucket: self.bucket.clone(),
+            folder: self.folder().replace('\\', "/"),
+        }
     }
 
     /// The text before the value of `path_relative_to_include()`, if one of these values is in the name.
@@ -93,10 +116,18 @@ impl Address {
         let (folder, rooted) = (self.folder(), format!("/{}", self.folder()));
         let start = |relative: &String| {
             let relative = normalized(relative);
-            let at_a_segment = ["/", ".", ""].iter().find_map(|after| rooted.rfind(&format!("/{relative}{after}")));
-            at_a_segment.or_else(|| folder.rfind(&format!("{relative}/"))).or_else(|| folder.find(&*relative))
+            let at_a_segment = ["/", ".", ""]
+                .iter()
+                .find_map(|after| rooted.rfind(&format!("/{relative}{after}")));
+            at_a_segment
+                .or_else(|| folder.rfind(&format!("{relative}/")))
+                .or_else(|| folder.find(&*relative))
         };
-        let start = relative_paths.iter().filter(|relative| *relative != ".").filter_map(start).min()?;
+        let start = relative_paths
+            .iter()
+            .filter(|relative| *relative != ".")
+            .filter_map(start)
+            .min()?;
         Some(self.bucket.object(&folder[..start]))
     }
 
@@ -106,7 +137,8 @@ impl Address {
     }
 
     pub fn in_workspace(&self, workspace: &str) -> Self {
-        self.bucket.object([self.folder(), workspace, STATE_SUFFIX].concat())
+        self.bucket
+            .object([self.folder(), workspace, STATE_SUFFIX].concat())
     }
 
     pub fn is_state(&self) -> bool {
@@ -114,12 +146,16 @@ impl Address {
     }
 
     pub fn lock(&self) -> Self {
-        self.bucket.object([self.folder(), self.workspace(), LOCK_SUFFIX].concat())
+        self.bucket
+            .object([self.folder(), self.workspace(), LOCK_SUFFIX].concat())
     }
 
     /// The state that this object locks, if it is a lock.
     pub fn locked_state(&self) -> Option<Self> {
-        Some(self.bucket.object([self.object.strip_suffix(LOCK_SUFFIX)?, STATE_SUFFIX].concat()))
+        Some(
+            self.bucket
+                .object([self.object.strip_suffix(LOCK_SUFFIX)?, STATE_SUFFIX].concat()),
+        )
     }
 }
 

@@ -32,16 +32,19 @@ pub struct Backend {
 impl Backend {
     pub fn from_arguments(argument: impl Fn(&str) -> Option<Value>) -> Self {
         let setting = |value: Value| match &value {
-            Value::Sequence(..) => {
-                value.texts().map(|texts| Setting::List(texts.iter().map(|t| t.to_string()).collect()))
-            }
+            Value::Sequence(..) => value
+                .texts()
+                .map(|texts| Setting::List(texts.iter().map(|t| t.to_string()).collect())),
             _ => value.to_text().map(|text| Setting::Text(text.to_string())),
         };
         let settings = ACCESS_ARGUMENTS.into_iter().filter_map(|name| {
-            let setting = setting(argument(name)?).unwrap_or_else(|gap| Setting::Unknown(gap.problem().reason.clone()));
+            let setting = setting(argument(name)?)
+                .unwrap_or_else(|gap| Setting::Unknown(gap.problem().reason.clone()));
             (setting != Setting::Text(String::new())).then_some((name, setting))
         });
-        Self { settings: settings.collect() }
+        Self {
+            settings: settings.collect(),
+        }
     }
 }
 
@@ -67,23 +70,45 @@ impl Location {
                 (None, Some(default)) => Ok(default.into()),
                 (None, None) => Err(required()),
             };
-            match text.and_then(|text| if text.is_empty() && default.is_none() { Err(required()) } else { Ok(text) }) {
+            match text.and_then(|text| {
+                if text.is_empty() && default.is_none() {
+                    Err(required())
+                } else {
+                    Ok(text)
+                }
+            }) {
                 Ok(text) => text.to_string(),
                 Err(gap) => {
                     let shape = gap.shape().to_string();
-                    worst = Some(worst.take().map_or(gap.clone(), |earlier| earlier.or_worse(gap)));
+                    worst = Some(
+                        worst
+                            .take()
+                            .map_or(gap.clone(), |earlier| earlier.or_worse(gap)),
+                    );
                     shape
                 }
             }
         };
         let (scheme, name, object) = match kind {
-            "gcs" => (Scheme::Gs, text("bucket", None), gcs_object(&text("prefix", Some("")))),
+            "gcs" => (
+                Scheme::Gs,
+                text("bucket", None),
+                gcs_object(&text("prefix", Some(""))),
+            ),
             "s3" => (Scheme::S3, text("bucket", None), text("key", None)),
             "azurerm" => {
-                let name = [text("storage_account_name", None), text("container_name", None)].join("/");
+                let name = [
+                    text("storage_account_name", None),
+                    text("container_name", None),
+                ]
+                .join("/");
                 (Scheme::Azure, name, text("key", None))
             }
-            "local" => (Scheme::File, String::new(), text("path", Some("terraform.tfstate"))),
+            "local" => (
+                Scheme::File,
+                String::new(),
+                text("path", Some("terraform.tfstate")),
+            ),
             other => return Self::Unsupported(other.into()),
         };
         let address = Bucket { scheme, name }.object(object);

@@ -72,26 +72,43 @@ impl State {
 
     /// Each instance's address once, though a deposed object may share it.
     pub fn addresses(&self) -> Vec<&str> {
-        let mut addresses: Vec<&str> = self.instances.iter().map(|instance| instance.address.as_str()).collect();
+        let mut addresses: Vec<&str> = self
+            .instances
+            .iter()
+            .map(|instance| instance.address.as_str())
+            .collect();
         addresses.dedup();
         addresses
     }
 
     pub fn identities(&self) -> impl Iterator<Item = Identity<'_>> {
-        self.instances.iter().flat_map(|instance| instance.identities(&self.lineage))
+        self.instances
+            .iter()
+            .flat_map(|instance| instance.identities(&self.lineage))
     }
 
     /// How many of its instances another state tracks too.
     pub fn shared_with(&self, other: &Self) -> usize {
         let theirs: FxHashSet<Identity<'_>> = other.identities().collect();
-        self.instances.iter().filter(|own| own.identities(&self.lineage).any(|id| theirs.contains(&id))).count()
+        self.instances
+            .iter()
+            .filter(|own| own.identities(&self.lineage).any(|id| theirs.contains(&id)))
+            .count()
     }
 
     /// Whether another state tracks a resource that is certainly a different one at each of this state's addresses.
     pub fn is_replaced_by(&self, other: &Self) -> bool {
-        let identified = other.instances.iter().filter(|instance| instance.has_identity());
-        let theirs: FxHashSet<&str> = identified.map(|instance| instance.address.as_str()).collect();
+        let identified = other
+            .instances
+            .iter()
+            .filter(|instance| instance.has_identity());
+        let theirs: FxHashSet<&str> = identified
+            .map(|instance| instance.address.as_str())
+            .collect();
         self.shared_with(other) == 0
-            && self.instances.iter().all(|own| own.has_identity() && theirs.contains(own.address.as_str()))
+            && self
+                .instances
+                .iter()
+                .all(|own| own.has_identity() && theirs.contains(own.address.as_str()))
     }
 }

@@ -27,19 +27,36 @@ impl State {
             reader.consume(3);
         }
         let parsed = match detail {
-            Detail::Identifiers => serde_json::from_reader(&mut reader).map(File::<Ids, IgnoredAny>::into_state),
-            Detail::Full => serde_json::from_reader(&mut reader).map(File::<Json, Vec<String>>::into_state),
+            Detail::Identifiers => {
+                serde_json::from_reader(&mut reader).map(File::<Ids, IgnoredAny>::into_state)
+            }
+            Detail::Full => {
+                serde_json::from_reader(&mut reader).map(File::<Json, Vec<String>>::into_state)
+            }
         };
-        let unreadable = |flaw: String| Self { flaw: Some(flaw), ..Self::without_resources(Content::Unreadable) };
+        let unreadable = |flaw: String| Self {
+            flaw: Some(flaw),
+            ..Self::without_resources(Content::Unreadable)
+        };
         let state = match parsed {
-            Ok(state) => state.unwrap_or_else(|| unreadable("it is no whole state of version 3 or 4".into())),
+            Ok(state) => {
+                state.unwrap_or_else(|| unreadable("it is no whole state of version 3 or 4".into()))
+            }
             Err(error) if error.is_io() => return Err(error.into()),
             Err(error) if error.is_eof() => unreadable("it is cut short".into()),
-            Err(error) if error.is_syntax() => unreadable(format!("it is not JSON at line {}", error.line())),
-            Err(error) => unreadable(format!("line {} is not as a state would have it", error.line())),
+            Err(error) if error.is_syntax() => {
+                unreadable(format!("it is not JSON at line {}", error.line()))
+            }
+            Err(error) => unreadable(format!(
+                "line {} is not as a state would have it",
+                error.line()
+            )),
         };
         io::copy(&mut reader, &mut io::sink())?;
-        Ok(Self { digest: reader.into_inner().1.finalize().into(), ..state })
+        Ok(Self {
+            digest: reader.into_inner().1.finalize().into(),
+            ..state
+        })
     }
 }
 
@@ -88,31 +105,56 @@ impl<A: Keep, D: Keep> File<A, D> {
             return Some(State::without_resources(Content::Encrypted));
         }
         let version = self.version?;
-        let (mut instances, data_providers, has_more) = match (version, self.resources, self.modules) {
-            (4, Some(Resources { managed, data_providers, .. }), None) => {
-                let has_data = !data_providers.is_empty();
-                (managed, data_providers.into_iter().collect(), has_data)
-            }
-            (3, None, Some(modules)) => {
-                let has_more = modules
-                    .iter()
-                    .any(|module| !module.resources.is_empty() || module.outputs.iter().flatten().next().is_some());
-                (modules.into_iter().flat_map(OldModule::into_instances).collect(), Vec::new(), has_more)
-            }
-            _ => return None,
-        };
+        let (mut instances, data_providers, has_more) =
+            match (version, self.resources, self.modules) {
+                (
+                    4,
+                    Some(Resources {
+                        managed,
+                        data_providers,
+                        ..
+                    }),
+                    None,
+                ) => {
+                    let has_data = !data_providers.is_empty();
+                    (managed, data_providers.into_iter().collect(), has_data)
+                }
+                (3, None, Some(modules)) => {
+                    let has_more = modules.iter().any(|module| {
+                        !module.resources.is_empty()
+                            || module.outputs.iter().flatten().next().is_some()
+                    });
+                    (
+                        modules
+                            .into_iter()
+                            .flat_map(OldModule::into_instances)
+                            .collect(),
+                        Vec::new(),
+                        has_more,
+                    )
+                }
+                _ => return None,
+            };
         let well_formed = self.serial.is_some()
             && self.lineage.is_some()
-            && self.others.keys().all(|key| HARMLESS_KEYS.contains(&key.as_str()));
-        let content = match (instances.is_empty(), has_more || self.outputs.is_some_and(|outputs| !outputs.is_empty()))
-        {
+            && self
+                .others
+                .keys()
+                .all(|key| HARMLESS_KEYS.contains(&key.as_str()));
+        let content = match (
+            instances.is_empty(),
+            has_more || self.outputs.is_some_and(|outputs| !outputs.is_empty()),
+        ) {
             (false, _) => Content::Resources,
             _ if !well_formed => return None,
             (true, true) => Content::Outputs,
             (true, false) => Content::Empty,
         };
         instances.sort_unstable_by(|a, b| (&a.address, a.deposed).cmp(&(&b.address, b.deposed)));
-        let (serial, lineage) = (self.serial.unwrap_or_default(), self.lineage.unwrap_or_default());
+        let (serial, lineage) = (
+            self.serial.unwrap_or_default(),
+            self.lineage.unwrap_or_default(),
+        );
         Some(State {
             content,
             version,
@@ -128,15 +170,27 @@ impl<A: Keep, D: Keep> File<A, D> {
 
 impl OldModule {
     fn into_instances(self) -> impl Iterator<Item = Instance> {
-        let module: String = self.path.iter().skip(1).map(|name| format!("module.{name}.")).collect();
-        self.resources.into_iter().filter(|(key, _)| !key.starts_with("data.")).map(move |(key, resource)| {
-            let address = match key.splitn(3, '.').collect::<Vec<_>>()[..] {
-                [kind, name, index] => format!("{module}{kind}.{name}[{index}]"),
-                _ => format!("{module}{key}"),
-            };
-            let mut instance = Instance { address, kind: resource.kind.into(), ..Instance::default() };
-            resource.primary.keep(&mut instance);
-            instance
-        })
+        let module: String = self
+            .path
+            .iter()
+            .skip(1)
+            .map(|name| format!("module.{name}."))
+            .collect();
+        self.resources
+            .into_iter()
+            .filter(|(key, _)| !key.starts_with("data."))
+            .map(move |(key, resource)| {
+                let address = match key.splitn(3, '.').collect::<Vec<_>>()[..] {
+                    [kind, name, index] => format!("{module}{kind}.{name}[{index}]"),
+                    _ => format!("{module}{key}"),
+                };
+                let mut instance = Instance {
+                    address,
+                    kind: resource.kind.into(),
+                    ..Instance::default()
+                };
+                resource.primary.keep(&mut instance);
+                instance
+            })
     }
 }

@@ -33,8 +33,15 @@ pub struct Identity<'a> {
 
 impl Instance {
     pub fn identities<'a>(&'a self, lineage: &'a str) -> impl Iterator<Item = Identity<'a>> {
-        let lineage = ACCIDENTAL_IDS.iter().any(|prefix| self.kind.starts_with(prefix)).then_some(lineage);
-        self.ids.iter().flatten().map(move |id| Identity { kind: &self.kind, id, lineage })
+        let lineage = ACCIDENTAL_IDS
+            .iter()
+            .any(|prefix| self.kind.starts_with(prefix))
+            .then_some(lineage);
+        self.ids.iter().flatten().map(move |id| Identity {
+            kind: &self.kind,
+            id,
+            lineage,
+        })
     }
 
     pub fn has_identity(&self) -> bool {
@@ -49,13 +56,18 @@ impl Instance {
     pub fn is_in_sibling_module_of(&self, other: &Self) -> bool {
         let (own, theirs) = (steps(&self.address), steps(&other.address));
         let calls = own.chunks_exact(2).zip(theirs.chunks_exact(2));
-        let mut shared = calls.take_while(|(a, b)| a[0].0 == "module" && b[0].0 == "module" && a[1].0 == b[1].0);
+        let mut shared =
+            calls.take_while(|(a, b)| a[0].0 == "module" && b[0].0 == "module" && a[1].0 == b[1].0);
         shared.any(|(a, b)| a[1].1 != b[1].1)
     }
 
     /// The address with no index at any level, as `dependencies` spell it.
     pub fn resource(&self) -> String {
-        steps(&self.address).iter().map(|(name, _)| *name).collect::<Vec<_>>().join(".")
+        steps(&self.address)
+            .iter()
+            .map(|(name, _)| *name)
+            .collect::<Vec<_>>()
+            .join(".")
     }
 }
 
@@ -89,7 +101,11 @@ pub struct ProviderRef {
 
 impl ProviderRef {
     pub fn parse(text: &str) -> Option<Self> {
-        let index = |bracketed: &str| serde_json::from_str::<[String; 1]>(bracketed).ok().map(|[key]| key);
+        let index = |bracketed: &str| {
+            serde_json::from_str::<[String; 1]>(bracketed)
+                .ok()
+                .map(|[key]| key)
+        };
         let steps = steps(text);
         let mut rest = &steps[..];
         let mut modules = Vec::new();
@@ -102,11 +118,29 @@ impl ProviderRef {
             [("provider", source), alias] => (source, Some(alias)),
             _ => return None,
         };
-        let (alias, key) = (alias.map(|(name, _)| name.to_string()), alias.and_then(|(_, key)| index(key)));
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        let parsed = Self { modules, source: index(source)?, alias, key };
+        let (alias, key) = (
+            alias.map(|(name, _)| name.to_string()),
+            alias.and_then(|(_, key)| index(key)),
+        );
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
+        let parsed = Self {
+            modules,
+            source: index(source)?,
+            alias,
+            key,
+        };
         // These names are written into generated files and folder names.
-        let plain = parsed.modules.iter().chain(&parsed.alias).all(|name| is_name(name)) && is_name(parsed.type_name());
+        let plain = parsed
+            .modules
+            .iter()
+            .chain(&parsed.alias)
+            .all(|name| is_name(name))
+            && is_name(parsed.type_name());
         plain.then_some(parsed)
     }
 

@@ -13,7 +13,10 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(address: Address) -> Self {
-        Self { home: address.home(), address }
+        Self {
+            home: address.home(),
+            address,
+        }
     }
 
     pub fn address(&self) -> &Address {
@@ -31,7 +34,13 @@ impl Pattern {
 
     /// The pattern with every hole allowed to cross folders.
     pub fn widened(&self) -> Self {
-        Self::new(self.address.bucket.object(self.address.object.replace(ANY_SEGMENT, &ANY_TEXT.to_string())))
+        Self::new(
+            self.address.bucket.object(
+                self.address
+                    .object
+                    .replace(ANY_SEGMENT, &ANY_TEXT.to_string()),
+            ),
+        )
     }
 
     pub fn fits_bucket(&self, bucket: &Bucket) -> bool {
@@ -44,9 +53,22 @@ impl Pattern {
 
     /// With `*` for a hole within one folder name, and `**` for one that may cross folders.
     pub fn url(&self) -> String {
-        let bucket = self.address.bucket.name.replace([ANY_TEXT, ANY_SEGMENT], "*");
-        let object = self.address.object.replace(ANY_TEXT, "**").replace(ANY_SEGMENT, "*");
-        Bucket { name: bucket, ..self.address.bucket }.object(object).url()
+        let bucket = self
+            .address
+            .bucket
+            .name
+            .replace([ANY_TEXT, ANY_SEGMENT], "*");
+        let object = self
+            .address
+            .object
+            .replace(ANY_TEXT, "**")
+            .replace(ANY_SEGMENT, "*");
+        Bucket {
+            name: bucket,
+            ..self.address.bucket
+        }
+        .object(object)
+        .url()
     }
 
     pub fn has_open_folder(&self) -> bool {
@@ -55,11 +77,18 @@ impl Pattern {
 
     /// Whether any of the folder is known, beyond its slashes.
     pub fn names_a_folder(&self) -> bool {
-        !has_holes(&self.home.folder) || self.home.folder.contains(|c| !matches!(c, ANY_TEXT | ANY_SEGMENT | '/'))
+        !has_holes(&self.home.folder)
+            || self
+                .home
+                .folder
+                .contains(|c| !matches!(c, ANY_TEXT | ANY_SEGMENT | '/'))
     }
 
     fn literal_segments(&self) -> impl Iterator<Item = &str> {
-        self.home.folder.split('/').filter(|segment| !segment.is_empty() && !has_holes(segment))
+        self.home
+            .folder
+            .split('/')
+            .filter(|segment| !segment.is_empty() && !has_holes(segment))
     }
 }
 
@@ -76,7 +105,12 @@ fn fits(pattern: &str, text: &str) -> bool {
             let hole = matches!(c, ANY_TEXT | ANY_SEGMENT);
             let starts_segment = at == 0 || pattern[at - 1] == '/';
             reached[at + 1] |= (hole && reached[at]) || (c == '/' && segment_is_empty);
-            segment_is_empty = hole && if starts_segment { reached[at] && after_slash } else { segment_is_empty };
+            segment_is_empty = hole
+                && if starts_segment {
+                    reached[at] && after_slash
+                } else {
+                    segment_is_empty
+                };
         }
     };
     let mut reached = vec![false; pattern.len() + 1];
@@ -111,15 +145,26 @@ impl<'a, T> FromIterator<(&'a Pattern, T)> for PatternIndex<'a, T> {
     fn from_iter<I: IntoIterator<Item = (&'a Pattern, T)>>(entries: I) -> Self {
         let entries: Vec<_> = entries.into_iter().collect();
         let mut uses = FxHashMap::<&str, usize>::default();
-        for segment in entries.iter().flat_map(|(pattern, _)| pattern.literal_segments()) {
+        for segment in entries
+            .iter()
+            .flat_map(|(pattern, _)| pattern.literal_segments())
+        {
             *uses.entry(segment).or_default() += 1;
         }
         let mut by_segment = FxHashMap::<&str, Vec<usize>>::default();
         for (index, (pattern, _)) in entries.iter().enumerate() {
-            let rarest = pattern.literal_segments().min_by_key(|segment| uses[segment]);
-            by_segment.entry(rarest.unwrap_or("")).or_default().push(index);
+            let rarest = pattern
+                .literal_segments()
+                .min_by_key(|segment| uses[segment]);
+            by_segment
+                .entry(rarest.unwrap_or(""))
+                .or_default()
+                .push(index);
         }
-        Self { entries, by_segment }
+        Self {
+            entries,
+            by_segment,
+        }
     }
 }
 
@@ -127,8 +172,15 @@ impl<T> PatternIndex<'_, T> {
     /// Of those that fit, the one that was given first.
     pub fn find(&self, home: &Home) -> Option<&T> {
         // A folder is empty or ends in a slash, so the empty segment is always among these.
-        let candidates = home.folder.split('/').filter_map(|segment| self.by_segment.get(segment));
-        let fitting = candidates.filter_map(|indexes| indexes.iter().find(|&&index| self.entries[index].0.fits(home)));
+        let candidates = home
+            .folder
+            .split('/')
+            .filter_map(|segment| self.by_segment.get(segment));
+        let fitting = candidates.filter_map(|indexes| {
+            indexes
+                .iter()
+                .find(|&&index| self.entries[index].0.fits(home))
+        });
         fitting.min().map(|&index| &self.entries[index].1)
     }
 }

@@ -104,21 +104,38 @@ impl<A: Keep, D: Keep> Resources<A, D> {
     }
 
     fn add(&mut self, resource: Resource<A, D>) {
-        let module = resource.module.filter(|module| !module.is_empty()).map_or(String::new(), |module| module + ".");
+        let module = resource
+            .module
+            .filter(|module| !module.is_empty())
+            .map_or(String::new(), |module| module + ".");
         for object in resource.instances {
-            let provider = object.provider.as_deref().or(resource.provider.as_deref()).unwrap_or_default();
+            let provider = object
+                .provider
+                .as_deref()
+                .or(resource.provider.as_deref())
+                .unwrap_or_default();
             if resource.mode == "data" {
                 self.data_providers.insert(provider.into());
                 continue;
             }
             let mut instance = Instance {
-                address: [&module, &resource.kind, ".", &resource.name, &index(object.index_key)].concat(),
+                address: [
+                    &module,
+                    &resource.kind,
+                    ".",
+                    &resource.name,
+                    &index(object.index_key),
+                ]
+                .concat(),
                 kind: self.shared(&resource.kind),
                 provider: self.shared(provider),
                 deposed: object.deposed.is_some(),
                 ..Instance::default()
             };
-            object.attributes.or(object.attributes_flat).keep(&mut instance);
+            object
+                .attributes
+                .or(object.attributes_flat)
+                .keep(&mut instance);
             object.dependencies.keep(&mut instance);
             self.managed.push(instance);
         }
@@ -127,8 +144,9 @@ impl<A: Keep, D: Keep> Resources<A, D> {
 
 /// As the engines print it, so that it compares equal to the addresses in their plans.
 fn index(key: Option<Json>) -> String {
-    static ESCAPED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"[$%]\{|["\\]|[\p{C}\p{Z}&&[^ ]]"#).expect("the pattern is valid"));
+    static ESCAPED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"[$%]\{|["\\]|[\p{C}\p{Z}&&[^ ]]"#).expect("the pattern is valid")
+    });
     let escape = |found: &Captures<'_>| match found[0].chars().next().unwrap_or_default() {
         mark @ ('$' | '%') => format!("{mark}{mark}{{"),
         c @ ('"' | '\\' | '\n' | '\r' | '\t') => c.escape_default().to_string(),

@@ -24,13 +24,23 @@ impl Selector {
 
     /// An address that may start in any module, and in which a module with no index stands for all its instances.
     pub fn policy(text: &str) -> Result<Self, regex::Error> {
-        Ok(Self { is_policy: true, ..Self::new(text)? })
+        Ok(Self {
+            is_policy: true,
+            ..Self::new(text)?
+        })
     }
 
     /// A key may itself hold a star, as `["*.example.com"]` does. If one of these is spelled just so, only it is meant.
     pub fn literal_if_among<'a>(&self, mut addresses: impl Iterator<Item = &'a str>) -> Self {
-        let literal = Self { wildcards: None, ..self.clone() };
-        if addresses.any(|address| literal.selects(address)) { literal } else { self.clone() }
+        let literal = Self {
+            wildcards: None,
+            ..self.clone()
+        };
+        if addresses.any(|address| literal.selects(address)) {
+            literal
+        } else {
+            self.clone()
+        }
     }
 
     /// Whether it names this instance, its resource, or a module around it.
@@ -39,13 +49,18 @@ impl Selector {
         if !self.is_policy {
             return self.names_start_of(&steps, true);
         }
-        (0..steps.len())
-            .step_by(2)
-            .any(|start| self.names_start_of(&steps[start..], true) || self.names_start_of(&steps[start..], false))
+        (0..steps.len()).step_by(2).any(|start| {
+            self.names_start_of(&steps[start..], true)
+                || self.names_start_of(&steps[start..], false)
+        })
     }
 
     fn names_start_of(&self, steps: &[(&str, &str)], with_outer_indexes: bool) -> bool {
-        let is_it = |text: &str| self.wildcards.as_ref().map_or(text == self.text, |pattern| pattern.is_match(text));
+        let is_it = |text: &str| {
+            self.wildcards
+                .as_ref()
+                .map_or(text == self.text, |pattern| pattern.is_match(text))
+        };
         let mut outer = String::new();
         for pair in steps.chunks_exact(2) {
             let (bare, index) = (format!("{outer}{}.{}", pair[0].0, pair[1].0), pair[1].1);

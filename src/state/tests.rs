@@ -3,16 +3,26 @@ use crate::hcl::{ANY_SEGMENT, ANY_TEXT};
 use serde_json::{Value as Json, json};
 
 fn read(bytes: &[u8]) -> State {
-    let [brief, full] = [Detail::Identifiers, Detail::Full].map(|detail| State::read(bytes, detail).unwrap());
-    assert!(brief.content == full.content || !brief.content.is_legible() || !full.content.is_legible());
+    let [brief, full] =
+        [Detail::Identifiers, Detail::Full].map(|detail| State::read(bytes, detail).unwrap());
+    assert!(
+        brief.content == full.content || !brief.content.is_legible() || !full.content.is_legible()
+    );
     brief
 }
 
 fn samples() -> Vec<(String, Vec<u8>)> {
-    let entries =
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/states")).unwrap().map(Result::unwrap);
-    let mut samples: Vec<_> =
-        entries.map(|entry| (entry.file_name().into_string().unwrap(), std::fs::read(entry.path()).unwrap())).collect();
+    let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/states"))
+        .unwrap()
+        .map(Result::unwrap);
+    let mut samples: Vec<_> = entries
+        .map(|entry| {
+            (
+                entry.file_name().into_string().unwrap(),
+                std::fs::read(entry.path()).unwrap(),
+            )
+        })
+        .collect();
     samples.sort();
     samples
 }
@@ -27,9 +37,16 @@ fn the_engines_own_states_are_judged_by_what_they_hold() {
             _ => Content::Resources,
         };
         assert_eq!(read(&bytes).content, expected, "{name}");
-        assert_eq!(read(&["\u{feff}".as_bytes(), &bytes, b"\r\n"].concat()).content, expected, "{name}");
+        assert_eq!(
+            read(&["\u{feff}".as_bytes(), &bytes, b"\r\n"].concat()).content,
+            expected,
+            "{name}"
+        );
         assert!(
-            read(&bytes).instances.iter().all(|instance| ProviderRef::parse(&instance.provider).is_some()),
+            read(&bytes)
+                .instances
+                .iter()
+                .all(|instance| ProviderRef::parse(&instance.provider).is_some()),
             "{name}"
         );
     }
@@ -57,46 +74,98 @@ fn only_a_well_formed_state_is_empty() {
 
 #[test]
 fn version_3_addresses() {
-    let resources = json!({"a_b.c.1": {"type": "a_b", "primary": {"id": "x"}}, "data.a_b.d": {"type": "a_b"}});
+    let resources =
+        json!({"a_b.c.1": {"type": "a_b", "primary": {"id": "x"}}, "data.a_b.d": {"type": "a_b"}});
     let state = json!({"version": 3, "serial": 1, "lineage": "l", "modules": [{"path": ["root", "m"], "resources": resources}]});
-    assert_eq!(read(state.to_string().as_bytes()).addresses(), ["module.m.a_b.c[1]"]);
+    assert_eq!(
+        read(state.to_string().as_bytes()).addresses(),
+        ["module.m.a_b.c[1]"]
+    );
 }
 
 /// `TGORPHAN_FUZZ_ROUNDS` makes it a longer fuzzing run.
 #[test]
 fn damage_never_panics_and_never_passes_for_empty() {
-    let rounds = std::env::var("TGORPHAN_FUZZ_ROUNDS").map_or(3_000, |rounds| rounds.parse().unwrap());
+    let rounds =
+        std::env::var("TGORPHAN_FUZZ_ROUNDS").map_or(3_000, |rounds| rounds.parse().unwrap());
     let (samples, mut random) = (samples(), fastrand::Rng::with_seed(rounds));
     for _ in 0..rounds {
         let mut bytes = samples[random.usize(..samples.len())].1.clone();
         for _ in 0..random.usize(1..4) {
             let start = random.usize(..=bytes.len());
-            let end = bytes.len().min(start + random.choice([0, 1, 8, 200, 5_000]).unwrap());
-            let pieces = ["", "", "null", "[]", "{}", "\"", "]", "}", ",", "0", "\\", "\"resources\":[],", "é"];
+            let end = bytes
+                .len()
+                .min(start + random.choice([0, 1, 8, 200, 5_000]).unwrap());
+            let pieces = [
+                "",
+                "",
+                "null",
+                "[]",
+                "{}",
+                "\"",
+                "]",
+                "}",
+                ",",
+                "0",
+                "\\",
+                "\"resources\":[],",
+                "é",
+            ];
             bytes.splice(start..end, random.choice(pieces).unwrap().bytes());
         }
         let state = read(&bytes);
-        state.instances.iter().for_each(|instance| drop((instance.resource(), ProviderRef::parse(&instance.provider))));
+        state.instances.iter().for_each(|instance| {
+            drop((instance.resource(), ProviderRef::parse(&instance.provider)))
+        });
         if state.content == Content::Empty {
             let json: Json = serde_json::from_str(&String::from_utf8_lossy(&bytes)).unwrap();
-            let no_instances =
-                json["resources"].as_array().unwrap().iter().all(|resource| resource["instances"] == json!([]));
-            assert!(no_instances && json["outputs"].as_object().is_none_or(|outputs| outputs.is_empty()), "{json}");
+            let no_instances = json["resources"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|resource| resource["instances"] == json!([]));
+            assert!(
+                no_instances
+                    && json["outputs"]
+                        .as_object()
+                        .is_none_or(|outputs| outputs.is_empty()),
+                "{json}"
+            );
         }
     }
 }
 
 #[test]
 fn patterns_fit_folders() {
-    let address = |folder: &str| Address::parse_gs(&format!("gs://b/{folder}default.tfstate")).unwrap();
+    let address =
+        |folder: &str| Address::parse_gs(&format!("gs://b/{folder}default.tfstate")).unwrap();
     for (pattern, fitting, others) in [
-        ("*/app/", &["dev/app/", "app/", "dev\\app/"][..], &["a/b/app/", "dev/app/x/", "dev/myapp/"][..]),
-        ("env-*/app/", &["env-a/app/", "env-/app/"], &["app/", "env-a/b/app/"]),
-        ("#/app/#/", &["app/", "a/b/app/", "app/x/y/"], &["apps/", "myapp/", ""]),
-        ("a/*/*/b/", &["a/b/", "a/x/b/", "a/x/y/b/"], &["ab/", "a/xb/", "a/x/y/z/b/"]),
+        (
+            "*/app/",
+            &["dev/app/", "app/", "dev\\app/"][..],
+            &["a/b/app/", "dev/app/x/", "dev/myapp/"][..],
+        ),
+        (
+            "env-*/app/",
+            &["env-a/app/", "env-/app/"],
+            &["app/", "env-a/b/app/"],
+        ),
+        (
+            "#/app/#/",
+            &["app/", "a/b/app/", "app/x/y/"],
+            &["apps/", "myapp/", ""],
+        ),
+        (
+            "a/*/*/b/",
+            &["a/b/", "a/x/b/", "a/x/y/b/"],
+            &["ab/", "a/xb/", "a/x/y/z/b/"],
+        ),
     ] {
-        let holed =
-            Pattern::new(address(&pattern.replace('*', &ANY_SEGMENT.to_string()).replace('#', &ANY_TEXT.to_string())));
+        let holed = Pattern::new(address(
+            &pattern
+                .replace('*', &ANY_SEGMENT.to_string())
+                .replace('#', &ANY_TEXT.to_string()),
+        ));
         let index: PatternIndex<'_, ()> = [(&holed, ())].into_iter().collect();
         for folder in fitting.iter().chain(others) {
             assert_eq!(
@@ -122,7 +191,14 @@ fn selectors_name_instances_resources_and_modules() {
     ] {
         assert!(Selector::new(text).unwrap().selects(address), "{text}");
     }
-    for text in ["module", "t_t.n", r#"module.a["x"#, "module.b", "*.n[10]", "module.?"] {
+    for text in [
+        "module",
+        "t_t.n",
+        r#"module.a["x"#,
+        "module.b",
+        "*.n[10]",
+        "module.?",
+    ] {
         assert!(!Selector::new(text).unwrap().selects(address), "{text}");
     }
     assert!(
@@ -133,7 +209,11 @@ fn selectors_name_instances_resources_and_modules() {
     let (star, other) = (r#"t.c["*.example.com"]"#, r#"t.c["api.example.com"]"#);
     let selector = Selector::new(star).unwrap();
     assert!(
-        selector.literal_if_among([other].into_iter()).selects(other)
-            && !selector.literal_if_among([other, star].into_iter()).selects(other)
+        selector
+            .literal_if_among([other].into_iter())
+            .selects(other)
+            && !selector
+                .literal_if_among([other, star].into_iter())
+                .selects(other)
     );
 }

@@ -17,7 +17,11 @@ pub struct BackupId(pub String);
 impl BackupId {
     pub fn new(command: &str) -> Self {
         let random = uuid::Uuid::new_v4().simple().to_string();
-        Self(format!("{}-{command}-{}", Timestamp::now().strftime(TIME_FORMAT), &random[..6]))
+        Self(format!(
+            "{}-{command}-{}",
+            Timestamp::now().strftime(TIME_FORMAT),
+            &random[..6]
+        ))
     }
 
     pub fn command(&self) -> &str {
@@ -25,12 +29,21 @@ impl BackupId {
     }
 
     fn created(&self) -> Option<Timestamp> {
-        Offset::UTC.to_timestamp(DateTime::strptime(TIME_FORMAT, self.0.split('-').next()?).ok()?).ok()
+        Offset::UTC
+            .to_timestamp(DateTime::strptime(TIME_FORMAT, self.0.split('-').next()?).ok()?)
+            .ok()
     }
 
     pub(super) fn address(&self, state: &Address, configured: Option<&Address>) -> Address {
-        let (folder, Bucket { scheme, name }) = (Backup::folder(&state.bucket, configured), &state.bucket);
-        folder.bucket.object(format!("{}{}/{}/{name}/{}{SUFFIX}", folder.object, self.0, scheme.name(), state.object))
+        let (folder, Bucket { scheme, name }) =
+            (Backup::folder(&state.bucket, configured), &state.bucket);
+        folder.bucket.object(format!(
+            "{}{}/{}/{name}/{}{SUFFIX}",
+            folder.object,
+            self.0,
+            scheme.name(),
+            state.object
+        ))
     }
 }
 
@@ -54,17 +67,32 @@ impl Backup {
     }
 
     fn parse(folder: &Address, object: Object) -> Option<Self> {
-        let (id, state) =
-            object.address.object.strip_prefix(&folder.object)?.strip_suffix(SUFFIX)?.split_once("/gs/")?;
-        let (id, address) = (BackupId(id.into()), Address::parse_gs(&format!("gs://{state}"))?);
+        let (id, state) = object
+            .address
+            .object
+            .strip_prefix(&folder.object)?
+            .strip_suffix(SUFFIX)?
+            .split_once("/gs/")?;
+        let (id, address) = (
+            BackupId(id.into()),
+            Address::parse_gs(&format!("gs://{state}"))?,
+        );
         let created = id.created().or(object.written)?;
-        (address.is_state() && !id.0.contains('/')).then_some(Self { id, address, created, object })
+        (address.is_state() && !id.0.contains('/')).then_some(Self {
+            id,
+            address,
+            created,
+            object,
+        })
     }
 }
 
 impl Buckets {
     pub fn list_backups(&self, folder: &Address) -> Answer<Vec<Backup>> {
         let objects = self.list(folder, |address| address.object.ends_with(SUFFIX))?;
-        Ok(objects.into_iter().filter_map(|object| Backup::parse(folder, object)).collect())
+        Ok(objects
+            .into_iter()
+            .filter_map(|object| Backup::parse(folder, object))
+            .collect())
     }
 }

@@ -35,9 +35,14 @@ impl Reach {
     }
 
     pub(super) fn file(&self, name: &str, environment: &Environment) -> PathBuf {
-        let in_home = name.strip_prefix("~/").zip(environment.first(&["HOME", "USERPROFILE"]));
+        let in_home = name
+            .strip_prefix("~/")
+            .zip(environment.first(&["HOME", "USERPROFILE"]));
         let beside_unit = Some(self.folder.join(name)).filter(|file| file.exists());
-        in_home.map(|(rest, home)| Path::new(home).join(rest)).or(beside_unit).unwrap_or_else(|| name.into())
+        in_home
+            .map(|(rest, home)| Path::new(home).join(rest))
+            .or(beside_unit)
+            .unwrap_or_else(|| name.into())
     }
 }
 
@@ -86,13 +91,23 @@ impl Buckets {
     pub fn new(mirror: Option<&Path>, environment: &Environment) -> Result<Self> {
         let origin = match mirror {
             Some(folder) => {
-                std::fs::read_dir(folder).context(format!("cannot open the mirror {}", folder.display()))?;
+                std::fs::read_dir(folder)
+                    .context(format!("cannot open the mirror {}", folder.display()))?;
                 Origin::Mirror(Arc::new(Mirror(folder.into())))
             }
-            None => Origin::Cloud(Arc::new(Runtime::new().context("cannot start the network threads")?)),
+            None => Origin::Cloud(Arc::new(
+                Runtime::new().context("cannot start the network threads")?,
+            )),
         };
-        let buckets = Self { origin, environment: environment.clone(), known: Mutex::default() };
-        buckets.known().keys.extend(CustomerKey::of(&Reach::default(), environment).map(|key| (key.sha256(), key)));
+        let buckets = Self {
+            origin,
+            environment: environment.clone(),
+            known: Mutex::default(),
+        };
+        buckets
+            .known()
+            .keys
+            .extend(CustomerKey::of(&Reach::default(), environment).map(|key| (key.sha256(), key)));
         Ok(buckets)
     }
 
@@ -107,9 +122,18 @@ impl Buckets {
     /// Notes a way to a bucket. They are tried in the order given.
     pub fn introduce(&self, bucket: &Bucket, backend: &Backend, folder: impl FnOnce() -> PathBuf) {
         let mut known = self.known();
-        if !known.reaches.get(bucket).is_some_and(|reaches| reaches.iter().any(|reach| reach.backend == *backend)) {
-            let reach = Reach { backend: backend.clone(), folder: folder() };
-            known.keys.extend(CustomerKey::of(&reach, &self.environment).map(|key| (key.sha256(), key)));
+        if !known
+            .reaches
+            .get(bucket)
+            .is_some_and(|reaches| reaches.iter().any(|reach| reach.backend == *backend))
+        {
+            let reach = Reach {
+                backend: backend.clone(),
+                folder: folder(),
+            };
+            known
+                .keys
+                .extend(CustomerKey::of(&reach, &self.environment).map(|key| (key.sha256(), key)));
             known.reaches.entry(bucket.clone()).or_default().push(reach);
         }
     }
@@ -156,25 +180,35 @@ impl Buckets {
         for (index, reach) in self.reaches(&prefix.bucket).into_iter().enumerate() {
             let mut objects = Vec::new();
             let listed = self.connect(&reach).and_then(|store| {
-                store.list(prefix, &mut |object| objects.extend(keep(&object.address).then_some(object)))?;
+                store.list(prefix, &mut |object| {
+                    objects.extend(keep(&object.address).then_some(object))
+                })?;
                 let mut known = self.known();
                 if known.stores.insert(prefix.bucket.clone(), store).is_none() || index > 0 {
-                    known.reaches.get_mut(&prefix.bucket).into_iter().for_each(|reaches| reaches.swap(0, index));
+                    known
+                        .reaches
+                        .get_mut(&prefix.bucket)
+                        .into_iter()
+                        .for_each(|reaches| reaches.swap(0, index));
                 }
                 Ok(())
             });
-            let Err(mut error) = listed else { return Ok(objects) };
+            let Err(mut error) = listed else {
+                return Ok(objects);
+            };
             if !matches!(error.trouble, Trouble::Forbidden | Trouble::Credentials) {
                 return Err(error);
             }
             for (name, setting) in &reach.backend.settings {
                 if let Setting::Unknown(why) = setting {
-                    error.detail += &format!("; the backend's `{name}` was not used, because {why}");
+                    error.detail +=
+                        &format!("; the backend's `{name}` was not used, because {why}");
                 }
             }
             first_error.get_or_insert(error);
         }
-        Err(first_error.unwrap_or_else(|| StoreError::new(Trouble::Other, "there is no way to this bucket")))
+        Err(first_error
+            .unwrap_or_else(|| StoreError::new(Trouble::Other, "there is no way to this bucket")))
     }
 
     pub fn stat(&self, address: &Address) -> Answer<Option<Object>> {
@@ -183,7 +217,13 @@ impl Buckets {
 
     pub(super) fn key_of(&self, object: &Object) -> Answer<Option<CustomerKey>> {
         let lacking = "it is under a customer-supplied key that neither the tree nor GOOGLE_ENCRYPTION_KEY gives";
-        let find = |hash| self.known().keys.get(hash).cloned().ok_or_else(|| StoreError::new(Trouble::Other, lacking));
+        let find = |hash| {
+            self.known()
+                .keys
+                .get(hash)
+                .cloned()
+                .ok_or_else(|| StoreError::new(Trouble::Other, lacking))
+        };
         object.key_sha256.as_ref().map(find).transpose()
     }
 
@@ -200,26 +240,47 @@ impl Buckets {
         {
             *name = file.to_string_lossy().into_owned();
         }
-        arguments.extend(self.key_of(object)?.map(|key| ("encryption_key", Setting::Text(key.base64()))));
-        arguments.extend(object.kms_key.clone().map(|name| ("kms_encryption_key", Setting::Text(name))));
+        arguments.extend(
+            self.key_of(object)?
+                .map(|key| ("encryption_key", Setting::Text(key.base64()))),
+        );
+        arguments.extend(
+            object
+                .kms_key
+                .clone()
+                .map(|name| ("kms_encryption_key", Setting::Text(name))),
+        );
         Ok(arguments)
     }
 
-    pub(super) fn read<T>(&self, object: &Object, parse: impl Fn(&mut dyn Read) -> std::io::Result<T>) -> Answer<T> {
+    pub(super) fn read<T>(
+        &self,
+        object: &Object,
+        parse: impl Fn(&mut dyn Read) -> std::io::Result<T>,
+    ) -> Answer<T> {
         let mut parsed = None;
         let mut consume = |bytes: &mut dyn Read| parse(bytes).map(|value| parsed = Some(value));
-        self.store(&object.address.bucket)?.read(object, self.key_of(object)?.as_ref(), &mut consume)?;
+        self.store(&object.address.bucket)?.read(
+            object,
+            self.key_of(object)?.as_ref(),
+            &mut consume,
+        )?;
         parsed.ok_or_else(|| StoreError::new(Trouble::Other, "nothing was read"))
     }
 
     /// Reads exactly this generation.
     pub fn read_state(&self, object: &Object, detail: Detail) -> Answer<Fetched> {
-        Ok(Fetched { state: self.read(object, |bytes| State::read(bytes, detail))?, object: object.clone() })
+        Ok(Fetched {
+            state: self.read(object, |bytes| State::read(bytes, detail))?,
+            object: object.clone(),
+        })
     }
 
     /// Reads whatever is there now, if anything.
     pub fn read_current(&self, address: &Address, detail: Detail) -> Answer<Option<Fetched>> {
-        self.stat(address)?.map(|object| self.read_state(&object, detail)).transpose()
+        self.stat(address)?
+            .map(|object| self.read_state(&object, detail))
+            .transpose()
     }
 
     /// Reads a listed state, or its replacement if it has been written or removed since.

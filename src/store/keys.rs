@@ -13,8 +13,15 @@ impl CustomerKey {
     /// The key that the engine would use: base64, or a file of it.
     pub fn of(reach: &Reach, environment: &Environment) -> Option<Self> {
         let text = reach.setting("encryption_key", environment, &["GOOGLE_ENCRYPTION_KEY"])?;
-        let text = std::fs::read_to_string(reach.file(text, environment)).unwrap_or_else(|_| text.into());
-        Some(Self(BASE64_STANDARD.decode(text.trim_start_matches('\u{feff}').trim()).ok()?.try_into().ok()?))
+        let text =
+            std::fs::read_to_string(reach.file(text, environment)).unwrap_or_else(|_| text.into());
+        Some(Self(
+            BASE64_STANDARD
+                .decode(text.trim_start_matches('\u{feff}').trim())
+                .ok()?
+                .try_into()
+                .ok()?,
+        ))
     }
 
     pub fn base64(&self) -> String {

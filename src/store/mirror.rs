@@ -35,10 +35,16 @@ impl Mirror {
     /// Names come from the tree, so none may lead out of the mirror.
     fn path(&self, address: &Address) -> Answer<PathBuf> {
         let relative = Path::new(&address.bucket.name).join(&address.object);
-        if relative.components().all(|part| matches!(part, Component::Normal(_))) {
+        if relative
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
+        {
             return Ok(self.0.join(relative));
         }
-        Err(StoreError::new(Trouble::NotFound, "a mirror cannot hold this name"))
+        Err(StoreError::new(
+            Trouble::NotFound,
+            "a mirror cannot hold this name",
+        ))
     }
 }
 
@@ -51,15 +57,23 @@ impl Store for Mirror {
             let entry = entry.map_err(failed)?;
             let name = relative_name(&top, entry.path());
             if entry.file_type().is_file() && name.starts_with(&prefix.object) {
-                visit(object(prefix.bucket.object(name), entry.metadata().map_err(failed)?.len()));
+                visit(object(
+                    prefix.bucket.object(name),
+                    entry.metadata().map_err(failed)?.len(),
+                ));
             }
         }
         Ok(())
     }
 
     fn stat(&self, address: &Address) -> Answer<Option<Object>> {
-        match self.path(address).and_then(|path| fs::metadata(&path).map_err(|error| trouble(&error, &path))) {
-            Ok(facts) => Ok(facts.is_file().then(|| object(address.clone(), facts.len()))),
+        match self
+            .path(address)
+            .and_then(|path| fs::metadata(&path).map_err(|error| trouble(&error, &path)))
+        {
+            Ok(facts) => Ok(facts
+                .is_file()
+                .then(|| object(address.clone(), facts.len()))),
             Err(error) if error.trouble == Trouble::NotFound => Ok(None),
             Err(error) => Err(error),
         }
@@ -72,6 +86,8 @@ impl Store for Mirror {
         consume: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> Answer<()> {
         let path = self.path(&object.address)?;
-        File::open(&path).and_then(|mut file| consume(&mut file)).map_err(|error| trouble(&error, &path))
+        File::open(&path)
+            .and_then(|mut file| consume(&mut file))
+            .map_err(|error| trouble(&error, &path))
     }
 }

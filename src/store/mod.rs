@@ -63,13 +63,20 @@ pub struct StoreError {
 
 impl StoreError {
     fn new(trouble: Trouble, detail: impl ToString) -> Self {
-        Self { trouble, detail: detail.to_string() }
+        Self {
+            trouble,
+            detail: detail.to_string(),
+        }
     }
 
     /// For people. `doing` reads like `list gs://bucket`, and `permission` is what that takes.
     pub fn explain(&self, doing: impl std::fmt::Display, permission: &str) -> Failure {
-        let failure =
-            |cause: &str| Failure::new(format!("cannot {doing}: {cause} ({})", self.detail.trim_end_matches('.')));
+        let failure = |cause: &str| {
+            Failure::new(format!(
+                "cannot {doing}: {cause} ({})",
+                self.detail.trim_end_matches('.')
+            ))
+        };
         match self.trouble {
             Trouble::NotFound => failure("it does not exist"),
             Trouble::Forbidden => failure("permission is denied").help(format!("These credentials need {permission}.")),

@@ -9,9 +9,15 @@ use crate::base::Environment;
 use crate::state::{Content, Detail};
 use std::collections::BTreeSet;
 
-const EMPTY: &str = r#"{"version": 4, "serial": 1, "lineage": "l", "outputs": {}, "resources": []}"#;
-const NAMES: [&str; 5] =
-    ["a/default.tfstate", "a/größe +&%20#?/x.tfstate", "a2/default.tfstate", "b/default.tflock", "top.tfstate"];
+const EMPTY: &str =
+    r#"{"version": 4, "serial": 1, "lineage": "l", "outputs": {}, "resources": []}"#;
+const NAMES: [&str; 5] = [
+    "a/default.tfstate",
+    "a/größe +&%20#?/x.tfstate",
+    "a2/default.tfstate",
+    "b/default.tflock",
+    "top.tfstate",
+];
 
 fn at(name: &str) -> Address {
     Address::parse_gs(&format!("gs://bucket/{name}")).unwrap()
@@ -19,30 +25,56 @@ fn at(name: &str) -> Address {
 
 fn keeps_the_contract(buckets: &Buckets) {
     let list = |prefix: &str| {
-        buckets.list(&at(prefix), |_| true).unwrap().into_iter().map(|object| object.address.object).collect::<Vec<_>>()
+        buckets
+            .list(&at(prefix), |_| true)
+            .unwrap()
+            .into_iter()
+            .map(|object| object.address.object)
+            .collect::<Vec<_>>()
     };
     assert_eq!(list(""), NAMES);
     assert_eq!(list("a"), NAMES[..3]);
     assert_eq!(list("a/"), NAMES[..2]);
     assert!(list("nothing/").is_empty());
     assert_eq!(
-        buckets.list(&Address::parse_gs("gs://absent").unwrap(), |_| true).unwrap_err().trouble,
+        buckets
+            .list(&Address::parse_gs("gs://absent").unwrap(), |_| true)
+            .unwrap_err()
+            .trouble,
         Trouble::NotFound
     );
     for name in NAMES {
-        let read = buckets.read_current(&at(name), Detail::Identifiers).unwrap().unwrap();
-        assert_eq!((read.state.content, read.object.size), (Content::Empty, EMPTY.len() as u64));
+        let read = buckets
+            .read_current(&at(name), Detail::Identifiers)
+            .unwrap()
+            .unwrap();
+        assert_eq!(
+            (read.state.content, read.object.size),
+            (Content::Empty, EMPTY.len() as u64)
+        );
     }
     for absent in ["a", "a/absent.tfstate", "a/../top.tfstate"] {
         assert!(buckets.stat(&at(absent)).unwrap().is_none(), "{absent}");
     }
-    let vanished = Object { address: at("gone.tfstate"), ..buckets.stat(&at(NAMES[0])).unwrap().unwrap() };
-    assert_eq!(buckets.read_state(&vanished, Detail::Identifiers).err().unwrap().trouble, Trouble::NotFound);
+    let vanished = Object {
+        address: at("gone.tfstate"),
+        ..buckets.stat(&at(NAMES[0])).unwrap().unwrap()
+    };
+    assert_eq!(
+        buckets
+            .read_state(&vanished, Detail::Identifiers)
+            .err()
+            .unwrap()
+            .trouble,
+        Trouble::NotFound
+    );
 }
 
 fn cloud() -> (server::Gcs, WritableBuckets) {
     let gcs = server::Gcs::start();
-    NAMES.iter().for_each(|name| drop(gcs.put("bucket", name, EMPTY)));
+    NAMES
+        .iter()
+        .for_each(|name| drop(gcs.put("bucket", name, EMPTY)));
     gcs.server().store.page_size = Some(2);
     let environment = [("STORAGE_EMULATOR_HOST", &gcs.url)].into_iter().collect();
     (gcs, WritableBuckets::new(&environment).unwrap())
@@ -70,7 +102,8 @@ fn no_write_is_sent_without_the_lock() {
     let state = buckets.readable().stat(&at(NAMES[0])).unwrap().unwrap();
     let mut locks = Locks::new(&buckets, "test");
     assert!(
-        locks.delete(&state, &BTreeSet::new()).is_err() && locks.back_up(&state, &BackupId::new("test"), None).is_err()
+        locks.delete(&state, &BTreeSet::new()).is_err()
+            && locks.back_up(&state, &BackupId::new("test"), None).is_err()
     );
     assert!(locks.take(&[&state.address]).is_empty());
     assert!(locks.put(&state, &at("new.tfstate"), None, None).is_err());

@@ -36,8 +36,10 @@ pub struct Blueprint {
 
 impl Resolver<'_> {
     pub fn blueprint(&self, unit: &Unit) -> Option<Blueprint> {
-        let site =
-            Site { folder: folder_of(&unit.declared_in).into(), is_stack: unit.declared_in.ends_with(STACK_FILE) };
+        let site = Site {
+            folder: folder_of(&unit.declared_in).into(),
+            is_stack: unit.declared_in.ends_with(STACK_FILE),
+        };
         let mut found = None;
         self.expand(&site, &self.worlds.current, false, &mut |member, _| {
             if let Ok((file, document)) = &member.file
@@ -51,13 +53,16 @@ impl Resolver<'_> {
     }
 
     fn read_blueprint(&self, run: &Run<'_>, unit: &Scope) -> Blueprint {
-        let attribute =
-            |name: &str| Some(Value::deferred(run.attribute(unit, "", name))).filter(|value| !value.is_null());
+        let attribute = |name: &str| {
+            Some(Value::deferred(run.attribute(unit, "", name))).filter(|value| !value.is_null())
+        };
         let mut blueprint = Blueprint {
-            prevent_destroy: attribute("prevent_destroy").is_some_and(|value| value.to_bool().unwrap_or(true)),
+            prevent_destroy: attribute("prevent_destroy")
+                .is_some_and(|value| value.to_bool().unwrap_or(true)),
             protection_varies: !run.observed.take().variables.is_empty(),
             destroy_hooks: destroy_hooks(run, unit),
-            engine: attribute("terraform_binary").and_then(|value| Some(value.to_text().ok()?.to_string())),
+            engine: attribute("terraform_binary")
+                .and_then(|value| Some(value.to_text().ok()?.to_string())),
             needs_terragrunt: attribute("iam_role").map(|_| "it assumes a role".into()),
             ..Blueprint::default()
         };
@@ -68,18 +73,29 @@ impl Resolver<'_> {
             blueprint.needs_terragrunt = Some(gap.problem().reason.clone());
         }
         let _ = run.each_block(unit, "", "dependency", |scope, block| {
-            let is = |name: &str, value: bool| run.flag(scope, &block.body, name).is_ok_and(|flag| flag == Some(value));
-            if let (false, Ok(path)) =
-                (is("skip_outputs", true) || is("enabled", false), run.text_argument(scope, block, "config_path"))
-            {
-                blueprint.outputs_from.push(relative_name(self.root, &unit.folder.join(&*path).clean()));
+            let is = |name: &str, value: bool| {
+                run.flag(scope, &block.body, name)
+                    .is_ok_and(|flag| flag == Some(value))
+            };
+            if let (false, Ok(path)) = (
+                is("skip_outputs", true) || is("enabled", false),
+                run.text_argument(scope, block, "config_path"),
+            ) {
+                blueprint
+                    .outputs_from
+                    .push(relative_name(self.root, &unit.folder.join(&*path).clean()));
             }
         });
-        let values = [run.inputs(unit), run.all_locals(unit)].map(|value| value.unwrap_or_else(Value::Gap));
-        blueprint.missing_file = values.iter().flat_map(Value::gaps).find_map(|gap| match &gap.problem().cause {
-            hcl::Cause::MissingFile(path) => Some(path.clone()),
-            _ => None,
-        });
+        let values =
+            [run.inputs(unit), run.all_locals(unit)].map(|value| value.unwrap_or_else(Value::Gap));
+        blueprint.missing_file =
+            values
+                .iter()
+                .flat_map(Value::gaps)
+                .find_map(|gap| match &gap.problem().cause {
+                    hcl::Cause::MissingFile(path) => Some(path.clone()),
+                    _ => None,
+                });
         blueprint
     }
 }
@@ -102,18 +118,33 @@ fn destroy_hooks(run: &Run<'_>, unit: &Scope) -> Vec<String> {
 
 fn read_module(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> Result<(), Gap> {
     let source = run.module_source(unit)?;
-    let folder = if let ModuleSource::Local(folder) = &source { folder } else { &unit.folder };
-    blueprint.lock_file = [&unit.folder, folder].iter().find_map(|folder| run.bytes(&folder.join(LOCK_FILE)).ok());
-    if !run.working_files(unit, &source, |name| name.contains(".tfvars"))?.is_empty() {
+    let folder = if let ModuleSource::Local(folder) = &source {
+        folder
+    } else {
+        &unit.folder
+    };
+    blueprint.lock_file = [&unit.folder, folder]
+        .iter()
+        .find_map(|folder| run.bytes(&folder.join(LOCK_FILE)).ok());
+    if !run
+        .working_files(unit, &source, |name| name.contains(".tfvars"))?
+        .is_empty()
+    {
         blueprint.needs_terragrunt = Some("it has a tfvars file".into());
     }
-    let documents = run.working_files(unit, &source, is_engine_file)?.into_iter().map(|(name, file)| match file {
-        WorkingFile::Written(path) => parse_file(&path, &run.bytes(&path)?),
-        WorkingFile::Generated(generated) => {
-            let contents = run.generated_argument(&generated, "contents").unwrap_or(Ok("".into()))?.to_text()?;
-            parse_file(&folder.join(name), contents.as_bytes())
-        }
-    });
+    let documents = run
+        .working_files(unit, &source, is_engine_file)?
+        .into_iter()
+        .map(|(name, file)| match file {
+            WorkingFile::Written(path) => parse_file(&path, &run.bytes(&path)?),
+            WorkingFile::Generated(generated) => {
+                let contents = run
+                    .generated_argument(&generated, "contents")
+                    .unwrap_or(Ok("".into()))?
+                    .to_text()?;
+                parse_file(&folder.join(name), contents.as_bytes())
+            }
+        });
     blueprint.module = ModuleTree::around(run.around.files, folder, documents.collect());
     if matches!(source, ModuleSource::Remote) {
         blueprint.module.missing = Some("its module is remote".into());
@@ -128,14 +159,33 @@ fn read_environment(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> R
         _ => hcl::encode_json(value).map_err(|gap| gap.problem().reason.clone()),
     };
     let inputs = run.inputs(unit)?;
-    for (name, value) in if inputs.is_null() { None } else { Some(inputs.fields()?) }.into_iter().flatten() {
+    for (name, value) in if inputs.is_null() {
+        None
+    } else {
+        Some(inputs.fields()?)
+    }
+    .into_iter()
+    .flatten()
+    {
         // As in Terragrunt, the caller's own variable wins.
-        if !value.is_null() && run.around.variables.environment.get(&format!("TF_VAR_{name}")).is_none() {
+        if !value.is_null()
+            && run
+                .around
+                .variables
+                .environment
+                .get(&format!("TF_VAR_{name}"))
+                .is_none()
+        {
             blueprint.inputs.insert(name.to_string(), text(value));
         }
     }
     run.each_block(unit, "terraform", "extra_arguments", |_, block| {
-        if block.body.attributes.iter().any(|attribute| attribute.name != "commands") {
+        if block
+            .body
+            .attributes
+            .iter()
+            .any(|attribute| attribute.name != "commands")
+        {
             blueprint.needs_terragrunt = Some("it has extra_arguments".into());
         }
     })?;

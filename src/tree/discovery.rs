@@ -19,19 +19,27 @@ pub struct Site {
 impl Site {
     /// The names of a unit's file, of which the first that is there wins.
     fn unit_files(worlds: &Worlds) -> impl Iterator<Item = &str> {
-        worlds.unit_file.as_deref().into_iter().chain([JSON_UNIT_FILE, UNIT_FILE])
+        worlds
+            .unit_file
+            .as_deref()
+            .into_iter()
+            .chain([JSON_UNIT_FILE, UNIT_FILE])
     }
 
     /// The site that a file of this name would declare.
     pub fn of(folder: &Path, name: &str, worlds: &Worlds) -> Option<Self> {
         let is_stack = name == STACK_FILE;
-        (is_stack || Self::unit_files(worlds).any(|known| known == name))
-            .then(|| Self { folder: folder.into(), is_stack })
+        (is_stack || Self::unit_files(worlds).any(|known| known == name)).then(|| Self {
+            folder: folder.into(),
+            is_stack,
+        })
     }
 
     /// As [`Self::of`], for a path from the tree's root that may lie in a folder that is not searched.
     pub fn at(root: &Path, relative: &str, worlds: &Worlds) -> Option<Self> {
-        let searched = relative.split('/').all(|name| !SKIPPED_FOLDERS.contains(&name) && name != GENERATED_FOLDER);
+        let searched = relative
+            .split('/')
+            .all(|name| !SKIPPED_FOLDERS.contains(&name) && name != GENERATED_FOLDER);
         let name = relative.rsplit('/').next().filter(|_| searched)?;
         Self::of(folder_of(&root.join(relative)), name, worlds)
     }
@@ -40,7 +48,9 @@ impl Site {
         if self.is_stack {
             return Some(self.folder.join(STACK_FILE)).filter(|file| files.is_file(file));
         }
-        Self::unit_files(worlds).map(|name| self.folder.join(name)).find(|file| files.is_file(file))
+        Self::unit_files(worlds)
+            .map(|name| self.folder.join(name))
+            .find(|file| files.is_file(file))
     }
 
     /// The sites at and below a folder, but for those that a stack has generated.
@@ -48,8 +58,10 @@ impl Site {
         let mut sites = Vec::new();
         for (name, entry) in files.list(folder) {
             match entry {
-                Entry::File => sites.extend(Self::of(folder, &name, worlds).filter(|site| !sites.contains(site))),
-                Entry::Folder if SKIPPED_FOLDERS.contains(&name.as_str()) || name == GENERATED_FOLDER => {}
+                Entry::File => sites
+                    .extend(Self::of(folder, &name, worlds).filter(|site| !sites.contains(site))),
+                Entry::Folder
+                    if SKIPPED_FOLDERS.contains(&name.as_str()) || name == GENERATED_FOLDER => {}
                 Entry::Folder => sites.extend(Self::below(files, &folder.join(name), worlds)),
             }
         }

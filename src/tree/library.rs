@@ -31,7 +31,12 @@ impl Library {
     }
 
     pub fn document(&self, files: &dyn Files, path: &Path) -> Result<Arc<Document>, Gap> {
-        remembered(&self.documents, &files.origin(path), |_| true, || read_document(files, path))
+        remembered(
+            &self.documents,
+            &files.origin(path),
+            |_| true,
+            || read_document(files, path),
+        )
     }
 }
 
@@ -41,12 +46,19 @@ fn remembered<T: Clone>(
     keep: impl Fn(&T) -> bool,
     make: impl FnOnce() -> Result<T, Gap>,
 ) -> Result<T, Gap> {
-    if let Some(known) = shelf.read().unwrap_or_else(PoisonError::into_inner).get(path.as_os_str()) {
+    if let Some(known) = shelf
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(path.as_os_str())
+    {
         return Ok(known.clone()?);
     }
     let made = make().map_err(|gap| gap.problem().clone());
     if made.as_ref().map_or(true, keep) {
-        shelf.write().unwrap_or_else(PoisonError::into_inner).insert(path.into(), made.clone());
+        shelf
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(path.into(), made.clone());
     }
     Ok(made?)
 }
@@ -58,19 +70,31 @@ pub fn read_document(files: &dyn Files, path: &Path) -> Result<Arc<Document>, Ga
 }
 
 pub fn parse_file(path: &Path, bytes: &[u8]) -> Result<Arc<Document>, Gap> {
-    let text = str::from_utf8(bytes).map_err(|_| Gap::broken(format!("{} is not UTF-8 text", file_name(path))))?;
+    let text = str::from_utf8(bytes)
+        .map_err(|_| Gap::broken(format!("{} is not UTF-8 text", file_name(path))))?;
     let source = Source::new(path, text);
-    let is_json = path.extension().is_some_and(|extension| extension == "json");
-    let labels =
-        if file_name(path).contains(".tfvars") { |_: &str, _: &str, _: &[&str]| None } else { json_block_labels };
-    Ok(Arc::new(if is_json { hcl::parse_json(source, labels) } else { hcl::parse(source) }?))
+    let is_json = path
+        .extension()
+        .is_some_and(|extension| extension == "json");
+    let labels = if file_name(path).contains(".tfvars") {
+        |_: &str, _: &str, _: &[&str]| None
+    } else {
+        json_block_labels
+    };
+    Ok(Arc::new(if is_json {
+        hcl::parse_json(source, labels)
+    } else {
+        hcl::parse(source)
+    }?))
 }
 
 /// Which properties of Terragrunt's and the engines' JSON files are blocks, and how many labels each has.
 fn json_block_labels(parent: &str, name: &str, inner: &[&str]) -> Option<usize> {
     match (parent, name) {
         ("", "include") => Some(usize::from(!inner.contains(&"path"))),
-        ("", "locals" | "terraform" | "dependencies") | ("resource", "lifecycle") | ("terraform", "cloud") => Some(0),
+        ("", "locals" | "terraform" | "dependencies")
+        | ("resource", "lifecycle")
+        | ("terraform", "cloud") => Some(0),
         ("", "dependency" | "feature" | "generate" | "module" | "provider" | "variable") => Some(1),
         ("terraform", "backend" | "extra_arguments") | ("resource", "provisioner") => Some(1),
         ("", "resource" | "data") => Some(2),
@@ -79,19 +103,25 @@ fn json_block_labels(parent: &str, name: &str, inner: &[&str]) -> Option<usize> 
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub fn missing(path: &Path) -> Gap {
-    Gap::error(format!("there is no file named {}", file_name(path))).because(Cause::MissingFile(path.into()))
+    Gap::error(format!("there is no file named {}", file_name(path)))
+        .because(Cause::MissingFile(path.into()))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Gap {
     match error.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => missing(path),
-        ErrorKind::FileTooLarge => {
-            limits::exceeded(format_args!("{} is larger than {} MiB", file_name(path), FILE_BYTES >> 20))
-        }
+        ErrorKind::FileTooLarge => limits::exceeded(format_args!(
+            "{} is larger than {} MiB",
+            file_name(path),
+            FILE_BYTES >> 20
+        )),
         _ => Gap::unknown(format!("cannot read {}: {error}", file_name(path))),
     }
 }

@@ -48,7 +48,11 @@ impl Tree {
         let opening = format!("cannot open {}", request.working_dir.display());
         let working_dir = dunce::canonicalize(request.working_dir).context(opening)?;
         let settings = Settings::find(&working_dir)?;
-        let worlds = Worlds::new(request.environment, request.features, &settings.environments);
+        let worlds = Worlds::new(
+            request.environment,
+            request.features,
+            &settings.environments,
+        );
         let survey = |top: &Path, root: &Path| {
             let copy = WorkingCopy::open(top, request.environment);
             (Survey::of(&copy, root, &worlds, &settings), copy)
@@ -62,20 +66,38 @@ impl Tree {
             (own, copy) = survey(&root, &root);
         }
         // A checkout that has gone wrong must not make an orphan of every state.
-        if own.units.iter().all(|unit| unit.role == Role::TerraformRoot) {
+        if own
+            .units
+            .iter()
+            .all(|unit| unit.role == Role::TerraformRoot)
+        {
             return Err(no_units(&working_dir));
         }
 
         // Units beside a file that ours include share its namespace, wherever the repository ends.
         let (mut outsiders, mut unseen) = (Vec::new(), copy.unseen());
-        for other in settings.other_trees.iter().chain(&own.highest_include(&root)) {
-            let top = Repository::root_around(other).filter(|top| *top != root).unwrap_or(other);
+        for other in settings
+            .other_trees
+            .iter()
+            .chain(&own.highest_include(&root))
+        {
+            let top = Repository::root_around(other)
+                .filter(|top| *top != root)
+                .unwrap_or(other);
             let (theirs, their_copy) = survey(top, &root);
             if theirs.units.is_empty() {
-                return Err(Failure::new(format!("the other tree {} has no units", other.display()))
-                    .help("Check it out, or take it out of other_trees."));
+                return Err(Failure::new(format!(
+                    "the other tree {} has no units",
+                    other.display()
+                ))
+                .help("Check it out, or take it out of other_trees."));
             }
-            outsiders.extend(theirs.units.into_iter().filter(|unit| !unit.declared_in.starts_with(&root)));
+            outsiders.extend(
+                theirs
+                    .units
+                    .into_iter()
+                    .filter(|unit| !unit.declared_in.starts_with(&root)),
+            );
             unseen.extend(their_copy.unseen());
         }
         unseen.retain(|(folder, _)| !settings.ignores_folder(folder));
@@ -109,7 +131,9 @@ impl Tree {
     }
 
     pub fn shown_units(&self) -> impl Iterator<Item = &Unit> {
-        self.units.iter().filter(|unit| self.is_in_focus(&unit.path))
+        self.units
+            .iter()
+            .filter(|unit| self.is_in_focus(&unit.path))
     }
 
     /// Our units, and those of the other trees.
@@ -118,7 +142,9 @@ impl Tree {
     }
 
     pub fn unit(&self, path: &str) -> Option<&Unit> {
-        self.units.get(self.units.partition_point(|unit| unit.path.as_str() < path)).filter(|unit| unit.path == path)
+        self.units
+            .get(self.units.partition_point(|unit| unit.path.as_str() < path))
+            .filter(|unit| unit.path == path)
     }
 
     pub fn resolver(&self) -> Resolver<'_> {
@@ -128,10 +154,16 @@ impl Tree {
 
 /// For paths from the tree's root.
 pub fn is_within(path: &str, folder: &str) -> bool {
-    folder == "." || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    folder == "."
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn no_units(folder: &Path) -> Failure {
-    Failure::new(format!("there are no Terragrunt units in {}", folder.display()))
-        .help("Run tgorphan in a Terragrunt tree, or name one with --working-dir.")
+    Failure::new(format!(
+        "there are no Terragrunt units in {}",
+        folder.display()
+    ))
+    .help("Run tgorphan in a Terragrunt tree, or name one with --working-dir.")
 }

@@ -38,12 +38,34 @@ pub(super) struct Answer {
 
 impl<'a> Resolver<'a> {
     pub fn new(root: &'a Path, files: &'a dyn Files, worlds: &'a Worlds) -> Self {
-        Self { root, files, worlds, library: Library::default() }
+        Self {
+            root,
+            files,
+            worlds,
+            library: Library::default(),
+        }
     }
 
-    pub(super) fn surroundings<'s>(&'s self, variables: &'s Variables, open: bool) -> Surroundings<'s> {
-        let Self { files, library, worlds, .. } = self;
-        Surroundings { files: *files, library, worlds, variables, open, fresh: false, values: &[] }
+    pub(super) fn surroundings<'s>(
+        &'s self,
+        variables: &'s Variables,
+        open: bool,
+    ) -> Surroundings<'s> {
+        let Self {
+            files,
+            library,
+            worlds,
+            ..
+        } = self;
+        Surroundings {
+            files: *files,
+            library,
+            worlds,
+            variables,
+            open,
+            fresh: false,
+            values: &[],
+        }
     }
 
     pub(super) fn expand(
@@ -60,11 +82,18 @@ impl<'a> Resolver<'a> {
 
     pub fn resolve(&self, site: &Site) -> SiteUnits {
         let mut found = SiteUnits::default();
-        let Some(declared_in) = site.file(self.files, self.worlds) else { return found };
-        let (observed, sources) = self.expand(site, &self.worlds.current, false, &mut |member, observed| {
-            let unit = self.unit(&member, &declared_in, observed, &mut found.included);
-            found.units.push(unit);
-        });
+        let Some(declared_in) = site.file(self.files, self.worlds) else {
+            return found;
+        };
+        let (observed, sources) = self.expand(
+            site,
+            &self.worlds.current,
+            false,
+            &mut |member, observed| {
+                let unit = self.unit(&member, &declared_in, observed, &mut found.included);
+                found.units.push(unit);
+            },
+        );
         (found.trace, found.stack_sources) = (observed.trace, sources);
         if !observed.variables.is_empty() {
             self.add_other_environments(site, &mut found);
@@ -82,14 +111,23 @@ impl<'a> Resolver<'a> {
         included: &mut Vec<PathBuf>,
     ) -> Unit {
         let (mut dependencies, mut has_remote_module) = (Vec::new(), false);
-        let answer = self.answer(member, Choices::default(), observed, |run, scope, location| {
-            included.extend(run.included_files(scope));
-            dependencies = self.dependencies(run, scope);
-            has_remote_module =
-                matches!(location, Location::NoBackend) && matches!(run.module_source(scope), Ok(ModuleSource::Remote));
-        });
+        let answer = self.answer(
+            member,
+            Choices::default(),
+            observed,
+            |run, scope, location| {
+                included.extend(run.included_files(scope));
+                dependencies = self.dependencies(run, scope);
+                has_remote_module = matches!(location, Location::NoBackend)
+                    && matches!(run.module_source(scope), Ok(ModuleSource::Remote));
+            },
+        );
         let in_stack = !member.block.is_empty();
-        let source_folder = if in_stack { member.around.files.origin(member.folder) } else { member.folder.into() };
+        let source_folder = if in_stack {
+            member.around.files.origin(member.folder)
+        } else {
+            member.folder.into()
+        };
         let mut unit = Unit {
             block: member.block.into(),
             stack_values: in_stack.then(|| member.values.map(describe_values).unwrap_or_default()),
@@ -106,19 +144,36 @@ impl<'a> Resolver<'a> {
             )
         };
         match &unit.location {
-            Location::Known(address) => unit.namespaces.extend(address.namespace(&unit.relative_paths)),
-            Location::Unresolved(_, pattern) => (unit.doubts, unit.blind) = doubts::of_member(pattern.as_ref(), member),
+            Location::Known(address) => unit
+                .namespaces
+                .extend(address.namespace(&unit.relative_paths)),
+            Location::Unresolved(_, pattern) => {
+                (unit.doubts, unit.blind) = doubts::of_member(pattern.as_ref(), member)
+            }
             // The backend block may be in the module.
             _ if has_remote_module => unit.doubts = doubts::by_name(None, member.folder),
             _ => {}
         }
         // A file left by an earlier run may decide the address here, and be absent where the unit is deployed.
         if answer.observed.met_leftover {
-            let fresh =
-                Member { around: Surroundings { fresh: true, ..member.around }, file: member.file.clone(), ..*member };
-            let there = self.answer(&fresh, Choices::default(), observed, |_, _, _| {}).location;
-            unit.variants
-                .extend(there.address().filter(|there| Some(*there) != unit.address()).cloned().map(Pattern::new));
+            let fresh = Member {
+                around: Surroundings {
+                    fresh: true,
+                    ..member.around
+                },
+                file: member.file.clone(),
+                ..*member
+            };
+            let there = self
+                .answer(&fresh, Choices::default(), observed, |_, _, _| {})
+                .location;
+            unit.variants.extend(
+                there
+                    .address()
+                    .filter(|there| Some(*there) != unit.address())
+                    .cloned()
+                    .map(Pattern::new),
+            );
         }
         unit
     }
@@ -131,12 +186,22 @@ impl<'a> Resolver<'a> {
         site: &mut Observed,
         afterwards: impl FnOnce(&Run<'_>, &Scope, &Location),
     ) -> Answer {
-        let unresolved = |gap: &Gap| (Location::Unresolved(gap.problem().clone(), None), Backend::default());
+        let unresolved = |gap: &Gap| {
+            (
+                Location::Unresolved(gap.problem().clone(), None),
+                Backend::default(),
+            )
+        };
         let (file, document) = match &member.file {
             Ok(file) => file,
             Err(gap) => {
                 let (location, backend) = unresolved(gap);
-                return Answer { location, backend, observed: Observed::default(), choices };
+                return Answer {
+                    location,
+                    backend,
+                    observed: Observed::default(),
+                    choices,
+                };
             }
         };
         let (run, scope) = Run::start(member.around, file, document, choices);
@@ -154,7 +219,12 @@ impl<'a> Resolver<'a> {
         }
         site.trace.append(&mut observed.trace);
         site.variables.extend(observed.variables.iter().cloned());
-        Answer { location, backend, observed, choices: run.choices.take() }
+        Answer {
+            location,
+            backend,
+            observed,
+            choices: run.choices.take(),
+        }
     }
 
     fn dependencies(&self, run: &Run<'_>, unit: &Scope) -> Vec<String> {
@@ -172,7 +242,9 @@ impl<'a> Resolver<'a> {
         });
         let name = |path: &str| {
             let path = unit.folder.join(path).clean();
-            let is_file = path.extension().is_some_and(|extension| extension == "hcl" || extension == "json");
+            let is_file = path
+                .extension()
+                .is_some_and(|extension| extension == "hcl" || extension == "json");
             relative_name(self.root, if is_file { folder_of(&path) } else { &path })
         };
         let mut names: Vec<String> = paths.iter().map(|path| name(path)).collect();
@@ -184,5 +256,7 @@ impl<'a> Resolver<'a> {
 
 fn describe_values(values: &Value) -> String {
     let fields = values.fields().into_iter().flatten();
-    fields.map(|(name, value)| format!("{name} = {}\n", hcl::encode_json(value).unwrap_or_default())).collect()
+    fields
+        .map(|(name, value)| format!("{name} = {}\n", hcl::encode_json(value).unwrap_or_default()))
+        .collect()
 }

@@ -47,8 +47,15 @@ impl Glob {
     fn new(text: &str) -> Result<Self, Gap> {
         let compile = |text: &str| glob(text).map_err(|error| Gap::error(error.to_string()));
         let text = text.strip_prefix("./").unwrap_or(text);
-        let text = if text.ends_with('/') { format!("{text}**") } else { text.into() };
-        Ok(Self { whole: compile(&text)?, folder: text.strip_suffix("/**").map(compile).transpose()? })
+        let text = if text.ends_with('/') {
+            format!("{text}**")
+        } else {
+            text.into()
+        };
+        Ok(Self {
+            whole: compile(&text)?,
+            folder: text.strip_suffix("/**").map(compile).transpose()?,
+        })
     }
 
     fn names_exactly(&self, name: &str) -> bool {
@@ -56,37 +63,59 @@ impl Glob {
     }
 
     fn is_whole_folder(&self, name: &str) -> bool {
-        self.folder.as_ref().is_some_and(|folder| folder.is_match(name))
+        self.folder
+            .as_ref()
+            .is_some_and(|folder| folder.is_match(name))
     }
 }
 
 impl Settings {
     /// Reads the nearest file at or above a folder.
     pub fn find(start: &Path) -> Result<Self> {
-        let Some(path) = start.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.exists()) else {
+        let Some(path) = start
+            .ancestors()
+            .map(|folder| folder.join(FILE_NAME))
+            .find(|path| path.exists())
+        else {
             return Ok(Self::default());
         };
-        let settings =
-            read_document(&Disk::default(), &path).and_then(|document| Self::read(&document, folder_of(&path)));
+        let settings = read_document(&Disk::default(), &path)
+            .and_then(|document| Self::read(&document, folder_of(&path)));
         settings.map_err(|gap| {
             let failure = Failure::new(format!("{FILE_NAME}: {}", gap.problem().reason));
             match &gap.problem().place {
-                Some(place) => failure.at(&relative_name(start, &path), &place.source.text, place.span.clone()),
+                Some(place) => failure.at(
+                    &relative_name(start, &path),
+                    &place.source.text,
+                    place.span.clone(),
+                ),
                 None => failure,
             }
         })
     }
 
     fn read(document: &Document, folder: &Path) -> Result<Self, Gap> {
-        let mut settings = Self { folder: Some(folder.into()), ..Self::default() };
+        let mut settings = Self {
+            folder: Some(folder.into()),
+            ..Self::default()
+        };
         for attribute in &document.body.attributes {
-            with_value(document, attribute, |value| settings.set(&attribute.name, value, folder))?;
+            with_value(document, attribute, |value| {
+                settings.set(&attribute.name, value, folder)
+            })?;
         }
         for block in &document.body.blocks {
             let at_block = |gap: Gap| gap.at(|| Place::new(&document.source, &block.span));
             let environment = read_environment(document, block).map_err(at_block)?;
-            if settings.environments.iter().any(|other| other.name == environment.name) {
-                return Err(at_block(Gap::error(format!("there are two environments named `{}`", environment.name))));
+            if settings
+                .environments
+                .iter()
+                .any(|other| other.name == environment.name)
+            {
+                return Err(at_block(Gap::error(format!(
+                    "there are two environments named `{}`",
+                    environment.name
+                ))));
             }
             settings.environments.push(environment);
         }
@@ -104,7 +133,9 @@ impl Settings {
         match key {
             "ignore_states" => {
                 self.ignore_states = each(value, |glob| match glob.split_once("://") {
-                    Some((_, rest)) if !rest.contains('/') && rest != "**" => Glob::new(&format!("{glob}/**")),
+                    Some((_, rest)) if !rest.contains('/') && rest != "**" => {
+                        Glob::new(&format!("{glob}/**"))
+                    }
                     None if !glob.starts_with("**") => {
                         Err(Gap::error(format!("`{glob}` has no scheme, such as gs://")))
                     }
@@ -114,8 +145,9 @@ impl Settings {
             "ignore_units" => self.ignore_units = each(value, Glob::new)?,
             "other_trees" => {
                 self.other_trees = each(value, |path| {
-                    dunce::canonicalize(folder.join(path).clean())
-                        .map_err(|error| Gap::error(format!("cannot open the other tree `{path}`: {error}")))
+                    dunce::canonicalize(folder.join(path).clean()).map_err(|error| {
+                        Gap::error(format!("cannot open the other tree `{path}`: {error}"))
+                    })
                 })?;
             }
             "buckets" => {
@@ -124,7 +156,11 @@ impl Settings {
                     _ => Err(Gap::error(format!("`{url}` names more than a bucket"))),
                 })?;
             }
-            "keep" => self.keep = each(value, |text| Selector::policy(text).map_err(|e| Gap::error(e.to_string())))?,
+            "keep" => {
+                self.keep = each(value, |text| {
+                    Selector::policy(text).map_err(|e| Gap::error(e.to_string()))
+                })?
+            }
             "backups" => self.backups = Some(gs(&value.to_text()?)?),
             _ => return Err(unknown_key(key)),
         }
@@ -133,25 +169,40 @@ impl Settings {
 
     pub fn ignores(&self, root: &Path, unit: &Unit) -> bool {
         !self.ignore_units.is_empty()
-            && (self.ignores_folder(&root.join(&unit.path)) || self.ignores_folder(folder_of(&unit.declared_in)))
+            && (self.ignores_folder(&root.join(&unit.path))
+                || self.ignores_folder(folder_of(&unit.declared_in)))
     }
 
     pub fn ignores_folder(&self, unit_folder: &Path) -> bool {
-        let Some(folder) = self.folder.as_ref().filter(|_| !self.ignore_units.is_empty()) else { return false };
+        let Some(folder) = self
+            .folder
+            .as_ref()
+            .filter(|_| !self.ignore_units.is_empty())
+        else {
+            return false;
+        };
         let name = relative_name(folder, unit_folder);
-        self.ignore_units.iter().any(|glob| glob.whole.is_match(&name) || glob.is_whole_folder(&name))
+        self.ignore_units
+            .iter()
+            .any(|glob| glob.whole.is_match(&name) || glob.is_whole_folder(&name))
     }
 
     pub fn ignores_state(&self, address: &Address) -> bool {
         // A unit's folder stands for its workspaces, as it does for `--unit`.
-        let folder = address.bucket.object(address.folder().trim_end_matches('/'));
-        self.ignore_states.iter().any(|glob| glob.whole.is_match(address.url()) || glob.names_exactly(&folder.url()))
+        let folder = address
+            .bucket
+            .object(address.folder().trim_end_matches('/'));
+        self.ignore_states
+            .iter()
+            .any(|glob| glob.whole.is_match(address.url()) || glob.names_exactly(&folder.url()))
     }
 
     pub fn ignores_bucket(&self, bucket: &Bucket) -> bool {
         // A glob that covers the scheme's folder, as `s3://**` does, covers each bucket in it.
         let (url, scheme) = (bucket.url(), format!("{}:/", bucket.scheme.name()));
-        self.ignore_states.iter().any(|glob| glob.is_whole_folder(&url) || glob.is_whole_folder(&scheme))
+        self.ignore_states
+            .iter()
+            .any(|glob| glob.is_whole_folder(&url) || glob.is_whole_folder(&scheme))
     }
 }
 
@@ -173,9 +224,14 @@ fn read_environment(document: &Document, block: &Block) -> Result<NamedEnvironme
         return Err(unknown_key(&block.kind));
     }
     if block.labels.len() != 1 || !block.body.blocks.is_empty() {
-        return Err(Gap::error("an environment block takes one name, and holds no blocks"));
+        return Err(Gap::error(
+            "an environment block takes one name, and holds no blocks",
+        ));
     }
-    let mut environment = NamedEnvironment { name: block.label().into(), ..NamedEnvironment::default() };
+    let mut environment = NamedEnvironment {
+        name: block.label().into(),
+        ..NamedEnvironment::default()
+    };
     for attribute in &block.body.attributes {
         with_value(document, attribute, |value| {
             let target = match attribute.name.as_str() {

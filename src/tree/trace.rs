@@ -34,8 +34,13 @@ pub fn item_key(path: Key, within: &str, name: &str) -> Key {
 /// The keys of the items that differ between two versions of a file.
 pub fn changed_items(path: &Path, before: &Document, after: &Document) -> Vec<Key> {
     let (before, after) = (items(before), items(after));
-    let differing = before.keys().chain(after.keys()).filter(|item| before.get(*item) != after.get(*item));
-    differing.map(|(within, name)| item_key(path_key(path), within, name)).collect()
+    let differing = before
+        .keys()
+        .chain(after.keys())
+        .filter(|item| before.get(*item) != after.get(*item));
+    differing
+        .map(|(within, name)| item_key(path_key(path), within, name))
+        .collect()
 }
 
 type Items<'a> = FxHashMap<(&'a str, &'a str), Vec<&'a str>>;
@@ -43,8 +48,14 @@ type Items<'a> = FxHashMap<(&'a str, &'a str), Vec<&'a str>>;
 fn items(document: &Document) -> Items<'_> {
     fn add<'a>(document: &'a Document, within: &'a str, body: &'a Body, items: &mut Items<'a>) {
         for attribute in &body.attributes {
-            items.entry((within, &attribute.name)).or_default().push(document.source.slice(&attribute.value.span));
-            items.entry((within, LISTING)).or_default().push(&attribute.name);
+            items
+                .entry((within, &attribute.name))
+                .or_default()
+                .push(document.source.slice(&attribute.value.span));
+            items
+                .entry((within, LISTING))
+                .or_default()
+                .push(&attribute.name);
         }
         for block in &body.blocks {
             if within.is_empty() && matches!(block.kind.as_str(), "locals" | "terraform") {

@@ -63,7 +63,12 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn new(path: String, declared_in: PathBuf, source_folder: PathBuf, location: Location) -> Self {
+    pub fn new(
+        path: String,
+        declared_in: PathBuf,
+        source_folder: PathBuf,
+        location: Location,
+    ) -> Self {
         Self {
             path,
             role: Role::Unit,
@@ -96,7 +101,9 @@ impl Unit {
 
     /// A unit that reads no variable has the same address in every environment.
     pub fn address_in(&self, environment: &str) -> Option<&Address> {
-        self.environments.get(environment).or(self.address().filter(|_| self.variables.is_empty()))
+        self.environments
+            .get(environment)
+            .or(self.address().filter(|_| self.variables.is_empty()))
     }
 
     /// Why its address is not known. Only real units are ever reported as unresolved.
@@ -114,7 +121,10 @@ impl Unit {
         } else {
             "it has no GCS backend"
         };
-        Failure::new(format!("the state of {} is not known: {why}", printable(&self.path)))
+        Failure::new(format!(
+            "the state of {} is not known: {why}",
+            printable(&self.path)
+        ))
     }
     pub fn may_be_deployed(&self) -> bool {
         matches!(self.role, Role::Unit | Role::TerraformRoot)

@@ -27,20 +27,40 @@ pub struct Worlds {
 }
 
 impl Worlds {
-    pub fn new(environment: &Environment, features: &BTreeMap<String, String>, blocks: &[NamedEnvironment]) -> Self {
-        let current = Variables { environment: environment.clone(), features: features.clone() };
+    pub fn new(
+        environment: &Environment,
+        features: &BTreeMap<String, String>,
+        blocks: &[NamedEnvironment],
+    ) -> Self {
+        let current = Variables {
+            environment: environment.clone(),
+            features: features.clone(),
+        };
         let named = blocks.iter().map(|block| {
             let mut variables = current.clone();
-            block.env.iter().for_each(|(name, value)| variables.environment.set(name, value));
+            block
+                .env
+                .iter()
+                .for_each(|(name, value)| variables.environment.set(name, value));
             variables.features.extend(block.features.clone());
             (block.name.clone(), variables)
         });
-        let unit_file = environment.first(&CONFIG_VARIABLES).and_then(|path| path.rsplit(['/', '\\']).next());
+        let unit_file = environment
+            .first(&CONFIG_VARIABLES)
+            .and_then(|path| path.rsplit(['/', '\\']).next());
         Self {
             named: named.collect(),
-            listed_variables: blocks.iter().flat_map(|block| block.env.keys().cloned()).collect(),
-            listed_features: blocks.iter().flat_map(|block| block.features.keys().cloned()).collect(),
-            home: environment.first(&["HOME", "USERPROFILE"]).map(PathBuf::from),
+            listed_variables: blocks
+                .iter()
+                .flat_map(|block| block.env.keys().cloned())
+                .collect(),
+            listed_features: blocks
+                .iter()
+                .flat_map(|block| block.features.keys().cloned())
+                .collect(),
+            home: environment
+                .first(&["HOME", "USERPROFILE"])
+                .map(PathBuf::from),
             unit_file: unit_file.map(String::from),
             current,
         }

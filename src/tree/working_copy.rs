@@ -18,7 +18,9 @@ pub struct WorkingCopy {
 impl WorkingCopy {
     pub fn open(top: &Path, environment: &Environment) -> Self {
         let ask_git = || -> Result<_> {
-            let Some(repository) = Repository::discover(top, environment)?.filter(|found| found.root == top) else {
+            let Some(repository) =
+                Repository::discover(top, environment)?.filter(|found| found.root == top)
+            else {
                 return Ok(None);
             };
             Ok(Some((repository.index()?, repository)))
@@ -34,14 +36,23 @@ impl WorkingCopy {
                     disk.add_hidden(
                         top,
                         &index.hidden,
-                        Box::new(CommitFiles::new(&Arc::new(Objects::new(&repository)), top, "HEAD")),
+                        Box::new(CommitFiles::new(
+                            &Arc::new(Objects::new(&repository)),
+                            top,
+                            "HEAD",
+                        )),
                     );
                 }
                 (Some(index), Ok(Some(repository)))
             }
             git => (None, git.map(|_| None)),
         };
-        Self { top: top.into(), disk, repository, index }
+        Self {
+            top: top.into(),
+            disk,
+            repository,
+            index,
+        }
     }
 
     pub fn submodules(&self) -> &[String] {
@@ -50,23 +61,43 @@ impl WorkingCopy {
 
     pub fn is_untracked(&self, file: &Path) -> bool {
         let name = super::relative_name(&self.top, file);
-        let in_submodule = self.submodules().iter().any(|path| Path::new(&name).starts_with(path));
-        self.index.as_ref().is_some_and(|index| !index.tracks(&name)) && !in_submodule
+        let in_submodule = self
+            .submodules()
+            .iter()
+            .any(|path| Path::new(&name).starts_with(path));
+        self.index
+            .as_ref()
+            .is_some_and(|index| !index.tracks(&name))
+            && !in_submodule
     }
 
     /// Folders that may hold units which we cannot see, and why.
     pub fn unseen(&self) -> Vec<(PathBuf, &'static str)> {
         let submodules = self.submodules().iter().map(|path| self.top.join(path));
         let missing = submodules.filter(|folder| self.disk.list(folder).is_empty());
-        let missing =
-            missing.map(|folder| (folder, "is a submodule that is not checked out. Run `git submodule update --init`"));
+        let missing = missing.map(|folder| {
+            (
+                folder,
+                "is a submodule that is not checked out. Run `git submodule update --init`",
+            )
+        });
         let mut unseen: Vec<_> = missing
-            .chain(self.disk.unreadable.iter().map(|folder| (folder.clone(), "is a folder that cannot be read")))
+            .chain(
+                self.disk
+                    .unreadable
+                    .iter()
+                    .map(|folder| (folder.clone(), "is a folder that cannot be read")),
+            )
             .collect();
         if self.repository.is_err()
-            && [".git/info/sparse-checkout", ".gitmodules"].iter().any(|name| self.top.join(name).exists())
+            && [".git/info/sparse-checkout", ".gitmodules"]
+                .iter()
+                .any(|name| self.top.join(name).exists())
         {
-            unseen.push((self.top.clone(), "may be a sparse checkout or lack submodules, and git could not be asked"));
+            unseen.push((
+                self.top.clone(),
+                "may be a sparse checkout or lack submodules, and git could not be asked",
+            ));
         }
         unseen
     }

@@ -28,7 +28,13 @@ fn a_unit_owns_its_workspaces_and_its_windows_spelling_and_nothing_deeper() {
         json!({"units": 2, "states": 5, "owned": 4, "orphans": 0, "ignored": 0, "foreign": 1})
     );
     scene.deployed(&["dev/app/deeper", "dev/app2"]);
-    assert_eq!(scene.findings("status action"), ["dev/app/deeper unclaimed review", "dev/app2 unclaimed review"]);
+    assert_eq!(
+        scene.findings("status action"),
+        [
+            "dev/app/deeper unclaimed review",
+            "dev/app2 unclaimed review"
+        ]
+    );
     scene.run("check").exits(2);
     scene.ok("plan");
 }
@@ -38,7 +44,10 @@ fn the_successors_state_decides_the_action() {
     let scene = two_units();
     scene.put(&key("dev/app"), &state(&["a", "b"]));
     scene.rename("dev/app", "dev/web");
-    assert_eq!(scene.findings("command"), ["dev/app tgorphan move --unit dev/app --to dev/web"]);
+    assert_eq!(
+        scene.findings("command"),
+        ["dev/app tgorphan move --unit dev/app --to dev/web"]
+    );
     for (pools, action) in [
         (&[][..], "move"),
         (&["a", "b"], "forget"),
@@ -54,7 +63,10 @@ fn the_successors_state_decides_the_action() {
 #[test]
 fn other_values_of_a_variable_are_other_environments_until_they_are_listed() {
     let scene = two_units();
-    scene.write("root.hcl", &root_config("live/${get_env(\"STAGE\", \"a\")}/${path_relative_to_include()}"));
+    scene.write(
+        "root.hcl",
+        &root_config("live/${get_env(\"STAGE\", \"a\")}/${path_relative_to_include()}"),
+    );
     scene.commit();
     scene.deployed(&["b/dev/app", "c/dev/app", "b/prod/app"]);
     scene.delete(&["prod"]);
@@ -66,10 +78,18 @@ fn other_values_of_a_variable_are_other_environments_until_they_are_listed() {
         "prod/app deleted",
     ];
     assert_eq!(scene.findings("status"), expected);
-    scene.write(".tgorphan.hcl", "environment \"b\" {\n env = { STAGE = \"b\" }\n}\n");
+    scene.write(
+        ".tgorphan.hcl",
+        "environment \"b\" {\n env = { STAGE = \"b\" }\n}\n",
+    );
     assert_eq!(
         scene.findings("status"),
-        ["b/prod/app deleted", "c/dev/app unclaimed", "dev/app renamed", "prod/app deleted"]
+        [
+            "b/prod/app deleted",
+            "c/dev/app unclaimed",
+            "dev/app renamed",
+            "prod/app deleted"
+        ]
     );
 }
 
@@ -84,7 +104,10 @@ fn a_variable_that_picks_from_a_map_or_a_branch_owns_every_choice() {
             root_config(&format!("{choice}/${{path_relative_to_include()}}"))
         ),
     );
-    assert_eq!(scene.findings("status"), ["dev/app other-environment", "prod/app other-environment"]);
+    assert_eq!(
+        scene.findings("status"),
+        ["dev/app other-environment", "prod/app other-environment"]
+    );
 }
 
 #[test]
@@ -103,7 +126,10 @@ fn a_unit_that_stops_resolving_keeps_even_a_hand_written_address_in_doubt() {
 #[test]
 fn a_broken_stack_keeps_its_units_in_doubt() {
     let scene = two_units();
-    scene.write("catalog/terragrunt.hcl", &root_config("live/${values.name}"));
+    scene.write(
+        "catalog/terragrunt.hcl",
+        &root_config("live/${values.name}"),
+    );
     scene.write(
         "eu/terragrunt.stack.hcl",
         "unit \"a\" {\n source = \"../catalog\"\n path = \"a\"\n values = { name = \"named\" }\n}\n",
@@ -118,16 +144,28 @@ fn a_broken_stack_keeps_its_units_in_doubt() {
 #[test]
 fn a_template_only_warns_but_an_unknown_bucket_or_another_backend_is_incomplete() {
     let scene = two_units();
-    scene.write("template/terragrunt.hcl", "include {\n path = \"absent.hcl\"\n}\n");
+    scene.write(
+        "template/terragrunt.hcl",
+        "include {\n path = \"absent.hcl\"\n}\n",
+    );
     scene.ok("check").says("template is unresolved");
-    scene.write("odd/terragrunt.hcl", &backend("${run_cmd(\"touch\", \"RAN\")}", "odd", ""));
-    scene.run("check").exits(1).says("the bucket of 1 unit is unknown");
+    scene.write(
+        "odd/terragrunt.hcl",
+        &backend("${run_cmd(\"touch\", \"RAN\")}", "odd", ""),
+    );
+    scene
+        .run("check")
+        .exits(1)
+        .says("the bucket of 1 unit is unknown");
     assert!(!scene.repo.join("odd/RAN").exists());
     scene.write(
         "odd/terragrunt.hcl",
         "remote_state {\n backend = \"s3\"\n config = { bucket = \"aws\", key = \"k\" }\n}\n",
     );
-    scene.run("check").exits(1).says("ignore_states = [\"s3://aws/**\"]");
+    scene
+        .run("check")
+        .exits(1)
+        .says("ignore_states = [\"s3://aws/**\"]");
     for glob in ["s3://aws/**", "s3://**", "s3://*"] {
         scene.write(".tgorphan.hcl", &format!("ignore_states = [\"{glob}\"]"));
         scene.ok("check");
@@ -141,9 +179,15 @@ fn the_working_directory_narrows_only_what_is_shown() {
     scene.deployed(&["dev/old", "prod/old", "stray"]);
     scene.delete(&["dev/old", "prod/old"]);
     scene.cwd = "dev".into();
-    assert_eq!(scene.findings("status"), ["dev/old deleted", "stray unclaimed"]);
+    assert_eq!(
+        scene.findings("status"),
+        ["dev/old deleted", "stray unclaimed"]
+    );
     std::fs::remove_dir_all(scene.repo.join(".git")).unwrap();
-    assert_eq!(scene.findings("status"), ["dev/old unclaimed", "prod/old unclaimed", "stray unclaimed"]);
+    assert_eq!(
+        scene.findings("status"),
+        ["dev/old unclaimed", "prod/old unclaimed", "stray unclaimed"]
+    );
     assert_eq!(scene.json("plan")["history"], "none");
 }
 
@@ -154,7 +198,10 @@ fn settings_add_owners_and_buckets_and_take_states_away() {
     scene.write(".tgorphan.hcl", "ignore_states = [\"gs://acme-state/live/legacy/**\"]\nother_trees = [\"../other\"]\nbuckets = [\"gs://old\"]\n");
     scene.deployed(&["legacy/a/b", "theirs"]);
     scene.gcs.put("old", "x/default.tfstate", &state(&[]));
-    assert_eq!(scene.findings("status action"), ["gs://old/x unclaimed prune"]);
+    assert_eq!(
+        scene.findings("status action"),
+        ["gs://old/x unclaimed prune"]
+    );
 }
 
 #[test]
@@ -163,10 +210,18 @@ fn collisions_and_locks() {
     scene.write("twin/terragrunt.hcl", &root_config("live/dev/app"));
     let lock = scene.put(&lock_key("gone"), LOCK);
     scene.put(&lock_key("dev/app"), LOCK);
-    assert_eq!(scene.json("plan")["collisions"][0]["units"], json!(["dev/app", "twin"]));
-    let command =
-        format!("tgorphan unlock --unit gs://acme-state/live/gone/default.tfstate --lock-id {}", lock.generation);
-    assert_eq!(scene.findings("content command"), [format!("gone absent {command}")]);
+    assert_eq!(
+        scene.json("plan")["collisions"][0]["units"],
+        json!(["dev/app", "twin"])
+    );
+    let command = format!(
+        "tgorphan unlock --unit gs://acme-state/live/gone/default.tfstate --lock-id {}",
+        lock.generation
+    );
+    assert_eq!(
+        scene.findings("content command"),
+        [format!("gone absent {command}")]
+    );
     scene.ok(&format!("{} --auto-approve", &command[9..]));
     assert_eq!(scene.findings(""), NONE);
 }
@@ -186,7 +241,10 @@ fn base_and_fail_on_choose_what_counts() {
     scene.ok("check --base main --fail-on resources");
     scene.write("root.hcl", &root_config("v2/${path_relative_to_include()}"));
     scene.run("check --base main --fail-on resources").exits(2);
-    scene.run("check --base absent").exits(1).says("fetch-depth: 0");
+    scene
+        .run("check --base absent")
+        .exits(1)
+        .says("fetch-depth: 0");
 }
 
 #[test]
@@ -202,13 +260,21 @@ fn usage_errors_and_empty_trees_exit_1() {
 #[test]
 fn a_live_state_that_went_out_of_sight_is_never_an_orphan() {
     let root = |prefix: &str| {
-        format!("terraform {{\n backend \"gcs\" {{\n bucket = \"{BUCKET}\"\n prefix = {prefix}\n }}\n}}\n")
+        format!(
+            "terraform {{\n backend \"gcs\" {{\n bucket = \"{BUCKET}\"\n prefix = {prefix}\n }}\n}}\n"
+        )
     };
     let by_flags = "terraform {\n extra_arguments \"x\" {\n commands = [\"init\"]\n arguments = split(\" \", file(\"ignored.txt\"))\n }\n}\n";
     let cases = [
-        ("db/main.tf", root("\"live/postgres\"") + "resource \"x\" \"y\" {"),
+        (
+            "db/main.tf",
+            root("\"live/postgres\"") + "resource \"x\" \"y\" {",
+        ),
         ("db/main.tf", root("var.prefix")),
-        ("db/terragrunt.hcl", "terraform {\n source = \"git::https://example.invalid/with-backend.git\"\n}\n".into()),
+        (
+            "db/terragrunt.hcl",
+            "terraform {\n source = \"git::https://example.invalid/with-backend.git\"\n}\n".into(),
+        ),
         ("db/terragrunt.hcl", format!("{INCLUDE}{by_flags}")),
     ];
     for (file, text) in cases {
@@ -236,7 +302,10 @@ fn a_stack_unit_whose_path_stops_resolving_keeps_its_state() {
     scene.commit();
     scene.deployed(&["eu/.terragrunt-stack/a/sql"]);
     stack("${file(\"absent\")}");
-    assert_eq!(scene.findings("orphan"), ["eu/.terragrunt-stack/a/sql false"]);
+    assert_eq!(
+        scene.findings("orphan"),
+        ["eu/.terragrunt-stack/a/sql false"]
+    );
 }
 
 #[test]
@@ -253,7 +322,11 @@ fn an_ignored_unit_keeps_its_other_environments_and_trimming_hides_no_orphan() {
         scene.write("root.hcl", &root_config(&format!("${{{prefix}}}")));
         assert_eq!(
             scene.findings("status"),
-            ["dev/app other-environment", "old deleted", "prod/app other-environment"],
+            [
+                "dev/app other-environment",
+                "old deleted",
+                "prod/app other-environment"
+            ],
             "{prefix}"
         );
     }
@@ -263,18 +336,29 @@ fn an_ignored_unit_keeps_its_other_environments_and_trimming_hides_no_orphan() {
 fn files_left_by_earlier_runs_own_only_what_terragrunt_would_use() {
     let scene = two_units();
     let backend_file = |unit: &str| {
-        format!("terraform {{\n backend \"gcs\" {{\n bucket = \"{BUCKET}\"\n prefix = \"live/{unit}\"\n }}\n}}\n")
+        format!(
+            "terraform {{\n backend \"gcs\" {{\n bucket = \"{BUCKET}\"\n prefix = \"live/{unit}\"\n }}\n}}\n"
+        )
     };
-    scene.write("root.hcl", &root_config("live/${path_relative_to_include()}").replace("overwrite", "skip"));
+    scene.write(
+        "root.hcl",
+        &root_config("live/${path_relative_to_include()}").replace("overwrite", "skip"),
+    );
     scene.write(
         "dev/app/backend.tf",
-        &format!("# Generated by Terragrunt. Sig: nIlQXj57tbuaRZEa\n{}", backend_file("dev/app")),
+        &format!(
+            "# Generated by Terragrunt. Sig: nIlQXj57tbuaRZEa\n{}",
+            backend_file("dev/app")
+        ),
     );
     scene.rename("dev/app", "dev/web");
     scene.deployed(&["dev/web"]);
     scene.delete(&["prod/app"]);
     scene.write("prod/app/backend.tf", &backend_file("prod/app"));
-    assert_eq!(scene.findings("status"), ["dev/web other-environment", "prod/app deleted"]);
+    assert_eq!(
+        scene.findings("status"),
+        ["dev/web other-environment", "prod/app deleted"]
+    );
 }
 
 #[test]
@@ -283,7 +367,10 @@ fn another_tree_is_read_through_a_sparse_checkout_and_may_not_be_empty() {
     other.units(&["theirs"]);
     other.git("sparse-checkout set nothing");
     scene.deployed(&["theirs"]);
-    scene.write(".tgorphan.hcl", &format!("other_trees = [{:?}]", other.repo));
+    scene.write(
+        ".tgorphan.hcl",
+        &format!("other_trees = [{:?}]", other.repo),
+    );
     assert_eq!(scene.findings(""), NONE);
     other.git("sparse-checkout disable");
     other.delete(&["theirs"]);

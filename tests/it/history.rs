@@ -15,7 +15,10 @@ fn a_chain_of_renames_ends_at_a_live_unit_or_in_a_deletion() {
     let scene = two_pools();
     let first = scene.rename("gke/bbb", "gke/ccc");
     fs::rename(scene.repo.join("gke/ccc"), scene.repo.join("ddd")).unwrap();
-    assert_eq!(scene.findings("status successor commit"), [format!("gke/bbb renamed ddd {first}")]);
+    assert_eq!(
+        scene.findings("status successor commit"),
+        [format!("gke/bbb renamed ddd {first}")]
+    );
     scene.commit();
     scene.delete(&["ddd"]);
     assert_eq!(scene.findings("status successor"), ["gke/bbb deleted null"]);
@@ -37,7 +40,10 @@ fn an_edited_unit_is_renamed_but_a_tie_is_not_guessed() {
     fs::remove_dir_all(scene.repo.join("gke/bbb")).unwrap();
     scene.write("gke/ccc/terragrunt.hcl", &pool("ccc"));
     assert_eq!(scene.findings("successor"), ["gke/bbb gke/ccc"]);
-    scene.run("move --unit bbb --auto-approve").exits(1).says("--to gke/ccc");
+    scene
+        .run("move --unit bbb --auto-approve")
+        .exits(1)
+        .says("--to gke/ccc");
     scene.write("gke/ddd/terragrunt.hcl", &pool("ddd"));
     assert_eq!(scene.findings("status"), ["gke/bbb deleted"]);
     scene.ok("plan").says("added gke/ccc, gke/ddd");
@@ -58,7 +64,10 @@ fn a_unit_born_and_removed_inside_a_merged_branch() {
     scene.git("merge -q --no-ff -m merge feature");
     assert_eq!(
         scene.findings("status commit"),
-        [format!("gke/bbb deleted {removal}"), format!("trial deleted {removal}")]
+        [
+            format!("gke/bbb deleted {removal}"),
+            format!("trial deleted {removal}")
+        ]
     );
 }
 
@@ -66,12 +75,18 @@ fn a_unit_born_and_removed_inside_a_merged_branch() {
 fn any_file_that_an_address_reads_can_re_key_a_unit() {
     let scene = two_pools();
     scene.write("space.yaml", "name: live\n");
-    scene.write("root.hcl", &root_config("${yamldecode(file(\"space.yaml\")).name}/${path_relative_to_include()}"));
+    scene.write(
+        "root.hcl",
+        &root_config("${yamldecode(file(\"space.yaml\")).name}/${path_relative_to_include()}"),
+    );
     scene.commit();
     scene.write("space.yaml", "name: v2\n");
     let change = scene.commit();
     scene.put("v2/gke/aaa/default.tfstate", &state(&[]));
-    scene.write("gke/root.hcl", &root_config("v3/${path_relative_to_include()}"));
+    scene.write(
+        "gke/root.hcl",
+        &root_config("v3/${path_relative_to_include()}"),
+    );
     let nearer = scene.commit();
     let expected = [
         format!("gke/aaa gke/aaa {change}"),
@@ -85,7 +100,9 @@ fn any_file_that_an_address_reads_can_re_key_a_unit() {
 fn stack_units_are_dropped_and_renamed_in_their_stack_file() {
     let scene = two_pools();
     let block = |path: &str, size: u32| {
-        format!("unit \"{path}\" {{\n source = \"../catalog\"\n path = \"{path}\"\n values = {{ size = {size} }}\n}}\n")
+        format!(
+            "unit \"{path}\" {{\n source = \"../catalog\"\n path = \"{path}\"\n values = {{ size = {size} }}\n}}\n"
+        )
     };
     scene.write("catalog/terragrunt.hcl", INCLUDE);
     scene.write("eu/terragrunt.stack.hcl", &(block("a", 1) + &block("b", 2)));
@@ -96,7 +113,10 @@ fn stack_units_are_dropped_and_renamed_in_their_stack_file() {
     scene.commit();
     assert_eq!(
         scene.findings("successor"),
-        ["eu/.terragrunt-stack/a null", "eu/.terragrunt-stack/b eu/.terragrunt-stack/c"]
+        [
+            "eu/.terragrunt-stack/a null",
+            "eu/.terragrunt-stack/b eu/.terragrunt-stack/c"
+        ]
     );
 }
 
@@ -109,14 +129,19 @@ fn buckets_that_only_history_names_are_scanned_and_may_be_gone() {
     scene.delete(&["solo", "lost"]);
     scene.gcs.put("solo", "x/default.tfstate", &state(&["x"]));
     assert_eq!(scene.findings("status"), ["gs://solo/x deleted"]);
-    scene.run("check").exits(2).says("Only history names gs://lost, and it is gone");
+    scene
+        .run("check")
+        .exits(2)
+        .says("Only history names gs://lost, and it is gone");
 }
 
 #[test]
 fn shallow_and_partial_clones_say_what_would_help() {
-    for (flags, remedy) in
-        [("--depth=1", "git fetch --unshallow"), ("--filter=blob:none", "--refetch"), ("--filter=tree:0", "--refetch")]
-    {
+    for (flags, remedy) in [
+        ("--depth=1", "git fetch --unshallow"),
+        ("--filter=blob:none", "--refetch"),
+        ("--filter=tree:0", "--refetch"),
+    ] {
         let mut scene = two_pools();
         scene.delete(&["gke/bbb"]);
         scene.git("config uploadpack.allowFilter true");
@@ -124,7 +149,11 @@ fn shallow_and_partial_clones_say_what_would_help() {
         let packs = scene.git("count-objects -v");
         assert_eq!(scene.findings("status"), ["gke/bbb unclaimed"], "{flags}");
         scene.run("check").exits(2).says(remedy);
-        assert_eq!(scene.git("count-objects -v"), packs, "something was fetched");
+        assert_eq!(
+            scene.git("count-objects -v"),
+            packs,
+            "something was fetched"
+        );
     }
 }
 
@@ -151,7 +180,10 @@ fn sparse_detached_and_linked_checkouts_give_the_same_answer() {
 fn a_missing_submodule_hides_its_units_without_deleting_them() {
     let (mut scene, inner) = (two_pools(), Scene::bare());
     inner.units(&["app"]);
-    scene.git(&format!("-c protocol.file.allow=always submodule add -q '{}' team", inner.repo.display()));
+    scene.git(&format!(
+        "-c protocol.file.allow=always submodule add -q '{}' team",
+        inner.repo.display()
+    ));
     scene.commit();
     scene.deployed(&["team/app"]);
     scene.ok("check");
@@ -179,13 +211,26 @@ fn a_scan_runs_no_hook_or_filter_and_changes_nothing() {
     let scene = two_pools();
     scene.write(".gitattributes", "*.hcl filter=spy\n");
     scene.delete(&["gke/bbb"]);
-    scene.write("gke/aaa/terragrunt.hcl", &fs::read_to_string(scene.repo.join("gke/aaa/terragrunt.hcl")).unwrap());
+    scene.write(
+        "gke/aaa/terragrunt.hcl",
+        &fs::read_to_string(scene.repo.join("gke/aaa/terragrunt.hcl")).unwrap(),
+    );
     for setting in ["filter.spy.clean", "core.fsmonitor", "diff.external"] {
         scene.git(&format!("config {setting} 'touch RAN'"));
     }
     let snapshot = || {
-        let files = walkdir::WalkDir::new(&scene.repo).sort_by_file_name().into_iter().map(Result::unwrap);
-        files.map(|entry| (entry.path().to_owned(), entry.metadata().unwrap().modified().unwrap())).collect::<Vec<_>>()
+        let files = walkdir::WalkDir::new(&scene.repo)
+            .sort_by_file_name()
+            .into_iter()
+            .map(Result::unwrap);
+        files
+            .map(|entry| {
+                (
+                    entry.path().to_owned(),
+                    entry.metadata().unwrap().modified().unwrap(),
+                )
+            })
+            .collect::<Vec<_>>()
     };
     let before = snapshot();
     scene.run("check --base HEAD~1").exits(2);
@@ -204,14 +249,23 @@ fn a_path_that_is_used_again_does_not_break_a_chain() {
 #[test]
 fn a_former_parent_is_no_evidence_and_a_folder_that_became_a_submodule_is_not_deleted() {
     let (mut scene, inner) = (two_pools(), Scene::bare());
-    scene.write("team/terragrunt.hcl", &root_config("live/t/${path_relative_to_include()}"));
-    scene.write("team/db/terragrunt.hcl", "include {\n path = find_in_parent_folders()\n}\n");
+    scene.write(
+        "team/terragrunt.hcl",
+        &root_config("live/t/${path_relative_to_include()}"),
+    );
+    scene.write(
+        "team/db/terragrunt.hcl",
+        "include {\n path = find_in_parent_folders()\n}\n",
+    );
     scene.commit();
     scene.deployed(&["t", "t/db"]);
     scene.delete(&["team"]);
     assert_eq!(scene.findings("status"), ["t/db deleted", "t unclaimed"]);
     inner.commit();
-    scene.git(&format!("-c protocol.file.allow=always submodule add -q '{}' team", inner.repo.display()));
+    scene.git(&format!(
+        "-c protocol.file.allow=always submodule add -q '{}' team",
+        inner.repo.display()
+    ));
     scene.commit();
     scene.clone_with("");
     assert_eq!(scene.findings("status"), ["t/db uncertain", "t uncertain"]);

@@ -31,7 +31,10 @@ impl Model {
     }
 
     fn change(&mut self, may_merge: bool) {
-        let victim = self.random.choice(self.live.iter().skip(1).collect::<Vec<_>>()).cloned();
+        let victim = self
+            .random
+            .choice(self.live.iter().skip(1).collect::<Vec<_>>())
+            .cloned();
         match (self.random.u8(..10), victim, self.free_path()) {
             (0 | 1, Some(unit), _) => {
                 self.scene.delete(&[&unit]);
@@ -44,7 +47,10 @@ impl Model {
             }
             (4, ..) => {
                 self.prefix = format!("v{}", self.random.u8(..3));
-                self.scene.write("root.hcl", &root_config(&format!("{}/${{path_relative_to_include()}}", self.prefix)));
+                self.scene.write(
+                    "root.hcl",
+                    &root_config(&format!("{}/${{path_relative_to_include()}}", self.prefix)),
+                );
                 self.scene.commit();
             }
             (5, ..) if may_merge => {
@@ -60,7 +66,13 @@ impl Model {
             }
             _ => {}
         }
-        for unit in self.live.clone().into_iter().filter(|_| self.random.bool()).collect::<Vec<_>>() {
+        for unit in self
+            .live
+            .clone()
+            .into_iter()
+            .filter(|_| self.random.bool())
+            .collect::<Vec<_>>()
+        {
             self.scene.put(&self.object(&unit), &state(&[&unit]));
             self.applied.insert(self.object(&unit), unit);
         }
@@ -73,8 +85,13 @@ fn the_orphans_are_exactly_the_models_and_history_explains_each() {
     for seed in 0..SEEDS {
         let (scene, random) = (Scene::new(), fastrand::Rng::with_seed(seed));
         scene.units(&["anchor"]);
-        let mut model =
-            Model { scene, random, prefix: "live".into(), live: ["anchor".into()].into(), applied: BTreeMap::new() };
+        let mut model = Model {
+            scene,
+            random,
+            prefix: "live".into(),
+            live: ["anchor".into()].into(),
+            applied: BTreeMap::new(),
+        };
         (0..STEPS).for_each(|_| model.change(true));
 
         let mut expected = model.applied.clone();
@@ -84,12 +101,22 @@ fn the_orphans_are_exactly_the_models_and_history_explains_each() {
             let successor = finding["successor"].as_str();
             assert_eq!(
                 finding["status"],
-                if successor.is_some() { "renamed" } else { "deleted" },
+                if successor.is_some() {
+                    "renamed"
+                } else {
+                    "deleted"
+                },
                 "seed {seed}: {finding:#}"
             );
-            assert!(successor.is_none_or(|path| model.live.contains(path)), "seed {seed}: {finding:#}");
+            assert!(
+                successor.is_none_or(|path| model.live.contains(path)),
+                "seed {seed}: {finding:#}"
+            );
             found.insert(
-                finding["address"].as_str().unwrap().replace("gs://acme-state/", ""),
+                finding["address"]
+                    .as_str()
+                    .unwrap()
+                    .replace("gs://acme-state/", ""),
                 finding["unit"].as_str().unwrap().to_string(),
             );
         }

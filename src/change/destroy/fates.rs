@@ -17,13 +17,29 @@ pub enum Fate {
 }
 
 /// Also gives notes on what was added to the selection, and why.
-pub fn decide(instances: &[Instance], only: &[Selector], keep: &[&Selector], forget: bool) -> (Vec<Fate>, Vec<String>) {
+pub fn decide(
+    instances: &[Instance],
+    only: &[Selector],
+    keep: &[&Selector],
+    forget: bool,
+) -> (Vec<Fate>, Vec<String>) {
     let selected = |selects: &dyn Fn(&str) -> bool| {
-        instances.iter().map(|instance| selects(&instance.address)).collect::<Vec<bool>>()
+        instances
+            .iter()
+            .map(|instance| selects(&instance.address))
+            .collect::<Vec<bool>>()
     };
-    let named = selected(&|address| only.is_empty() || only.iter().any(|selector| selector.selects(address)));
+    let named = selected(&|address| {
+        only.is_empty() || only.iter().any(|selector| selector.selects(address))
+    });
     if forget {
-        return (named.iter().map(|&named| if named { Fate::Forget } else { Fate::Untouched }).collect(), Vec::new());
+        return (
+            named
+                .iter()
+                .map(|&named| if named { Fate::Forget } else { Fate::Untouched })
+                .collect(),
+            Vec::new(),
+        );
     }
     let links = Links::new(instances);
     let (going, guessed) = links.with_dependents(named.clone());
@@ -31,23 +47,35 @@ pub fn decide(instances: &[Instance], only: &[Selector], keep: &[&Selector], for
     let kept = links.with_dependencies(asked.clone(), !only.is_empty());
 
     let note = |text: &str, test: &dyn Fn(usize) -> bool| {
-        let addresses: BTreeSet<&str> =
-            (0..instances.len()).filter(|&at| test(at)).map(|at| instances[at].address.as_str()).collect();
+        let addresses: BTreeSet<&str> = (0..instances.len())
+            .filter(|&at| test(at))
+            .map(|at| instances[at].address.as_str())
+            .collect();
         (!addresses.is_empty()).then(|| format!("{text}: {}.", some_of(addresses, 20)))
     };
     let notes = [
-        note("These go too, because they depend on what was named", &|at| {
-            going[at] && !named[at] && !guessed[at] && !kept[at]
-        }),
-        note("The state does not say which instance these depend on, so they all go", &|at| guessed[at] && !kept[at]),
-        note("These are kept too, because a kept resource depends on them", &|at| going[at] && kept[at] && !asked[at]),
+        note(
+            "These go too, because they depend on what was named",
+            &|at| going[at] && !named[at] && !guessed[at] && !kept[at],
+        ),
+        note(
+            "The state does not say which instance these depend on, so they all go",
+            &|at| guessed[at] && !kept[at],
+        ),
+        note(
+            "These are kept too, because a kept resource depends on them",
+            &|at| going[at] && kept[at] && !asked[at],
+        ),
     ];
     let fate = |at: usize| match (going[at], kept[at]) {
         (false, _) => Fate::Untouched,
         (true, true) => Fate::Forget,
         (true, false) => Fate::Destroy,
     };
-    ((0..instances.len()).map(fate).collect(), notes.into_iter().flatten().collect())
+    (
+        (0..instances.len()).map(fate).collect(),
+        notes.into_iter().flatten().collect(),
+    )
 }
 
 /// A state records dependencies between whole resources, and indirect ones too. This narrows them to instances.
@@ -59,17 +87,25 @@ struct Links<'a> {
 impl<'a> Links<'a> {
     fn new(instances: &'a [Instance]) -> Self {
         let mut by_resource = FxHashMap::<String, Vec<usize>>::default();
-        instances
-            .iter()
-            .enumerate()
-            .for_each(|(at, instance)| by_resource.entry(instance.resource()).or_default().push(at));
-        Self { instances, by_resource }
+        instances.iter().enumerate().for_each(|(at, instance)| {
+            by_resource.entry(instance.resource()).or_default().push(at)
+        });
+        Self {
+            instances,
+            by_resource,
+        }
     }
 
     /// The instances of a resource that one could depend on: a module instance never reaches into its siblings.
     fn candidates(&self, dependent: &Instance, resource: &str) -> Vec<usize> {
-        let all = self.by_resource.get(resource).into_iter().flatten().copied();
-        all.filter(|&at| !dependent.is_in_sibling_module_of(&self.instances[at])).collect()
+        let all = self
+            .by_resource
+            .get(resource)
+            .into_iter()
+            .flatten()
+            .copied();
+        all.filter(|&at| !dependent.is_in_sibling_module_of(&self.instances[at]))
+            .collect()
     }
 
     /// Unless `narrowly`, every instance of each resource that a kept one depends on.
@@ -77,9 +113,16 @@ impl<'a> Links<'a> {
         let mut pending: Vec<usize> = (0..kept.len()).filter(|&at| kept[at]).collect();
         while let Some(instance) = pending.pop().map(|at| &self.instances[at]) {
             let needed: Vec<usize> = if narrowly {
-                self.needs(instance).into_iter().flat_map(|(needed, _)| needed).collect()
+                self.needs(instance)
+                    .into_iter()
+                    .flat_map(|(needed, _)| needed)
+                    .collect()
             } else {
-                instance.dependencies.iter().flat_map(|resource| self.candidates(instance, resource)).collect()
+                instance
+                    .dependencies
+                    .iter()
+                    .flat_map(|resource| self.candidates(instance, resource))
+                    .collect()
             };
             for at in needed {
                 if !kept[at] {
@@ -98,19 +141,33 @@ impl<'a> Links<'a> {
             .instances
             .iter()
             .zip(&going)
-            .map(|(instance, going)| if *going { Vec::new() } else { self.needs(instance) })
+            .map(|(instance, going)| {
+                if *going {
+                    Vec::new()
+                } else {
+                    self.needs(instance)
+                }
+            })
             .collect();
         loop {
             let reason = |at: usize| {
-                let broken = needs[at].iter().filter(|(needed, _)| needed.iter().any(|&other| going[other]));
-                broken.map(|(needed, certain)| !certain && needed.iter().any(|&other| !going[other])).min()
+                let broken = needs[at]
+                    .iter()
+                    .filter(|(needed, _)| needed.iter().any(|&other| going[other]));
+                broken
+                    .map(|(needed, certain)| !certain && needed.iter().any(|&other| !going[other]))
+                    .min()
             };
-            let added: Vec<(usize, bool)> =
-                (0..going.len()).filter(|&at| !going[at]).filter_map(|at| Some((at, reason(at)?))).collect();
+            let added: Vec<(usize, bool)> = (0..going.len())
+                .filter(|&at| !going[at])
+                .filter_map(|at| Some((at, reason(at)?)))
+                .collect();
             if added.is_empty() {
                 return (going, guessed);
             }
-            added.into_iter().for_each(|(at, is_guess)| (going[at], guessed[at]) = (true, is_guess));
+            added
+                .into_iter()
+                .for_each(|(at, is_guess)| (going[at], guessed[at]) = (true, is_guess));
         }
     }
 
@@ -121,17 +178,24 @@ impl<'a> Links<'a> {
             let candidates = self.candidates(dependent, resource);
             let mut holders = FxHashMap::<&str, Vec<usize>>::default();
             for &at in candidates.iter().filter(|_| candidates.len() > 1) {
-                texts(&self.instances[at]).into_iter().for_each(|text| holders.entry(text).or_default().push(at));
+                texts(&self.instances[at])
+                    .into_iter()
+                    .for_each(|text| holders.entry(text).or_default().push(at));
             }
             holders.retain(|_, holders| holders.len() == 1);
-            let mentioned: Vec<usize> = own.iter().flat_map(|value| mentioned_in(value, &holders)).collect();
+            let mentioned: Vec<usize> = own
+                .iter()
+                .flat_map(|value| mentioned_in(value, &holders))
+                .collect();
             let through_another = || {
                 let between = dependent
                     .dependencies
                     .iter()
                     .filter(|other| *other != resource)
                     .flat_map(|other| self.candidates(dependent, other));
-                between.into_iter().any(|at| self.instances[at].dependencies.contains(resource))
+                between
+                    .into_iter()
+                    .any(|at| self.instances[at].dependencies.contains(resource))
             };
             match mentioned.is_empty() {
                 false => Some((mentioned, true)),
@@ -145,15 +209,19 @@ impl<'a> Links<'a> {
 }
 
 fn texts(instance: &Instance) -> FxHashSet<&str> {
-    let (mut found, mut pending): (FxHashSet<&str>, Vec<&Json>) =
-        (FxHashSet::default(), instance.attributes.as_deref().into_iter().collect());
+    let (mut found, mut pending): (FxHashSet<&str>, Vec<&Json>) = (
+        FxHashSet::default(),
+        instance.attributes.as_deref().into_iter().collect(),
+    );
     while let Some(value) = pending.pop() {
         match value {
             Json::String(text) if text.len() >= SHORTEST_CLUE => drop(found.insert(text)),
             Json::Array(items) => pending.extend(items),
             // A dynamic value is stored with its type, whose words say nothing.
             Json::Object(fields)
-                if fields.len() == 2 && fields.contains_key("type") && fields.contains_key("value") =>
+                if fields.len() == 2
+                    && fields.contains_key("type")
+                    && fields.contains_key("value") =>
             {
                 pending.push(&fields["value"])
             }
@@ -168,15 +236,24 @@ fn texts(instance: &Instance) -> FxHashSet<&str> {
 fn mentioned_in(text: &str, clues: &FxHashMap<&str, Vec<usize>>) -> Vec<usize> {
     let mut found = Vec::new();
     for (clue, holders) in clues {
-        let spans = text.match_indices(clue).map(|(start, _)| (start, start + clue.len(), holders[0]));
+        let spans = text
+            .match_indices(clue)
+            .map(|(start, _)| (start, start + clue.len(), holders[0]));
         found.extend(spans.filter(|(start, end, _)| {
-            !text[..*start].ends_with(char::is_alphanumeric) && !text[*end..].starts_with(char::is_alphanumeric)
+            !text[..*start].ends_with(char::is_alphanumeric)
+                && !text[*end..].starts_with(char::is_alphanumeric)
         }));
     }
     let is_inside_another = |own: &(usize, usize, usize)| {
-        found.iter().any(|other| other.2 != own.2 && other.0 <= own.0 && own.1 <= other.1)
+        found
+            .iter()
+            .any(|other| other.2 != own.2 && other.0 <= own.0 && own.1 <= other.1)
     };
-    found.iter().filter(|own| !is_inside_another(own)).map(|(_, _, holder)| *holder).collect()
+    found
+        .iter()
+        .filter(|own| !is_inside_another(own))
+        .map(|(_, _, holder)| *holder)
+        .collect()
 }
 
 #[cfg(test)]
@@ -195,30 +272,64 @@ mod tests {
     }
 
     fn with_fate(instances: &[Instance], only: &str, keep: &str, wanted: Fate) -> Vec<String> {
-        let selectors =
-            |text: &str| text.split_whitespace().map(|each| Selector::new(each).unwrap()).collect::<Vec<_>>();
-        let (fates, _) = decide(instances, &selectors(only), &selectors(keep).iter().collect::<Vec<_>>(), false);
-        instances.iter().zip(fates).filter(|(_, fate)| *fate == wanted).map(|(each, _)| each.address.clone()).collect()
+        let selectors = |text: &str| {
+            text.split_whitespace()
+                .map(|each| Selector::new(each).unwrap())
+                .collect::<Vec<_>>()
+        };
+        let (fates, _) = decide(
+            instances,
+            &selectors(only),
+            &selectors(keep).iter().collect::<Vec<_>>(),
+            false,
+        );
+        instances
+            .iter()
+            .zip(fates)
+            .filter(|(_, fate)| *fate == wanted)
+            .map(|(each, _)| each.address.clone())
+            .collect()
     }
 
     #[test]
     fn only_follows_values_through_a_chain_and_takes_all_where_there_are_none() {
         let mut all = Vec::new();
         for n in [1, 10] {
-            all.push(instance(&format!("t.vm[{n}]"), json!({"id": format!("vm-{n}"), "zone": "same"}), &[]));
+            all.push(instance(
+                &format!("t.vm[{n}]"),
+                json!({"id": format!("vm-{n}"), "zone": "same"}),
+                &[],
+            ));
             all.push(instance(
                 &format!("t.role[{n}]"),
                 json!({"id": format!("role{n}x"), "on": format!("z/vm-{n}")}),
                 &["t.vm"],
             ));
-            all.push(instance(&format!("t.grant[{n}]"), json!({"role": format!("role{n}x")}), &["t.role", "t.vm"]));
-            all.push(instance(&format!("t.blind[{n}]"), json!({"zone": "same"}), &["t.vm"]));
+            all.push(instance(
+                &format!("t.grant[{n}]"),
+                json!({"role": format!("role{n}x")}),
+                &["t.role", "t.vm"],
+            ));
+            all.push(instance(
+                &format!("t.blind[{n}]"),
+                json!({"zone": "same"}),
+                &["t.vm"],
+            ));
         }
         assert_eq!(
             with_fate(&all, "t.vm[1]", "", Fate::Destroy),
-            ["t.vm[1]", "t.role[1]", "t.grant[1]", "t.blind[1]", "t.blind[10]"]
+            [
+                "t.vm[1]",
+                "t.role[1]",
+                "t.grant[1]",
+                "t.blind[1]",
+                "t.blind[10]"
+            ]
         );
-        assert_eq!(with_fate(&all, "t.vm[1]", "t.role[1]", Fate::Forget), ["t.vm[1]", "t.role[1]"]);
+        assert_eq!(
+            with_fate(&all, "t.vm[1]", "t.role[1]", Fate::Forget),
+            ["t.vm[1]", "t.role[1]"]
+        );
     }
 
     #[test]
@@ -226,7 +337,11 @@ mod tests {
         let of = |name: &str| {
             [
                 instance(&format!("t.vm[\"{name}\"]"), json!({"id": name}), &[]),
-                instance(&format!("t.disk[\"{name}\"]"), json!({"on": name}), &["t.vm"]),
+                instance(
+                    &format!("t.disk[\"{name}\"]"),
+                    json!({"on": name}),
+                    &["t.vm"],
+                ),
             ]
         };
         let all = [of("web"), of("web-2")].concat();

@@ -14,11 +14,15 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
     if plan.address.as_ref() != Some(address) {
         return mismatch(format!(
             "The plan is for {}, not for {address}.",
-            plan.address.as_ref().map_or("another backend".into(), Address::to_string)
+            plan.address
+                .as_ref()
+                .map_or("another backend".into(), Address::to_string)
         ));
     }
     if (&plan.lineage, plan.serial) != (&state.lineage, state.serial) {
-        return mismatch(format!("The plan was made from another version of {address}."));
+        return mismatch(format!(
+            "The plan was made from another version of {address}."
+        ));
     }
 
     // A deposed object shares its address with the current one, so each address has a count.
@@ -27,9 +31,17 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
         expected.entry(&instance.address).or_insert((*fate, 0)).1 += 1;
     }
     let mut wrong = Vec::new();
-    for change in plan.changes.iter().filter(|change| change.actions != ["no-op"]) {
-        match (expected.get_mut(change.address.as_str()), change.actions.join(" and ").as_str()) {
-            (Some((Fate::Destroy, left @ 1..)), "delete") | (Some((Fate::Forget, left @ 1..)), "forget") => *left -= 1,
+    for change in plan
+        .changes
+        .iter()
+        .filter(|change| change.actions != ["no-op"])
+    {
+        match (
+            expected.get_mut(change.address.as_str()),
+            change.actions.join(" and ").as_str(),
+        ) {
+            (Some((Fate::Destroy, left @ 1..)), "delete")
+            | (Some((Fate::Forget, left @ 1..)), "forget") => *left -= 1,
             (_, actions) => wrong.push(format!("{actions} {}", change.address)),
         }
     }
@@ -37,13 +49,19 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
         if *fate != Fate::Untouched
             && *left > 0
             && plan.remaining.contains(*address)
-            && !plan.changes.iter().any(|change| change.address == *address && change.actions != ["no-op"])
+            && !plan
+                .changes
+                .iter()
+                .any(|change| change.address == *address && change.actions != ["no-op"])
         {
             wrong.push(format!("leave {address} alone"));
         }
     }
     if !wrong.is_empty() {
-        return mismatch(format!("The plan for {address} would {}, which was not asked for.", some_of(wrong, 5)));
+        return mismatch(format!(
+            "The plan for {address} would {}, which was not asked for.",
+            some_of(wrong, 5)
+        ));
     }
 
     // A `-destroy` plan shows a resource that the provider cannot find only by not deleting it.
@@ -51,13 +69,21 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
         Fate::Untouched => plan.vanished.iter().any(|vanished| vanished == **address),
         _ => *left > 0,
     };
-    let gone: Vec<&str> = expected.iter().filter(is_gone).map(|(address, _)| *address).collect();
+    let gone: Vec<&str> = expected
+        .iter()
+        .filter(is_gone)
+        .map(|(address, _)| *address)
+        .collect();
     let why = format!(
         "The provider cannot find {} of {address}, so the state would lose track without deleting.",
         some_of(&gone, 5)
     );
-    let way = "Check the project, region, credentials and endpoint: a wrong one looks just like this.";
-    (!gone.is_empty()).then(|| Guard::AlreadyGone.objects(why, way)).into_iter().collect()
+    let way =
+        "Check the project, region, credentials and endpoint: a wrong one looks just like this.";
+    (!gone.is_empty())
+        .then(|| Guard::AlreadyGone.objects(why, way))
+        .into_iter()
+        .collect()
 }
 
 #[cfg(test)]
@@ -68,17 +94,26 @@ mod tests {
 
     fn guards(change: impl FnOnce(&mut Plan)) -> Vec<Guard> {
         let address = Address::parse_gs("gs://b/app/default.tfstate").unwrap();
-        let instances =
-            ["t.a", "t.a", "t.b", "t.c"].map(|address| Instance { address: address.into(), ..Instance::default() });
+        let instances = ["t.a", "t.a", "t.b", "t.c"].map(|address| Instance {
+            address: address.into(),
+            ..Instance::default()
+        });
         let state = State {
             instances: instances.to_vec().into(),
             lineage: "l".into(),
             serial: 4,
             ..State::without_resources(Content::Resources)
         };
-        let changes = [("t.a", "delete"), ("t.a", "delete"), ("t.b", "forget"), ("t.c", "no-op")];
-        let changes =
-            changes.map(|(address, action)| PlannedChange { address: address.into(), actions: vec![action.into()] });
+        let changes = [
+            ("t.a", "delete"),
+            ("t.a", "delete"),
+            ("t.b", "forget"),
+            ("t.c", "no-op"),
+        ];
+        let changes = changes.map(|(address, action)| PlannedChange {
+            address: address.into(),
+            actions: vec![action.into()],
+        });
         let mut plan = Plan {
             address: Some(address.clone()),
             lineage: "l".into(),
@@ -89,7 +124,10 @@ mod tests {
         };
         change(&mut plan);
         let fates = [Fate::Destroy, Fate::Destroy, Fate::Forget, Fate::Untouched];
-        check(&plan, &address, &state, &fates).iter().map(|objection| objection.guard).collect()
+        check(&plan, &address, &state, &fates)
+            .iter()
+            .map(|objection| objection.guard)
+            .collect()
     }
 
     #[test]
@@ -97,17 +135,35 @@ mod tests {
         assert_eq!(guards(|_| {}), []);
         let mismatches: [fn(&mut Plan); 9] = [
             |plan| drop(plan.changes.remove(2)),
-            |plan| plan.address = plan.address.as_ref().map(|address| address.in_workspace("blue")),
+            |plan| {
+                plan.address = plan
+                    .address
+                    .as_ref()
+                    .map(|address| address.in_workspace("blue"))
+            },
             |plan| plan.lineage = "other".into(),
             |plan| plan.serial = 5,
             |plan| plan.changes[0].actions = vec!["forget".into()],
             |plan| plan.changes[0].actions.push("create".into()),
             |plan| plan.changes[2].actions = vec!["delete".into()],
             |plan| plan.changes[3].actions = vec!["delete".into()],
-            |plan| plan.changes.push(PlannedChange { address: "t.new".into(), actions: vec!["create".into()] }),
+            |plan| {
+                plan.changes.push(PlannedChange {
+                    address: "t.new".into(),
+                    actions: vec!["create".into()],
+                })
+            },
         ];
-        mismatches.into_iter().for_each(|change| assert_eq!(guards(change), [Guard::PlanMismatch]));
-        assert_eq!(guards(|plan| drop(plan.changes.remove(0))), [Guard::AlreadyGone]);
-        assert_eq!(guards(|plan| plan.vanished.push("t.c".into())), [Guard::AlreadyGone]);
+        mismatches
+            .into_iter()
+            .for_each(|change| assert_eq!(guards(change), [Guard::PlanMismatch]));
+        assert_eq!(
+            guards(|plan| drop(plan.changes.remove(0))),
+            [Guard::AlreadyGone]
+        );
+        assert_eq!(
+            guards(|plan| plan.vanished.push("t.c".into())),
+            [Guard::AlreadyGone]
+        );
     }
 }

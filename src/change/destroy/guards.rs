@@ -22,7 +22,13 @@ const PROTECTIONS: [&str; 9] = [
     "/disable_api_termination",
     "/settings/0/deletion_protection_enabled",
 ];
-const PROTECTING: [&str; 5] = ["true", "PREVENT", "PROTECTED", "ACTIVE", "DELETE_PROTECTION_ENABLED"];
+const PROTECTING: [&str; 5] = [
+    "true",
+    "PREVENT",
+    "PROTECTED",
+    "ACTIVE",
+    "DELETE_PROTECTION_ENABLED",
+];
 
 pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec<Objection> {
     let (target, name) = (&job.target, job.target.name());
@@ -33,33 +39,44 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
             "Answer the question on a terminal.",
         ));
     }
-    if let Some(finding) =
-        target.finding.filter(|f| f.status == Status::Renamed && matches!(f.action, Action::Move | Action::Review))
-    {
+    if let Some(finding) = target.finding.filter(|f| {
+        f.status == Status::Renamed && matches!(f.action, Action::Move | Action::Review)
+    }) {
         let why = format!(
             "{name} was renamed to {}, which may still need these resources.",
             printable(finding.successor.as_deref().unwrap_or_default())
         );
-        objections.push(
-            Guard::Renamed.objects(why, format!("Run `{}`.", finding.command.as_deref().unwrap_or("tgorphan plan"))),
-        );
+        objections.push(Guard::Renamed.objects(
+            why,
+            format!(
+                "Run `{}`.",
+                finding.command.as_deref().unwrap_or("tgorphan plan")
+            ),
+        ));
     }
     if !job.needs_engine() {
         return objections;
     }
     for instance in job.instances(Fate::Destroy) {
-        let (address, keep) = (printable(&instance.address), shell_flag("--keep", &instance.address));
+        let (address, keep) = (
+            printable(&instance.address),
+            shell_flag("--keep", &instance.address),
+        );
         if let Some(attribute) = protection(instance) {
-            let back =
-                target.former.map(|former| format!("bring the unit back with `{}`, ", restore_command(audit, former)));
+            let back = target.former.map(|former| {
+                format!(
+                    "bring the unit back with `{}`, ",
+                    restore_command(audit, former)
+                )
+            });
             let way = format!(
                 "Pass {keep} to leave it running; or {}lift the protection, apply, and try again.",
                 back.unwrap_or_default()
             );
-            objections.push(
-                Guard::DeletionProtection
-                    .objects(format!("{address} of {name} has {attribute}, so its delete would fail halfway."), way),
-            );
+            objections.push(Guard::DeletionProtection.objects(
+                format!("{address} of {name} has {attribute}, so its delete would fail halfway."),
+                way,
+            ));
         }
         if is_state_bucket(audit, instance) {
             objections.push(Guard::StateBucket.objects(
@@ -69,15 +86,20 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
         }
     }
     if job.blueprint.as_ref().is_some_and(|blueprint| {
-        blueprint.prevent_destroy || (blueprint.protection_varies && target.is_of_another_environment())
+        blueprint.prevent_destroy
+            || (blueprint.protection_varies && target.is_of_another_environment())
     }) && (job.whole || job.fates.contains(&Fate::Destroy))
     {
-        objections.push(
-            Guard::PreventDestroy
-                .objects(format!("The configuration of {name} sets prevent_destroy."), "Ask whoever set it."),
-        );
+        objections.push(Guard::PreventDestroy.objects(
+            format!("The configuration of {name} sets prevent_destroy."),
+            "Ask whoever set it.",
+        ));
     }
-    objections.extend(job.blueprint.iter().flat_map(|blueprint| module_objections(job, &blueprint.module)));
+    objections.extend(
+        job.blueprint
+            .iter()
+            .flat_map(|blueprint| module_objections(job, &blueprint.module)),
+    );
     if job.source == Source::Config {
         objections.extend(other_address(job));
     }
@@ -90,17 +112,24 @@ pub fn module_objections(job: &Job<'_>, module: &ModuleTree) -> Vec<Objection> {
     let protected = doomed_among(job, &module.protected_resources());
     if !protected.is_empty() {
         let why = format!("{} of {name} has prevent_destroy.", some_of(&protected, 5));
-        objections.push(
-            Guard::PreventDestroy
-                .objects(why, format!("Pass {} to leave it running.", shell_flag("--keep", &protected[0]))),
-        );
+        objections.push(Guard::PreventDestroy.objects(
+            why,
+            format!(
+                "Pass {} to leave it running.",
+                shell_flag("--keep", &protected[0])
+            ),
+        ));
     }
     let hooked = doomed_among(job, &module.resources_with_destroy_provisioners());
     if !hooked.is_empty() && job.source == Source::State {
-        let why =
-            format!("A generated root would not run the destroy-time provisioner of {} in {name}.", some_of(hooked, 5));
-        objections
-            .push(Guard::LostConfig.objects(why, "Destroy the whole unit --from config, or do that work by hand."));
+        let why = format!(
+            "A generated root would not run the destroy-time provisioner of {} in {name}.",
+            some_of(hooked, 5)
+        );
+        objections.push(Guard::LostConfig.objects(
+            why,
+            "Destroy the whole unit --from config, or do that work by hand.",
+        ));
     }
     objections
 }
@@ -115,27 +144,44 @@ pub fn protected(job: &Job<'_>) -> Vec<String> {
 fn doomed_among(job: &Job<'_>, resources: &[String]) -> Vec<String> {
     resources
         .iter()
-        .filter(|resource| job.instances(Fate::Destroy).any(|instance| instance.resource() == **resource))
+        .filter(|resource| {
+            job.instances(Fate::Destroy)
+                .any(|instance| instance.resource() == **resource)
+        })
         .cloned()
         .collect()
 }
 
 fn other_address(job: &Job<'_>) -> Option<Objection> {
     let (target, unit) = (&job.target, job.target.unit()?);
-    let own = unit.address().map(|own| own.in_workspace(target.address.workspace()));
+    let own = unit
+        .address()
+        .map(|own| own.in_workspace(target.address.workspace()));
     let way = match &unit.variables[..] {
         [] => "Pass --from state.".into(),
-        names => format!("Set {} as it was for that state, or pass --from state.", some_of(names, 5)),
+        names => format!(
+            "Set {} as it was for that state, or pass --from state.",
+            some_of(names, 5)
+        ),
     };
-    let resolved = own.as_ref().map_or("no address".into(), ToString::to_string);
-    let why = format!("The configuration of {} resolves to {resolved} here, not to {}.", target.name(), target.address);
+    let resolved = own
+        .as_ref()
+        .map_or("no address".into(), ToString::to_string);
+    let why = format!(
+        "The configuration of {} resolves to {resolved} here, not to {}.",
+        target.name(),
+        target.address
+    );
     (own.as_ref() != Some(&target.address)).then(|| Guard::PlanMismatch.objects(why, way))
 }
 
 fn protection(instance: &Instance) -> Option<String> {
     PROTECTIONS.into_iter().find_map(|pointer| {
         let value = instance.attributes.as_ref()?.pointer(pointer)?;
-        let protects = *value == true || value.as_str().is_some_and(|text| PROTECTING.contains(&text));
+        let protects = *value == true
+            || value
+                .as_str()
+                .is_some_and(|text| PROTECTING.contains(&text));
         protects.then(|| format!("{} = {value}", pointer[1..].replace("/0/", ".")))
     })
 }
@@ -146,10 +192,19 @@ fn is_state_bucket(audit: &Audit, instance: &Instance) -> bool {
         "aws_s3_bucket" => (Scheme::S3, "bucket"),
         _ => return false,
     };
-    let Some(name) = instance.attribute(attribute).or(instance.attribute("id")).and_then(Json::as_str) else {
+    let Some(name) = instance
+        .attribute(attribute)
+        .or(instance.attribute("id"))
+        .and_then(Json::as_str)
+    else {
         return false;
     };
     let live = audit.tree.owners().flat_map(|unit| unit.addresses());
-    let mut known = audit.listings.objects.keys().chain(live).chain(&audit.tree.settings.backups);
+    let mut known = audit
+        .listings
+        .objects
+        .keys()
+        .chain(live)
+        .chain(&audit.tree.settings.backups);
     known.any(|address| address.bucket.scheme == scheme && address.bucket.name == name)
 }

@@ -26,10 +26,17 @@ fn providers(state: &State) -> Result<BTreeSet<ProviderRef>> {
         .map(|instance| &*instance.provider)
         .chain(state.data_providers.iter().map(String::as_str));
     let parse = |text: &str| {
-        ProviderRef::parse(text)
-            .ok_or_else(|| Failure::new(format!("the state names a provider as {text:?}, which is not understood")))
+        ProviderRef::parse(text).ok_or_else(|| {
+            Failure::new(format!(
+                "the state names a provider as {text:?}, which is not understood"
+            ))
+        })
     };
-    named.collect::<BTreeSet<_>>().into_iter().map(parse).collect()
+    named
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(parse)
+        .collect()
 }
 
 impl Planner<'_> {
@@ -47,7 +54,10 @@ impl Planner<'_> {
         };
         let Some(blueprint) = &job.blueprint else {
             return Ok(Inheritance {
-                incomplete: job.target.unit().map(|_| "it is not a Terragrunt unit that can be read".into()),
+                incomplete: job
+                    .target
+                    .unit()
+                    .map(|_| "it is not a Terragrunt unit that can be read".into()),
                 ..bare
             });
         };
@@ -65,14 +75,23 @@ impl Planner<'_> {
                 Err(why) => unknown.insert(name.clone(), why.clone()),
             };
         }
-        let native = Inheritance { lifted: Lifted::new(&blueprint.module, &unknown, &providers), variables, ..bare };
-        let unread = blueprint.module.first_missing().or(blueprint.needs_terragrunt.as_deref());
+        let native = Inheritance {
+            lifted: Lifted::new(&blueprint.module, &unknown, &providers),
+            variables,
+            ..bare
+        };
+        let unread = blueprint
+            .module
+            .first_missing()
+            .or(blueprint.needs_terragrunt.as_deref());
         if unread.is_none() && !native.lifted.wants_terragrunt {
             return Ok(native);
         }
         let captured = self.check_out(job).and_then(|(terragrunt, checkout)| {
             if !job.is_at(&checkout) {
-                return Err(Failure::new("in a fresh checkout it resolves to another address"));
+                return Err(Failure::new(
+                    "in a fresh checkout it resolves to another address",
+                ));
             }
             terragrunt.capture(&checkout.folder, job.target.address.workspace(), engine)
         });
@@ -81,15 +100,23 @@ impl Planner<'_> {
             Ok(captured) => {
                 let module = captured.module();
                 objections.extend(guards::module_objections(job, &module));
-                let (lifted, incomplete) =
-                    (Lifted::new(&module, &BTreeMap::new(), &providers), module.first_missing().map(String::from));
-                Ok(Inheritance { lifted, variables: BTreeMap::new(), captured: Some(captured), incomplete })
+                let (lifted, incomplete) = (
+                    Lifted::new(&module, &BTreeMap::new(), &providers),
+                    module.first_missing().map(String::from),
+                );
+                Ok(Inheritance {
+                    lifted,
+                    variables: BTreeMap::new(),
+                    captured: Some(captured),
+                    incomplete,
+                })
             }
             Err(failure) => {
                 tracing::info!(cause = ?failure.message, "Terragrunt could not prepare the unit");
                 let cause = failure.message.lines().next().unwrap_or_default();
                 Ok(Inheritance {
-                    incomplete: unread.map(|why| format!("{why}, and Terragrunt could not prepare it ({cause})")),
+                    incomplete: unread
+                        .map(|why| format!("{why}, and Terragrunt could not prepare it ({cause})")),
                     ..native
                 })
             }

@@ -62,7 +62,10 @@ impl Job<'_> {
     }
 
     fn addresses(&self, fate: Fate) -> Vec<String> {
-        let mut addresses: Vec<String> = self.instances(fate).map(|instance| instance.address.clone()).collect();
+        let mut addresses: Vec<String> = self
+            .instances(fate)
+            .map(|instance| instance.address.clone())
+            .collect();
         addresses.dedup();
         addresses
     }
@@ -102,15 +105,23 @@ impl<'a> Destroy<'a> {
         request: &'a DestroyRequest,
         choices: Option<Vec<Choice<'a>>>,
     ) -> Result<Self> {
-        let (choices, mut notes) =
-            choices.map_or_else(|| selection::orphans(audit), |choices| Ok((choices, Vec::new())))?;
+        let (choices, mut notes) = choices.map_or_else(
+            || selection::orphans(audit),
+            |choices| Ok((choices, Vec::new())),
+        )?;
         let targets = Target::read_all(audit, buckets, &choices, Detail::Full)?;
         // Taking an empty orphan along with others is only a prune.
-        let doubted = targets.iter().filter(|target| !(target.in_bulk && target.state.content == Content::Empty));
-        let mut objections: Vec<Objection> = doubted.flat_map(|target| target.doubts(audit)).collect();
+        let doubted = targets
+            .iter()
+            .filter(|target| !(target.in_bulk && target.state.content == Content::Empty));
+        let mut objections: Vec<Objection> =
+            doubted.flat_map(|target| target.doubts(audit)).collect();
         let jobs = selection::jobs(audit, request, targets, &mut notes)?;
         if !request.forget {
-            objections.extend(jobs.iter().flat_map(|job| guards::objections(audit, request, job)));
+            objections.extend(
+                jobs.iter()
+                    .flat_map(|job| guards::objections(audit, request, job)),
+            );
             objections.extend(neighbours::objections(audit, buckets, &jobs));
         }
         Ok(Self {
@@ -126,15 +137,25 @@ impl<'a> Destroy<'a> {
 
     /// Looks at the state after the engine has run, whether or not it succeeded.
     fn settle(&self, job: &Job<'_>, locks: &Locks<'_>, applied: Result<()>) -> Result<()> {
-        let Some(now) = fetch(locks.buckets(), &job.target.address, Detail::Identifiers)? else { return applied };
+        let Some(now) = fetch(locks.buckets(), &job.target.address, Detail::Identifiers)? else {
+            return applied;
+        };
         let is_orphan = job.target.live.is_none();
         if applied.is_ok() && now.state.content == Content::Empty && (job.whole || is_orphan) {
             return locks.delete(&now.object, &self.audit.listings.markers);
         }
         // Unmarked, the engine's write would look like someone else's use of the orphan.
-        if is_orphan && job.target.object.as_ref().is_some_and(|before| before.generation != now.object.generation) {
+        if is_orphan
+            && job
+                .target
+                .object
+                .as_ref()
+                .is_some_and(|before| before.generation != now.object.generation)
+        {
             let marked = locks.put(&now.object, &now.object.address, Some(&now.object), None);
-            marked.inspect_err(|failure| tracing::warn!("{failure}")).ok();
+            marked
+                .inspect_err(|failure| tracing::warn!("{failure}"))
+                .ok();
         }
         let meant = [job.addresses(Fate::Destroy), job.addresses(Fate::Forget)].concat();
         let left: Vec<&str> = now
@@ -144,22 +165,39 @@ impl<'a> Destroy<'a> {
             .filter(|address| job.whole || meant.iter().any(|meant| meant == address))
             .collect();
         let cause = match applied {
-            Ok(()) if left.is_empty() && !job.whole && now.state.content.is_legible() => return Ok(()),
+            Ok(()) if left.is_empty() && !job.whole && now.state.content.is_legible() => {
+                return Ok(());
+            }
             Ok(()) => "the engine finished, but not everything is gone".into(),
-            Err(Failure { message, help: Some(help), .. }) => {
+            Err(Failure {
+                message,
+                help: Some(help),
+                ..
+            }) => {
                 return Err(Failure::new(format!("{}: {message}", job.target.name())).help(help));
             }
             Err(failure) => failure.message,
         };
-        let left = if left.is_empty() { "No resource is left".into() } else { format!("Left: {}", some_of(left, 10)) };
-        Err(Failure::new(format!("{}: {cause}", job.target.name()))
-            .help(format!("{left}. The state is kept. Run the command again to finish.")))
+        let left = if left.is_empty() {
+            "No resource is left".into()
+        } else {
+            format!("Left: {}", some_of(left, 10))
+        };
+        Err(
+            Failure::new(format!("{}: {cause}", job.target.name())).help(format!(
+                "{left}. The state is kept. Run the command again to finish."
+            )),
+        )
     }
 }
 
 impl Change for Destroy<'_> {
     fn command(&self) -> Command {
-        if self.request.forget { Command::Forget } else { Command::Destroy }
+        if self.request.forget {
+            Command::Forget
+        } else {
+            Command::Destroy
+        }
     }
 
     fn objections(&self) -> Vec<Objection> {
@@ -189,12 +227,17 @@ impl Change for Destroy<'_> {
         let mut objections = Vec::new();
         for job in &mut self.jobs {
             let before = objections.len();
-            let prepared =
-                job.needs_engine().then(|| self.planner.prepare(job, &mut objections)).transpose()?.flatten();
+            let prepared = job
+                .needs_engine()
+                .then(|| self.planner.prepare(job, &mut objections))
+                .transpose()?
+                .flatten();
             self.prepared.push(prepared);
-            let allowed =
-                objections[before..].iter().filter(|objection| self.request.allowed.contains(&objection.guard));
-            job.notes.extend(allowed.map(|objection| objection.why.clone()));
+            let allowed = objections[before..]
+                .iter()
+                .filter(|objection| self.request.allowed.contains(&objection.guard));
+            job.notes
+                .extend(allowed.map(|objection| objection.why.clone()));
         }
         Ok(objections)
     }
@@ -210,14 +253,19 @@ impl Change for Destroy<'_> {
     fn act(&mut self, step: usize, locks: &Locks<'_>) -> Result<()> {
         let job = &self.jobs[step];
         if !job.needs_engine() {
-            return job.target.object.iter().try_for_each(|object| locks.delete(object, &self.audit.listings.markers));
+            return job
+                .target
+                .object
+                .iter()
+                .try_for_each(|object| locks.delete(object, &self.audit.listings.markers));
         }
         // The engine writes with no precondition, and earlier steps may have taken hours.
         if let Some(why) = locks.interference(&job.target.address, job.target.object.as_ref())? {
             return Err(Failure::new(why).help("Its plan was not applied."));
         }
-        let prepared =
-            self.prepared[step].take().ok_or_else(|| Failure::new(format!("{} has no plan", job.target.name())))?;
+        let prepared = self.prepared[step]
+            .take()
+            .ok_or_else(|| Failure::new(format!("{} has no plan", job.target.name())))?;
         let applied = self.planner.apply(job, prepared);
         self.settle(job, locks, applied)
     }
@@ -228,9 +276,15 @@ impl Change for Destroy<'_> {
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {
-        let Some(BackupId(id)) = backup else { return "There is nothing to undo: the states were empty.".into() };
-        let has_destroyed = self.jobs.iter().any(|job| job.fates.contains(&Fate::Destroy));
-        let gone = has_destroyed.then(|| "Only a new apply brings back what was destroyed. ".to_string());
+        let Some(BackupId(id)) = backup else {
+            return "There is nothing to undo: the states were empty.".into();
+        };
+        let has_destroyed = self
+            .jobs
+            .iter()
+            .any(|job| job.fates.contains(&Fate::Destroy));
+        let gone =
+            has_destroyed.then(|| "Only a new apply brings back what was destroyed. ".to_string());
         let state = if self.jobs.iter().all(|job| job.whole) {
             format!("`tgorphan restore {id}` puts the old state back.")
         } else {

@@ -26,12 +26,26 @@ struct Doomed<'a> {
 
 impl<'a> Doomed<'a> {
     fn new(jobs: &'a [Job<'a>]) -> Self {
-        let instances = jobs.iter().flat_map(|job| job.instances(Fate::Destroy).map(move |instance| (job, instance)));
+        let instances = jobs.iter().flat_map(|job| {
+            job.instances(Fate::Destroy)
+                .map(move |instance| (job, instance))
+        });
         let exact: FxHashMap<_, _> = instances
-            .flat_map(|pair| pair.1.identities(&pair.0.target.state.lineage).map(move |id| (id, pair)))
+            .flat_map(|pair| {
+                pair.1
+                    .identities(&pair.0.target.state.lineage)
+                    .map(move |id| (id, pair))
+            })
             .collect();
-        let parents = exact.iter().filter(|(identity, _)| identity.lineage.is_none() && identity.id.contains('/'));
-        Self { parents: parents.map(|(identity, pair)| (identity.id, *pair)).collect(), exact }
+        let parents = exact
+            .iter()
+            .filter(|(identity, _)| identity.lineage.is_none() && identity.id.contains('/'));
+        Self {
+            parents: parents
+                .map(|(identity, pair)| (identity.id, *pair))
+                .collect(),
+            exact,
+        }
     }
 
     /// The first of a state's surviving instances that would go with them.
@@ -43,11 +57,16 @@ impl<'a> Doomed<'a> {
     ) -> Option<Objection> {
         let (survivor, relation, (job, doomed)) = survivors.find_map(|survivor| {
             survivor.identities(lineage).find_map(|identity| {
-                let parent =
-                    || identity.id.match_indices('/').find_map(|(end, _)| self.parents.get(&identity.id[..end]));
+                let parent = || {
+                    identity
+                        .id
+                        .match_indices('/')
+                        .find_map(|(end, _)| self.parents.get(&identity.id[..end]))
+                };
                 // Two files of equal content in one state share a lineage and an identifier, and nothing else.
-                let is_accident =
-                    |(job, _): &&(&Job<'_>, _)| identity.lineage.is_some() && job.target.address == *state;
+                let is_accident = |(job, _): &&(&Job<'_>, _)| {
+                    identity.lineage.is_some() && job.target.address == *state
+                };
                 let same = self
                     .exact
                     .get(&identity)
@@ -62,10 +81,13 @@ impl<'a> Doomed<'a> {
             job.target.name(),
             printable(&survivor.address)
         );
-        Some(
-            Guard::SharedResources
-                .objects(why, format!("Pass {}, or forget the state instead.", shell_flag("--keep", &doomed.address))),
-        )
+        Some(Guard::SharedResources.objects(
+            why,
+            format!(
+                "Pass {}, or forget the state instead.",
+                shell_flag("--keep", &doomed.address)
+            ),
+        ))
     }
 }
 
@@ -81,18 +103,26 @@ pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Obj
         .values()
         .filter(|object| object.address.is_state() && !targets.contains(&object.address))
         .collect();
-    let neighbours = map_waiting(&others, |object| match buckets.read_listed(object, Detail::Identifiers) {
-        Ok(None) => Neighbour::Vacant,
-        Ok(Some(Fetched { state, .. })) if !state.instances.is_empty() => {
-            Neighbour::Inhabited { harm: doomed.harm(&object.address, &state.lineage, state.instances.iter()) }
+    let neighbours = map_waiting(&others, |object| {
+        match buckets.read_listed(object, Detail::Identifiers) {
+            Ok(None) => Neighbour::Vacant,
+            Ok(Some(Fetched { state, .. })) if !state.instances.is_empty() => {
+                Neighbour::Inhabited {
+                    harm: doomed.harm(&object.address, &state.lineage, state.instances.iter()),
+                }
+            }
+            Ok(Some(Fetched { state, .. })) if state.content.is_legible() => Neighbour::Vacant,
+            _ => Neighbour::Unread,
         }
-        Ok(Some(Fetched { state, .. })) if state.content.is_legible() => Neighbour::Vacant,
-        _ => Neighbour::Unread,
     });
 
     let (mut objections, mut inhabited) = (Vec::new(), FxHashSet::<Home>::default());
-    let mut unread: Vec<String> =
-        audit.listings.failed.keys().map(|bucket| format!("all of {}", bucket.url())).collect();
+    let mut unread: Vec<String> = audit
+        .listings
+        .failed
+        .keys()
+        .map(|bucket| format!("all of {}", bucket.url()))
+        .collect();
     for (object, neighbour) in others.iter().zip(neighbours) {
         match neighbour {
             Neighbour::Vacant => continue,
@@ -102,19 +132,32 @@ pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Obj
         inhabited.insert(object.address.home());
     }
     // What a target keeps is as alive as anything outside the targets.
-    for job in jobs.iter().filter(|job| job.fates.iter().any(|fate| *fate != Fate::Destroy)) {
+    for job in jobs
+        .iter()
+        .filter(|job| job.fates.iter().any(|fate| *fate != Fate::Destroy))
+    {
         inhabited.insert(job.target.address.home());
-        let survivors = job.instances(Fate::Forget).chain(job.instances(Fate::Untouched));
+        let survivors = job
+            .instances(Fate::Forget)
+            .chain(job.instances(Fate::Untouched));
         objections.extend(doomed.harm(&job.target.address, &job.target.state.lineage, survivors));
     }
     if !unread.is_empty() {
-        let why = format!("These could not be read, and may track the same resources: {}.", some_of(unread, 5));
-        objections.push(Guard::UnreadStates.objects(why, "Use credentials and keys that can read them."));
+        let why = format!(
+            "These could not be read, and may track the same resources: {}.",
+            some_of(unread, 5)
+        );
+        objections
+            .push(Guard::UnreadStates.objects(why, "Use credentials and keys that can read them."));
     }
     objections.extend(
         jobs.iter()
             .filter(|job| job.fates.contains(&Fate::Destroy))
-            .flat_map(|job| dependents(audit, job, &inhabited).into_iter().chain(co_owners(audit, job))),
+            .flat_map(|job| {
+                dependents(audit, job, &inhabited)
+                    .into_iter()
+                    .chain(co_owners(audit, job))
+            }),
     );
     objections
 }
@@ -123,19 +166,35 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
     let unit = job.target.unit()?;
     // Where a live unit has taken over an orphan's path, the live dependents mean that one.
     let live = audit.tree.units.iter().filter(|other| {
-        other.role == Role::Unit && (job.target.live.is_some() || audit.tree.unit(&unit.path).is_none())
+        other.role == Role::Unit
+            && (job.target.live.is_some() || audit.tree.unit(&unit.path).is_none())
     });
     let formers = audit.history.formers.iter().map(|former| &former.unit);
     let is_orphaned = |old: &&Unit| {
-        !old.address().is_some_and(|address| audit.tree.units.iter().any(|live| live.address() == Some(address)))
+        !old.address().is_some_and(|address| {
+            audit
+                .tree
+                .units
+                .iter()
+                .any(|live| live.address() == Some(address))
+        })
     };
-    let has_resources = |other: &&Unit| match unit.counterpart(&job.target.address, other).as_ref().or(other.address())
+    let has_resources = |other: &&Unit| match unit
+        .counterpart(&job.target.address, other)
+        .as_ref()
+        .or(other.address())
     {
-        Some(address) if audit.listings.listed.contains(&address.bucket) => inhabited.contains(&address.home()),
+        Some(address) if audit.listings.listed.contains(&address.bucket) => {
+            inhabited.contains(&address.home())
+        }
         // A state that we cannot see may well have resources.
-        _ => audit.tree.unit(&other.path).is_some() && !matches!(other.location, crate::state::Location::NoBackend),
+        _ => {
+            audit.tree.unit(&other.path).is_some()
+                && !matches!(other.location, crate::state::Location::NoBackend)
+        }
     };
-    let depends = |other: &&Unit| other.path != unit.path && UnitGraph::depends_directly(other, &unit.path);
+    let depends =
+        |other: &&Unit| other.path != unit.path && UnitGraph::depends_directly(other, &unit.path);
     let mut names: Vec<&str> = live
         .filter(depends)
         .chain(formers.filter(depends).filter(is_orphaned))
@@ -144,17 +203,28 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
         .collect();
     names.sort_unstable();
     names.dedup();
-    let why = format!("{} is needed by {}, with resources still there.", job.target.name(), some_of(&names, 5));
-    (!names.is_empty()).then(|| Guard::Dependents.objects(why, "Destroy those first, or add each with --unit."))
+    let why = format!(
+        "{} is needed by {}, with resources still there.",
+        job.target.name(),
+        some_of(&names, 5)
+    );
+    (!names.is_empty())
+        .then(|| Guard::Dependents.objects(why, "Destroy those first, or add each with --unit."))
 }
 
 /// Another live unit on the very same state.
 fn co_owners(audit: &Audit, job: &Job<'_>) -> Option<Objection> {
     let (unit, home) = (job.target.live?, job.target.address.home());
     let shares = |other: &&Unit| {
-        other.role == Role::Unit && other.path != unit.path && other.addresses().any(|address| address.home() == home)
+        other.role == Role::Unit
+            && other.path != unit.path
+            && other.addresses().any(|address| address.home() == home)
     };
     let other = audit.tree.owners().find(shares)?;
-    let why = format!("{} keeps its state at the same address as {}.", printable(&other.path), job.target.name());
+    let why = format!(
+        "{} keeps its state at the same address as {}.",
+        printable(&other.path),
+        job.target.name()
+    );
     Some(Guard::SharedResources.objects(why, "Give each unit a prefix of its own first."))
 }

@@ -7,14 +7,17 @@ use crate::base::text::{printable, some_of};
 use crate::base::{Failure, Result};
 use crate::change::target::fetch;
 use crate::change::{Guard, Objection};
-use crate::engine::{Checkout, GeneratedRoot, PlanError, Request, SavedPlan, Terragrunt, Tools, Worktrees};
+use crate::engine::{
+    Checkout, GeneratedRoot, PlanError, Request, SavedPlan, Terragrunt, Tools, Worktrees,
+};
 use crate::hcl::clean_slash_path;
 use crate::state::{Address, Content, DEFAULT_WORKSPACE, Detail, ProviderRef, Scheme};
 use crate::store::{Buckets, Locks};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-const FROM_STATE: &str = "Nothing was changed. --from state destroys it without running its configuration.";
+const FROM_STATE: &str =
+    "Nothing was changed. --from state destroys it without running its configuration.";
 const FROM_ENVIRONMENT: &str =
     "Nothing was changed. A provider with no settings of its own takes them from the environment.";
 
@@ -37,7 +40,12 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(audit: &'a Audit, buckets: &'a Buckets, tools: &'a Tools<'a>, request: &'a DestroyRequest) -> Self {
+    pub fn new(
+        audit: &'a Audit,
+        buckets: &'a Buckets,
+        tools: &'a Tools<'a>,
+        request: &'a DestroyRequest,
+    ) -> Self {
         Self {
             audit,
             buckets,
@@ -50,21 +58,41 @@ impl<'a> Planner<'a> {
     }
 
     /// `None` where a guard stands in the way of planning at all.
-    pub(super) fn prepare(&mut self, job: &Job<'_>, objections: &mut Vec<Objection>) -> Result<Option<Prepared<'a>>> {
+    pub(super) fn prepare(
+        &mut self,
+        job: &Job<'_>,
+        objections: &mut Vec<Objection>,
+    ) -> Result<Option<Prepared<'a>>> {
         let (target, name) = (&job.target, job.target.name());
-        let engine = self.tools.engine(job.blueprint.as_ref().and_then(|blueprint| blueprint.engine.as_deref()))?;
+        let engine = self.tools.engine(
+            job.blueprint
+                .as_ref()
+                .and_then(|blueprint| blueprint.engine.as_deref()),
+        )?;
         (self.tools.echo)(&format!(
             "Planning {name} from its {}.",
-            if job.source == Source::Config { "configuration" } else { "state" }
+            if job.source == Source::Config {
+                "configuration"
+            } else {
+                "state"
+            }
         ));
         let (planned, way_on) = match job.source {
             Source::Config => (self.plan_from_config(job, &engine, objections), FROM_STATE),
-            Source::State => (self.plan_from_state(job, &engine, objections), FROM_ENVIRONMENT),
+            Source::State => (
+                self.plan_from_state(job, &engine, objections),
+                FROM_ENVIRONMENT,
+            ),
         };
         match planned {
             Ok(prepared) => {
                 if let Some(Prepared { saved, .. }) = &prepared {
-                    objections.extend(gate::check(&saved.plan, &target.address, &target.state, &job.fates));
+                    objections.extend(gate::check(
+                        &saved.plan,
+                        &target.address,
+                        &target.state,
+                        &job.fates,
+                    ));
                 }
                 Ok(prepared)
             }
@@ -75,12 +103,14 @@ impl<'a> Planner<'a> {
                 ));
                 Ok(None)
             }
-            Err(PlanError::Protected) => {
-                Err(Failure::new(format!("the engine obeys prevent_destroy in the module of {name}")).help(FROM_STATE))
-            }
+            Err(PlanError::Protected) => Err(Failure::new(format!(
+                "the engine obeys prevent_destroy in the module of {name}"
+            ))
+            .help(FROM_STATE)),
             Err(PlanError::Failed(Failure { message, help, .. })) => {
                 self.tools.interrupt.check()?;
-                Err(Failure::new(format!("cannot plan {name}: {message}")).help(help.unwrap_or(way_on.into())))
+                Err(Failure::new(format!("cannot plan {name}: {message}"))
+                    .help(help.unwrap_or(way_on.into())))
             }
         }
     }
@@ -88,9 +118,14 @@ impl<'a> Planner<'a> {
     /// A folder in which Terragrunt can run the unit as it was meant to.
     pub(super) fn check_out(&mut self, job: &Job<'_>) -> Result<(Terragrunt<'a>, Checkout)> {
         let target = &job.target;
-        let terragrunt = self.terragrunt.take().map_or_else(|| Terragrunt::find(self.tools), Ok)?;
+        let terragrunt = self
+            .terragrunt
+            .take()
+            .map_or_else(|| Terragrunt::find(self.tools), Ok)?;
         self.terragrunt = Some(terragrunt.clone());
-        let unit = target.unit().ok_or_else(|| Failure::new("no configuration is known"))?;
+        let unit = target
+            .unit()
+            .ok_or_else(|| Failure::new("no configuration is known"))?;
         let checkout = self.worktrees.check_out(
             &self.audit.tree,
             &terragrunt,
@@ -101,7 +136,9 @@ impl<'a> Planner<'a> {
             let failure = Failure::new(format!(
                 "its configuration reads {file}, which is not in that commit; git may be ignoring it"
             ));
-            return Err(failure.help(format!("{FROM_STATE} Or bring the unit back, and destroy it as a live one.")));
+            return Err(failure.help(format!(
+                "{FROM_STATE} Or bring the unit back, and destroy it as a live one."
+            )));
         }
         self.check_dependencies(&checkout, target.address.workspace())?;
         let default = target.address.in_workspace(DEFAULT_WORKSPACE);
@@ -114,13 +151,20 @@ impl<'a> Planner<'a> {
     /// Also notes the dependencies whose states reading them would bring back.
     fn check_dependencies(&mut self, checkout: &Checkout, workspace: &str) -> Result<()> {
         for dependency in &checkout.dependencies {
-            let Some(address) = dependency.address().filter(|address| address.bucket.scheme == Scheme::Gs) else {
+            let Some(address) = dependency
+                .address()
+                .filter(|address| address.bucket.scheme == Scheme::Gs)
+            else {
                 continue;
             };
             let address = address.in_workspace(workspace);
-            let Ok(there) = fetch(self.buckets, &address, Detail::Identifiers) else { continue };
+            let Ok(there) = fetch(self.buckets, &address, Detail::Identifiers) else {
+                continue;
+            };
             // Terragrunt would stop at this, or carry on with mock outputs and so with the wrong settings.
-            if there.as_ref().is_none_or(|there| there.state.content.is_vacant())
+            if there
+                .as_ref()
+                .is_none_or(|there| there.state.content.is_vacant())
                 && checkout.blueprint.outputs_from.contains(&dependency.path)
             {
                 let how = if workspace == DEFAULT_WORKSPACE {
@@ -140,33 +184,52 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn plan_from_config(&mut self, job: &Job<'_>, engine: &Path, objections: &mut Vec<Objection>) -> Planned<'a> {
+    fn plan_from_config(
+        &mut self,
+        job: &Job<'_>,
+        engine: &Path,
+        objections: &mut Vec<Objection>,
+    ) -> Planned<'a> {
         let (terragrunt, checkout) = self.check_out(job)?;
         if !job.is_at(&checkout) {
-            let resolved = checkout.location.address().map_or("no address".into(), ToString::to_string);
+            let resolved = checkout
+                .location
+                .address()
+                .map_or("no address".into(), ToString::to_string);
             let why = format!(
                 "In a fresh checkout, {} resolves to {resolved}, not to {}.",
                 job.target.name(),
                 job.target.address
             );
-            objections
-                .push(Guard::PlanMismatch.objects(why, "It may read a file that git ignores. Pass --from state."));
+            objections.push(Guard::PlanMismatch.objects(
+                why,
+                "It may read a file that git ignores. Pass --from state.",
+            ));
             return Ok(None);
         }
-        let unprotected = checkout.blueprint.prevent_destroy && self.request.allowed.contains(&Guard::PreventDestroy);
+        let unprotected = checkout.blueprint.prevent_destroy
+            && self.request.allowed.contains(&Guard::PreventDestroy);
         Ok(Some(Prepared {
-            saved: terragrunt.plan_destroy(&checkout, job.target.address.workspace(), engine, unprotected)?,
+            saved: terragrunt.plan_destroy(
+                &checkout,
+                job.target.address.workspace(),
+                engine,
+                unprotected,
+            )?,
             root: None,
         }))
     }
 
-    fn plan_from_state(&mut self, job: &Job<'_>, engine: &Path, objections: &mut Vec<Objection>) -> Planned<'a> {
+    fn plan_from_state(
+        &mut self,
+        job: &Job<'_>,
+        engine: &Path,
+        objections: &mut Vec<Objection>,
+    ) -> Planned<'a> {
         let target = &job.target;
-        let Some(object) = target
-            .object
-            .as_ref()
-            .filter(|_| clean_slash_path(&format!("./{}", target.address.object)) == target.address.object)
-        else {
+        let Some(object) = target.object.as_ref().filter(|_| {
+            clean_slash_path(&format!("./{}", target.address.object)) == target.address.object
+        }) else {
             objections.push(Guard::PlanMismatch.objects(
                 format!("No backend setting leads an engine to {}.", target.address),
                 "Move it to a unit first, or forget it.",
@@ -175,16 +238,24 @@ impl<'a> Planner<'a> {
         };
         let before = objections.len();
         let inheritance = self.inherit(job, engine, objections)?;
-        let destroyers: BTreeSet<ProviderRef> =
-            job.instances(Fate::Destroy).filter_map(|instance| ProviderRef::parse(&instance.provider)).collect();
+        let destroyers: BTreeSet<ProviderRef> = job
+            .instances(Fate::Destroy)
+            .filter_map(|instance| ProviderRef::parse(&instance.provider))
+            .collect();
         let lost = inheritance
             .lifted
             .losses
             .iter()
             .filter(|(provider, _)| destroyers.contains(provider))
             .map(|(_, loss)| loss);
-        let lost: BTreeSet<&String> =
-            lost.chain(inheritance.incomplete.iter().filter(|_| !destroyers.is_empty())).collect();
+        let lost: BTreeSet<&String> = lost
+            .chain(
+                inheritance
+                    .incomplete
+                    .iter()
+                    .filter(|_| !destroyers.is_empty()),
+            )
+            .collect();
         if !lost.is_empty() {
             let why = format!(
                 "A generated root for {} would lack some of its configuration: {}.",
@@ -196,7 +267,10 @@ impl<'a> Planner<'a> {
                 "Destroy the whole unit --from config, or give the provider its settings through the environment.",
             ));
         }
-        if objections[before..].iter().any(|objection| !self.request.allowed.contains(&objection.guard)) {
+        if objections[before..]
+            .iter()
+            .any(|objection| !self.request.allowed.contains(&objection.guard))
+        {
             return Ok(None);
         }
         let backend = self
@@ -209,28 +283,42 @@ impl<'a> Planner<'a> {
             backend,
             lifted: &inheritance.lifted,
             variables: inheritance.variables,
-            lock_file: job.blueprint.as_ref().and_then(|blueprint| blueprint.lock_file.as_deref()),
+            lock_file: job
+                .blueprint
+                .as_ref()
+                .and_then(|blueprint| blueprint.lock_file.as_deref()),
             captured: inheritance.captured.as_ref(),
             forget: job.instances(Fate::Forget).collect(),
             destroy_only: (!job.whole).then(|| job.instances(Fate::Destroy).collect()),
         };
         let root = GeneratedRoot::new(self.tools, &request)?;
-        Ok(Some(Prepared { saved: root.plan()?, root: Some(root) }))
+        Ok(Some(Prepared {
+            saved: root.plan()?,
+            root: Some(root),
+        }))
     }
 
     pub(super) fn apply(&self, job: &Job<'_>, prepared: Prepared<'_>) -> Result<()> {
         (self.tools.echo)(&format!("Applying the plan for {}.", job.target.name()));
         prepared.saved.apply()?;
-        let (Some(root), true) = (prepared.root, job.whole) else { return Ok(()) };
+        let (Some(root), true) = (prepared.root, job.whole) else {
+            return Ok(());
+        };
         let Some(now) = fetch(self.buckets, &job.target.address, Detail::Identifiers)?
             .filter(|now| now.state.content == Content::Outputs)
         else {
             return Ok(());
         };
         match root.plan_dropping_data() {
-            Ok(saved) if gate::check(&saved.plan, &job.target.address, &now.state, &[]).is_empty() => saved.apply(),
+            Ok(saved)
+                if gate::check(&saved.plan, &job.target.address, &now.state, &[]).is_empty() =>
+            {
+                saved.apply()
+            }
             Err(PlanError::Failed(failure)) => Err(failure),
-            _ => Err(Failure::new("the plan to drop the last data sources failed the gate")),
+            _ => Err(Failure::new(
+                "the plan to drop the last data sources failed the gate",
+            )),
         }
     }
 
@@ -238,7 +326,10 @@ impl<'a> Planner<'a> {
     pub fn remove_strays(&mut self, locks: &mut Locks<'_>) -> Result<()> {
         for address in std::mem::take(&mut self.possible_strays) {
             // Whoever holds its lock has a use for it.
-            if self.buckets.stat(&address).is_ok_and(|there| there.is_some())
+            if self
+                .buckets
+                .stat(&address)
+                .is_ok_and(|there| there.is_some())
                 && locks.take(&[&address]).is_empty()
                 && let Some(stray) = fetch(self.buckets, &address, Detail::Identifiers)?
                 && stray.state.content == Content::Empty

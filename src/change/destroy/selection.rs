@@ -12,19 +12,34 @@ use crate::tree::{Blueprint, UnitGraph};
 
 /// What `--orphans` takes, and a note for each orphan that it leaves.
 pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
-    let (branch, declared) = audit.history.units_on_default_branch(&audit.tree)?.unwrap_or_default();
+    let (branch, declared) = audit
+        .history
+        .units_on_default_branch(&audit.tree)?
+        .unwrap_or_default();
     let claimants = Claimants::new(&declared);
-    let is_unread_there = |path: &String| declared.iter().any(|unit| unit.is_unresolved() && unit.path == *path);
+    let is_unread_there = |path: &String| {
+        declared
+            .iter()
+            .any(|unit| unit.is_unresolved() && unit.path == *path)
+    };
     let (mut choices, mut notes) = (Vec::new(), Vec::new());
     for finding in audit.orphans() {
-        let name = finding.unit.as_deref().map_or(finding.address.to_string(), |unit| printable(unit).into());
+        let name = finding
+            .unit
+            .as_deref()
+            .map_or(finding.address.to_string(), |unit| printable(unit).into());
         if !matches!(finding.action, Action::Destroy | Action::Prune) {
             notes.push(format!(
                 "{name} is left alone. It calls for `{}`.",
                 finding.command.as_deref().unwrap_or("tgorphan plan")
             ));
-        } else if claimants.find(&finding.address).is_some() || finding.unit.as_ref().is_some_and(is_unread_there) {
-            notes.push(format!("{name} is left alone, because {} still declares it.", printable(&branch)));
+        } else if claimants.find(&finding.address).is_some()
+            || finding.unit.as_ref().is_some_and(is_unread_there)
+        {
+            notes.push(format!(
+                "{name} is left alone, because {} still declares it.",
+                printable(&branch)
+            ));
         } else {
             choices.push(Choice::of(finding, true));
         }
@@ -42,29 +57,48 @@ pub fn jobs<'a>(
     if targets.iter().any(|target| target.not_orphan().is_some()) {
         return Ok(Vec::new());
     }
-    targets.iter().try_for_each(|target| check_legible(audit, target))?;
+    targets
+        .iter()
+        .try_for_each(|target| check_legible(audit, target))?;
     for selector in request.keep.iter().chain(&request.only) {
         let instances = || targets.iter().flat_map(|target| target.state.addresses());
         if !instances().any(|address| selector.selects(address)) {
-            let failure = Failure::new(format!("`{}` matches no resource", printable(&selector.text)));
+            let failure = Failure::new(format!(
+                "`{}` matches no resource",
+                printable(&selector.text)
+            ));
             return Err(failure.help(format!(
                 "The state tracks: {}.",
-                Some(some_of(instances(), 12)).filter(|all| !all.is_empty()).unwrap_or("nothing".into())
+                Some(some_of(instances(), 12))
+                    .filter(|all| !all.is_empty())
+                    .unwrap_or("nothing".into())
             )));
         }
     }
     targets.retain(|target| {
-        let is_there = target.object.is_some() || audit.listings.objects.contains_key(&target.address.lock());
+        let is_there =
+            target.object.is_some() || audit.listings.objects.contains_key(&target.address.lock());
         notes.extend((!is_there).then(|| format!("{} has no state.", target.name())));
         is_there
     });
     let addresses = || targets.iter().flat_map(|target| target.state.addresses());
-    let only: Vec<Selector> = request.only.iter().map(|selector| selector.literal_if_among(addresses())).collect();
-    let mut jobs = targets.into_iter().map(|target| job(audit, request, &only, target)).collect::<Result<Vec<_>>>()?;
+    let only: Vec<Selector> = request
+        .only
+        .iter()
+        .map(|selector| selector.literal_if_among(addresses()))
+        .collect();
+    let mut jobs = targets
+        .into_iter()
+        .map(|target| job(audit, request, &only, target))
+        .collect::<Result<Vec<_>>>()?;
     jobs.retain(|job| job.whole || job.fates.iter().any(|fate| *fate != Fate::Untouched));
 
     // A former unit's own dependencies count, also where a live unit has its path now.
-    let others = audit.tree.units.iter().chain(audit.history.formers.iter().map(|former| &former.unit));
+    let others = audit
+        .tree
+        .units
+        .iter()
+        .chain(audit.history.formers.iter().map(|former| &former.unit));
     let own: Vec<_> = jobs.iter().filter_map(|job| job.target.unit()).collect();
     let graph = UnitGraph::new(
         own.iter()
@@ -75,16 +109,24 @@ pub fn jobs<'a>(
     );
     let order = graph.dependents_first();
     // With no configuration its dependencies are unknown, so it goes before anything that it might need.
-    jobs.sort_by_cached_key(|job| job.target.unit().and_then(|unit| order.iter().position(|path| *path == unit.path)));
+    jobs.sort_by_cached_key(|job| {
+        job.target
+            .unit()
+            .and_then(|unit| order.iter().position(|path| *path == unit.path))
+    });
     for index in 0..jobs.len() {
-        let Some(unit) = jobs[index].target.unit() else { continue };
+        let Some(unit) = jobs[index].target.unit() else {
+            continue;
+        };
         let needed = graph.reachable(&unit.path);
         for later in &mut jobs[index + 1..] {
             later.waits_for.extend(
                 later
                     .target
                     .unit()
-                    .filter(|other| other.path != unit.path && needed.contains(&other.path.as_str()))
+                    .filter(|other| {
+                        other.path != unit.path && needed.contains(&other.path.as_str())
+                    })
                     .map(|_| index),
             );
         }
@@ -119,11 +161,24 @@ pub fn restore_command(audit: &Audit, former: &crate::history::Former) -> String
         Some(_) => crate::tree::relative_name(&audit.tree.root, &former.unit.declared_in),
         None => former.unit.path.clone(),
     };
-    format!("git restore --source {} -- {}", &former.last_commit[..12], shell_word(&format!(":/{path}")))
+    format!(
+        "git restore --source {} -- {}",
+        &former.last_commit[..12],
+        shell_word(&format!(":/{path}"))
+    )
 }
 
-fn job<'a>(audit: &'a Audit, request: &DestroyRequest, only: &[Selector], target: Target<'a>) -> Result<Job<'a>> {
-    let keep: Vec<_> = request.keep.iter().chain(&audit.tree.settings.keep).collect();
+fn job<'a>(
+    audit: &'a Audit,
+    request: &DestroyRequest,
+    only: &[Selector],
+    target: Target<'a>,
+) -> Result<Job<'a>> {
+    let keep: Vec<_> = request
+        .keep
+        .iter()
+        .chain(&audit.tree.settings.keep)
+        .collect();
     let (fates, mut notes) = fates::decide(&target.state.instances, only, &keep, request.forget);
     let whole = request.only.is_empty();
     let blueprint = match (target.live, target.former) {
@@ -131,48 +186,78 @@ fn job<'a>(audit: &'a Audit, request: &DestroyRequest, only: &[Selector], target
         (_, Some(former)) => audit.history.blueprint(&audit.tree, former),
         _ => None,
     };
-    let mut job =
-        Job { target, fates, whole, source: Source::Config, blueprint, notes: Vec::new(), waits_for: Vec::new() };
+    let mut job = Job {
+        target,
+        fates,
+        whole,
+        source: Source::Config,
+        blueprint,
+        notes: Vec::new(),
+        waits_for: Vec::new(),
+    };
 
-    let has_config = job.target.unit().is_some_and(|unit| unit.role != crate::tree::Role::TerraformRoot);
+    let has_config = job
+        .target
+        .unit()
+        .is_some_and(|unit| unit.role != crate::tree::Role::TerraformRoot);
     let needs_state = if !whole {
         Some("--only needs a generated root")
     } else if job.fates.contains(&Fate::Forget) {
         Some("keeping a resource needs a generated root")
     } else if !has_config {
         Some("no Terragrunt configuration is known for it")
-    } else if request.allowed.contains(&Guard::PreventDestroy) && !super::guards::protected(&job).is_empty() {
+    } else if request.allowed.contains(&Guard::PreventDestroy)
+        && !super::guards::protected(&job).is_empty()
+    {
         Some("the engine obeys a resource's prevent_destroy")
     } else {
         None
     };
     job.source = match (request.from, needs_state) {
         (Some(Source::Config), Some(why)) if job.needs_engine() => {
-            return Err(Failure::new(format!("{} cannot be destroyed --from config: {why}", job.target.name()))
-                .help("Leave --from out."));
+            return Err(Failure::new(format!(
+                "{} cannot be destroyed --from config: {why}",
+                job.target.name()
+            ))
+            .help("Leave --from out."));
         }
         (Some(Source::State), _) | (_, Some(_)) => Source::State,
         _ => Source::Config,
     };
     if job.target.live.is_some() && job.needs_engine() {
-        let what = if whole { "its resources" } else { "these resources" };
+        let what = if whole {
+            "its resources"
+        } else {
+            "these resources"
+        };
         notes.push(format!("The unit is live, so its next apply will create {what} again, unless you take them out of its configuration."));
     }
     let skips_hooks = |blueprint: &&Blueprint| {
-        job.fates.contains(&Fate::Destroy) && (job.source == Source::State || blueprint.prevent_destroy)
+        job.fates.contains(&Fate::Destroy)
+            && (job.source == Source::State || blueprint.prevent_destroy)
     };
-    if let Some(Blueprint { destroy_hooks: hooks, .. }) =
-        job.blueprint.as_ref().filter(skips_hooks).filter(|blueprint| !blueprint.destroy_hooks.is_empty())
+    if let Some(Blueprint {
+        destroy_hooks: hooks,
+        ..
+    }) = job
+        .blueprint
+        .as_ref()
+        .filter(skips_hooks)
+        .filter(|blueprint| !blueprint.destroy_hooks.is_empty())
     {
-        notes.push(format!("Terragrunt's destroy hooks will not run: {}.", some_of(hooks, 5)));
+        notes.push(format!(
+            "Terragrunt's destroy hooks will not run: {}.",
+            some_of(hooks, 5)
+        ));
     }
-    let abandoned = job
-        .instances(Fate::Destroy)
-        .filter(|instance| instance.attribute("deletion_policy").is_some_and(|policy| policy == "ABANDON"));
+    let abandoned = job.instances(Fate::Destroy).filter(|instance| {
+        instance
+            .attribute("deletion_policy")
+            .is_some_and(|policy| policy == "ABANDON")
+    });
     let abandoned = some_of(abandoned.map(|instance| &instance.address), 5);
-    notes.extend(
-        (!abandoned.is_empty())
-            .then(|| format!("With deletion_policy = \"ABANDON\", the provider will leave running: {abandoned}.")),
-    );
+    notes.extend((!abandoned.is_empty()).then(|| {
+        format!("With deletion_policy = \"ABANDON\", the provider will leave running: {abandoned}.")
+    }));
     Ok(Job { notes, ..job })
 }

@@ -34,22 +34,32 @@ impl Evaluator<'_> {
     }
 
     fn attribute(&self, value: &Value, name: &str) -> Outcome {
-        self.find_attribute(value, name).unwrap_or_else(|| Err(Gap::error(format!("nothing here is named `{name}`"))))
+        self.find_attribute(value, name)
+            .unwrap_or_else(|| Err(Gap::error(format!("nothing here is named `{name}`"))))
     }
 
     fn index(&self, value: &Value, key: &Value) -> Outcome {
         match value {
             Value::Sequence(SequenceKind::Set, _) => Err(Gap::error("a set has no indexes")),
             Value::Sequence(_, measured) => {
-                let element = usize::try_from(key.to_i64()?).ok().and_then(|index| measured.content.get(index));
-                element.ok_or_else(|| Gap::error("the index is out of range"))?.known()
+                let element = usize::try_from(key.to_i64()?)
+                    .ok()
+                    .and_then(|index| measured.content.get(index));
+                element
+                    .ok_or_else(|| Gap::error("the index is out of range"))?
+                    .known()
             }
             _ => self.attribute(value, &key.to_text()?),
         }
     }
 
     /// The element at a key that is not known.
-    pub(super) fn any_element(&mut self, collection: Value, key: Gap, default: Option<&Value>) -> Outcome {
+    pub(super) fn any_element(
+        &mut self,
+        collection: Value,
+        key: Gap,
+        default: Option<&Value>,
+    ) -> Outcome {
         if key.kind() != Kind::Unknown {
             return Err(key.opaque());
         }
@@ -58,7 +68,10 @@ impl Evaluator<'_> {
         // Within a `try`, a key that is absent is one more way.
         let absent = usize::from(self.guarded && default.is_none());
         match self.choose(&key, ways.len() + absent) {
-            Some(way) => ways.get(way).ok_or_else(|| Gap::error("the key is absent"))?.known(),
+            Some(way) => ways
+                .get(way)
+                .ok_or_else(|| Gap::error("the key is absent"))?
+                .known(),
             None => Err(self.doubted(key).shaped(crate::hcl::ANY_TEXT)),
         }
     }
@@ -66,15 +79,19 @@ impl Evaluator<'_> {
     fn splat(&mut self, value: Value, steps: &[Step]) -> Outcome {
         let (kind, items) = match &value {
             Value::Null => (SequenceKind::Tuple, &[][..]),
-            Value::Sequence(SequenceKind::Tuple, measured) => (SequenceKind::Tuple, &measured.content[..]),
+            Value::Sequence(SequenceKind::Tuple, measured) => {
+                (SequenceKind::Tuple, &measured.content[..])
+            }
             Value::Sequence(_, measured) => (SequenceKind::List, &measured.content[..]),
             single => (SequenceKind::Tuple, std::slice::from_ref(single)),
         };
         self.host.budget().spend(items.len())?;
-        let results = items.iter().map(|item| match self.access(item.known(), steps) {
-            Err(gap) if gap.kind() == Kind::Error => Err(gap),
-            outcome => Ok(Value::deferred(outcome)),
-        });
+        let results = items
+            .iter()
+            .map(|item| match self.access(item.known(), steps) {
+                Err(gap) if gap.kind() == Kind::Error => Err(gap),
+                outcome => Ok(Value::deferred(outcome)),
+            });
         Value::sequence(kind, results.collect::<Result<_, _>>()?)
     }
 }

@@ -11,38 +11,61 @@ impl Evaluator<'_> {
         match (name, args, expand_last) {
             ("try", [_, ..], false) => return self.first_success(args),
             ("can", [attempt], false) => {
-                return self.attempt(attempt).map(|result| result.is_ok().into()).map_err(|gap| self.doubted(gap));
+                return self
+                    .attempt(attempt)
+                    .map(|result| result.is_ok().into())
+                    .map_err(|gap| self.doubted(gap));
             }
             _ => {}
         }
-        let mut values: Vec<Value> = args.iter().map(|arg| self.evaluate(arg).unwrap_or_else(Value::Gap)).collect();
+        let mut values: Vec<Value> = args
+            .iter()
+            .map(|arg| self.evaluate(arg).unwrap_or_else(Value::Gap))
+            .collect();
         if self.guarded
-            && let Some(error) =
-                values.iter().find_map(|value| value.known().err().filter(|gap| gap.kind() == Kind::Error))
+            && let Some(error) = values
+                .iter()
+                .find_map(|value| value.known().err().filter(|gap| gap.kind() == Kind::Error))
         {
             return Err(error.opaque());
         }
         if expand_last && let Some(last) = values.pop() {
             values.extend_from_slice(last.items().map_err(|gap| self.doubted(gap))?);
         }
-        self.dispatch(name, values).inspect_err(|gap| self.note_doubt(gap))
+        self.dispatch(name, values)
+            .inspect_err(|gap| self.note_doubt(gap))
     }
 
     fn dispatch(&mut self, name: &str, args: Vec<Value>) -> Outcome {
         match (name, &args[..]) {
-            ("lookup", [Value::Record(_) | Value::Mapping(..), Value::Gap(key), rest @ ..]) => {
+            (
+                "lookup",
+                [
+                    Value::Record(_) | Value::Mapping(..),
+                    Value::Gap(key),
+                    rest @ ..,
+                ],
+            ) => {
                 return self.any_element(args[0].clone(), key.clone(), rest.first());
             }
             ("lookup", [record @ Value::Record(_), key, default]) => {
-                return self.find_attribute(record, &key.to_text()?).unwrap_or_else(|| default.known());
+                return self
+                    .find_attribute(record, &key.to_text()?)
+                    .unwrap_or_else(|| default.known());
             }
             _ => {}
         }
         if let Some(function) = functions::find(name) {
             return self.call_library(function, args);
         }
-        let outer = self.call_file_function(name, &args).or_else(|| self.host.call(name, &args, self.guarded));
-        outer.unwrap_or_else(|| Err(Gap::unknown(format!("the function `{name}` is not supported"))))
+        let outer = self
+            .call_file_function(name, &args)
+            .or_else(|| self.host.call(name, &args, self.guarded));
+        outer.unwrap_or_else(|| {
+            Err(Gap::unknown(format!(
+                "the function `{name}` is not supported"
+            )))
+        })
     }
 
     fn call_library(&mut self, function: &Function, args: Vec<Value>) -> Outcome {
@@ -54,10 +77,16 @@ impl Evaluator<'_> {
         let args: Vec<Value> = args.into_iter().map(open).collect();
         let result = if matches!(function.needs, Needs::Outline) {
             let result = (function.run)(&args).and_then(|value| value.known());
-            self.host.budget().spend(result.as_ref().map_or(0, |value| value.elements().size_hint().0))?;
+            self.host.budget().spend(
+                result
+                    .as_ref()
+                    .map_or(0, |value| value.elements().size_hint().0),
+            )?;
             return result;
         } else {
-            self.host.budget().spend(args.iter().map(Value::bytes).sum::<usize>() / ELEMENT_BYTES)?;
+            self.host
+                .budget()
+                .spend(args.iter().map(Value::bytes).sum::<usize>() / ELEMENT_BYTES)?;
             match args.iter().flat_map(Value::gaps).reduce(Gap::or_worse) {
                 None => (function.run)(&args)?,
                 Some(gap) => return Err(partial_result(function, &args, gap)),
@@ -90,7 +119,10 @@ impl Evaluator<'_> {
 
     /// Whether an expression succeeds (with a value, which may be a gap) or fails; the outer gap if we cannot tell.
     fn attempt(&mut self, expr: &Expr) -> Result<Outcome, Gap> {
-        let outer = (std::mem::replace(&mut self.guarded, true), self.doubt.take());
+        let outer = (
+            std::mem::replace(&mut self.guarded, true),
+            self.doubt.take(),
+        );
         let outcome = self.evaluate(expr);
         let doubt = self.doubt.take();
         (self.guarded, self.doubt) = outer;
@@ -126,5 +158,9 @@ fn partial_result(function: &Function, args: &[Value], gap: Gap) -> Gap {
     {
         return gap.opaque().shaped(&*shape);
     }
-    gap.opaque().shaped(if args.iter().any(may_cross_folders) { ANY_TEXT } else { ANY_SEGMENT })
+    gap.opaque().shaped(if args.iter().any(may_cross_folders) {
+        ANY_TEXT
+    } else {
+        ANY_SEGMENT
+    })
 }

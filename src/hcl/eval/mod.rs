@@ -95,12 +95,21 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(host: &'a dyn Host, source: &'a Arc<Source>) -> Self {
-        Self { host, source, bindings: Vec::new(), sealed: false, guarded: false, doubt: None }
+        Self {
+            host,
+            source,
+            bindings: Vec::new(),
+            sealed: false,
+            guarded: false,
+            doubt: None,
+        }
     }
 
     pub fn evaluate(&mut self, expr: &Expr) -> Outcome {
         let (host, source) = (self.host, self.source);
-        host.budget().nested(|| self.node(&expr.node)).map_err(|gap| gap.at(|| Place::new(source, &expr.span)))
+        host.budget()
+            .nested(|| self.node(&expr.node))
+            .map_err(|gap| gap.at(|| Place::new(source, &expr.span)))
     }
 
     fn node(&mut self, node: &Node) -> Outcome {
@@ -113,16 +122,29 @@ impl<'a> Evaluator<'a> {
                 Ok(text.as_str().into())
             }
             Node::Template(parts) => self.template(parts),
-            Node::Tuple(items) => Value::tuple(items.iter().map(|item| self.element(item)).collect::<Result<_, _>>()?),
+            Node::Tuple(items) => Value::tuple(
+                items
+                    .iter()
+                    .map(|item| self.element(item))
+                    .collect::<Result<_, _>>()?,
+            ),
             Node::Object(pairs) => self.object(pairs),
             Node::Variable(name) => self.variable(name),
             Node::Access(base, steps) => {
                 let base = self.evaluate(base);
                 self.access(base, steps)
             }
-            Node::Call { name, args, expand_last } => self.call(name, args, *expand_last),
-            Node::Unary(operator, operand) => self.unary(*operator, operand).map_err(|gap| self.doubted(gap)),
-            Node::Binary(operator, operands) => self.binary(*operator, operands).map_err(|gap| self.doubted(gap)),
+            Node::Call {
+                name,
+                args,
+                expand_last,
+            } => self.call(name, args, *expand_last),
+            Node::Unary(operator, operand) => self
+                .unary(*operator, operand)
+                .map_err(|gap| self.doubted(gap)),
+            Node::Binary(operator, operands) => self
+                .binary(*operator, operands)
+                .map_err(|gap| self.doubted(gap)),
             Node::Conditional(operands) => self.conditional(operands),
             Node::For(each) => self.for_expression(each).map_err(|gap| self.doubted(gap)),
         }
@@ -139,17 +161,29 @@ impl<'a> Evaluator<'a> {
     fn object(&mut self, pairs: &[(Expr, Expr)]) -> Outcome {
         let mut fields = Fields::new();
         for (key, value) in pairs {
-            let key = self.evaluate(key).and_then(|key| key.to_text()).map_err(|gap| self.doubted(gap))?;
+            let key = self
+                .evaluate(key)
+                .and_then(|key| key.to_text())
+                .map_err(|gap| self.doubted(gap))?;
             fields.insert(key, self.element(value)?);
         }
         Value::object(fields)
     }
 
     fn variable(&self, name: &str) -> Outcome {
-        if let Some((_, value)) = self.bindings.iter().rev().find(|(bound, _)| &**bound == name) {
+        if let Some((_, value)) = self
+            .bindings
+            .iter()
+            .rev()
+            .find(|(bound, _)| &**bound == name)
+        {
             return value.known();
         }
-        let outer = if self.sealed { None } else { self.host.variable(name) };
+        let outer = if self.sealed {
+            None
+        } else {
+            self.host.variable(name)
+        };
         outer.unwrap_or_else(|| Err(Gap::error(format!("there is no variable named `{name}`"))))
     }
 
@@ -167,7 +201,11 @@ impl<'a> Evaluator<'a> {
 
     /// Lets the host pick a way where an unknown decides between several.
     fn choose(&self, gap: &Gap, ways: usize) -> Option<usize> {
-        if gap.kind() == Kind::Unknown && ways > 0 { self.host.choose(ways) } else { None }
+        if gap.kind() == Kind::Unknown && ways > 0 {
+            self.host.choose(ways)
+        } else {
+            None
+        }
     }
 
     fn spend_bytes(&self, bytes: usize) -> Result<(), Gap> {
@@ -177,10 +215,18 @@ impl<'a> Evaluator<'a> {
 
     /// Turns a record into an object.
     pub fn open(&self, value: Value) -> Outcome {
-        let Value::Record(record) = value else { return value.known() };
+        let Value::Record(record) = value else {
+            return value.known();
+        };
         let names = self.host.field_names(record)?;
-        let fields = names.iter().filter_map(|name| Some((name.as_str().into(), self.host.field(record, name)?)));
-        Value::object(fields.map(|(name, outcome)| (name, Value::deferred(outcome))).collect())
+        let fields = names
+            .iter()
+            .filter_map(|name| Some((name.as_str().into(), self.host.field(record, name)?)));
+        Value::object(
+            fields
+                .map(|(name, outcome)| (name, Value::deferred(outcome)))
+                .collect(),
+        )
     }
 
     /// Turns the records at any depth into objects.
@@ -188,12 +234,19 @@ impl<'a> Evaluator<'a> {
         if value.is_plain() || matches!(value, Value::Gap(_)) {
             return Ok(value.clone());
         }
-        self.host.budget().nested(|| self.open(value.clone())?.map_elements(|element| self.open_all(element)))
+        self.host.budget().nested(|| {
+            self.open(value.clone())?
+                .map_elements(|element| self.open_all(element))
+        })
     }
 
     /// The value if it is known throughout.
     pub fn force(&self, value: &Value) -> Outcome {
         let value = self.open_all(value)?;
-        value.gaps().into_iter().reduce(Gap::or_worse).map_or(Ok(value), Err)
+        value
+            .gaps()
+            .into_iter()
+            .reduce(Gap::or_worse)
+            .map_or(Ok(value), Err)
     }
 }

@@ -15,7 +15,11 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn binary(&mut self, operator: BinaryOperator, [left, right]: &[Expr; 2]) -> Outcome {
+    pub(super) fn binary(
+        &mut self,
+        operator: BinaryOperator,
+        [left, right]: &[Expr; 2],
+    ) -> Outcome {
         if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
             return self.logical(operator == BinaryOperator::Or, left, right);
         }
@@ -25,7 +29,12 @@ impl Evaluator<'_> {
             (Err(gap), _) | (_, Err(gap)) => return Err(gap),
         };
         let compare = || left.to_number()?.compare(&*right.to_number()?);
-        let compute = |operation| Ok(left.to_number()?.apply(operation, &*right.to_number()?)?.into());
+        let compute = |operation| {
+            Ok(left
+                .to_number()?
+                .apply(operation, &*right.to_number()?)?
+                .into())
+        };
         match operator {
             BinaryOperator::Eq => Ok(self.equal(&left, &right)?.into()),
             BinaryOperator::NotEq => Ok((!self.equal(&left, &right)?).into()),
@@ -49,7 +58,9 @@ impl Evaluator<'_> {
         }
         match (left, self.evaluate(right).and_then(|value| value.to_bool())) {
             (Ok(_), right) => right.map(Value::from),
-            (Err(gap), Ok(right)) if right == deciding && gap.kind() == Kind::Unknown => Ok(deciding.into()),
+            (Err(gap), Ok(right)) if right == deciding && gap.kind() == Kind::Unknown => {
+                Ok(deciding.into())
+            }
             // Whether this is an error depends on the version of HCL.
             (Err(gap), Ok(right)) if right == deciding => Err(gap.escaped()),
             (Err(gap), _) => Err(gap),
@@ -63,8 +74,11 @@ impl Evaluator<'_> {
         let (left, right) = (self.force(left)?, self.force(right)?);
         self.spend_bytes(left.bytes().min(right.bytes()))?;
         match &left {
-            Value::Number(left) if matches!(right, Value::Number(_)) => Ok(left.compare(&*right.to_number()?)?.is_eq()),
-            Value::Sequence(SequenceKind::List | SequenceKind::Set, _) | Value::Mapping(MappingKind::Map, _)
+            Value::Number(left) if matches!(right, Value::Number(_)) => {
+                Ok(left.compare(&*right.to_number()?)?.is_eq())
+            }
+            Value::Sequence(SequenceKind::List | SequenceKind::Set, _)
+            | Value::Mapping(MappingKind::Map, _)
                 if left == right && left.elements().next().is_none() =>
             {
                 Err(Gap::unknown(
@@ -87,7 +101,11 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Outcome {
-        let (taken, other) = if self.decide(condition)? { (then, otherwise) } else { (otherwise, then) };
+        let (taken, other) = if self.decide(condition)? {
+            (then, otherwise)
+        } else {
+            (otherwise, then)
+        };
         let taken = self.evaluate(taken)?;
         // The other branch has a say in the type, and in nothing else.
         let doubt = self.doubt.take();

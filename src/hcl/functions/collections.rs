@@ -6,14 +6,20 @@ use std::rc::Rc;
 use unicode_segmentation::UnicodeSegmentation;
 
 pub const FUNCTIONS: &[Function] = &[
-    Function::new("alltrue", 1..=1, |a| Ok(truths(&a[0])?.iter().all(|truth| *truth).into())),
-    Function::new("anytrue", 1..=1, |a| Ok(truths(&a[0])?.contains(&true).into())),
+    Function::new("alltrue", 1..=1, |a| {
+        Ok(truths(&a[0])?.iter().all(|truth| *truth).into())
+    }),
+    Function::new("anytrue", 1..=1, |a| {
+        Ok(truths(&a[0])?.contains(&true).into())
+    }),
     Function::new("chunklist", 2..=2, chunks),
     Function::new("coalesce", 1..=MANY, coalesce).needing(Needs::Outline),
     Function::new("coalescelist", 1..=MANY, coalesce_list).needing(Needs::Outline),
     Function::new("compact", 1..=1, compact).needing(Needs::Outline),
     Function::new("concat", 1..=MANY, concat).needing(Needs::Outline),
-    Function::new("contains", 2..=2, |a| Ok(a[0].items()?.contains(&a[1]).into())),
+    Function::new("contains", 2..=2, |a| {
+        Ok(a[0].items()?.contains(&a[1]).into())
+    }),
     Function::new("distinct", 1..=1, distinct),
     Function::new("element", 2..=2, element).needing(Needs::Outline),
     Function::new("flatten", 1..=1, flatten),
@@ -30,9 +36,13 @@ pub const FUNCTIONS: &[Function] = &[
     })
     .needing(Needs::Outline),
     Function::new("length", 1..=1, length).needing(Needs::Outline),
-    Function::new("list", 0..=MANY, |_| error("list() was removed; write tolist([...])")),
+    Function::new("list", 0..=MANY, |_| {
+        error("list() was removed; write tolist([...])")
+    }),
     Function::new("lookup", 2..=3, lookup).needing(Needs::Outline),
-    Function::new("map", 0..=MANY, |_| error("map() was removed; write tomap({...})")),
+    Function::new("map", 0..=MANY, |_| {
+        error("map() was removed; write tomap({...})")
+    }),
     Function::new("matchkeys", 3..=3, match_keys),
     Function::new("merge", 0..=MANY, merge).needing(Needs::Outline),
     Function::new("one", 1..=1, |a| match a[0].items()? {
@@ -66,7 +76,9 @@ pub const FUNCTIONS: &[Function] = &[
 /// The elements of a tuple or a list.
 fn ordered(value: &Value) -> Result<(SequenceKind, &[Value]), Gap> {
     match value {
-        Value::Sequence(kind, measured) if *kind != SequenceKind::Set => Ok((*kind, &measured.content)),
+        Value::Sequence(kind, measured) if *kind != SequenceKind::Set => {
+            Ok((*kind, &measured.content))
+        }
         other => Err(other.mismatch("a list").opaque()),
     }
 }
@@ -74,7 +86,14 @@ fn ordered(value: &Value) -> Result<(SequenceKind, &[Value]), Gap> {
 /// The fields of a mapping, and the kind of sequence that holds its keys or values.
 fn keyed(value: &Value) -> Result<(SequenceKind, &Fields), Gap> {
     let is_map = matches!(value, Value::Mapping(MappingKind::Map, _));
-    Ok((if is_map { SequenceKind::List } else { SequenceKind::Tuple }, value.fields().map_err(Gap::opaque)?))
+    Ok((
+        if is_map {
+            SequenceKind::List
+        } else {
+            SequenceKind::Tuple
+        },
+        value.fields().map_err(Gap::opaque)?,
+    ))
 }
 
 /// A position in a collection whose elements may be any text.
@@ -83,13 +102,26 @@ fn position(value: &Value) -> Result<i64, Gap> {
 }
 
 fn truths(list: &Value) -> Result<Vec<bool>, Gap> {
-    list.items()?.iter().map(|item| if item.is_null() { Ok(false) } else { item.to_bool() }).collect()
+    list.items()?
+        .iter()
+        .map(|item| {
+            if item.is_null() {
+                Ok(false)
+            } else {
+                item.to_bool()
+            }
+        })
+        .collect()
 }
 
 fn chunks(args: &[Value]) -> Outcome {
     let list = convert::list(args[0].items()?.to_vec())?;
-    let Ok(size) = usize::try_from(args[1].to_i64()?) else { return error("the size is negative") };
-    let chunks = list.items()?.chunks(if size == 0 { usize::MAX } else { size });
+    let Ok(size) = usize::try_from(args[1].to_i64()?) else {
+        return error("the size is negative");
+    };
+    let chunks = list
+        .items()?
+        .chunks(if size == 0 { usize::MAX } else { size });
     let chunks = chunks.map(|chunk| Value::sequence(SequenceKind::List, chunk.to_vec()));
     Value::sequence(SequenceKind::List, chunks.collect::<Result<_, _>>()?)
 }
@@ -98,10 +130,21 @@ fn coalesce(args: &[Value]) -> Outcome {
     let mut args = args.to_vec();
     convert::unify(&mut args)?;
     let crosses_folders = |arg: &Value| {
-        arg.to_text().map_or_else(|gap| gap.shape() != ANY_SEGMENT.to_string(), |text| text.contains('/'))
+        arg.to_text().map_or_else(
+            |gap| gap.shape() != ANY_SEGMENT.to_string(),
+            |text| text.contains('/'),
+        )
     };
-    match args.iter().find(|arg| !arg.is_null() && **arg != Value::from("")) {
-        Some(Value::Gap(gap)) if args.iter().filter(|arg| !arg.is_null()).any(crosses_folders) => {
+    match args
+        .iter()
+        .find(|arg| !arg.is_null() && **arg != Value::from(""))
+    {
+        Some(Value::Gap(gap))
+            if args
+                .iter()
+                .filter(|arg| !arg.is_null())
+                .any(crosses_folders) =>
+        {
             Err(gap.clone().opaque().shaped(ANY_TEXT))
         }
         Some(first) => first.known(),
@@ -120,7 +163,12 @@ fn coalesce_list(args: &[Value]) -> Outcome {
 
 fn compact(args: &[Value]) -> Outcome {
     let mut kept = Vec::new();
-    for item in args[0].items().map_err(Gap::opaque)?.iter().filter(|item| !item.is_null()) {
+    for item in args[0]
+        .items()
+        .map_err(Gap::opaque)?
+        .iter()
+        .filter(|item| !item.is_null())
+    {
         match item.to_text() {
             Ok(text) if text.is_empty() => {}
             Ok(text) => kept.push(Value::String(text)),
@@ -133,8 +181,15 @@ fn compact(args: &[Value]) -> Outcome {
 
 fn concat(args: &[Value]) -> Outcome {
     limits::check_size(args.iter().map(Value::bytes).sum())?;
-    let lists = args.iter().map(ordered).collect::<Result<Vec<_>, _>>().map_err(|gap| gap.shaped(ANY_TEXT))?;
-    let items: Vec<Value> = lists.iter().flat_map(|(_, items)| items.iter().cloned()).collect();
+    let lists = args
+        .iter()
+        .map(ordered)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|gap| gap.shaped(ANY_TEXT))?;
+    let items: Vec<Value> = lists
+        .iter()
+        .flat_map(|(_, items)| items.iter().cloned())
+        .collect();
     if lists.iter().all(|(kind, _)| *kind == SequenceKind::List)
         && let Ok(list) = convert::list(items.clone())
     {
@@ -146,7 +201,14 @@ fn concat(args: &[Value]) -> Outcome {
 fn distinct(args: &[Value]) -> Outcome {
     let list = convert::list(args[0].items()?.to_vec())?;
     let mut seen = BTreeSet::new();
-    Value::sequence(SequenceKind::List, list.items()?.iter().filter(|item| seen.insert(*item)).cloned().collect())
+    Value::sequence(
+        SequenceKind::List,
+        list.items()?
+            .iter()
+            .filter(|item| seen.insert(*item))
+            .cloned()
+            .collect(),
+    )
 }
 
 fn element(args: &[Value]) -> Outcome {
@@ -193,13 +255,17 @@ fn lookup(args: &[Value]) -> Outcome {
         (Some(found), ..) => found.known(),
         (None, None, _) => error(format_args!("the map has no key `{key}`")),
         // A map's default takes the type of its elements.
-        (None, Some(default), Some(sample)) if matches!(args[0], Value::Mapping(MappingKind::Map, _)) => match sample {
-            _ if default.is_null() => Ok(Value::Null),
-            Value::String(_) => default.to_text().map(Value::String),
-            Value::Number(_) => default.to_number().map(Value::Number),
-            Value::Bool(_) => default.to_bool().map(Value::Bool),
-            _ => default.known(),
-        },
+        (None, Some(default), Some(sample))
+            if matches!(args[0], Value::Mapping(MappingKind::Map, _)) =>
+        {
+            match sample {
+                _ if default.is_null() => Ok(Value::Null),
+                Value::String(_) => default.to_text().map(Value::String),
+                Value::Number(_) => default.to_number().map(Value::Number),
+                Value::Bool(_) => default.to_bool().map(Value::Bool),
+                _ => default.known(),
+            }
+        }
         (None, Some(default), _) => default.known(),
     }
 }
@@ -213,8 +279,15 @@ fn match_keys(args: &[Value]) -> Outcome {
     convert::unify(&mut both)?;
     let wanted: BTreeSet<&Value> = both[keys.len()..].iter().collect();
     let values = convert::list(values.to_vec())?;
-    let matched = values.items()?.iter().zip(&both).filter(|(_, key)| wanted.contains(key));
-    Value::sequence(SequenceKind::List, matched.map(|(value, _)| value.clone()).collect())
+    let matched = values
+        .items()?
+        .iter()
+        .zip(&both)
+        .filter(|(_, key)| wanted.contains(key));
+    Value::sequence(
+        SequenceKind::List,
+        matched.map(|(value, _)| value.clone()).collect(),
+    )
 }
 
 /// What comes after an unknown argument is known all the same.
@@ -229,10 +302,23 @@ fn merge(args: &[Value]) -> Outcome {
     }
     match unknown {
         Some(gap) => Err(gap.opaque().with_fields(merged)),
-        None if !args.is_empty() && args.iter().all(|arg| matches!(arg, Value::Mapping(MappingKind::Map, _))) => {
+        None if !args.is_empty()
+            && args
+                .iter()
+                .all(|arg| matches!(arg, Value::Mapping(MappingKind::Map, _))) =>
+        {
             let alike = merged.values().zip(merged.values().skip(1));
-            let alike = alike.into_iter().all(|(a, b)| std::mem::discriminant(a) == std::mem::discriminant(b));
-            Value::mapping(if alike { MappingKind::Map } else { MappingKind::Object }, merged)
+            let alike = alike
+                .into_iter()
+                .all(|(a, b)| std::mem::discriminant(a) == std::mem::discriminant(b));
+            Value::mapping(
+                if alike {
+                    MappingKind::Map
+                } else {
+                    MappingKind::Object
+                },
+                merged,
+            )
         }
         None => Value::object(merged),
     }
@@ -240,7 +326,9 @@ fn merge(args: &[Value]) -> Outcome {
 
 fn slice(args: &[Value]) -> Outcome {
     let (kind, items) = ordered(&args[0])?;
-    let bounds = usize::try_from(position(&args[1])?).ok().zip(usize::try_from(position(&args[2])?).ok());
+    let bounds = usize::try_from(position(&args[1])?)
+        .ok()
+        .zip(usize::try_from(position(&args[2])?).ok());
     match bounds.and_then(|(start, end)| items.get(start..end)) {
         Some(items) => Value::sequence(kind, items.to_vec()),
         None => error("the slice is out of range"),
@@ -251,18 +339,32 @@ fn transpose(args: &[Value]) -> Outcome {
     let mut flipped: BTreeMap<Rc<str>, Vec<Value>> = BTreeMap::new();
     for (key, list) in args[0].fields()? {
         for text in list.texts()? {
-            flipped.entry(text).or_default().push(Value::String(key.clone()));
+            flipped
+                .entry(text)
+                .or_default()
+                .push(Value::String(key.clone()));
         }
     }
-    let fields = flipped.into_iter().map(|(key, keys)| Ok((key, Value::string_list(keys)?)));
+    let fields = flipped
+        .into_iter()
+        .map(|(key, keys)| Ok((key, Value::string_list(keys)?)));
     Value::mapping(MappingKind::Map, fields.collect::<Result<_, Gap>>()?)
 }
 
 fn zip_map(args: &[Value]) -> Outcome {
-    let (keys, (kind, values)) = (args[0].texts().map_err(|gap| gap.opaque().shaped(ANY_TEXT))?, ordered(&args[1])?);
+    let (keys, (kind, values)) = (
+        args[0]
+            .texts()
+            .map_err(|gap| gap.opaque().shaped(ANY_TEXT))?,
+        ordered(&args[1])?,
+    );
     if keys.len() != values.len() {
         return error("the keys and values have different lengths");
     }
-    let kind = if kind == SequenceKind::List { MappingKind::Map } else { MappingKind::Object };
+    let kind = if kind == SequenceKind::List {
+        MappingKind::Map
+    } else {
+        MappingKind::Object
+    };
     Value::mapping(kind, keys.into_iter().zip(values.iter().cloned()).collect())
 }

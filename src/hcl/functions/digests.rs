@@ -51,5 +51,7 @@ fn named_uuid(args: &[Value]) -> Outcome {
         "x500" => Uuid::NAMESPACE_X500,
         other => Uuid::parse_str(other).or_else(error)?,
     };
-    Ok(Uuid::new_v5(&namespace, args[1].to_text()?.as_bytes()).to_string().into())
+    Ok(Uuid::new_v5(&namespace, args[1].to_text()?.as_bytes())
+        .to_string()
+        .into())
 }

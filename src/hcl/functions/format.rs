@@ -8,9 +8,14 @@ use std::sync::LazyLock;
 use unicode_segmentation::UnicodeSegmentation;
 
 pub const FUNCTIONS: &[Function] = &[
-    Function::new("format", 1..=MANY, |a| format(&a[0].to_text()?, &a[1..]).map(Value::from)).needing(Needs::Text(
-        |args| args[0].to_text().is_ok_and(|layout| layout.split('%').skip(1).all(|verb| verb.starts_with('s'))),
-    )),
+    Function::new("format", 1..=MANY, |a| {
+        format(&a[0].to_text()?, &a[1..]).map(Value::from)
+    })
+    .needing(Needs::Text(|args| {
+        args[0]
+            .to_text()
+            .is_ok_and(|layout| layout.split('%').skip(1).all(|verb| verb.starts_with('s')))
+    })),
     Function::new("formatlist", 1..=MANY, format_list),
 ];
 
@@ -32,7 +37,13 @@ fn format(layout: &str, args: &[Value]) -> Result<String, Gap> {
         out += &layout[copied..whole.start()];
         copied = whole.end();
         let group = |index: usize| found.get(index).map(|group| group.as_str());
-        let count = |digits: &str| if digits.is_empty() { 0 } else { digits.parse().unwrap_or(usize::MAX) };
+        let count = |digits: &str| {
+            if digits.is_empty() {
+                0
+            } else {
+                digits.parse().unwrap_or(usize::MAX)
+            }
+        };
         let Some(letter) = group(5) else {
             if whole.len() == 1 {
                 return error("the format has an incomplete verb");
@@ -40,12 +51,28 @@ fn format(layout: &str, args: &[Value]) -> Result<String, Gap> {
             out.push('%');
             continue;
         };
-        let (flags, width, precision) = (group(1).unwrap_or(""), group(2).map_or(0, count), group(3).map(count));
-        limits::check_size(out.len().saturating_add(width).saturating_add(precision.unwrap_or(0)))?;
+        let (flags, width, precision) = (
+            group(1).unwrap_or(""),
+            group(2).map_or(0, count),
+            group(3).map(count),
+        );
+        limits::check_size(
+            out.len()
+                .saturating_add(width)
+                .saturating_add(precision.unwrap_or(0)),
+        )?;
         next = group(4).map_or(next + 1, count);
         used = used.max(next);
-        let Some(arg) = args.get(next.wrapping_sub(1)) else { return error("the format needs more arguments") };
-        out += &Verb { flags, width, precision, letter }.apply(arg)?;
+        let Some(arg) = args.get(next.wrapping_sub(1)) else {
+            return error("the format needs more arguments");
+        };
+        out += &Verb {
+            flags,
+            width,
+            precision,
+            letter,
+        }
+        .apply(arg)?;
     }
     if used < args.len() {
         return error("the format leaves arguments unused");
@@ -68,9 +95,16 @@ impl Verb<'_> {
             ("v", _) => json::encode(arg)?,
             ("t", _) => return Ok(arg.to_bool()?.to_string()),
             ("s" | "q", _) => {
-                let limit = self.precision.filter(|precision| *precision > 0).unwrap_or(usize::MAX);
+                let limit = self
+                    .precision
+                    .filter(|precision| *precision > 0)
+                    .unwrap_or(usize::MAX);
                 let text: String = arg.to_text()?.graphemes(true).take(limit).collect();
-                if self.letter == "q" { json::encode(&text.into())? } else { text }
+                if self.letter == "q" {
+                    json::encode(&text.into())?
+                } else {
+                    text
+                }
             }
             ("b" | "d" | "o" | "x" | "X" | "f", _) => return self.number(arg),
             ("e" | "E" | "g" | "G", _) => return unsupported("a format with an exponent"),
@@ -86,23 +120,42 @@ impl Verb<'_> {
         }
         let digits = if self.letter == "f" {
             let (size, scale) = (number.decimal()?.abs(), self.precision.unwrap_or(6) as i64);
-            let [up, down] =
-                [RoundingMode::HalfUp, RoundingMode::HalfDown].map(|mode| size.with_scale_round(scale, mode));
+            let [up, down] = [RoundingMode::HalfUp, RoundingMode::HalfDown]
+                .map(|mode| size.with_scale_round(scale, mode));
             // A decimal tie is one in binary only if the number is a binary fraction.
             if up != down && !(&size * bigdecimal::BigDecimal::from(1u64 << 32)).is_integer() {
                 return unsupported("rounding a number that lies halfway");
             }
-            size.with_scale_round(scale, RoundingMode::HalfEven).to_plain_string()
+            size.with_scale_round(scale, RoundingMode::HalfEven)
+                .to_plain_string()
         } else {
-            let radix = [("b", 2), ("o", 8), ("d", 10)].iter().find(|(letter, _)| *letter == self.letter);
-            let digits = number.integer()?.abs().to_str_radix(radix.map_or(16, |(_, radix)| *radix));
-            let digits = if self.letter == "X" { digits.to_uppercase() } else { digits };
+            let radix = [("b", 2), ("o", 8), ("d", 10)]
+                .iter()
+                .find(|(letter, _)| *letter == self.letter);
+            let digits = number
+                .integer()?
+                .abs()
+                .to_str_radix(radix.map_or(16, |(_, radix)| *radix));
+            let digits = if self.letter == "X" {
+                digits.to_uppercase()
+            } else {
+                digits
+            };
             format!("{digits:0>0$}", self.precision.unwrap_or(0))
         };
-        let positive = ["+", " "].into_iter().find(|sign| self.flags.contains(sign)).unwrap_or("");
+        let positive = ["+", " "]
+            .into_iter()
+            .find(|sign| self.flags.contains(sign))
+            .unwrap_or("");
         let sign = if number.is_negative() { "-" } else { positive };
-        if self.flags.contains('0') && !self.flags.contains('-') && (self.letter == "f" || self.precision.is_none()) {
-            return Ok(format!("{sign}{}{digits}", "0".repeat(self.width.saturating_sub(sign.len() + digits.len()))));
+        if self.flags.contains('0')
+            && !self.flags.contains('-')
+            && (self.letter == "f" || self.precision.is_none())
+        {
+            return Ok(format!(
+                "{sign}{}{digits}",
+                "0".repeat(self.width.saturating_sub(sign.len() + digits.len()))
+            ));
         }
         Ok(self.pad(&format!("{sign}{digits}"), " "))
     }
@@ -112,20 +165,30 @@ impl Verb<'_> {
             return text.into();
         }
         let padding = filler.repeat(self.width.saturating_sub(text.graphemes(true).count()));
-        if self.flags.contains('-') { format!("{text}{padding}") } else { format!("{padding}{text}") }
+        if self.flags.contains('-') {
+            format!("{text}{padding}")
+        } else {
+            format!("{padding}{text}")
+        }
     }
 }
 
 fn format_list(args: &[Value]) -> Outcome {
     let (layout, args) = (args[0].to_text()?, &args[1..]);
-    let mut lengths = args.iter().filter_map(|arg| arg.items().ok()).map(<[Value]>::len);
+    let mut lengths = args
+        .iter()
+        .filter_map(|arg| arg.items().ok())
+        .map(<[Value]>::len);
     let rows = lengths.next().unwrap_or(1);
     if lengths.any(|length| length != rows) {
         return error("the lists have different lengths");
     }
     let (mut lines, mut bytes) = (Vec::new(), 0);
     for row in 0..rows {
-        let cells: Vec<Value> = args.iter().map(|arg| arg.items().map_or(arg, |items| &items[row]).clone()).collect();
+        let cells: Vec<Value> = args
+            .iter()
+            .map(|arg| arg.items().map_or(arg, |items| &items[row]).clone())
+            .collect();
         let line = format(&layout, &cells)?;
         bytes += line.len().max(layout.len());
         limits::check_size(bytes)?;

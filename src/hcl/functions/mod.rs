@@ -41,8 +41,17 @@ pub enum Needs {
 }
 
 impl Function {
-    const fn new(name: &'static str, arity: RangeInclusive<usize>, run: fn(&[Value]) -> Outcome) -> Self {
-        Self { name, arity, needs: Needs::Everything, run }
+    const fn new(
+        name: &'static str,
+        arity: RangeInclusive<usize>,
+        run: fn(&[Value]) -> Outcome,
+    ) -> Self {
+        Self {
+            name,
+            arity,
+            needs: Needs::Everything,
+            run,
+        }
     }
 
     const fn needing(self, needs: Needs) -> Self {
@@ -53,7 +62,10 @@ impl Function {
         if self.arity.contains(&count) {
             return Ok(());
         }
-        Err(Gap::error(format!("{}() does not take {count} arguments", self.name)))
+        Err(Gap::error(format!(
+            "{}() does not take {count} arguments",
+            self.name
+        )))
     }
 }
 
@@ -85,7 +97,11 @@ fn library() -> &'static FxHashMap<&'static str, &'static Function> {
             versions::FUNCTIONS,
             yaml::FUNCTIONS,
         ];
-        subjects.into_iter().flatten().map(|function| (function.name, function)).collect()
+        subjects
+            .into_iter()
+            .flatten()
+            .map(|function| (function.name, function))
+            .collect()
     });
     &LIBRARY
 }

@@ -5,7 +5,9 @@ use std::net::Ipv4Addr;
 
 pub const FUNCTIONS: &[Function] = &[
     Function::new("cidrhost", 2..=2, host),
-    Function::new("cidrnetmask", 1..=1, |a| Ok(network(&a[0])?.netmask().to_string().into())),
+    Function::new("cidrnetmask", 1..=1, |a| {
+        Ok(network(&a[0])?.netmask().to_string().into())
+    }),
     Function::new("cidrsubnet", 3..=3, subnet),
     Function::new("cidrsubnets", 1..=MANY, subnets),
 ];
@@ -27,27 +29,39 @@ fn address(network: Ipv4Net, offset: i64) -> Result<Ipv4Addr, Gap> {
     if !(0..size(network.prefix_len())).contains(&offset) {
         return error("the network is too small");
     }
-    Ok(Ipv4Addr::from_bits(network.network().to_bits() + offset as u32))
+    Ok(Ipv4Addr::from_bits(
+        network.network().to_bits() + offset as u32,
+    ))
 }
 
 fn longer_prefix(network: Ipv4Net, bits: &Value) -> Result<u8, Gap> {
     match bits.to_i64()? {
         ..0 => unsupported("a negative number of bits"),
-        bits if bits <= i64::from(32 - network.prefix_len()) => Ok(network.prefix_len() + bits as u8),
+        bits if bits <= i64::from(32 - network.prefix_len()) => {
+            Ok(network.prefix_len() + bits as u8)
+        }
         _ => error("the network is too small"),
     }
 }
 
 fn host(args: &[Value]) -> Outcome {
     let (network, number) = (network(&args[0])?, args[1].to_i64()?);
-    let offset = if number < 0 { size(network.prefix_len()) + number } else { number };
+    let offset = if number < 0 {
+        size(network.prefix_len()) + number
+    } else {
+        number
+    };
     Ok(address(network, offset)?.to_string().into())
 }
 
 fn subnet(args: &[Value]) -> Outcome {
     let network = network(&args[0])?;
     let length = longer_prefix(network, &args[1])?;
-    Ok(format!("{}/{length}", address(network, args[2].to_i64()?.saturating_mul(size(length)))?).into())
+    Ok(format!(
+        "{}/{length}",
+        address(network, args[2].to_i64()?.saturating_mul(size(length)))?
+    )
+    .into())
 }
 
 fn subnets(args: &[Value]) -> Outcome {

@@ -3,7 +3,10 @@
 use super::Function;
 use crate::hcl::{Outcome, Value};
 
-pub const FUNCTIONS: &[Function] = &[Function::new("basename", 1..=1, base), Function::new("dirname", 1..=1, folder)];
+pub const FUNCTIONS: &[Function] = &[
+    Function::new("basename", 1..=1, base),
+    Function::new("dirname", 1..=1, folder),
+];
 
 /// Go's `path.Clean`.
 pub fn clean(path: &str) -> String {
@@ -27,7 +30,11 @@ pub fn clean(path: &str) -> String {
 fn base(args: &[Value]) -> Outcome {
     let path = args[0].to_text()?;
     let bare = if path.is_empty() { "." } else { "/" };
-    Ok(path.rsplit('/').find(|segment| !segment.is_empty()).unwrap_or(bare).into())
+    Ok(path
+        .rsplit('/')
+        .find(|segment| !segment.is_empty())
+        .unwrap_or(bare)
+        .into())
 }
 
 fn folder(args: &[Value]) -> Outcome {

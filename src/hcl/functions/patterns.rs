@@ -17,22 +17,28 @@ pub const FUNCTIONS: &[Function] = &[
     Function::new("regexall", 2..=2, all_matches),
     // Anything longer than one character could match across the edge of a hole.
     Function::new("replace", 3..=3, replace).needing(Needs::Text(|args| {
-        args[1].to_text().is_ok_and(|search| search.len() == 1) && args[2].to_text().is_ok_and(|new| !new.contains('/'))
+        args[1].to_text().is_ok_and(|search| search.len() == 1)
+            && args[2].to_text().is_ok_and(|new| !new.contains('/'))
     })),
 ];
 
 fn compile(pattern: &str, text: &str) -> Result<Regex, Gap> {
     thread_local!(static COMPILED: RefCell<HashMap<String, Regex>> = RefCell::default());
     if pattern.len().saturating_mul(text.len()) > MOST_WORK {
-        return Err(limits::exceeded("a regular expression and its text are too long"));
+        return Err(limits::exceeded(
+            "a regular expression and its text are too long",
+        ));
     }
     COMPILED.with_borrow_mut(|compiled| {
         if let Some(regex) = compiled.get(pattern) {
             return Ok(regex.clone());
         }
         // The dialects differ in what they reject, so a failure here is not known to be one there.
-        let regex = RegexBuilder::new(&translate(pattern)).size_limit(4 << 20).build();
-        let regex = regex.map_err(|_| Gap::unknown("the regular expression is invalid or not supported"))?;
+        let regex = RegexBuilder::new(&translate(pattern))
+            .size_limit(4 << 20)
+            .build();
+        let regex = regex
+            .map_err(|_| Gap::unknown("the regular expression is invalid or not supported"))?;
         if compiled.len() >= CACHED_PATTERNS {
             compiled.clear();
         }
@@ -79,8 +85,10 @@ fn translate(pattern: &str) -> String {
             }
             ('[', _) if !in_class => {
                 in_class = true;
-                taken =
-                    ["[^]", "[]", "["].iter().find(|start| rest.starts_with(**start)).map_or(1, |start| start.len());
+                taken = ["[^]", "[]", "["]
+                    .iter()
+                    .find(|start| rest.starts_with(**start))
+                    .map_or(1, |start| start.len());
                 out += &rest[..taken];
             }
             (']', _) if in_class => {
@@ -99,18 +107,30 @@ fn translate(pattern: &str) -> String {
 
 fn is_repetition(after_brace: &str) -> bool {
     let counts = after_brace.strip_suffix('}').unwrap_or("");
-    counts.starts_with(|c: char| c.is_ascii_digit()) && counts.replacen(',', "", 1).bytes().all(|b| b.is_ascii_digit())
+    counts.starts_with(|c: char| c.is_ascii_digit())
+        && counts
+            .replacen(',', "", 1)
+            .bytes()
+            .all(|b| b.is_ascii_digit())
 }
 
 fn result(regex: &Regex, found: &Captures<'_>) -> Outcome {
-    let group = |index: usize| found.get(index).map_or(Value::Null, |group| group.as_str().into());
+    let group = |index: usize| {
+        found
+            .get(index)
+            .map_or(Value::Null, |group| group.as_str().into())
+    };
     let names: Vec<&str> = regex.capture_names().flatten().collect();
     match (regex.captures_len() - 1, names.len()) {
         (0, _) => Ok(group(0)),
         (groups, 0) => Value::tuple((1..=groups).map(group).collect()),
-        (groups, named) if groups == named => {
-            Value::object(names.into_iter().zip(1..).map(|(name, index)| (name.into(), group(index))).collect())
-        }
+        (groups, named) if groups == named => Value::object(
+            names
+                .into_iter()
+                .zip(1..)
+                .map(|(name, index)| (name.into(), group(index)))
+                .collect(),
+        ),
         _ => error("a pattern cannot mix named and unnamed groups"),
     }
 }
@@ -118,9 +138,10 @@ fn result(regex: &Regex, found: &Captures<'_>) -> Outcome {
 fn first_match(args: &[Value]) -> Outcome {
     let text = args[1].to_text()?;
     let regex = compile(&args[0].to_text()?, &text)?;
-    regex
-        .captures(&text)
-        .map_or_else(|| error("the pattern matches no part of the string"), |found| result(&regex, &found))
+    regex.captures(&text).map_or_else(
+        || error("the pattern matches no part of the string"),
+        |found| result(&regex, &found),
+    )
 }
 
 fn all_matches(args: &[Value]) -> Outcome {
@@ -138,7 +159,10 @@ fn all_matches(args: &[Value]) -> Outcome {
 
 fn replace(args: &[Value]) -> Outcome {
     let (text, search, new) = (args[0].to_text()?, args[1].to_text()?, args[2].to_text()?);
-    let Some(pattern) = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
+    let Some(pattern) = search
+        .strip_prefix('/')
+        .and_then(|rest| rest.strip_suffix('/'))
+    else {
         limits::check_size(text.matches(&*search).count().saturating_mul(new.len()))?;
         return Ok(text.replace(&*search, &new).into());
     };

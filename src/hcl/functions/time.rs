@@ -10,7 +10,9 @@ pub const FUNCTIONS: &[Function] = &[
     Function::new("formatdate", 2..=2, format_date),
     Function::new("timeadd", 2..=2, add),
     Function::new("timecmp", 2..=2, |a| {
-        let order = parse(&a[0].to_text()?)?.timestamp().cmp(&parse(&a[1].to_text()?)?.timestamp());
+        let order = parse(&a[0].to_text()?)?
+            .timestamp()
+            .cmp(&parse(&a[1].to_text()?)?.timestamp());
         Ok(Number::from(order as i64).into())
     }),
     Function::new("timestamp", 0..=0, |_| {
@@ -25,11 +27,21 @@ fn parse(text: &str) -> Result<ZonedDateTime, Gap> {
         )
         .expect("the pattern is valid")
     });
-    let Some(found) = RFC_3339.captures(text) else { return error("this is not an RFC 3339 timestamp") };
+    let Some(found) = RFC_3339.captures(text) else {
+        return error("this is not an RFC 3339 timestamp");
+    };
     let part = |index: usize| found.get(index).map_or("0", |part| part.as_str());
-    let size = part(1).parse::<i32>().unwrap_or(0).abs() * 3600 + part(2).parse::<i32>().unwrap_or(0) * 60;
-    let offset = Offset::from_seconds(if part(1).starts_with('-') { -size } else { size }).or_else(error)?;
-    let instant = text.parse::<Timestamp>().or_else(|_| unsupported("this timestamp"))?;
+    let size =
+        part(1).parse::<i32>().unwrap_or(0).abs() * 3600 + part(2).parse::<i32>().unwrap_or(0) * 60;
+    let offset = Offset::from_seconds(if part(1).starts_with('-') {
+        -size
+    } else {
+        size
+    })
+    .or_else(error)?;
+    let instant = text
+        .parse::<Timestamp>()
+        .or_else(|_| unsupported("this timestamp"))?;
     Ok(instant.to_zoned_datetime(TimeZone::fixed(offset)))
 }
 
@@ -38,7 +50,12 @@ fn is_utc(time: &ZonedDateTime) -> bool {
 }
 
 fn print(time: &ZonedDateTime) -> String {
-    time.strftime(if is_utc(time) { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%S%:z" }).to_string()
+    time.strftime(if is_utc(time) {
+        "%Y-%m-%dT%H:%M:%SZ"
+    } else {
+        "%Y-%m-%dT%H:%M:%S%:z"
+    })
+    .to_string()
 }
 
 /// An RFC 3339 timestamp as the library prints it.
@@ -47,10 +64,14 @@ pub fn normalize(text: &str) -> Result<String, Gap> {
 }
 
 fn add(args: &[Value]) -> Outcome {
-    static DURATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[-+]?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+$").expect("the pattern is valid"));
+    static DURATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[-+]?([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+$").expect("the pattern is valid")
+    });
     let (time, text) = (parse(&args[0].to_text()?)?, args[1].to_text()?);
-    let duration = text.parse::<SignedDuration>().ok().filter(|_| DURATION.is_match(&text));
+    let duration = text
+        .parse::<SignedDuration>()
+        .ok()
+        .filter(|_| DURATION.is_match(&text));
     match duration.and_then(|duration| time.checked_add(duration).ok()) {
         Some(later) => Ok(print(&later).into()),
         None => unsupported("this duration"),
@@ -71,11 +92,17 @@ fn format_date(args: &[Value]) -> Outcome {
             out.push(first);
         } else {
             taken = rest.len() - rest.trim_start_matches(first).len();
-            out += &time.strftime(directive(&rest[..taken], is_utc(&time))?).to_string();
+            out += &time
+                .strftime(directive(&rest[..taken], is_utc(&time))?)
+                .to_string();
         }
         rest = &rest[taken..];
     }
-    if quoted { error("the date format has an open quote") } else { Ok(out.into()) }
+    if quoted {
+        error("the date format has an open quote")
+    } else {
+        Ok(out.into())
+    }
 }
 
 fn directive(verb: &str, utc: bool) -> Result<&'static str, Gap> {

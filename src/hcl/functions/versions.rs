@@ -7,11 +7,17 @@ pub const FUNCTIONS: &[Function] = &[Function::new("constraint_check", 2..=2, ch
 
 /// The three numbers of a version, and how many of them were written.
 fn version(text: &str) -> Result<([u64; 3], usize), Gap> {
-    let parts: Result<Vec<u64>, _> = text.trim().trim_start_matches('v').split('.').map(str::parse).collect();
+    let parts: Result<Vec<u64>, _> = text
+        .trim()
+        .trim_start_matches('v')
+        .split('.')
+        .map(str::parse)
+        .collect();
     match parts {
-        Ok(parts) if parts.len() <= 3 => {
-            Ok((std::array::from_fn(|at| parts.get(at).copied().unwrap_or(0)), parts.len()))
-        }
+        Ok(parts) if parts.len() <= 3 => Ok((
+            std::array::from_fn(|at| parts.get(at).copied().unwrap_or(0)),
+            parts.len(),
+        )),
         _ => unsupported("a version that is not up to three numbers"),
     }
 }

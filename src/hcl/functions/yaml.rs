@@ -13,17 +13,25 @@ const LINE_WIDTH: usize = 80;
 
 pub const FUNCTIONS: &[Function] = &[
     Function::new("yamldecode", 1..=1, |a| decode(&a[0].to_text()?)),
-    Function::new("yamlencode", 1..=1, |a| Ok((encode(&a[0], 0)? + "\n").into())),
+    Function::new("yamlencode", 1..=1, |a| {
+        Ok((encode(&a[0], 0)? + "\n").into())
+    }),
 ];
 
 fn decode(text: &str) -> Outcome {
     let parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
-    let mut decoder = Decoder { parser, anchors: HashMap::new(), bytes: 0 };
+    let mut decoder = Decoder {
+        parser,
+        anchors: HashMap::new(),
+        bytes: 0,
+    };
     let mut document = None;
     loop {
         match decoder.next()? {
             Event::StreamEnd => return document.map_or_else(|| error("the YAML is empty"), Ok),
-            Event::DocumentStart(..) if document.is_some() => return error("the YAML has more than one document"),
+            Event::DocumentStart(..) if document.is_some() => {
+                return error("the YAML has more than one document");
+            }
             Event::DocumentStart(..) => {
                 let first = decoder.next()?;
                 document = Some(decoder.node(first, 0)?);
@@ -56,11 +64,15 @@ impl<'a> Decoder<'a> {
         }
         let (anchor, value) = match event {
             Event::Alias(anchor) => {
-                let Some(value) = self.anchors.get(&anchor) else { return error("a YAML alias refers to itself") };
+                let Some(value) = self.anchors.get(&anchor) else {
+                    return error("a YAML alias refers to itself");
+                };
                 self.bytes += value.bytes();
                 (0, value.clone())
             }
-            Event::Scalar(_, _, _, Some(_)) | Event::SequenceStart(_, Some(_)) | Event::MappingStart(_, Some(_)) => {
+            Event::Scalar(_, _, _, Some(_))
+            | Event::SequenceStart(_, Some(_))
+            | Event::MappingStart(_, Some(_)) => {
                 return unsupported("a YAML tag");
             }
             Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (anchor, plain_scalar(&text)?),
@@ -107,15 +119,23 @@ impl<'a> Decoder<'a> {
 
 fn plain_scalar(text: &str) -> Outcome {
     static DECIMAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$").expect("the pattern is valid")
+        Regex::new(r"^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$")
+            .expect("the pattern is valid")
     });
-    static DATED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}($|[Tt ])").expect("the pattern is valid"));
+    static DATED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}($|[Tt ])").expect("the pattern is valid")
+    });
     match text {
         "" | "~" | "null" | "Null" | "NULL" => return Ok(Value::Null),
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => return Ok(true.into()),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => return Ok(false.into()),
-        _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => return Ok(text.into()),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            return Ok(true.into());
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            return Ok(false.into());
+        }
+        _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+            return Ok(text.into());
+        }
         _ => {}
     }
     let in_radix = |prefix: &str, radix: u32| {
@@ -127,12 +147,23 @@ fn plain_scalar(text: &str) -> Outcome {
     Ok(Value::deferred(if DECIMAL.is_match(text) {
         Number::parse(text).map(Value::from)
     } else if let Some((digits, radix)) = in_radix("0x", 16).or_else(|| in_radix("0o", 8)) {
-        i64::from_str_radix(digits, radix)
-            .map_or_else(|_| unsupported("so large a YAML number"), |n| Ok(Number::from(n).into()))
+        i64::from_str_radix(digits, radix).map_or_else(
+            |_| unsupported("so large a YAML number"),
+            |n| Ok(Number::from(n).into()),
+        )
     } else if DATED.is_match(text) {
-        let full = if text.len() == 10 { format!("{text}T00:00:00Z") } else { text.into() };
-        time::normalize(&full).map_or_else(|_| unsupported("this YAML timestamp"), |time| Ok(time.into()))
-    } else if [".inf", ".nan"].contains(&text.trim_start_matches(['+', '-']).to_lowercase().as_str()) {
+        let full = if text.len() == 10 {
+            format!("{text}T00:00:00Z")
+        } else {
+            text.into()
+        };
+        time::normalize(&full).map_or_else(
+            |_| unsupported("this YAML timestamp"),
+            |time| Ok(time.into()),
+        )
+    } else if [".inf", ".nan"]
+        .contains(&text.trim_start_matches(['+', '-']).to_lowercase().as_str())
+    {
         unsupported("a YAML number that is not finite")
     } else {
         Ok(text.into())
@@ -143,13 +174,19 @@ fn plain_scalar(text: &str) -> Outcome {
 fn encode(value: &Value, column: usize) -> Result<String, Gap> {
     let line_break = format!("\n{}", " ".repeat(column));
     let lines: Result<Vec<String>, Gap> = match value {
-        Value::Sequence(_, items) if !items.content.is_empty() => {
-            items.content.iter().map(|item| Ok(format!("- {}", inline(item, column + 2, column + 2)?))).collect()
+        Value::Sequence(_, items) if !items.content.is_empty() => items
+            .content
+            .iter()
+            .map(|item| Ok(format!("- {}", inline(item, column + 2, column + 2)?)))
+            .collect(),
+        Value::Mapping(_, fields) if !fields.content.is_empty() => fields
+            .content
+            .iter()
+            .map(|(key, field)| encode_field(key, field, column))
+            .collect(),
+        Value::Sequence(..) | Value::Mapping(..) | Value::String(_) => {
+            return inline(value, column, column);
         }
-        Value::Mapping(_, fields) if !fields.content.is_empty() => {
-            fields.content.iter().map(|(key, field)| encode_field(key, field, column)).collect()
-        }
-        Value::Sequence(..) | Value::Mapping(..) | Value::String(_) => return inline(value, column, column),
         _ => return unsupported("yamlencode() of a lone number, bool or null"),
     };
     Ok(lines?.join(&line_break))
@@ -160,11 +197,20 @@ fn encode_field(key: &str, field: &Value, column: usize) -> Result<String, Gap> 
         return unsupported("yamlencode() of a long key");
     }
     let key = inline(&key.into(), column, column)?;
-    let below = |column: usize| Ok(format!("{key}:\n{}{}", " ".repeat(column), encode(field, column)?));
+    let below = |column: usize| {
+        Ok(format!(
+            "{key}:\n{}{}",
+            " ".repeat(column),
+            encode(field, column)?
+        ))
+    };
     match field {
         Value::Sequence(_, items) if !items.content.is_empty() => below(column),
         Value::Mapping(_, fields) if !fields.content.is_empty() => below(column + 2),
-        _ => Ok(format!("{key}: {}", inline(field, column, column + key.len() + 2)?)),
+        _ => Ok(format!(
+            "{key}: {}",
+            inline(field, column, column + key.len() + 2)?
+        )),
     }
 }
 

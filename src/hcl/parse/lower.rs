@@ -23,11 +23,19 @@ pub struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     pub fn new(text: &'a str, repairs: &'a Repairs) -> Self {
-        Self { text, repairs, excerpt_of: None, multiline: RefCell::default() }
+        Self {
+            text,
+            repairs,
+            excerpt_of: None,
+            multiline: RefCell::default(),
+        }
     }
 
     pub fn excerpt(text: &'a str, repairs: &'a Repairs, span: Span) -> Self {
-        Self { excerpt_of: Some(span), ..Self::new(text, repairs) }
+        Self {
+            excerpt_of: Some(span),
+            ..Self::new(text, repairs)
+        }
     }
 
     /// The spans within which HCL ignores line breaks.
@@ -39,12 +47,17 @@ impl<'a> Lowering<'a> {
         let mut lowered = Body::default();
         for structure in body {
             match structure {
-                Structure::Attribute(attribute) => lowered
-                    .attributes
-                    .push(Attribute { name: attribute.key.as_str().into(), value: self.expr(&attribute.value)? }),
+                Structure::Attribute(attribute) => lowered.attributes.push(Attribute {
+                    name: attribute.key.as_str().into(),
+                    value: self.expr(&attribute.value)?,
+                }),
                 Structure::Block(block) => lowered.blocks.push(Block {
                     kind: block.ident.as_str().into(),
-                    labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
+                    labels: block
+                        .labels
+                        .iter()
+                        .map(|label| label.as_str().into())
+                        .collect(),
                     span: block.span().unwrap_or_default(),
                     body: self.body(block.body)?,
                 }),
@@ -58,11 +71,16 @@ impl<'a> Lowering<'a> {
     }
 
     fn located(&self, span: Span, node: Node) -> Expr {
-        Expr { span: self.excerpt_of.clone().unwrap_or(span), node }
+        Expr {
+            span: self.excerpt_of.clone().unwrap_or(span),
+            node,
+        }
     }
 
     fn all<'e>(&self, expressions: impl Iterator<Item = &'e Expression>) -> Lowered<Vec<Expr>> {
-        expressions.map(|expression| self.expr(expression)).collect()
+        expressions
+            .map(|expression| self.expr(expression))
+            .collect()
     }
 
     pub(super) fn expr(&self, expression: &Expression) -> Lowered<Expr> {
@@ -74,20 +92,37 @@ impl<'a> Lowering<'a> {
             // The parser rounds to 64 bits.
             Expression::Number(_) => Node::Number(written.split_whitespace().collect()),
             Expression::String(_) if written.contains('\n') => {
-                return Err(SyntaxError { message: "a quoted string cannot span lines".into(), span });
+                return Err(SyntaxError {
+                    message: "a quoted string cannot span lines".into(),
+                    span,
+                });
             }
             Expression::String(text) => Node::String(text.value().clone()),
             Expression::StringTemplate(template) => self.template(template, Style::Quoted)?,
             Expression::HeredocTemplate(heredoc) => {
-                if written.lines().filter(|line| line.trim() == heredoc.delimiter.as_str()).count() != 1 {
-                    return Err(SyntaxError { message: "cannot tell where this heredoc ends".into(), span });
+                if written
+                    .lines()
+                    .filter(|line| line.trim() == heredoc.delimiter.as_str())
+                    .count()
+                    != 1
+                {
+                    return Err(SyntaxError {
+                        message: "cannot tell where this heredoc ends".into(),
+                        span,
+                    });
                 }
-                let style = if written.starts_with("<<-") { Style::IndentedHeredoc } else { Style::Heredoc };
+                let style = if written.starts_with("<<-") {
+                    Style::IndentedHeredoc
+                } else {
+                    Style::Heredoc
+                };
                 self.template(&heredoc.template, style)?
             }
             Expression::Array(items) => Node::Tuple(self.all(items.iter())?),
             Expression::Object(object) => {
-                let pairs = object.iter().map(|(key, value)| Ok((self.key(key)?, self.expr(value.expr())?)));
+                let pairs = object
+                    .iter()
+                    .map(|(key, value)| Ok((self.key(key)?, self.expr(value.expr())?)));
                 Node::Object(pairs.collect::<Lowered<_>>()?)
             }
             Expression::Parenthesis(inner) => {
@@ -101,18 +136,31 @@ impl<'a> Lowering<'a> {
                 self.expr(&choice.false_expr)?,
             ])),
             Expression::FuncCall(call) => {
-                let names: Vec<&str> =
-                    call.name.namespace.iter().chain([&call.name.name]).map(|n| n.as_str()).collect();
+                let names: Vec<&str> = call
+                    .name
+                    .namespace
+                    .iter()
+                    .chain([&call.name.name])
+                    .map(|n| n.as_str())
+                    .collect();
                 let args = self.all(call.args.iter())?;
-                Node::Call { name: names.join("::"), args, expand_last: call.args.expand_final() }
+                Node::Call {
+                    name: names.join("::"),
+                    args,
+                    expand_last: call.args.expand_final(),
+                }
             }
-            Expression::Traversal(access) => {
-                Node::Access(Box::new(self.expr(&access.expr)?), self.steps(&access.operators)?)
+            Expression::Traversal(access) => Node::Access(
+                Box::new(self.expr(&access.expr)?),
+                self.steps(&access.operators)?,
+            ),
+            Expression::UnaryOp(op) => {
+                Node::Unary(*op.operator.value(), Box::new(self.expr(&op.expr)?))
             }
-            Expression::UnaryOp(op) => Node::Unary(*op.operator.value(), Box::new(self.expr(&op.expr)?)),
-            Expression::BinaryOp(op) => {
-                Node::Binary(*op.operator.value(), Box::new([self.expr(&op.lhs_expr)?, self.expr(&op.rhs_expr)?]))
-            }
+            Expression::BinaryOp(op) => Node::Binary(
+                *op.operator.value(),
+                Box::new([self.expr(&op.lhs_expr)?, self.expr(&op.rhs_expr)?]),
+            ),
             Expression::ForExpr(each) => {
                 self.multiline.borrow_mut().push(span.clone());
                 Node::For(Box::new(self.for_expr(each)?))
@@ -128,9 +176,17 @@ impl<'a> Lowering<'a> {
                 value_name: each.intro.value_var.as_str().into(),
                 collection: self.expr(&each.intro.collection_expr)?,
             },
-            key: each.key_expr.as_ref().map(|key| self.expr(key)).transpose()?,
+            key: each
+                .key_expr
+                .as_ref()
+                .map(|key| self.expr(key))
+                .transpose()?,
             value: self.expr(&each.value_expr)?,
-            condition: each.cond.as_ref().map(|condition| self.expr(&condition.expr)).transpose()?,
+            condition: each
+                .cond
+                .as_ref()
+                .map(|condition| self.expr(&condition.expr))
+                .transpose()?,
             grouping: each.grouping,
         })
     }
@@ -147,7 +203,9 @@ impl<'a> Lowering<'a> {
         }
         match key {
             ObjectKey::Ident(name) => Ok(self.located(span, Node::String(name.as_str().into()))),
-            ObjectKey::Expression(Expression::Null(_)) => Ok(self.located(span, Node::String("null".into()))),
+            ObjectKey::Expression(Expression::Null(_)) => {
+                Ok(self.located(span, Node::String("null".into())))
+            }
             ObjectKey::Expression(other) => self.expr(other),
         }
     }
@@ -158,15 +216,23 @@ impl<'a> Lowering<'a> {
         while let [first, rest @ ..] = operators {
             let span = first.span().unwrap_or_default();
             let dotted = |op: &&Decorated<TraversalOperator>| {
-                matches!(op.value(), TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_))
+                matches!(
+                    op.value(),
+                    TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_)
+                )
             };
             let mut taken = 0;
             steps.push(match first.value() {
                 TraversalOperator::GetAttr(name) => Step::Attribute(name.as_str().into()),
                 TraversalOperator::Index(key) => Step::Index(self.expr(key)?),
                 TraversalOperator::LegacyIndex(index) => {
-                    if rest.first().is_some_and(|next| matches!(next.value(), TraversalOperator::LegacyIndex(_))) {
-                        return Err(SyntaxError { message: "write indexes in a row as [0][1]".into(), span });
+                    if rest.first().is_some_and(|next| {
+                        matches!(next.value(), TraversalOperator::LegacyIndex(_))
+                    }) {
+                        return Err(SyntaxError {
+                            message: "write indexes in a row as [0][1]".into(),
+                            span,
+                        });
                     }
                     Step::Index(self.located(span, Node::Number(index.value().to_string())))
                 }
@@ -175,7 +241,10 @@ impl<'a> Lowering<'a> {
                     Step::Splat(self.steps(&rest[..taken])?)
                 }
                 TraversalOperator::FullSplat(_) if rest.len() > crate::hcl::limits::VALUE_DEPTH => {
-                    return Err(SyntaxError { message: "too many steps follow this splat".into(), span });
+                    return Err(SyntaxError {
+                        message: "too many steps follow this splat".into(),
+                        span,
+                    });
                 }
                 TraversalOperator::FullSplat(_) => {
                     taken = rest.len();

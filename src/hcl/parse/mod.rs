@@ -21,7 +21,10 @@ struct SyntaxError {
 
 impl SyntaxError {
     fn at(offset: usize, message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: offset..offset }
+        Self {
+            message: message.into(),
+            span: offset..offset,
+        }
     }
 
     fn into_problem(self, source: &Arc<Source>) -> Problem {
@@ -34,7 +37,9 @@ impl SyntaxError {
         // The parser's own words are no help with what cannot be seen.
         let message = match line {
             _ if line.contains('\r') => "the lines end in a carriage return alone",
-            _ if line.contains("<<") && line.ends_with([' ', '\t']) => "a space follows the heredoc's marker",
+            _ if line.contains("<<") && line.ends_with([' ', '\t']) => {
+                "a space follows the heredoc's marker"
+            }
             _ => &self.message,
         };
         let gap = Gap::broken(format!("syntax error: {message}")).because(Cause::Syntax);
@@ -44,7 +49,10 @@ impl SyntaxError {
 
 impl From<hcl::edit::parser::Error> for SyntaxError {
     fn from(error: hcl::edit::parser::Error) -> Self {
-        Self::at(error.location().offset(), error.message().replace('\n', "\\n"))
+        Self::at(
+            error.location().offset(),
+            error.message().replace('\n', "\\n"),
+        )
     }
 }
 
@@ -68,7 +76,11 @@ pub fn parse_template(source: &Arc<Source>) -> Result<Expr, Problem> {
     check_size(source)?;
     let repairs = Repairs::default();
     let node = Lowering::new(&source.text, &repairs).bare_template();
-    node.map(|node: Node| Expr { span: 0..source.text.len(), node }).map_err(|error| error.into_problem(source))
+    node.map(|node: Node| Expr {
+        span: 0..source.text.len(),
+        node,
+    })
+    .map_err(|error| error.into_problem(source))
 }
 
 fn check_size(source: &Arc<Source>) -> Result<(), Problem> {
@@ -76,7 +88,10 @@ fn check_size(source: &Arc<Source>) -> Result<(), Problem> {
     if text.len() > limits::ASSIGNMENTS
         && text.bytes().filter(|byte| b"=:".contains(byte)).count() > limits::ASSIGNMENTS
     {
-        let gap = limits::exceeded(format_args!("the file has more than {} assignments", limits::ASSIGNMENTS));
+        let gap = limits::exceeded(format_args!(
+            "the file has more than {} assignments",
+            limits::ASSIGNMENTS
+        ));
         return Err(gap.at(|| Place::new(source, &(0..0))).problem().clone());
     }
     Ok(())

@@ -37,15 +37,20 @@ impl Repairs {
             };
             attempt += 1;
             let offset = error.span.start;
-            if attempt > MOST_REPAIRS || attempt * text.len() > MOST_PARSED_BYTES || !text.is_char_boundary(offset) {
+            if attempt > MOST_REPAIRS
+                || attempt * text.len() > MOST_PARSED_BYTES
+                || !text.is_char_boundary(offset)
+            {
                 return Err(error);
             }
             if error.message.contains("redefined object key") {
                 let span = key_span(original, offset).ok_or(error)?;
-                text.to_mut().replace_range(span.clone(), &stand_in(attempt, span.len()));
+                text.to_mut()
+                    .replace_range(span.clone(), &stand_in(attempt, span.len()));
                 repairs.renamed_keys.insert(offset, span);
             } else if let Some(span) = break_in_expression(&text, offset) {
-                text.to_mut().replace_range(span.clone(), &" ".repeat(span.len()));
+                text.to_mut()
+                    .replace_range(span.clone(), &" ".repeat(span.len()));
                 repairs.joined_lines.push(error);
             } else {
                 return Err(repairs.joined_lines.into_iter().next().unwrap_or(error));
@@ -59,8 +64,15 @@ impl Repairs {
 
     /// HCL ignores line breaks only within the given spans.
     pub fn check_joined_lines(self, multiline: &[Span]) -> Result<(), SyntaxError> {
-        let allowed = |error: &SyntaxError| multiline.iter().any(|span| span.contains(&error.span.start));
-        self.joined_lines.into_iter().find(|error| !allowed(error)).map_or(Ok(()), Err)
+        let allowed = |error: &SyntaxError| {
+            multiline
+                .iter()
+                .any(|span| span.contains(&error.span.start))
+        };
+        self.joined_lines
+            .into_iter()
+            .find(|error| !allowed(error))
+            .map_or(Ok(()), Err)
     }
 }
 
@@ -72,7 +84,9 @@ fn mask_heredocs(original: &str) -> Cow<'_, str> {
     for (start, _) in original.match_indices("<<") {
         let mut lines = original[start..].split_inclusive('\n');
         let opening = lines.next().unwrap_or_default();
-        let delimiter = opening[2..].trim_start_matches('-').trim_end_matches(['\r', '\n']);
+        let delimiter = opening[2..]
+            .trim_start_matches('-')
+            .trim_end_matches(['\r', '\n']);
         if start < masked_until || unterminated > 16 || hcl::Identifier::new(delimiter).is_err() {
             continue;
         }
@@ -95,10 +109,14 @@ fn mask_heredocs(original: &str) -> Cow<'_, str> {
         };
         masked_until = offset + terminator.trim_end().len();
         if offset == start + opening.len() {
-            text.to_mut().replace_range(start..masked_until, &format!("\"\"{}", " ".repeat(masked_until - start - 2)));
+            text.to_mut().replace_range(
+                start..masked_until,
+                &format!("\"\"{}", " ".repeat(masked_until - start - 2)),
+            );
         }
         for span in lookalikes {
-            text.to_mut().replace_range(span.clone(), &"?".repeat(span.len()));
+            text.to_mut()
+                .replace_range(span.clone(), &"?".repeat(span.len()));
         }
     }
     text
@@ -107,8 +125,12 @@ fn mask_heredocs(original: &str) -> Cow<'_, str> {
 /// The key that starts at `start`: the shortest expression there that an `=` or `:` follows.
 fn key_span(text: &str, start: usize) -> Option<Span> {
     let line = text[start..].lines().next()?;
-    let mut keys = line.match_indices(['=', ':']).take(8).map(|(end, _)| line[..end].trim_end());
-    keys.find(|key| parse_expr(key).is_ok()).map(|key| start..start + key.len())
+    let mut keys = line
+        .match_indices(['=', ':'])
+        .take(8)
+        .map(|(end, _)| line[..end].trim_end());
+    keys.find(|key| parse_expr(key).is_ok())
+        .map(|key| start..start + key.len())
 }
 
 /// An identifier of the given length. Should it be taken too, the next attempt tries another.

@@ -56,11 +56,17 @@ impl Lowering<'_> {
                     let span = literal.span().unwrap_or_default();
                     let written = self.text.get(span.clone()).unwrap_or_default();
                     if style == Style::Quoted {
-                        let invalid = || SyntaxError { message: "invalid text in a quoted string".into(), span };
+                        let invalid = || SyntaxError {
+                            message: "invalid text in a quoted string".into(),
+                            span,
+                        };
                         tokens.push(Token::Text(*count, unquote(written).ok_or_else(invalid)?));
                     } else {
                         let text = written.replace("$${", "${").replace("%%{", "%{");
-                        tokens.extend(text.split_inclusive('\n').map(|line| Token::Text(*count, line.into())));
+                        tokens.extend(
+                            text.split_inclusive('\n')
+                                .map(|line| Token::Text(*count, line.into())),
+                        );
                     }
                     *count += 1;
                 }
@@ -68,15 +74,22 @@ impl Lowering<'_> {
                 Element::Directive(directive) => {
                     let (sections, end) = match &**directive {
                         Directive::If(choice) => {
-                            let otherwise = choice.else_expr.as_ref().map(|other| (other.strip, &other.template));
+                            let otherwise = choice
+                                .else_expr
+                                .as_ref()
+                                .map(|other| (other.strip, &other.template));
                             (
-                                [Some((choice.if_expr.strip, &choice.if_expr.template)), otherwise],
+                                [
+                                    Some((choice.if_expr.strip, &choice.if_expr.template)),
+                                    otherwise,
+                                ],
                                 choice.endif_expr.strip,
                             )
                         }
-                        Directive::For(each) => {
-                            ([Some((each.for_expr.strip, &each.for_expr.template)), None], each.endfor_expr.strip)
-                        }
+                        Directive::For(each) => (
+                            [Some((each.for_expr.strip, &each.for_expr.template)), None],
+                            each.endfor_expr.strip,
+                        ),
                     };
                     for (strip, body) in sections.into_iter().flatten() {
                         tokens.push(Token::Marker(strip));
@@ -102,7 +115,10 @@ impl Lowering<'_> {
                 Element::Directive(directive) => match &**directive {
                     Directive::If(choice) => {
                         let then = self.parts(&choice.if_expr.template, literals)?;
-                        let otherwise = choice.else_expr.as_ref().map(|other| self.parts(&other.template, literals));
+                        let otherwise = choice
+                            .else_expr
+                            .as_ref()
+                            .map(|other| self.parts(&other.template, literals));
                         Part::If(
                             self.expr(&choice.if_expr.cond_expr)?,
                             then,
@@ -138,8 +154,12 @@ fn unquote(written: &str) -> Option<String> {
 fn strip_around_markers(tokens: &mut [Token]) {
     for index in 1..tokens.len() {
         match &mut tokens[index - 1..=index] {
-            [Token::Text(_, text), Token::Marker(strip)] if strip.strip_start() => *text = text.trim_end().into(),
-            [Token::Marker(strip), Token::Text(_, text)] if strip.strip_end() => *text = text.trim_start().into(),
+            [Token::Text(_, text), Token::Marker(strip)] if strip.strip_start() => {
+                *text = text.trim_end().into()
+            }
+            [Token::Marker(strip), Token::Text(_, text)] if strip.strip_end() => {
+                *text = text.trim_start().into()
+            }
             _ => {}
         }
     }
@@ -151,8 +171,10 @@ fn remove_indent(tokens: &mut [Token]) {
     let mut line_starts = Vec::new();
     let mut at_start = true;
     for token in tokens {
-        let starts_line =
-            std::mem::replace(&mut at_start, matches!(token, Token::Text(_, text) if text.ends_with('\n')));
+        let starts_line = std::mem::replace(
+            &mut at_start,
+            matches!(token, Token::Text(_, text) if text.ends_with('\n')),
+        );
         match token {
             Token::Marker(_) if starts_line => indent = 0,
             Token::Text(_, text) if starts_line && !(at_start && text.trim().is_empty()) => {

@@ -6,7 +6,10 @@ use crate::store::{Answer, Reach, StoreError, Trouble};
 use serde_json::Value as Json;
 use url::{Host, Url};
 
-const ENDPOINT_VARIABLES: [&str; 2] = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
+const ENDPOINT_VARIABLES: [&str; 2] = [
+    "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT",
+    "GOOGLE_STORAGE_CUSTOM_ENDPOINT",
+];
 
 #[derive(PartialEq)]
 pub enum Identity {
@@ -45,18 +48,30 @@ impl Access {
             _ => from_environment,
         };
         let endpoint = endpoint.map(|text| {
-            let url =
-                parse(text).ok_or_else(|| StoreError::new(Trouble::Other, format!("the endpoint {text} is not a URL")));
+            let url = parse(text).ok_or_else(|| {
+                StoreError::new(Trouble::Other, format!("the endpoint {text} is not a URL"))
+            });
             url.map(|url| url.origin().ascii_serialization())
         });
         let behind_proxy = environment.first(&["HTTPS_PROXY", "https_proxy"]).is_some();
-        let anonymous =
-            Self { endpoint: endpoint.transpose()?, identity: Identity::Anonymous, impersonation: None, behind_proxy };
+        let anonymous = Self {
+            endpoint: endpoint.transpose()?,
+            identity: Identity::Anonymous,
+            impersonation: None,
+            behind_proxy,
+        };
         if emulator.is_some() {
             return Ok(anonymous);
         }
-        let variables = ["GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"];
-        let delegates = match reach.backend.settings.get("impersonate_service_account_delegates") {
+        let variables = [
+            "GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT",
+            "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT",
+        ];
+        let delegates = match reach
+            .backend
+            .settings
+            .get("impersonate_service_account_delegates")
+        {
             Some(Setting::List(delegates)) => delegates.clone(),
             _ => Vec::new(),
         };
@@ -70,19 +85,31 @@ impl Access {
 }
 
 fn identity(reach: &Reach, environment: &Environment) -> Answer<Identity> {
-    if let Some(token) = reach.setting("access_token", environment, &["GOOGLE_OAUTH_ACCESS_TOKEN"]) {
+    if let Some(token) = reach.setting("access_token", environment, &["GOOGLE_OAUTH_ACCESS_TOKEN"])
+    {
         return Ok(Identity::Token(token.trim().into()));
     }
-    let Some(given) = reach.setting("credentials", environment, &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"])
-    else {
+    let Some(given) = reach.setting(
+        "credentials",
+        environment,
+        &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"],
+    ) else {
         return Ok(Identity::ApplicationDefault);
     };
     // The value may be a mangled key, so no message repeats it.
-    let unusable = |why: String| StoreError::new(Trouble::Credentials, format!("the `credentials` setting {why}"));
+    let unusable = |why: String| {
+        StoreError::new(
+            Trouble::Credentials,
+            format!("the `credentials` setting {why}"),
+        )
+    };
     let text = match given.trim_start_matches('\u{feff}').trim_start() {
         json if json.starts_with('{') => json.into(),
-        path => std::fs::read_to_string(reach.file(path, environment))
-            .map_err(|error| unusable(format!("is neither JSON nor a file that can be read: {error}")))?,
+        path => std::fs::read_to_string(reach.file(path, environment)).map_err(|error| {
+            unusable(format!(
+                "is neither JSON nor a file that can be read: {error}"
+            ))
+        })?,
     };
     let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| unusable(format!("is not JSON: {error}")))?;
@@ -94,15 +121,26 @@ fn identity(reach: &Reach, environment: &Environment) -> Answer<Identity> {
 
 /// A credentials file can send a local secret to any server, or run a program.
 fn stays_with_google(json: &Json) -> bool {
-    json.as_object().into_iter().flatten().all(|(name, value)| match (name.as_str(), value) {
-        ("executable", _) => false,
-        ("token_uri" | "token_url" | "service_account_impersonation_url" | "url", Json::String(url)) => is_trusted(url),
-        _ => stays_with_google(value),
-    })
+    json.as_object()
+        .into_iter()
+        .flatten()
+        .all(|(name, value)| match (name.as_str(), value) {
+            ("executable", _) => false,
+            (
+                "token_uri" | "token_url" | "service_account_impersonation_url" | "url",
+                Json::String(url),
+            ) => is_trusted(url),
+            _ => stays_with_google(value),
+        })
 }
 
 fn parse(text: &str) -> Option<Url> {
-    let url = Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") }).ok()?;
+    let url = Url::parse(&if text.contains("://") {
+        text.into()
+    } else {
+        format!("http://{text}")
+    })
+    .ok()?;
     matches!(url.scheme(), "http" | "https").then_some(url)
 }
 
@@ -123,15 +161,20 @@ mod tests {
 
     fn access(arguments: &[(&'static str, &str)], variables: &[(&str, &str)]) -> Answer<Access> {
         let mut reach = Reach::default();
-        reach.backend.settings =
-            arguments.iter().map(|(name, text)| (*name, Setting::Text(text.to_string()))).collect();
+        reach.backend.settings = arguments
+            .iter()
+            .map(|(name, text)| (*name, Setting::Text(text.to_string())))
+            .collect();
         Access::of(&reach, &variables.iter().copied().collect())
     }
 
     #[test]
     fn credentials_follow_the_backends_order() {
         let file = |name: &str| Identity::File(serde_json::json!({ "from": name }));
-        let mut arguments = vec![("credentials", r#"{"from": "argument"}"#), ("access_token", "argument")];
+        let mut arguments = vec![
+            ("credentials", r#"{"from": "argument"}"#),
+            ("access_token", "argument"),
+        ];
         let mut variables = vec![
             ("GOOGLE_CREDENTIALS", r#"{"from": "general"}"#),
             ("GOOGLE_BACKEND_CREDENTIALS", r#"{"from": "backend"}"#),
@@ -146,7 +189,10 @@ mod tests {
             (Identity::ApplicationDefault, false),
         ];
         for (step, (identity, is_argument)) in expected.into_iter().enumerate() {
-            assert!(access(&arguments, &variables).ok().unwrap().identity == identity, "step {step}");
+            assert!(
+                access(&arguments, &variables).ok().unwrap().identity == identity,
+                "step {step}"
+            );
             if is_argument {
                 arguments.pop()
             } else {
@@ -162,9 +208,17 @@ mod tests {
             ("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "general"),
             ("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "backend"),
         ];
-        let account =
-            |arguments, variables: &[_]| access(arguments, variables).ok().unwrap().impersonation.map(|(name, _)| name);
-        assert_eq!(account(&[("impersonate_service_account", "argument")], &variables).unwrap(), "argument");
+        let account = |arguments, variables: &[_]| {
+            access(arguments, variables)
+                .ok()
+                .unwrap()
+                .impersonation
+                .map(|(name, _)| name)
+        };
+        assert_eq!(
+            account(&[("impersonate_service_account", "argument")], &variables).unwrap(),
+            "argument"
+        );
         assert_eq!(account(&[], &variables).unwrap(), "backend");
         assert_eq!(account(&[], &variables[..2]).unwrap(), "general");
         variables.push(("STORAGE_EMULATOR_HOST", "127.0.0.1:4443"));
@@ -176,13 +230,18 @@ mod tests {
     #[test]
     fn the_tree_may_name_only_google_or_loopback() {
         let endpoint = |url, variables: &[_]| {
-            access(&[("storage_custom_endpoint", url)], variables).ok().map(|access| access.endpoint.unwrap())
+            access(&[("storage_custom_endpoint", url)], variables)
+                .ok()
+                .map(|access| access.endpoint.unwrap())
         };
         assert_eq!(
             endpoint("https://storage-x.p.googleapis.com/storage/v1/b", &[]).unwrap(),
             "https://storage-x.p.googleapis.com"
         );
-        assert_eq!(endpoint("http://[::1]:80/storage/v1/", &[]).unwrap(), "http://[::1]");
+        assert_eq!(
+            endpoint("http://[::1]:80/storage/v1/", &[]).unwrap(),
+            "http://[::1]"
+        );
         for url in [
             "https://example.invalid",
             "http://storage.googleapis.com",

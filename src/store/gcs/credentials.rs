@@ -2,7 +2,9 @@
 
 use super::access::{Access, Identity};
 use crate::store::{Answer, StoreError, Trouble};
-use google_cloud_auth::credentials::{self, CacheableResource, Credentials, CredentialsProvider, EntityTag};
+use google_cloud_auth::credentials::{
+    self, CacheableResource, Credentials, CredentialsProvider, EntityTag,
+};
 use google_cloud_auth::errors::CredentialsError;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 
@@ -27,16 +29,28 @@ pub fn build(access: &Access) -> Answer<Credentials> {
             "external_account_authorized_user" => {
                 credentials::external_account_authorized_user::Builder::new(json.clone()).build()
             }
-            "impersonated_service_account" => credentials::impersonated::Builder::new(json.clone()).build(),
+            "impersonated_service_account" => {
+                credentials::impersonated::Builder::new(json.clone()).build()
+            }
             _ => return Err(unusable("the credentials file has no known `type`")),
         },
     };
     let own = own.map_err(unusable)?;
-    let Some((account, delegates)) = &access.impersonation else { return Ok(own) };
-    let delegates =
-        delegates.iter().map(|name| format!("projects/-/serviceAccounts/{}", name.rsplit('/').next().unwrap_or(name)));
-    let impersonated = credentials::impersonated::Builder::from_source_credentials(own).with_target_principal(account);
-    impersonated.with_delegates(delegates).build().map_err(unusable)
+    let Some((account, delegates)) = &access.impersonation else {
+        return Ok(own);
+    };
+    let delegates = delegates.iter().map(|name| {
+        format!(
+            "projects/-/serviceAccounts/{}",
+            name.rsplit('/').next().unwrap_or(name)
+        )
+    });
+    let impersonated = credentials::impersonated::Builder::from_source_credentials(own)
+        .with_target_principal(account);
+    impersonated
+        .with_delegates(delegates)
+        .build()
+        .map_err(unusable)
 }
 
 /// A sensitive header prints as `Sensitive`.
@@ -44,9 +58,15 @@ pub fn build(access: &Access) -> Answer<Credentials> {
 struct FixedToken(HeaderValue);
 
 impl CredentialsProvider for FixedToken {
-    async fn headers(&self, _: http::Extensions) -> Result<CacheableResource<HeaderMap>, CredentialsError> {
+    async fn headers(
+        &self,
+        _: http::Extensions,
+    ) -> Result<CacheableResource<HeaderMap>, CredentialsError> {
         let data = HeaderMap::from_iter([(AUTHORIZATION, self.0.clone())]);
-        Ok(CacheableResource::New { entity_tag: EntityTag::new(), data })
+        Ok(CacheableResource::New {
+            entity_tag: EntityTag::new(),
+            data,
+        })
     }
 
     async fn universe_domain(&self) -> Option<String> {

@@ -29,14 +29,24 @@ pub fn persist<T>(mut attempt: impl FnMut() -> Answer<T>) -> Answer<T> {
 impl Gcs {
     /// One attempt.
     pub(super) fn call<T>(&self, request: impl Future<Output = Result<T, Error>>) -> Answer<T> {
-        let error = match self.runtime.block_on(async { tokio::time::timeout(ATTEMPT_TIME, request).await }) {
+        let error = match self
+            .runtime
+            .block_on(async { tokio::time::timeout(ATTEMPT_TIME, request).await })
+        {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(error)) => classify(&error),
-            Err(_) => StoreError::new(Trouble::Unavailable, format!("no answer in {} seconds", ATTEMPT_TIME.as_secs())),
+            Err(_) => StoreError::new(
+                Trouble::Unavailable,
+                format!("no answer in {} seconds", ATTEMPT_TIME.as_secs()),
+            ),
         };
         if self.behind_proxy && error.trouble == Trouble::Unavailable {
-            let note = "HTTPS_PROXY is set, but listing does not use the proxy and needs a direct route";
-            return Err(StoreError::new(error.trouble, format!("{}; {note}", error.detail.trim_end_matches('.'))));
+            let note =
+                "HTTPS_PROXY is set, but listing does not use the proxy and needs a direct route";
+            return Err(StoreError::new(
+                error.trouble,
+                format!("{}; {note}", error.detail.trim_end_matches('.')),
+            ));
         }
         Err(error)
     }
@@ -53,7 +63,16 @@ fn classify(error: &Error) -> StoreError {
         (Some(412), _) | (_, Some(Code::FailedPrecondition)) => Trouble::Changed,
         (Some(408 | 429 | 500 | 502..=504), _) => Trouble::Unavailable,
         (Some(400..), _) => Trouble::Other,
-        (_, None | Some(Code::Unavailable | Code::ResourceExhausted | Code::DeadlineExceeded | Code::Internal)) => {
+        (
+            _,
+            None
+            | Some(
+                Code::Unavailable
+                | Code::ResourceExhausted
+                | Code::DeadlineExceeded
+                | Code::Internal,
+            ),
+        ) => {
             if error.is_binding() || error.is_serialization() {
                 Trouble::Other
             } else {
@@ -64,12 +83,17 @@ fn classify(error: &Error) -> StoreError {
         _ => Trouble::Other,
     };
     let said = error.status().map(|status| status.message.clone());
-    let payload = error.http_payload().and_then(|payload| serde_json::from_slice::<serde_json::Value>(payload).ok());
+    let payload = error
+        .http_payload()
+        .and_then(|payload| serde_json::from_slice::<serde_json::Value>(payload).ok());
     let said = said.or_else(|| Some(payload?["error"]["message"].as_str()?.into()));
     StoreError::new(trouble, said.unwrap_or_else(|| with_causes(error)))
 }
 
 /// The innermost cause says the most: `Connection refused`, not `transport error`.
 pub fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }

@@ -11,7 +11,10 @@ pub struct Choices {
 
 impl Choices {
     pub fn first() -> Self {
-        Self { forking: true, ..Self::default() }
+        Self {
+            forking: true,
+            ..Self::default()
+        }
     }
 
     pub fn choose(&mut self, ways: usize) -> Option<usize> {

@@ -102,7 +102,12 @@ impl<'a> Run<'a> {
         (run, scope)
     }
 
-    fn add_scope(&self, file: &Path, document: Arc<Document>, includer: Option<&Scope>) -> Rc<Scope> {
+    fn add_scope(
+        &self,
+        file: &Path,
+        document: Arc<Document>,
+        includer: Option<&Scope>,
+    ) -> Rc<Scope> {
         let mut scopes = self.scopes.borrow_mut();
         let scope = Rc::new(Scope {
             index: scopes.len(),
@@ -125,14 +130,19 @@ impl<'a> Run<'a> {
 
     /// The scope of another file, either included or standing alone.
     pub fn open(&self, file: &Path, includer: Option<&Scope>) -> Result<Rc<Scope>, Gap> {
-        let same =
-            |scope: &&Rc<Scope>| scope.includer == includer.map(|unit| unit.index) && scope.file.as_os_str() == file;
+        let same = |scope: &&Rc<Scope>| {
+            scope.includer == includer.map(|unit| unit.index) && scope.file.as_os_str() == file
+        };
         if let Some(known) = self.scopes.borrow().iter().find(same) {
             return Ok(known.clone());
         }
         self.budget.spend(self.scopes.borrow().len())?;
         self.note_path(file, trace::PRESENCE);
-        Ok(self.add_scope(file, self.around.library.document(self.around.files, file)?, includer))
+        Ok(self.add_scope(
+            file,
+            self.around.library.document(self.around.files, file)?,
+            includer,
+        ))
     }
 
     fn note(&self, key: Key) {
@@ -149,7 +159,10 @@ impl<'a> Run<'a> {
 
     pub fn entry(&self, path: &Path) -> Option<Entry> {
         self.note_path(path, trace::PRESENCE);
-        self.around.files.entry(path).or_else(|| self.generated_values(path).map(|_| Entry::File))
+        self.around
+            .files
+            .entry(path)
+            .or_else(|| self.generated_values(path).map(|_| Entry::File))
     }
 
     pub fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, Gap> {
@@ -163,15 +176,30 @@ impl<'a> Run<'a> {
     }
 
     fn generated_values(&self, file: &Path) -> Option<&Value> {
-        let in_folder = |(folder, _): &&(PathBuf, Value)| file.ends_with(VALUES_FILE) && folder_of(file) == folder;
-        self.around.values.iter().find(in_folder).map(|(_, values)| values)
+        let in_folder = |(folder, _): &&(PathBuf, Value)| {
+            file.ends_with(VALUES_FILE) && folder_of(file) == folder
+        };
+        self.around
+            .values
+            .iter()
+            .find(in_folder)
+            .map(|(_, values)| values)
     }
 
     /// The bodies that hold a section's items: the file's own for `""`, else those of its blocks of that kind.
-    fn bodies<'s>(&self, scope: &'s Scope, within: &'s str, name: &str) -> impl Iterator<Item = &'s Body> + use<'s> {
+    fn bodies<'s>(
+        &self,
+        scope: &'s Scope,
+        within: &'s str,
+        name: &str,
+    ) -> impl Iterator<Item = &'s Body> + use<'s> {
         self.note(trace::item_key(scope.key, within, name));
         let body = &scope.document.body;
-        within.is_empty().then_some(body).into_iter().chain(body.blocks_of(within).map(|block| &block.body))
+        within
+            .is_empty()
+            .then_some(body)
+            .into_iter()
+            .chain(body.blocks_of(within).map(|block| &block.body))
     }
 
     pub fn blocks<'s>(
@@ -180,20 +208,29 @@ impl<'a> Run<'a> {
         within: &'s str,
         kind: &'s str,
     ) -> impl Iterator<Item = &'s Block> + use<'s> {
-        self.bodies(scope, within, kind).flat_map(move |body| body.blocks_of(kind))
+        self.bodies(scope, within, kind)
+            .flat_map(move |body| body.blocks_of(kind))
     }
 
     fn expression<'s>(&self, scope: &'s Scope, within: &'s str, name: &str) -> Option<&'s Expr> {
-        self.bodies(scope, within, name).find_map(|body| body.attribute(name))
+        self.bodies(scope, within, name)
+            .find_map(|body| body.attribute(name))
     }
 
     fn with_evaluator<T>(&self, scope: &Scope, work: impl FnOnce(&mut Evaluator<'_>) -> T) -> T {
-        work(&mut Evaluator::new(&Frame { run: self, scope }, &scope.document.source))
+        work(&mut Evaluator::new(
+            &Frame { run: self, scope },
+            &scope.document.source,
+        ))
     }
 
     /// The expression's value, with records opened at the top.
     pub fn evaluate(&self, scope: &Scope, expr: &Expr) -> Outcome {
-        self.with_evaluator(scope, |evaluator| evaluator.evaluate(expr).and_then(|value| evaluator.open(value)))
+        self.with_evaluator(scope, |evaluator| {
+            evaluator
+                .evaluate(expr)
+                .and_then(|value| evaluator.open(value))
+        })
     }
 
     /// The value with records opened at any depth, so that it means the same outside this run.
@@ -203,23 +240,38 @@ impl<'a> Run<'a> {
 
     /// A block's argument, unless it is absent or null.
     pub fn argument(&self, scope: &Scope, body: &Body, name: &str) -> Option<Outcome> {
-        Some(self.evaluate(scope, body.attribute(name)?)).filter(|value| !matches!(value, Ok(Value::Null)))
+        Some(self.evaluate(scope, body.attribute(name)?))
+            .filter(|value| !matches!(value, Ok(Value::Null)))
     }
 
     pub fn text_argument(&self, scope: &Scope, block: &Block, name: &str) -> Result<Rc<str>, Gap> {
-        let absent = || Err(Gap::error(format!("the {} block has no `{name}`", block.kind)));
-        let text = self.argument(scope, &block.body, name).unwrap_or_else(absent).and_then(|value| value.to_text());
+        let absent = || {
+            Err(Gap::error(format!(
+                "the {} block has no `{name}`",
+                block.kind
+            )))
+        };
+        let text = self
+            .argument(scope, &block.body, name)
+            .unwrap_or_else(absent)
+            .and_then(|value| value.to_text());
         text.map_err(|gap| gap.at(|| scope.place(&block.span)))
     }
 
     pub fn flag(&self, scope: &Scope, body: &Body, name: &str) -> Result<Option<bool>, Gap> {
-        self.argument(scope, body, name).map(|value| value?.to_bool()).transpose()
+        self.argument(scope, body, name)
+            .map(|value| value?.to_bool())
+            .transpose()
     }
 
     /// A body's attributes as an object.
     pub fn object(&self, scope: &Scope, body: &Body) -> Outcome {
-        let fields =
-            body.attributes.iter().map(|a| (a.name.as_str().into(), Value::deferred(self.evaluate(scope, &a.value))));
+        let fields = body.attributes.iter().map(|a| {
+            (
+                a.name.as_str().into(),
+                Value::deferred(self.evaluate(scope, &a.value)),
+            )
+        });
         Value::object(fields.collect())
     }
 }
@@ -228,8 +280,16 @@ impl<'a> Run<'a> {
 pub fn field(object: &Value, name: &str) -> Option<Value> {
     match object {
         Value::Null => None,
-        Value::Gap(gap) => Some(gap.fields().get(name).cloned().unwrap_or_else(|| Value::Gap(gap.clone().opaque()))),
-        other => other.fields().map_or_else(|gap| Some(Value::Gap(gap)), |fields| fields.get(name).cloned()),
+        Value::Gap(gap) => Some(
+            gap.fields()
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| Value::Gap(gap.clone().opaque())),
+        ),
+        other => other.fields().map_or_else(
+            |gap| Some(Value::Gap(gap)),
+            |fields| fields.get(name).cloned(),
+        ),
     }
     .filter(|value| !value.is_null())
 }

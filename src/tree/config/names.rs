@@ -40,32 +40,58 @@ pub fn any_value(name: &str) -> Gap {
 impl Run<'_> {
     fn local(&self, scope: &Scope, name: &str) -> Option<Outcome> {
         if let Some(known) = scope.locals.borrow().get(name) {
-            return Some(known.clone().unwrap_or_else(|| Err(Gap::broken(format!("local.{name} depends on itself")))));
+            return Some(
+                known
+                    .clone()
+                    .unwrap_or_else(|| Err(Gap::broken(format!("local.{name} depends on itself")))),
+            );
         }
         let expr = self.expression(scope, "locals", name)?;
         scope.locals.borrow_mut().insert(name.into(), None);
-        let outcome = self.with_evaluator(scope, |evaluator| evaluator.evaluate(expr)).map_err(Gap::escaped);
-        scope.locals.borrow_mut().insert(name.into(), Some(outcome.clone()));
+        let outcome = self
+            .with_evaluator(scope, |evaluator| evaluator.evaluate(expr))
+            .map_err(Gap::escaped);
+        scope
+            .locals
+            .borrow_mut()
+            .insert(name.into(), Some(outcome.clone()));
         Some(outcome)
     }
 
     /// The locals of each file that is merged into a configuration.
     pub fn all_locals(&self, scope: &Scope) -> Outcome {
         let layers = self.layers(scope)?;
-        Value::tuple(layers.iter().map(|(layer, _)| Value::deferred(self.detach(&Lazy::Locals.of(layer)))).collect())
+        Value::tuple(
+            layers
+                .iter()
+                .map(|(layer, _)| Value::deferred(self.detach(&Lazy::Locals.of(layer))))
+                .collect(),
+        )
     }
 
     fn feature(&self, scope: &Scope, name: &str) -> Result<Option<Value>, Gap> {
         let unit = self.scope(scope.includer.unwrap_or(scope.index));
         let default = self.layers(&unit)?.iter().find_map(|(layer, _)| {
-            let block = self.blocks(layer, "", "feature").find(|block| block.label() == name)?;
-            Some(self.argument(layer, &block.body, "default").unwrap_or(Ok(Value::Null)))
+            let block = self
+                .blocks(layer, "", "feature")
+                .find(|block| block.label() == name)?;
+            Some(
+                self.argument(layer, &block.body, "default")
+                    .unwrap_or(Ok(Value::Null)),
+            )
         });
-        let given = self.around.variables.features.get(name).map(|text| Value::from(text.as_str()));
+        let given = self
+            .around
+            .variables
+            .features
+            .get(name)
+            .map(|text| Value::from(text.as_str()));
         let label = format!("feature.{name}");
         let value = match (default, given) {
             (None, None) => return Ok(None),
-            _ if self.around.open && !self.around.worlds.listed_features.contains(name) => Err(any_value(&label)),
+            _ if self.around.open && !self.around.worlds.listed_features.contains(name) => {
+                Err(any_value(&label))
+            }
             (Some(Ok(Value::Bool(_))), Some(given)) => given.to_bool().map(Value::from),
             (Some(Ok(Value::Number(_))), Some(given)) => given.to_number().map(Value::Number),
             (_, Some(given)) => Ok(given),
@@ -105,7 +131,9 @@ impl Host for Frame<'_> {
                 _ => Lazy::Includes.of(scope),
             }),
             "values" => run.values(&folder_of(&scope.file).join(VALUES_FILE)),
-            "dependency" => Err(Gap::unknown("it needs a dependency's outputs").because(Cause::Impure)),
+            "dependency" => {
+                Err(Gap::unknown("it needs a dependency's outputs").because(Cause::Impure))
+            }
             "unit" | "stack" => Err(Gap::unknown(format!("`{name}` is not supported"))),
             _ => return None,
         })
@@ -119,7 +147,9 @@ impl Host for Frame<'_> {
             Lazy::Config => run.section(&scope, name),
             Lazy::Includes => {
                 let includes = run.includes(&scope).ok()?;
-                let include = includes.iter().find(|include| include.exposed && include.label == name)?;
+                let include = includes
+                    .iter()
+                    .find(|include| include.exposed && include.label == name)?;
                 Some(Ok(Lazy::Config.of(&include.scope)))
             }
         }
@@ -129,10 +159,16 @@ impl Host for Frame<'_> {
         let (run, scope) = (self.run, self.run.scope(record / Lazy::ALL.len()));
         Ok(match Lazy::ALL[record % Lazy::ALL.len()] {
             Lazy::Locals => {
-                let attributes = run.bodies(&scope, "locals", trace::LISTING).flat_map(|body| &body.attributes);
+                let attributes = run
+                    .bodies(&scope, "locals", trace::LISTING)
+                    .flat_map(|body| &body.attributes);
                 attributes.map(|attribute| attribute.name.clone()).collect()
             }
-            Lazy::Includes => run.includes(&scope)?.iter().map(|include| include.label.clone()).collect(),
+            Lazy::Includes => run
+                .includes(&scope)?
+                .iter()
+                .map(|include| include.label.clone())
+                .collect(),
             Lazy::Features => {
                 let layers = run.layers(&run.scope(scope.includer.unwrap_or(scope.index)))?;
                 layers
@@ -176,10 +212,19 @@ impl Host for Frame<'_> {
         self.run.note_path(folder, trace::SUBTREE);
         let (mut found, mut pending) = (Vec::new(), vec![PathBuf::new()]);
         while let Some(below) = pending.pop() {
-            let entries = self.run.around.files.list(&folder.iter().chain(&below).collect::<PathBuf>());
+            let entries = self
+                .run
+                .around
+                .files
+                .list(&folder.iter().chain(&below).collect::<PathBuf>());
             self.budget().spend(100 + 20 * entries.len())?;
             for (name, entry) in entries {
-                if entry == Entry::File { &mut found } else { &mut pending }.push(below.join(name));
+                if entry == Entry::File {
+                    &mut found
+                } else {
+                    &mut pending
+                }
+                .push(below.join(name));
             }
         }
         Ok(found)

@@ -10,7 +10,14 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// What `read_terragrunt_config` returns, when it is used whole.
-pub const NAMES: [&str; 6] = ["dependency", "generate", "inputs", "locals", "remote_state", "terraform"];
+pub const NAMES: [&str; 6] = [
+    "dependency",
+    "generate",
+    "inputs",
+    "locals",
+    "remote_state",
+    "terraform",
+];
 
 /// One `generate` block, or one entry of the attribute.
 pub enum Generated {
@@ -20,28 +27,43 @@ pub enum Generated {
 
 impl Run<'_> {
     pub(super) fn section(&self, scope: &Scope, name: &str) -> Option<Outcome> {
-        let partly =
-            |known: Fields| Err(Gap::unknown(format!("only part of `{name}` is supported")).with_fields(known));
+        let partly = |known: Fields| {
+            Err(Gap::unknown(format!("only part of `{name}` is supported")).with_fields(known))
+        };
         let outcome = self.budget.nested(|| match name {
-            "locals" if self.bodies(scope, "locals", trace::LISTING).next().is_none() => Ok(Value::Null),
+            "locals"
+                if self
+                    .bodies(scope, "locals", trace::LISTING)
+                    .next()
+                    .is_none() =>
+            {
+                Ok(Value::Null)
+            }
             "locals" => Ok(Lazy::Locals.of(scope)),
             "feature" => Ok(Lazy::Features.of(scope)),
             "inputs" => self.inputs(scope),
             "remote_state" => self.remote_state(scope),
             "generate" => {
                 let object = |generated: Generated| match generated {
-                    Generated::Block(scope, index) => {
-                        Value::deferred(self.object(&scope, &scope.document.body.blocks[index].body))
-                    }
+                    Generated::Block(scope, index) => Value::deferred(
+                        self.object(&scope, &scope.document.body.blocks[index].body),
+                    ),
                     Generated::Object(value) => value,
                 };
-                Value::object(self.generated(scope)?.into_iter().map(|(label, each)| (label, object(each))).collect())
+                Value::object(
+                    self.generated(scope)?
+                        .into_iter()
+                        .map(|(label, each)| (label, object(each)))
+                        .collect(),
+                )
             }
             "terraform" => {
                 let source = self.attribute(scope, "terraform", "source");
                 partly(Fields::from([("source".into(), Value::deferred(source))]))
             }
-            "dependency" => Err(Gap::unknown("it needs a dependency's outputs").because(Cause::Impure)),
+            "dependency" => {
+                Err(Gap::unknown("it needs a dependency's outputs").because(Cause::Impure))
+            }
             _ => match self.attribute(scope, "", name)? {
                 Value::Null => partly(Fields::new()),
                 value => Ok(value),
@@ -53,7 +75,10 @@ impl Run<'_> {
     /// An attribute from the winning file that sets it, or null.
     pub fn attribute(&self, scope: &Scope, within: &str, name: &str) -> Outcome {
         for (layer, _) in self.layers(scope)? {
-            match self.expression(&layer, within, name).map(|expr| self.evaluate(&layer, expr)) {
+            match self
+                .expression(&layer, within, name)
+                .map(|expr| self.evaluate(&layer, expr))
+            {
                 None | Some(Ok(Value::Null)) => {}
                 Some(outcome) => return outcome,
             }
@@ -75,17 +100,23 @@ impl Run<'_> {
         for (layer, _) in layers.iter().rev() {
             for block in self.blocks(layer, within, kind) {
                 let replaced = |(other, old): &&mut (&Scope, &Block)| {
-                    other.index != layer.index && !block.labels.is_empty() && old.labels == block.labels
+                    other.index != layer.index
+                        && !block.labels.is_empty()
+                        && old.labels == block.labels
                 };
                 match merged.iter_mut().find(replaced) {
                     // A deep merge keeps the included block's path where the unit gives only mock outputs.
-                    Some(_) if kind == "dependency" && block.body.attribute("config_path").is_none() => {}
+                    Some(_)
+                        if kind == "dependency"
+                            && block.body.attribute("config_path").is_none() => {}
                     Some(slot) => *slot = (layer, block),
                     None => merged.push((layer, block)),
                 }
             }
         }
-        merged.into_iter().for_each(|(layer, block)| visit(layer, block));
+        merged
+            .into_iter()
+            .for_each(|(layer, block)| visit(layer, block));
         Ok(())
     }
 
@@ -95,7 +126,10 @@ impl Run<'_> {
             if let Some(block) = self.blocks(&layer, "", "remote_state").next() {
                 return self.object(&layer, &block.body);
             }
-            match self.expression(&layer, "", "remote_state").map(|expr| self.evaluate(&layer, expr)) {
+            match self
+                .expression(&layer, "", "remote_state")
+                .map(|expr| self.evaluate(&layer, expr))
+            {
                 None | Some(Ok(Value::Null)) => {}
                 Some(outcome) => return outcome,
             }
@@ -107,7 +141,9 @@ impl Run<'_> {
         let mut merged = Value::Null;
         for (layer, merge) in self.layers(scope)? {
             if let Some(expr) = self.expression(&layer, "", "inputs") {
-                let weaker = self.evaluate(&layer, expr).and_then(|value| self.detach(&value));
+                let weaker = self
+                    .evaluate(&layer, expr)
+                    .and_then(|value| self.detach(&value));
                 merged = merge_values(&Value::deferred(weaker), &merged, merge == Merge::Deep);
             }
         }
@@ -120,17 +156,43 @@ impl Run<'_> {
             let mut own: Vec<(Rc<str>, Generated)> = Vec::new();
             if let Some(expr) = self.expression(&layer, "", "generate") {
                 let entries = self.detach(&self.evaluate(&layer, expr)?)?;
-                let entries = if entries.is_null() { None } else { Some(entries.fields()?) }.into_iter().flatten();
-                own.extend(entries.map(|(label, value)| (label.clone(), Generated::Object(value.clone()))));
+                let entries = if entries.is_null() {
+                    None
+                } else {
+                    Some(entries.fields()?)
+                }
+                .into_iter()
+                .flatten();
+                own.extend(
+                    entries.map(|(label, value)| (label.clone(), Generated::Object(value.clone()))),
+                );
             }
-            let blocks = layer.document.body.blocks.iter().enumerate().filter(|(_, block)| block.kind == "generate");
-            own.extend(blocks.map(|(index, block)| (block.label().into(), Generated::Block(layer.clone(), index))));
+            let blocks = layer
+                .document
+                .body
+                .blocks
+                .iter()
+                .enumerate()
+                .filter(|(_, block)| block.kind == "generate");
+            own.extend(blocks.map(|(index, block)| {
+                (block.label().into(), Generated::Block(layer.clone(), index))
+            }));
             for (label, generated) in own {
-                if merged.contains_key(&label) && merge == Merge::Shallow && layer.includer.is_some() {
-                    let clash =
-                        Gap::error(format!("two generate blocks are named `{label}`, and the merge is not deep"));
-                    let block = layer.document.body.blocks_of("generate").find(|block| block.label() == &*label);
-                    return Err(block.into_iter().fold(clash, |gap, block| gap.at(|| layer.place(&block.span))));
+                if merged.contains_key(&label)
+                    && merge == Merge::Shallow
+                    && layer.includer.is_some()
+                {
+                    let clash = Gap::error(format!(
+                        "two generate blocks are named `{label}`, and the merge is not deep"
+                    ));
+                    let block = layer
+                        .document
+                        .body
+                        .blocks_of("generate")
+                        .find(|block| block.label() == &*label);
+                    return Err(block
+                        .into_iter()
+                        .fold(clash, |gap, block| gap.at(|| layer.place(&block.span))));
                 }
                 merged.entry(label).or_insert(generated);
             }
@@ -141,7 +203,9 @@ impl Run<'_> {
     /// An argument of a `generate` block, unless it is absent or null.
     pub fn generated_argument(&self, generated: &Generated, name: &str) -> Option<Outcome> {
         match generated {
-            Generated::Block(scope, index) => self.argument(scope, &scope.document.body.blocks[*index].body, name),
+            Generated::Block(scope, index) => {
+                self.argument(scope, &scope.document.body.blocks[*index].body, name)
+            }
             Generated::Object(object) => field(object, name).map(|value| value.known()),
         }
     }
@@ -155,13 +219,16 @@ pub fn merge_values(weaker: &Value, stronger: &Value, deep: bool) -> Value {
             let mut fields = under.content.clone();
             for (name, value) in &over.content {
                 let below = fields.get(name).filter(|_| deep);
-                fields.insert(name.clone(), below.map_or(value.clone(), |below| merge_values(below, value, deep)));
+                fields.insert(
+                    name.clone(),
+                    below.map_or(value.clone(), |below| merge_values(below, value, deep)),
+                );
             }
             Value::deferred(Value::object(fields))
         }
-        (Value::Sequence(_, under), Value::Sequence(_, over)) => {
-            Value::deferred(Value::tuple([&under.content[..], &over.content[..]].concat()))
-        }
+        (Value::Sequence(_, under), Value::Sequence(_, over)) => Value::deferred(Value::tuple(
+            [&under.content[..], &over.content[..]].concat(),
+        )),
         (Value::Gap(gap), Value::Mapping(_, over)) if !deep => {
             Value::Gap(gap.clone().opaque().with_fields(over.content.clone()))
         }

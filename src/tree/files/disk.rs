@@ -72,9 +72,14 @@ impl Disk {
                 listing.push((entry.file_name().into(), listed));
             }
             if entry.depth() > 0 && listed != Listed::Plain(Entry::Folder) {
-                self.linked_folders
-                    .extend((listed == Listed::Special && entry.path().is_dir()).then(|| entry.into_path()));
-            } else if entry.depth() > 0 && SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name) {
+                self.linked_folders.extend(
+                    (listed == Listed::Special && entry.path().is_dir()).then(|| entry.into_path()),
+                );
+            } else if entry.depth() > 0
+                && SKIPPED_FOLDERS
+                    .iter()
+                    .any(|name| entry.file_name() == *name)
+            {
                 if entry.depth() < depth {
                     walk.skip_current_dir();
                 }
@@ -100,9 +105,13 @@ impl Disk {
         for path in paths.iter().map(|path| root.join(path)) {
             let mut listed = Listed::Hidden;
             for path in path.ancestors().take_while(|path| *path != root) {
-                let Some((folder, name)) = path.parent().zip(path.file_name()) else { break };
+                let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+                    break;
+                };
                 let listing = self.folders.entry(folder.into()).or_default();
-                let Err(place) = listing.binary_search_by(|(other, _)| (**other).cmp(name)) else { break };
+                let Err(place) = listing.binary_search_by(|(other, _)| (**other).cmp(name)) else {
+                    break;
+                };
                 listing.insert(place, (name.into(), listed));
                 listed = Listed::Plain(Entry::Folder);
             }
@@ -112,15 +121,22 @@ impl Disk {
 
     /// Every folder that was walked, with the names in it.
     pub fn folders(&self) -> impl Iterator<Item = (&Path, impl Iterator<Item = &str> + Clone)> {
-        self.folders
-            .iter()
-            .map(|(folder, listing)| (Path::new(folder), listing.iter().filter_map(|(name, _)| name.to_str())))
+        self.folders.iter().map(|(folder, listing)| {
+            (
+                Path::new(folder),
+                listing.iter().filter_map(|(name, _)| name.to_str()),
+            )
+        })
     }
 
     /// `None` if the walk says that there is no such thing.
     fn listed(&self, path: &Path) -> Option<Listed> {
-        let listing = path.parent().and_then(|folder| self.folders.get(folder.as_os_str()));
-        let Some((listing, name)) = listing.zip(path.file_name()) else { return Some(Listed::Special) };
+        let listing = path
+            .parent()
+            .and_then(|folder| self.folders.get(folder.as_os_str()));
+        let Some((listing, name)) = listing.zip(path.file_name()) else {
+            return Some(Listed::Special);
+        };
         match listing.binary_search_by(|(other, _)| (**other).cmp(name)) {
             Ok(place) => Some(listing[place].1),
             // Where the file system ignores case, another spelling finds the file too.
@@ -133,9 +149,13 @@ impl Files for Disk {
     fn entry(&self, path: &Path) -> Option<Entry> {
         match self.listed(path)? {
             Listed::Plain(entry) => Some(entry),
-            Listed::Special => {
-                fs::metadata(path).ok().map(|facts| if facts.is_dir() { Entry::Folder } else { Entry::File })
-            }
+            Listed::Special => fs::metadata(path).ok().map(|facts| {
+                if facts.is_dir() {
+                    Entry::Folder
+                } else {
+                    Entry::File
+                }
+            }),
             Listed::Hidden => self.hidden.as_ref()?.entry(path),
         }
     }
@@ -145,25 +165,51 @@ impl Files for Disk {
             (Some(Listed::Hidden), Some(source)) => return source.read(path),
             (Some(Listed::Plain(Entry::File)), _) => {}
             // Merely opening a pipe would wait for a writer.
-            _ if !fs::metadata(path)?.is_file() => return Err(io::Error::other("it is not a regular file")),
+            _ if !fs::metadata(path)?.is_file() => {
+                return Err(io::Error::other("it is not a regular file"));
+            }
             _ => {}
         }
         let mut bytes = Vec::with_capacity(4096);
-        File::open(path)?.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > FILE_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.into()) }
+        File::open(path)?
+            .take(FILE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
+        if bytes.len() > FILE_BYTES {
+            Err(io::ErrorKind::FileTooLarge.into())
+        } else {
+            Ok(bytes.into())
+        }
     }
 
     fn list(&self, folder: &Path) -> Vec<(String, Entry)> {
         let describe = |name: &OsStr, listed: Listed| match listed {
             Listed::Plain(entry) => Some((name.to_str()?.into(), entry)),
-            _ => self.is_file(&folder.join(name)).then_some((name.to_str()?.into(), Entry::File)),
+            _ => self
+                .is_file(&folder.join(name))
+                .then_some((name.to_str()?.into(), Entry::File)),
         };
         if let Some(listing) = self.folders.get(folder.as_os_str()) {
-            return listing.iter().filter_map(|(name, listed)| describe(name, *listed)).collect();
+            return listing
+                .iter()
+                .filter_map(|(name, listed)| describe(name, *listed))
+                .collect();
         }
-        let entries = WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
-        let listed = |is_folder: bool| if is_folder { Listed::Plain(Entry::Folder) } else { Listed::Special };
-        entries.filter_map(|entry| describe(entry.file_name(), listed(entry.file_type().is_dir()))).collect()
+        let entries = WalkDir::new(folder)
+            .min_depth(1)
+            .max_depth(1)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        let listed = |is_folder: bool| {
+            if is_folder {
+                Listed::Plain(Entry::Folder)
+            } else {
+                Listed::Special
+            }
+        };
+        entries
+            .filter_map(|entry| describe(entry.file_name(), listed(entry.file_type().is_dir())))
+            .collect()
     }
 
     fn origin<'a>(&self, path: &'a Path) -> Cow<'a, Path> {

@@ -45,11 +45,16 @@ pub fn relative_name(from: &Path, to: &Path) -> String {
         Ok(below) => Cow::from(below),
         Err(_) => pathdiff::diff_paths(to, from).map_or(to.into(), Cow::from),
     };
-    if relative.as_os_str().is_empty() { ".".into() } else { slashed(&relative) }
+    if relative.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        slashed(&relative)
+    }
 }
 
 pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The folder around a file.

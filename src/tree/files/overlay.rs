@@ -16,14 +16,26 @@ pub struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn new(base: &'a dyn Files, copies: FxHashMap<PathBuf, PathBuf>) -> Self {
-        let above_copies = copies.keys().flat_map(|folder| folder.ancestors().skip(1)).map(PathBuf::from).collect();
-        Self { base, copies, above_copies }
+        let above_copies = copies
+            .keys()
+            .flat_map(|folder| folder.ancestors().skip(1))
+            .map(PathBuf::from)
+            .collect();
+        Self {
+            base,
+            copies,
+            above_copies,
+        }
     }
 
     fn translate<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
         let copied = path.ancestors().find_map(|folder| {
             let (source, rest) = (self.copies.get(folder)?, path.strip_prefix(folder).ok()?);
-            Some(if rest.as_os_str().is_empty() { source.clone() } else { source.join(rest) })
+            Some(if rest.as_os_str().is_empty() {
+                source.clone()
+            } else {
+                source.join(rest)
+            })
         });
         copied.map_or(path.into(), Cow::from)
     }
@@ -31,7 +43,11 @@ impl<'a> Overlay<'a> {
 
 impl Files for Overlay<'_> {
     fn entry(&self, path: &Path) -> Option<Entry> {
-        if self.above_copies.contains(path) { Some(Entry::Folder) } else { self.base.entry(&self.translate(path)) }
+        if self.above_copies.contains(path) {
+            Some(Entry::Folder)
+        } else {
+            self.base.entry(&self.translate(path))
+        }
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {

@@ -19,8 +19,7 @@ use tempfile::TempDir;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_tgorphan");
 pub const BUCKET: &str = "acme-state";
 pub const INCLUDE: &str = "include \"root\" {\n  path = find_in_parent_folders(\"root.hcl\")\n}\n";
-pub const LOCK: &str =
-    r#"{"ID": "x", "Operation": "OperationTypeApply", "Who": "ci@runner", "Created": "2026-01-01T00:00:00Z"}"#;
+pub const LOCK: &str = r#"{"ID": "x", "Operation": "OperationTypeApply", "Who": "ci@runner", "Created": "2026-01-01T00:00:00Z"}"#;
 
 pub fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -67,7 +66,10 @@ pub fn state(pools: &[&str]) -> String {
 }
 
 pub fn copy_folder(from: &Path, to: &Path) {
-    for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
+    for entry in walkdir::WalkDir::new(from)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
     {
         let copy = to.join(entry.relative_path());
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
@@ -79,7 +81,10 @@ pub fn copy_folder(from: &Path, to: &Path) {
 pub fn wait_until(mut condition: impl FnMut() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -94,7 +99,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -106,8 +115,16 @@ impl Ran {
     /// On either stream, however the lines were wrapped.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        let all = format!("{} {}", self.out, self.err).split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(all.contains(text), "no {text:?} in\n{}\n{}", self.out, self.err);
+        let all = format!("{} {}", self.out, self.err)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        assert!(
+            all.contains(text),
+            "no {text:?} in\n{}\n{}",
+            self.out,
+            self.err
+        );
         self
     }
 
@@ -116,11 +133,13 @@ impl Ran {
     pub fn json(&self) -> Value {
         static SCHEMA: LazyLock<jsonschema::Validator> = LazyLock::new(|| {
             jsonschema::validator_for(
-                &serde_json::from_slice(&fs::read(project_file("docs/schema.json")).unwrap()).unwrap(),
+                &serde_json::from_slice(&fs::read(project_file("docs/schema.json")).unwrap())
+                    .unwrap(),
             )
             .unwrap()
         });
-        let json = serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.out, self.err));
+        let json = serde_json::from_str(&self.out)
+            .unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.out, self.err));
         assert!(SCHEMA.is_valid(&json), "the schema does not allow {json:#}");
         json
     }
@@ -141,7 +160,10 @@ impl Scene {
         let (scratch, gcs) = (TempDir::new().unwrap(), Gcs::start());
         let folder = |name: &str| {
             fs::create_dir(scratch.path().join(name)).unwrap();
-            dunce::canonicalize(scratch.path().join(name)).unwrap().display().to_string()
+            dunce::canonicalize(scratch.path().join(name))
+                .unwrap()
+                .display()
+                .to_string()
         };
         let fixed = [
             ("GOOGLE_OAUTH_ACCESS_TOKEN", "dummy"),
@@ -169,7 +191,13 @@ impl Scene {
             .map(|(name, value)| (name.into(), value))
             .collect();
         gcs.server().store.create_bucket(BUCKET, true).unwrap();
-        let scene = Self { repo: folder("repo").into(), cwd: String::new(), env, gcs, scratch };
+        let scene = Self {
+            repo: folder("repo").into(),
+            cwd: String::new(),
+            env,
+            gcs,
+            scratch,
+        };
         scene.git("init -q -b main");
         scene
     }
@@ -177,8 +205,14 @@ impl Scene {
     /// With a root.hcl that keeps each unit's state under `live/`.
     pub fn new() -> Self {
         let scene = Self::bare();
-        scene.write("root.hcl", &root_config("live/${path_relative_to_include()}"));
-        scene.write(".gitignore", ".terragrunt-cache\n.terragrunt-stack\n.terraform*\nbackend.tf\n");
+        scene.write(
+            "root.hcl",
+            &root_config("live/${path_relative_to_include()}"),
+        );
+        scene.write(
+            ".gitignore",
+            ".terragrunt-cache\n.terragrunt-stack\n.terraform*\nbackend.tf\n",
+        );
         scene
     }
 
@@ -200,7 +234,11 @@ impl Scene {
 
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
-        Ran::of(&mut self.command("git", arguments)).exits(0).out.trim().into()
+        Ran::of(&mut self.command("git", arguments))
+            .exits(0)
+            .out
+            .trim()
+            .into()
     }
 
     pub fn commit(&self) -> String {
@@ -217,14 +255,22 @@ impl Scene {
     /// Commits units, each with a module of its own.
     pub fn units(&self, paths: &[&str]) -> String {
         for path in paths {
-            let module = format!("terraform {{\n  source = \"tfr:///acme/{}/x\"\n}}\n", uuid::Uuid::new_v4());
-            self.write(&format!("{path}/terragrunt.hcl"), &format!("{INCLUDE}{module}"));
+            let module = format!(
+                "terraform {{\n  source = \"tfr:///acme/{}/x\"\n}}\n",
+                uuid::Uuid::new_v4()
+            );
+            self.write(
+                &format!("{path}/terragrunt.hcl"),
+                &format!("{INCLUDE}{module}"),
+            );
         }
         self.commit()
     }
 
     pub fn delete(&self, paths: &[&str]) -> String {
-        paths.iter().for_each(|path| fs::remove_dir_all(self.repo.join(path)).unwrap());
+        paths
+            .iter()
+            .for_each(|path| fs::remove_dir_all(self.repo.join(path)).unwrap());
         self.commit()
     }
 
@@ -236,8 +282,16 @@ impl Scene {
 
     /// Goes on in a clone of the repository.
     pub fn clone_with(&mut self, flags: &str) {
-        let clone = self.scratch.path().join(uuid::Uuid::new_v4().to_string()).join("repo");
-        self.git(&format!("clone -q {flags} 'file://{}' '{}'", self.repo.display(), clone.display()));
+        let clone = self
+            .scratch
+            .path()
+            .join(uuid::Uuid::new_v4().to_string())
+            .join("repo");
+        self.git(&format!(
+            "clone -q {flags} 'file://{}' '{}'",
+            self.repo.display(),
+            clone.display()
+        ));
         self.repo = clone;
     }
 
@@ -247,7 +301,9 @@ impl Scene {
 
     /// Gives each unit a state with one resource of its own.
     pub fn deployed(&self, units: &[&str]) {
-        units.iter().for_each(|unit| drop(self.put(&key(unit), &state(&[unit]))));
+        units
+            .iter()
+            .for_each(|unit| drop(self.put(&key(unit), &state(&[unit]))));
     }
 
     pub fn everything(&self) -> BTreeMap<String, String> {
@@ -260,7 +316,10 @@ impl Scene {
 
     /// The names of all objects but the backups.
     pub fn names(&self) -> Vec<String> {
-        self.everything().into_keys().filter(|name| !name.ends_with(".backup")).collect()
+        self.everything()
+            .into_keys()
+            .filter(|name| !name.ends_with(".backup"))
+            .collect()
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
@@ -281,18 +340,28 @@ impl Scene {
     #[track_caller]
     pub fn findings(&self, fields: &str) -> Vec<String> {
         let line = |finding: &Value| {
-            let name =
-                finding["address"].as_str().unwrap().trim_start_matches("gs://acme-state/").trim_start_matches("live/");
-            let values = fields
-                .split_whitespace()
-                .map(|field| finding[field].as_str().map_or(finding[field].to_string(), String::from));
+            let name = finding["address"]
+                .as_str()
+                .unwrap()
+                .trim_start_matches("gs://acme-state/")
+                .trim_start_matches("live/");
+            let values = fields.split_whitespace().map(|field| {
+                finding[field]
+                    .as_str()
+                    .map_or(finding[field].to_string(), String::from)
+            });
             [name.trim_end_matches("/default.tfstate").to_string()]
                 .into_iter()
                 .chain(values)
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        self.json("plan")["findings"].as_array().unwrap().iter().map(line).collect()
+        self.json("plan")["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// Asserts that this guard refuses, and that the bucket is as it was.

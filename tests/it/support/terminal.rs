@@ -18,8 +18,15 @@ impl Scene {
     pub fn on_terminal(&self, arguments: &str) -> Terminal {
         let (pty, other_end) = pty_process::blocking::open().unwrap();
         pty.resize(pty_process::Size::new(24, 80)).unwrap();
-        let command = Command::new(BINARY).args(shlex::split(arguments).unwrap()).current_dir(&self.repo);
-        let child = command.env_clear().envs(&self.env).env("TERM", "xterm").spawn(other_end).unwrap();
+        let command = Command::new(BINARY)
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.repo);
+        let child = command
+            .env_clear()
+            .envs(&self.env)
+            .env("TERM", "xterm")
+            .spawn(other_end)
+            .unwrap();
         let (pty, screen) = (Arc::new(pty), Arc::new(Mutex::new(Vec::new())));
         let (from, to) = (pty.clone(), screen.clone());
         let reader = std::thread::spawn(move || {
@@ -28,7 +35,12 @@ impl Scene {
                 to.lock().unwrap().extend(&buffer[..length]);
             }
         });
-        Terminal { pty, child, screen, reader }
+        Terminal {
+            pty,
+            child,
+            screen,
+            reader,
+        }
     }
 }
 

@@ -38,7 +38,10 @@ pub type Fault = Box<dyn FnMut(usize, &Logged, &mut Store) -> Option<Effect> + S
 
 impl Gcs {
     /// Replaces the fault, and starts the log again.
-    pub fn inject(&self, fault: impl FnMut(usize, &Logged, &mut Store) -> Option<Effect> + Send + 'static) {
+    pub fn inject(
+        &self,
+        fault: impl FnMut(usize, &Logged, &mut Store) -> Option<Effect> + Send + 'static,
+    ) {
         let mut server = self.server();
         server.fault = Some(Box::new(fault));
         server.requests.clear();
@@ -69,15 +72,28 @@ impl Server {
             authorization: self.authorization.clone(),
             hung: false,
         };
-        let effect = self.fault.as_mut().and_then(|fault| fault(self.requests.len(), &logged, &mut self.store));
-        self.requests.push(Logged { hung: matches!(effect, Some(Effect::Hang { .. })), ..logged });
+        let effect = self
+            .fault
+            .as_mut()
+            .and_then(|fault| fault(self.requests.len(), &logged, &mut self.store));
+        self.requests.push(Logged {
+            hung: matches!(effect, Some(Effect::Hang { .. })),
+            ..logged
+        });
         match effect {
             None => action(&mut self.store, target),
             Some(Effect::Refuse(status)) => Err(error(status, "Injected fault.")),
             Some(Effect::Hang { after: false }) => Err(error(HANG, "")),
             Some(effect) => {
                 let _lost = action(&mut self.store, target);
-                Err(error(if matches!(effect, Effect::LoseReply) { 503 } else { HANG }, "The reply was lost."))
+                Err(error(
+                    if matches!(effect, Effect::LoseReply) {
+                        503
+                    } else {
+                        HANG
+                    },
+                    "The reply was lost.",
+                ))
             }
         }
     }

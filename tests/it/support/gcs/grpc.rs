@@ -20,12 +20,19 @@ pub fn handle(server: &mut Server, request: &Request, method: &str) -> Result<Re
         "GetObject" => get(server, Message::decode(message)?)?.encode_to_vec(),
         "RewriteObject" => rewrite(server, Message::decode(message)?)?.encode_to_vec(),
         "DeleteObject" => delete(server, Message::decode(message)?)?.encode_to_vec(),
-        _ => return Err(error(501, format!("this server does not implement {method}."))),
+        _ => {
+            return Err(error(
+                501,
+                format!("this server does not implement {method}."),
+            ));
+        }
     };
     let frame = [&[0][..], &(answer.len() as u32).to_be_bytes(), &answer].concat();
     let trailers = HeaderMap::from_iter([("grpc-status".parse()?, 0.into())]);
     let body = Full::from(frame).with_trailers(async { Some(Ok(trailers)) });
-    Ok(Builder::new().header("content-type", "application/grpc").body(body.boxed())?)
+    Ok(Builder::new()
+        .header("content-type", "application/grpc")
+        .body(body.boxed())?)
 }
 
 pub fn error_reply(Error { status, message }: Error) -> Result<Response> {
@@ -48,24 +55,40 @@ pub fn error_reply(Error { status, message }: Error) -> Result<Response> {
     let head = Builder::new()
         .header("content-type", "application/grpc")
         .header("grpc-status", code)
-        .header("grpc-message", utf8_percent_encode(&message, NON_ALPHANUMERIC).to_string());
+        .header(
+            "grpc-message",
+            utf8_percent_encode(&message, NON_ALPHANUMERIC).to_string(),
+        );
     Ok(head.body(Full::default().boxed())?)
 }
 
 fn target(bucket: &str, name: &str, generation: i64, if_generation: Option<i64>) -> Result<Target> {
     let malformed = || error(400, format!("A bucket's name must start with {BUCKETS}"));
     let target = Target::new(bucket.strip_prefix(BUCKETS).ok_or_else(malformed)?, name);
-    Ok(Target { generation: (generation != 0).then_some(generation), if_generation, ..target })
+    Ok(Target {
+        generation: (generation != 0).then_some(generation),
+        if_generation,
+        ..target
+    })
 }
 
 fn get_bucket(server: &mut Server, call: proto::GetBucketRequest) -> Result<proto::Bucket> {
     let target = target(&call.name, "", 0, None)?;
     let get = |store: &mut Store, _: &_| Ok(store.bucket(&target.bucket)?.versioning);
-    let versioning = Some(proto::Versioning { enabled: server.perform("bucket", &target, get)? });
-    Ok(proto::Bucket { name: call.name, bucket_id: target.bucket, versioning })
+    let versioning = Some(proto::Versioning {
+        enabled: server.perform("bucket", &target, get)?,
+    });
+    Ok(proto::Bucket {
+        name: call.name,
+        bucket_id: target.bucket,
+        versioning,
+    })
 }
 
-fn list(server: &mut Server, call: proto::ListObjectsRequest) -> Result<proto::ListObjectsResponse> {
+fn list(
+    server: &mut Server,
+    call: proto::ListObjectsRequest,
+) -> Result<proto::ListObjectsResponse> {
     let query = Query {
         prefix: &call.prefix,
         delimiter: &call.delimiter,
@@ -77,7 +100,9 @@ fn list(server: &mut Server, call: proto::ListObjectsRequest) -> Result<proto::L
         versions: call.versions,
     };
     let target = target(&call.parent, &call.prefix, 0, None)?;
-    let page = server.perform("list", &target, |store, _| store.list(&target.bucket, &query))?;
+    let page = server.perform("list", &target, |store, _| {
+        store.list(&target.bucket, &query)
+    })?;
     Ok(proto::ListObjectsResponse {
         objects: page.objects.into_iter().map(resource).collect(),
         prefixes: page.prefixes,
@@ -87,30 +112,57 @@ fn list(server: &mut Server, call: proto::ListObjectsRequest) -> Result<proto::L
 
 fn get(server: &mut Server, call: proto::GetObjectRequest) -> Result<proto::Object> {
     let params = call.params.unwrap_or_default();
-    let target = target(&call.bucket, &call.object, call.generation, call.if_generation_match)?
-        .keyed(&params.key, &params.key_sha256)?;
+    let target = target(
+        &call.bucket,
+        &call.object,
+        call.generation,
+        call.if_generation_match,
+    )?
+    .keyed(&params.key, &params.key_sha256)?;
     server.perform("stat", &target, Store::stat).map(resource)
 }
 
 fn delete(server: &mut Server, call: proto::DeleteObjectRequest) -> Result<()> {
-    let target = target(&call.bucket, &call.object, call.generation, call.if_generation_match)?;
+    let target = target(
+        &call.bucket,
+        &call.object,
+        call.generation,
+        call.if_generation_match,
+    )?;
     server.perform("delete", &target, Store::delete)
 }
 
-fn rewrite(server: &mut Server, call: proto::RewriteObjectRequest) -> Result<proto::RewriteResponse> {
+fn rewrite(
+    server: &mut Server,
+    call: proto::RewriteObjectRequest,
+) -> Result<proto::RewriteResponse> {
     let (generation, condition) = (call.source_generation, call.if_source_generation_match);
-    let from = target(&call.source_bucket, &call.source_object, generation, condition)?
-        .keyed(&call.source_key, &call.source_key_sha256)?;
+    let from = target(
+        &call.source_bucket,
+        &call.source_object,
+        generation,
+        condition,
+    )?
+    .keyed(&call.source_key, &call.source_key_sha256)?;
     let params = call.params.unwrap_or_default();
-    let to = target(&call.destination_bucket, &call.destination_name, 0, call.if_generation_match)?
-        .keyed(&params.key, &params.key_sha256)?;
+    let to = target(
+        &call.destination_bucket,
+        &call.destination_name,
+        0,
+        call.if_generation_match,
+    )?
+    .keyed(&params.key, &params.key_sha256)?;
     let kms_key_name = call.destination_kms_key;
     if kms_key_name.contains("/cryptoKeyVersions/") {
         return Err(error(400, "A key is needed here, not one of its versions."));
     }
-    let attributes =
-        call.destination.map(|to| Attributes { content_type: to.content_type, metadata: to.metadata, kms_key_name });
-    let copy = |store: &mut Store, to: &_| store.rewrite(&from, to, attributes, &call.rewrite_token);
+    let attributes = call.destination.map(|to| Attributes {
+        content_type: to.content_type,
+        metadata: to.metadata,
+        kms_key_name,
+    });
+    let copy =
+        |store: &mut Store, to: &_| store.rewrite(&from, to, attributes, &call.rewrite_token);
     let step = server.perform("rewrite", &to, copy)?;
     Ok(proto::RewriteResponse {
         total_bytes_rewritten: step.copied as i64,
@@ -122,8 +174,14 @@ fn rewrite(server: &mut Server, call: proto::RewriteObjectRequest) -> Result<pro
 }
 
 fn resource(object: Object) -> proto::Object {
-    let checksums = |(crc32c, md5)| proto::Checksums { crc32c: Some(crc32c), md5_hash: Vec::from(md5) };
-    let encryption = |key_sha256| proto::CustomerEncryption { algorithm: "AES256".into(), key_sha256 };
+    let checksums = |(crc32c, md5)| proto::Checksums {
+        crc32c: Some(crc32c),
+        md5_hash: Vec::from(md5),
+    };
+    let encryption = |key_sha256| proto::CustomerEncryption {
+        algorithm: "AES256".into(),
+        key_sha256,
+    };
     proto::Object {
         name: object.name,
         bucket: format!("{BUCKETS}{}", object.bucket),

@@ -26,7 +26,9 @@ pub fn handle(server: &mut Server, request: &Request) -> Result<Response> {
     match (request.head.method.as_str(), &path[..]) {
         ("POST", ["storage", "v1", "b"]) => {
             let body: Value = serde_json::from_slice(&request.body)?;
-            let name = body["name"].as_str().ok_or_else(|| error(400, "A bucket needs a name."))?;
+            let name = body["name"]
+                .as_str()
+                .ok_or_else(|| error(400, "A bucket needs a name."))?;
             let versioning = body["versioning"] == true || body["versioning"]["enabled"] == true;
             let create = |store: &mut Store, _: &_| store.create_bucket(name, versioning);
             server.perform("bucket", &Target::new(name, ""), create)?;
@@ -37,27 +39,51 @@ pub fn handle(server: &mut Server, request: &Request) -> Result<Response> {
             bucket_reply(name, server.perform("bucket", &Target::new(name, ""), get)?)
         }
         ("GET", ["storage", "v1", "b", bucket, "o"]) => list(server, request, bucket),
-        ("GET", ["storage", "v1", "b", bucket, "o", name] | ["download", "storage", "v1", "b", bucket, "o", name]) => {
+        (
+            "GET",
+            ["storage", "v1", "b", bucket, "o", name]
+            | ["download", "storage", "v1", "b", bucket, "o", name],
+        ) => {
             let target = target(request, bucket, name)?;
             match request.param("alt") {
                 "media" => media(server.perform("read", &target, Store::read)?),
-                _ => reply(200, resource(&server.perform("stat", &target, Store::stat)?)),
+                _ => reply(
+                    200,
+                    resource(&server.perform("stat", &target, Store::stat)?),
+                ),
             }
         }
         ("DELETE", ["storage", "v1", "b", bucket, "o", name]) => {
             server.perform("delete", &target(request, bucket, name)?, Store::delete)?;
             respond(Builder::new().status(204), "")
         }
-        ("POST", ["storage", "v1", "b", bucket, "o", name, "rewriteTo", "b", to_bucket, "o", to]) => {
+        (
+            "POST",
+            [
+                "storage",
+                "v1",
+                "b",
+                bucket,
+                "o",
+                name,
+                "rewriteTo",
+                "b",
+                to_bucket,
+                "o",
+                to,
+            ],
+        ) => {
             let mut from = keyed(Target::new(bucket, name), request, "x-goog-copy-source")?;
             from.generation = request.number("sourceGeneration")?;
             from.if_generation = request.number("ifSourceGenerationMatch")?;
             rewrite(server, request, &from, &target(request, to_bucket, to)?)
         }
-        ("POST" | "PUT", ["upload", "storage", "v1", "b", bucket, "o"]) => match request.number("upload_id")? {
-            Some(id) => continue_upload(server, request, id),
-            None => upload(server, request, bucket),
-        },
+        ("POST" | "PUT", ["upload", "storage", "v1", "b", bucket, "o"]) => {
+            match request.number("upload_id")? {
+                Some(id) => continue_upload(server, request, id),
+                None => upload(server, request, bucket),
+            }
+        }
         ("GET", [bucket, name @ ..]) if *bucket != "storage" && !name.is_empty() => {
             let mut target = target(request, bucket, &name.join("/"))?;
             if let Some(condition) = request.head.headers.get("x-goog-if-generation-match") {
@@ -108,7 +134,9 @@ fn rewrite(server: &mut Server, request: &Request, from: &Target, to: &Target) -
     let given: Attributes = serde_json::from_slice(or_empty_object(&request.body))?;
     let attributes = Some(given).filter(|a| !a.content_type.is_empty() || !a.metadata.is_empty());
     let token = request.param("rewriteToken");
-    let step = server.perform("rewrite", to, |store, to| store.rewrite(from, to, attributes, token))?;
+    let step = server.perform("rewrite", to, |store, to| {
+        store.rewrite(from, to, attributes, token)
+    })?;
     let body = json!({
         "kind": "storage#rewriteResponse",
         "totalBytesRewritten": step.copied.to_string(),
@@ -126,17 +154,35 @@ fn upload(server: &mut Server, request: &Request, bucket: &str) -> Result<Respon
         "media" => (Bytes::new(), request.body.clone()),
         "multipart" => multipart(request).ok_or_else(|| error(400, "Malformed multipart body."))?,
         "resumable" => (request.body.clone(), Bytes::new()),
-        _ => return Err(error(400, "uploadType must be media, multipart or resumable.")),
+        _ => {
+            return Err(error(
+                400,
+                "uploadType must be media, multipart or resumable.",
+            ));
+        }
     };
     let description: Value = serde_json::from_slice(or_empty_object(&description))?;
-    let name = request.query.get("name").map(String::as_str).or(description["name"].as_str());
+    let name = request
+        .query
+        .get("name")
+        .map(String::as_str)
+        .or(description["name"].as_str());
     let target = target(request, bucket, name.unwrap_or_default())?;
     let mut attributes: Attributes = serde_json::from_value(description)?;
     if kind == "resumable" {
         // The official Rust client leaves the port out of `Host`, so use the bound address.
-        let (address, path, id) = (&server.address, request.head.uri.path(), server.uploads.len());
+        let (address, path, id) = (
+            &server.address,
+            request.head.uri.path(),
+            server.uploads.len(),
+        );
         let location = format!("http://{address}{path}?uploadType=resumable&upload_id={id}");
-        server.uploads.push(Upload { target, attributes, received: Vec::new(), finished: None });
+        server.uploads.push(Upload {
+            target,
+            attributes,
+            received: Vec::new(),
+            finished: None,
+        });
         return respond(Builder::new().header("location", location), "");
     } else if kind == "media" {
         attributes.content_type = request.header("content-type").into();
@@ -147,9 +193,16 @@ fn upload(server: &mut Server, request: &Request, bucket: &str) -> Result<Respon
 
 /// The first two parts of a `multipart/related` body: the description and the data.
 fn multipart(request: &Request) -> Option<(Bytes, Bytes)> {
-    let boundary = request.header("content-type").split_once("boundary=")?.1.split(';').next()?;
+    let boundary = request
+        .header("content-type")
+        .split_once("boundary=")?
+        .1
+        .split(';')
+        .next()?;
     let delimiter = format!("\r\n--{}", boundary.trim_matches('"'));
-    let find = |needle: &str, from: usize| memmem::find(&request.body[from..], needle.as_bytes()).map(|at| from + at);
+    let find = |needle: &str, from: usize| {
+        memmem::find(&request.body[from..], needle.as_bytes()).map(|at| from + at)
+    };
     let part = |from| {
         let start = find("\r\n\r\n", from)? + 4;
         Some(start..find(&delimiter, start)?)
@@ -161,16 +214,28 @@ fn multipart(request: &Request) -> Option<(Bytes, Bytes)> {
 
 /// Takes a chunk or a status query. The chunk that completes the object is the logged `write`.
 fn continue_upload(server: &mut Server, request: &Request, id: usize) -> Result<Response> {
-    let upload = server.uploads.get_mut(id).ok_or_else(|| error(404, "No such upload."))?;
+    let upload = server
+        .uploads
+        .get_mut(id)
+        .ok_or_else(|| error(404, "No such upload."))?;
     if let Some(object) = &upload.finished {
         return reply(200, object.clone());
     }
     // `bytes FIRST-LAST/TOTAL`, where `*` is "unknown"; without the header, the whole object.
-    let range = request.header("content-range").strip_prefix("bytes ").unwrap_or("0-*/*");
-    let (span, total) = range.split_once('/').ok_or_else(|| error(400, "Bad Content-Range."))?;
+    let range = request
+        .header("content-range")
+        .strip_prefix("bytes ")
+        .unwrap_or("0-*/*");
+    let (span, total) = range
+        .split_once('/')
+        .ok_or_else(|| error(400, "Bad Content-Range."))?;
     let held = upload.received.len();
-    let first = span.split_once('-').map_or(Ok(held), |(first, _)| first.parse())?;
-    let repeated = held.checked_sub(first).ok_or_else(|| error(400, "The chunk leaves a gap."))?;
+    let first = span
+        .split_once('-')
+        .map_or(Ok(held), |(first, _)| first.parse())?;
+    let repeated = held
+        .checked_sub(first)
+        .ok_or_else(|| error(400, "The chunk leaves a gap."))?;
     let fresh = request.body.get(repeated..).unwrap_or_default();
     let size = held + fresh.len();
     if span.ends_with("-*") || total.parse() == Ok(size) {
@@ -178,7 +243,9 @@ fn continue_upload(server: &mut Server, request: &Request, id: usize) -> Result<
         let (target, attributes) = (upload.target.clone(), upload.attributes.clone());
         let mut finished = None;
         let result = server.perform("write", &target, |store, target| {
-            Ok(finished.insert(resource(&store.write(target, data, attributes)?)).clone())
+            Ok(finished
+                .insert(resource(&store.write(target, data, attributes)?))
+                .clone())
         });
         // A write whose response was lost has finished too.
         if finished.is_some() {
@@ -203,7 +270,8 @@ fn or_empty_object(body: &[u8]) -> &[u8] {
 
 fn resource(object: &Object) -> Value {
     let time = |time| jiff::Timestamp::try_from(time).unwrap().to_string();
-    let encryption = |hash| json!({"encryptionAlgorithm": "AES256", "keySha256": BASE64.encode(hash)});
+    let encryption =
+        |hash| json!({"encryptionAlgorithm": "AES256", "keySha256": BASE64.encode(hash)});
     compact(json!({
         "kind": "storage#object",
         "bucket": object.bucket,
@@ -232,8 +300,16 @@ fn compact(mut body: Value) -> Value {
 }
 
 fn media(object: Object) -> Result<Response> {
-    let Attributes { content_type, metadata, .. } = &object.attributes;
-    let content_type = if content_type.is_empty() { "application/octet-stream" } else { content_type };
+    let Attributes {
+        content_type,
+        metadata,
+        ..
+    } = &object.attributes;
+    let content_type = if content_type.is_empty() {
+        "application/octet-stream"
+    } else {
+        content_type
+    };
     let mut head = Builder::new()
         .header("content-type", content_type)
         .header("last-modified", httpdate::fmt_http_date(object.created))
@@ -256,15 +332,23 @@ fn media(object: Object) -> Result<Response> {
 }
 
 fn bucket_reply(name: &str, versioning: bool) -> Result<Response> {
-    reply(200, json!({"kind": "storage#bucket", "name": name, "versioning": {"enabled": versioning}}))
+    reply(
+        200,
+        json!({"kind": "storage#bucket", "name": name, "versioning": {"enabled": versioning}}),
+    )
 }
 
 pub fn error_reply(Error { status, message }: Error) -> Result<Response> {
-    reply(status, json!({"error": {"code": status, "message": message}}))
+    reply(
+        status,
+        json!({"error": {"code": status, "message": message}}),
+    )
 }
 
 pub fn reply(status: u16, body: Value) -> Result<Response> {
-    let head = Builder::new().status(status).header("content-type", "application/json");
+    let head = Builder::new()
+        .status(status)
+        .header("content-type", "application/json");
     respond(head, body.to_string())
 }
 

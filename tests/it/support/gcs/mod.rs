@@ -29,7 +29,10 @@ pub struct Error {
 }
 
 fn error(status: u16, message: impl Into<String>) -> Error {
-    Error { status, message: message.into() }
+    Error {
+        status,
+        message: message.into(),
+    }
 }
 
 /// Whatever fails to parse is the client's mistake.
@@ -68,7 +71,11 @@ impl Request {
     }
 
     fn header(&self, name: &str) -> &str {
-        self.head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.head
+            .headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 }
 
@@ -77,15 +84,30 @@ pub fn serve<F>(answer: impl Fn(Request) -> F + Clone + Send + Sync + 'static) -
 where
     F: Future<Output = Response> + Send + 'static,
 {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let address = listener.local_addr().unwrap().to_string();
     let service = hyper::service::service_fn(move |request: hyper::Request<Incoming>| {
         let answer = answer.clone();
         async move {
             let (head, body) = request.into_parts();
-            let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-            Ok::<_, hyper::Error>(answer(Request { head, query, body: body.collect().await?.to_bytes() }).await)
+            let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
+                .into_owned()
+                .collect();
+            Ok::<_, hyper::Error>(
+                answer(Request {
+                    head,
+                    query,
+                    body: body.collect().await?.to_bytes(),
+                })
+                .await,
+            )
         }
     });
     runtime.spawn(async move {
@@ -93,7 +115,9 @@ where
             let service = service.clone();
             tokio::spawn(async move {
                 stream.set_nodelay(true)?;
-                auto::Builder::new(TokioExecutor::new()).serve_connection(TokioIo::new(stream), service).await
+                auto::Builder::new(TokioExecutor::new())
+                    .serve_connection(TokioIo::new(stream), service)
+                    .await
             });
         }
     });
@@ -109,7 +133,11 @@ async fn answer(server: Arc<Mutex<Server>>, request: Request) -> Response {
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
-    let grpc_method = request.head.uri.path().strip_prefix("/google.storage.v2.Storage/");
+    let grpc_method = request
+        .head
+        .uri
+        .path()
+        .strip_prefix("/google.storage.v2.Storage/");
     let result = {
         let mut server = server.lock().unwrap();
         server.authorization = request.header("authorization").into();
@@ -119,7 +147,10 @@ async fn answer(server: Arc<Mutex<Server>>, request: Request) -> Response {
         }
     };
     match result {
-        Err(Error { status: faults::HANG, .. }) => std::future::pending().await,
+        Err(Error {
+            status: faults::HANG,
+            ..
+        }) => std::future::pending().await,
         Err(error) if grpc_method.is_some() => grpc::error_reply(error).unwrap(),
         result => result.or_else(json::error_reply).unwrap(),
     }
@@ -137,7 +168,11 @@ impl Gcs {
         let shared = server.clone();
         let (runtime, address) = serve(move |request| answer(shared.clone(), request));
         server.lock().unwrap().address = address.clone();
-        Self { url: format!("http://{address}"), server, _runtime: runtime }
+        Self {
+            url: format!("http://{address}"),
+            server,
+            _runtime: runtime,
+        }
     }
 
     pub fn server(&self) -> MutexGuard<'_, Server> {
@@ -147,11 +182,25 @@ impl Gcs {
     /// Makes the bucket too, if need be.
     pub fn put(&self, bucket: &str, name: &str, text: &str) -> Object {
         let _ = self.server().store.create_bucket(bucket, true);
-        self.server().store.write(&Target::new(bucket, name), text.to_string().into(), Attributes::default()).unwrap()
+        self.server()
+            .store
+            .write(
+                &Target::new(bucket, name),
+                text.to_string().into(),
+                Attributes::default(),
+            )
+            .unwrap()
     }
 
     pub fn objects(&self, bucket: &str) -> BTreeMap<String, Object> {
         let mut server = self.server();
-        server.store.bucket(bucket).unwrap().live.values().map(|object| (object.name.clone(), object.clone())).collect()
+        server
+            .store
+            .bucket(bucket)
+            .unwrap()
+            .live
+            .values()
+            .map(|object| (object.name.clone(), object.clone()))
+            .collect()
     }
 }

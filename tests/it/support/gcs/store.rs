@@ -44,7 +44,9 @@ impl Object {
         let problem = match (&self.key_sha256, key_sha256) {
             (stored, given) if stored == given => return Ok(self),
             (_, None) => "The target object is encrypted by a customer-supplied encryption key.",
-            (None, _) => "The target object is not encrypted by a customer-supplied encryption key.",
+            (None, _) => {
+                "The target object is not encrypted by a customer-supplied encryption key."
+            }
             _ => "The provided encryption key is incorrect.",
         };
         Err(error(400, problem))
@@ -63,7 +65,11 @@ pub struct Target {
 
 impl Target {
     pub fn new(bucket: &str, name: &str) -> Self {
-        Self { bucket: bucket.into(), name: name.into(), ..Self::default() }
+        Self {
+            bucket: bucket.into(),
+            name: name.into(),
+            ..Self::default()
+        }
     }
 
     /// Attaches a customer-supplied key; empty arguments mean that there is none.
@@ -71,14 +77,23 @@ impl Target {
         if key.len() == 32 && Sha256::digest(key)[..] == *sha256 {
             self.key_sha256 = Some(sha256.to_vec());
         } else if !key.is_empty() || !sha256.is_empty() {
-            return Err(error(400, "The encryption key is not 256 bits or does not match its hash."));
+            return Err(error(
+                400,
+                "The encryption key is not 256 bits or does not match its hash.",
+            ));
         }
         Ok(self)
     }
 
     fn require(&self, generation: i64) -> Result<()> {
-        if self.if_generation.is_some_and(|wanted| wanted != generation) {
-            return Err(error(412, "At least one of the pre-conditions you specified did not hold."));
+        if self
+            .if_generation
+            .is_some_and(|wanted| wanted != generation)
+        {
+            return Err(error(
+                412,
+                "At least one of the pre-conditions you specified did not hold.",
+            ));
         }
         Ok(())
     }
@@ -131,7 +146,13 @@ impl Bucket {
     fn remove(&mut self, key: Key, keep_noncurrent: bool) {
         self.all.remove(&key);
         if let Some(object) = self.live.remove(&key).filter(|_| keep_noncurrent) {
-            self.all.insert(key, Object { deleted: Some(SystemTime::now()), ..object });
+            self.all.insert(
+                key,
+                Object {
+                    deleted: Some(SystemTime::now()),
+                    ..object
+                },
+            );
         }
     }
 }
@@ -149,19 +170,37 @@ impl Store {
         if self.buckets.contains_key(name) {
             return Err(error(409, "The requested bucket name is not available."));
         }
-        self.buckets.insert(name.into(), Bucket { versioning, ..Bucket::default() });
+        self.buckets.insert(
+            name.into(),
+            Bucket {
+                versioning,
+                ..Bucket::default()
+            },
+        );
         Ok(())
     }
 
     pub fn bucket(&mut self, name: &str) -> Result<&mut Bucket> {
-        self.buckets.get_mut(name).ok_or_else(|| error(404, "The specified bucket does not exist."))
+        self.buckets
+            .get_mut(name)
+            .ok_or_else(|| error(404, "The specified bucket does not exist."))
     }
 
     fn find(&mut self, target: &Target) -> Result<Object> {
         let bucket = self.bucket(&target.bucket)?;
-        let generation = target.generation.unwrap_or_else(|| bucket.live_generation(&target.name));
-        let missing = || error(404, format!("No such object: {}/{}", target.bucket, target.name));
-        let object = bucket.all.get(&(target.name.clone().into(), generation)).ok_or_else(missing)?;
+        let generation = target
+            .generation
+            .unwrap_or_else(|| bucket.live_generation(&target.name));
+        let missing = || {
+            error(
+                404,
+                format!("No such object: {}/{}", target.bucket, target.name),
+            )
+        };
+        let object = bucket
+            .all
+            .get(&(target.name.clone().into(), generation))
+            .ok_or_else(missing)?;
         target.require(generation)?;
         Ok(object.clone())
     }
@@ -177,7 +216,12 @@ impl Store {
         }
     }
 
-    pub fn write(&mut self, target: &Target, data: Bytes, attributes: Attributes) -> Result<Object> {
+    pub fn write(
+        &mut self,
+        target: &Target,
+        data: Bytes,
+        attributes: Attributes,
+    ) -> Result<Object> {
         if matches!(target.name.as_str(), "" | "." | "..") || target.name.len() > 1024 {
             return Err(error(400, "The specified object name is not valid."));
         }
@@ -201,7 +245,9 @@ impl Store {
         let name = target.name.as_bytes();
         bucket.remove((name.into(), replaced), bucket.versioning);
         bucket.all.insert((name.into(), generation), object.clone());
-        bucket.live.insert((name.into(), generation), object.clone());
+        bucket
+            .live
+            .insert((name.into(), generation), object.clone());
         Ok(object)
     }
 
@@ -231,20 +277,43 @@ impl Store {
         let copied = offset.parse::<usize>()?.saturating_add(REWRITE_STEP);
         if copied < size {
             let token = format!("{generation}:{copied}");
-            return Ok(Progress { copied, size, token, object: None });
+            return Ok(Progress {
+                copied,
+                size,
+                token,
+                object: None,
+            });
         }
         let object = self.write(to, source.data, attributes.unwrap_or(source.attributes))?;
-        Ok(Progress { copied: size, size, token: String::new(), object: Some(object) })
+        Ok(Progress {
+            copied: size,
+            size,
+            token: String::new(),
+            object: Some(object),
+        })
     }
 
     pub fn list(&mut self, bucket: &str, query: &Query) -> Result<Page> {
         let most = self.page_size.unwrap_or(1000);
-        let size = if query.size == 0 { most } else { query.size.min(most) };
+        let size = if query.size == 0 {
+            most
+        } else {
+            query.size.min(most)
+        };
         let bucket = self.bucket(bucket)?;
-        let objects = if query.versions { &bucket.all } else { &bucket.live };
-        let glob = (!query.glob.is_empty()).then(|| compile_glob(query.glob)).transpose()?;
+        let objects = if query.versions {
+            &bucket.all
+        } else {
+            &bucket.live
+        };
+        let glob = (!query.glob.is_empty())
+            .then(|| compile_glob(query.glob))
+            .transpose()?;
         if glob.is_some() && !matches!(query.delimiter, "" | "/") {
-            return Err(error(400, "With matchGlob, the delimiter must be '/' or absent."));
+            return Err(error(
+                400,
+                "With matchGlob, the delimiter must be '/' or absent.",
+            ));
         }
         let (generation, name) = parse_token(query.token)?.unwrap_or_default();
         let first: Key = (query.prefix.max(query.start).into(), 0);
@@ -252,17 +321,24 @@ impl Store {
         let mut page = Page::default();
         while let Some((_, object)) = scan.next() {
             let name = object.name.as_str();
-            let Some(rest) = name.strip_prefix(query.prefix) else { break };
+            let Some(rest) = name.strip_prefix(query.prefix) else {
+                break;
+            };
             if !query.end.is_empty() && name >= query.end {
                 break;
             }
-            let folder = rest.split_once(query.delimiter).filter(|_| !query.delimiter.is_empty());
+            let folder = rest
+                .split_once(query.delimiter)
+                .filter(|_| !query.delimiter.is_empty());
             let folder = folder.map(|(_, below)| &name[..name.len() - below.len()]);
             if let Some(folder) = folder {
                 // 0xFF sorts after every byte of UTF-8.
                 scan = objects.range(([folder.as_bytes(), &[0xFF]].concat(), 0)..);
             }
-            if glob.as_ref().is_some_and(|glob| !glob.is_match(folder.unwrap_or(name))) {
+            if glob
+                .as_ref()
+                .is_some_and(|glob| !glob.is_match(folder.unwrap_or(name)))
+            {
                 continue;
             }
             if page.objects.len() + page.prefixes.len() == size {
@@ -297,6 +373,9 @@ fn compile_glob(pattern: &str) -> Result<GlobMatcher> {
         glob += if whole_segment { "**" } else { "{*,*/**/*}" };
         glob += piece;
     }
-    let glob = GlobBuilder::new(&glob).literal_separator(true).empty_alternates(true).build()?;
+    let glob = GlobBuilder::new(&glob)
+        .literal_separator(true)
+        .empty_alternates(true)
+        .build()?;
     Ok(glob.compile_matcher())
 }
