@@ -1,17 +1,21 @@
 //! Finds the remote states that no Terragrunt unit owns any more. docs/architecture.md has the layout.
 
-mod audit;
+mod backend;
 mod base;
 mod change;
 mod cli;
+mod config;
 mod engine;
+mod files;
 mod git;
 mod hcl;
 mod history;
 mod report;
-mod state;
+mod scan;
+mod select;
 mod store;
-mod tree;
+mod terragrunt;
+mod tfstate;
 
 /// Parsing is mostly small allocations on several threads, which this does in far less time than the system's.
 #[global_allocator]

@@ -2,10 +2,12 @@
 
 use super::target::Target;
 use super::{Change, Command, Objection, Step};
-use crate::audit::{Audit, Choice};
+use crate::backend::Address;
 use crate::base::Result;
-use crate::state::{Address, Detail};
+use crate::scan::Audit;
+use crate::select::Choice;
 use crate::store::{BackupId, Buckets, Locks, Object};
+use crate::tfstate::Detail;
 
 pub struct Forget<'a> {
     audit: &'a Audit,

@@ -1,9 +1,9 @@
 //! The reasons to refuse.
 
-use crate::audit::{Finding, Status};
+use crate::backend::Address;
 use crate::base::Failure;
 use crate::base::text::{printable, unlock_command};
-use crate::state::Address;
+use crate::scan::{Finding, Status};
 use crate::store::Lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

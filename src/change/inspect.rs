@@ -2,11 +2,12 @@
 
 use super::target::fetch;
 use super::{Change, Destroy, DestroyRequest, Objection};
-use crate::audit::{Audit, Choice};
 use crate::base::{Failure, Result};
 use crate::engine::Tools;
-use crate::state::{Content, Detail, State};
+use crate::scan::Audit;
+use crate::select::Choice;
 use crate::store::{Buckets, Lock, Object};
+use crate::tfstate::{Content, Detail, State};
 
 pub struct InspectedState<'a> {
     pub choice: Choice<'a>,

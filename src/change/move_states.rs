@@ -2,13 +2,15 @@
 
 use super::target::{Target, fetch};
 use super::{Change, Command, Guard, Objection, Step};
-use crate::audit::{Audit, Choice};
+use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable, shell_flag};
 use crate::base::{Failure, Result};
-use crate::state::{Address, Detail};
+use crate::scan::Audit;
+use crate::select::Choice;
 use crate::store::{BackupId, Buckets, Fetched, Locks, Object, Reach};
-use crate::tree::Unit;
+use crate::terragrunt::Unit;
+use crate::tfstate::Detail;
 use std::collections::BTreeSet;
 
 pub struct Move<'a> {

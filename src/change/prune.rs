@@ -2,11 +2,13 @@
 
 use super::target::Target;
 use super::{Change, Command, Objection, Step};
-use crate::audit::{Action, Audit, Choice};
+use crate::backend::Address;
 use crate::base::text::command;
 use crate::base::{Failure, Result};
-use crate::state::{Address, Content, Detail};
+use crate::scan::{Action, Audit};
+use crate::select::Choice;
 use crate::store::{BackupId, Buckets, Locks, Object};
+use crate::tfstate::{Content, Detail};
 
 pub struct Prune<'a> {
     audit: &'a Audit,

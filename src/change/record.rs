@@ -1,7 +1,7 @@
 //! What a change will do, and then what it did.
 
+use crate::backend::Address;
 use crate::base::Failure;
-use crate::state::Address;
 use crate::store::BackupId;
 
 #[derive(Clone, Copy)]

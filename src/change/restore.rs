@@ -2,12 +2,13 @@
 
 use super::target::fetch;
 use super::{Change, Command, Guard, Objection, Step};
-use crate::audit::Audit;
+use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable};
 use crate::base::{Failure, Result};
-use crate::state::{Address, Detail};
+use crate::scan::Audit;
 use crate::store::{Backup, BackupId, Buckets, Fetched, Locks, Object};
+use crate::tfstate::Detail;
 use std::collections::BTreeSet;
 
 /// The backups of the scanned buckets, the oldest first, and the places that could not be listed.

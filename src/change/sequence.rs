@@ -1,11 +1,11 @@
 //! The one sequence that every change goes through: guard, lock, check, plan, ask, back up, act, release.
 
 use super::{Command, Guard, Objection, Outcome, Record, Step, Stop};
-use crate::audit::Audit;
+use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::text::unlock_command;
 use crate::base::{Failure, Interrupt, Result};
-use crate::state::Address;
+use crate::scan::Audit;
 use crate::store::{BackupId, LockError, Locks, Object, WritableBuckets};
 
 /// The person at the terminal, if there is one.

@@ -1,14 +1,16 @@
 //! A state that a command is aimed at, and the guards that look at it alone.
 
 use super::{Guard, Objection, Step};
-use crate::audit::{Audit, Choice, Finding, Status};
+use crate::backend::Address;
 use crate::base::Result;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, some_of};
 use crate::history::Former;
-use crate::state::{Address, Content, Detail, State};
+use crate::scan::{Audit, Finding, Status};
+use crate::select::Choice;
 use crate::store::{Buckets, Fetched, Object};
-use crate::tree::{Role, Unit};
+use crate::terragrunt::{Role, Unit};
+use crate::tfstate::{Content, Detail, State};
 use jiff::SignedDuration;
 
 /// Pipelines that were already running may still write this long after a removal.
@@ -75,7 +77,7 @@ impl<'a> Target<'a> {
     pub fn name(&self) -> String {
         match (self.unit(), self.address.workspace()) {
             (None, _) => self.address.to_string(),
-            (Some(unit), crate::state::DEFAULT_WORKSPACE) => printable(&unit.path).into(),
+            (Some(unit), crate::backend::DEFAULT_WORKSPACE) => printable(&unit.path).into(),
             (Some(unit), workspace) => {
                 printable(&format!("{} (workspace {workspace})", unit.path)).into()
             }
@@ -181,7 +183,7 @@ impl<'a> Target<'a> {
 }
 
 pub fn fetch(buckets: &Buckets, address: &Address, detail: Detail) -> Result<Option<Fetched>> {
-    if address.bucket.scheme != crate::state::Scheme::Gs {
+    if address.bucket.scheme != crate::backend::Scheme::Gs {
         return Err(crate::base::Failure::new(format!(
             "cannot read {address}: only states in GCS can be read or changed"
         )));

@@ -1,9 +1,9 @@
 //! Removes one lock by its ID. It is the one change that cannot take the lock first.
 
 use super::{Command, Objection, Outcome, Record, Sequence, Step, Stop};
-use crate::audit::Choice;
 use crate::base::Failure;
 use crate::base::text::printable;
+use crate::select::Choice;
 use crate::store::Trouble;
 
 pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Result<Record, Stop> {

@@ -3,7 +3,7 @@
 use super::{
     check, destroy, forget, graph, move_states, plan, prune, restore, show, units, unlock,
 };
-use crate::state::Selector;
+use crate::tfstate::Selector;
 use clap::builder::FalseyValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;

@@ -2,10 +2,10 @@
 
 use super::arguments::Format;
 use super::{Context, Ending, Exit};
-use crate::audit::Breadth;
 use crate::base::Failure;
 use crate::change::{Guard, Record, Sequence, Stop};
 use crate::report;
+use crate::scan::Breadth;
 use crate::store::WritableBuckets;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};

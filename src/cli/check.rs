@@ -1,9 +1,9 @@
 use super::plan::{self, ScanFormat};
 use super::{Context, Ending, Exit};
-use crate::audit::{Breadth, Claimants, Finding};
 use crate::base::{Context as _, Failure};
 use crate::report::{self, Report};
-use crate::state::Content;
+use crate::scan::{Breadth, Claimants, Finding};
+use crate::tfstate::Content;
 use clap::{Args, ValueEnum};
 use std::fs::File;
 use std::io::Write;

@@ -2,12 +2,12 @@
 
 use super::arguments::{Global, OsPath};
 use super::terminal::Terminal;
-use crate::audit::{Audit, Breadth};
 use crate::base::text::count;
 use crate::base::{Environment, Failure, Result};
 use crate::engine::{self, Tools};
+use crate::scan::{Audit, Breadth};
 use crate::store::Buckets;
-use crate::tree::{self, Request, Tree};
+use crate::terragrunt::{self, Request, Tree};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -79,7 +79,7 @@ impl Context<'_> {
     }
 
     pub fn warn_of_unresolved(&self, tree: &Tree) {
-        let warnings = tree::explain_unresolved(&tree.root, tree.shown_units());
+        let warnings = terragrunt::explain_unresolved(&tree.root, tree.shown_units());
         warnings
             .iter()
             .take(MOST_WARNINGS)

@@ -1,9 +1,10 @@
 use super::arguments::{Selection, selector};
 use super::changing::Consent;
 use super::{Context, Ending};
-use crate::audit::{Breadth, Names, Prefer};
 use crate::change::{Destroy, DestroyRequest, Forget};
-use crate::state::Selector;
+use crate::scan::Breadth;
+use crate::select::{Names, Prefer};
+use crate::tfstate::Selector;
 use clap::Args;
 
 const EXAMPLES: &str = "\

@@ -1,7 +1,7 @@
 use super::{Context, Ending, Exit};
-use crate::audit::{Audit, Breadth, Finding};
 use crate::base::Result;
 use crate::report::{self, Report};
+use crate::scan::{Audit, Breadth, Finding};
 use clap::{Args, ValueEnum};
 
 const EXAMPLES: &str = "\

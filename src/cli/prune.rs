@@ -1,8 +1,9 @@
 use super::arguments::Selection;
 use super::changing::Consent;
 use super::{Context, Ending};
-use crate::audit::{Breadth, Names, Prefer};
 use crate::change::Prune;
+use crate::scan::Breadth;
+use crate::select::{Names, Prefer};
 use clap::Args;
 
 #[derive(Args)]

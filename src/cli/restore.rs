@@ -1,9 +1,9 @@
 use super::arguments::Format;
 use super::changing::Consent;
 use super::{Context, Ending, Exit};
-use crate::audit::Breadth;
 use crate::change::{Restore, list_backups};
 use crate::report;
+use crate::scan::Breadth;
 use clap::Args;
 
 #[derive(Args)]

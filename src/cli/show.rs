@@ -1,8 +1,9 @@
 use super::arguments::{Format, Selection};
 use super::{Context, Ending, Exit};
-use crate::audit::{Breadth, Names, Prefer};
 use crate::change::inspect;
 use crate::report::{self, Report};
+use crate::scan::Breadth;
+use crate::select::{Names, Prefer};
 use clap::Args;
 
 #[derive(Args)]

@@ -1,11 +1,13 @@
 //! A folder in which Terragrunt can run a unit: the live one, or one in a temporary worktree.
 
 use super::{Terragrunt, private_folder};
+use crate::backend::Location;
+use crate::base::paths::relative_name;
 use crate::base::{Context, Failure, Result};
+use crate::files::Disk;
 use crate::git::{self, Repository};
 use crate::hcl::{Cause, Problem};
-use crate::state::Location;
-use crate::tree::{Blueprint, Disk, Resolver, Site, Tree, Unit, relative_name};
+use crate::terragrunt::{Blueprint, Resolver, Site, Tree, Unit};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;

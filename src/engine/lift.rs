@@ -2,8 +2,8 @@
 
 use crate::hcl::syntax::{Block, Document, Expr};
 use crate::hcl::{self, Span, quote};
-use crate::state::ProviderRef;
-use crate::tree::ModuleTree;
+use crate::terragrunt::ModuleTree;
+use crate::tfstate::ProviderRef;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A module's place among the module calls.

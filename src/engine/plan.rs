@@ -1,8 +1,9 @@
 //! What a saved plan would do, and to which state.
 
+use crate::backend::{Address, Location};
 use crate::base::{Context, Failure, Result};
 use crate::hcl::Value;
-use crate::state::{Address, Detail, Location, State};
+use crate::tfstate::{Detail, State};
 use prost::Message;
 use serde::Deserialize;
 use serde_json::Value as Json;

@@ -5,7 +5,8 @@
 
 use super::private_folder;
 use crate::base::{Context, Environment, Failure, Result};
-use crate::tree::{Disk, ModuleTree};
+use crate::files::Disk;
+use crate::terragrunt::ModuleTree;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;

@@ -1,9 +1,9 @@
 //! `--render-unresolved`: asks Terragrunt for the addresses that need a command, a secret or a cloud call.
 
 use super::{Terragrunt, Tools};
+use crate::backend::Location;
 use crate::base::{Failure, Result};
-use crate::state::Location;
-use crate::tree::Tree;
+use crate::terragrunt::Tree;
 use rayon::prelude::*;
 
 pub fn render_unresolved(tree: &mut Tree, tools: &Tools<'_>) -> Result<()> {

@@ -5,10 +5,11 @@
 use super::process::Runner;
 use super::relay::link;
 use super::{Captured, Lifted, PlanError, SavedPlan, Tools, private_folder};
+use crate::backend::{Address, Setting};
 use crate::base::{Context, Failure, Result};
 use crate::hcl::quote;
-use crate::state::{Address, Instance, Setting};
-use crate::tree::{LOCK_FILE, is_engine_file};
+use crate::terragrunt::{LOCK_FILE, is_engine_file};
+use crate::tfstate::Instance;
 use regex::Regex;
 use std::collections::BTreeMap;
 use std::fs;

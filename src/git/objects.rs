@@ -1,7 +1,7 @@
 //! Trees and blobs, read through one long-lived `git cat-file`.
 
 use super::Repository;
-use crate::hcl::limits::FILE_BYTES;
+use crate::base::FILE_BYTES;
 use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};

@@ -3,8 +3,6 @@
 use super::{Cause, Gap};
 use std::cell::Cell;
 
-/// The largest file that is read.
-pub const FILE_BYTES: usize = 8 << 20;
 /// The most `=` and `:` in one HCL file. The parser's time grows with the square of an object's size.
 pub const ASSIGNMENTS: usize = 20_000;
 /// The most bytes that one value may hold, counting [`ELEMENT_BYTES`] for each element.

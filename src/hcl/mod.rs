@@ -2,6 +2,7 @@
 
 mod convert;
 mod eval;
+pub mod file;
 mod functions;
 pub mod limits;
 mod number;

@@ -2,7 +2,8 @@
 //!
 //! Git's own similarity fails here, because all units share their boilerplate. Only what is a unit's own is compared.
 
-use crate::tree::{Entry, Files, Site, Unit, Worlds, is_engine_file, parse_file};
+use crate::files::{Entry, Files};
+use crate::terragrunt::{Site, Unit, Worlds, is_engine_file, parse_file};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -36,7 +37,7 @@ pub fn configuration(files: &dyn Files, unit: &Unit, worlds: &Worlds) -> Configu
         .into_iter()
         .chain(module.map(|(name, _)| unit.source_folder.join(name)))
         .filter_map(|file| files.read(&file).ok());
-    let written = texts.filter(|bytes| !crate::tree::is_generated(bytes));
+    let written = texts.filter(|bytes| !crate::terragrunt::is_generated(bytes));
     // A checkout may change line endings and nothing else.
     let plain = written.map(|bytes| {
         String::from_utf8_lossy(&bytes)

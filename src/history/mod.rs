@@ -7,7 +7,7 @@ mod walk;
 
 use crate::base::{Failure, Result};
 use crate::git::Commit;
-use crate::tree::{Blueprint, Tree, Unit};
+use crate::terragrunt::{Blueprint, Tree, Unit};
 use jiff::Timestamp;
 use past::Past;
 use rayon::prelude::*;
@@ -168,7 +168,7 @@ impl History {
 
     pub fn blueprint(&self, tree: &Tree, former: &Former) -> Option<Blueprint> {
         let files = self.past.as_ref()?.files(&former.last_commit);
-        crate::tree::Resolver::new(&tree.root, &files, &tree.worlds).blueprint(&former.unit)
+        crate::terragrunt::Resolver::new(&tree.root, &files, &tree.worlds).blueprint(&former.unit)
     }
 
     /// Whether a live unit's configuration is byte for byte that of a former one.

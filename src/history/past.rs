@@ -2,8 +2,9 @@
 
 use super::readers::Readers;
 use crate::base::Result;
+use crate::files::{CommitFiles, Disk, Files};
 use crate::git::{Change, Objects, Repository};
-use crate::tree::{CommitFiles, Disk, Files, Resolver, Site, SiteUnits, Tree, Unit};
+use crate::terragrunt::{Resolver, Site, SiteUnits, Tree, Unit};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;

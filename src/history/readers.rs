@@ -1,8 +1,9 @@
 //! From a change to the sites whose addresses it could affect. This is why unrelated commits cost next to nothing.
 
+use crate::files::Files;
 use crate::git::Change;
-use crate::tree::trace::{self, BYTES, Key, LISTING, PRESENCE, SUBTREE};
-use crate::tree::{Files, Site, Tree, parse_file};
+use crate::terragrunt::trace::{self, BYTES, Key, LISTING, PRESENCE, SUBTREE};
+use crate::terragrunt::{Site, Tree, parse_file};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 

@@ -3,10 +3,11 @@
 use super::Former;
 use super::likeness::{self, Pairing};
 use super::past::{self, Past};
+use crate::backend::{Address, Pattern};
 use crate::base::Result;
+use crate::files::Files;
 use crate::git::{Change, Commit};
-use crate::state::{Address, Pattern};
-use crate::tree::{Files, Role, Tree, Unit};
+use crate::terragrunt::{Role, Tree, Unit};
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
@@ -161,7 +162,7 @@ impl Walk<'_> {
         &self,
         removed: &[&Unit],
         new: &[Unit],
-        sites: &[crate::tree::Site],
+        sites: &[crate::terragrunt::Site],
         before: &dyn Files,
         after: &dyn Files,
     ) -> FxHashMap<String, Pairing> {
@@ -236,7 +237,7 @@ impl Walk<'_> {
                     .any(|folder| self.stack_sources.contains(folder))
             {
                 unit.role = Role::StackSource;
-            } else if self.tree.settings.ignores(&self.tree.root, unit) {
+            } else if unit.is_ignored_by(&self.tree.settings, &self.tree.root) {
                 unit.role = Role::Ignored;
             }
         }

@@ -1,9 +1,9 @@
 //! Annotations for GitHub Actions. It shows only ten of each level, so the worst come first.
 
 use super::{Report, wording};
-use crate::audit::{Action, Status};
+use crate::base::paths::relative_name;
 use crate::base::text::printable;
-use crate::tree::relative_name;
+use crate::scan::{Action, Status};
 use std::collections::BTreeSet;
 
 fn annotation(level: &str, title: &str, place: Option<(String, usize)>, lines: &[&str]) -> String {

@@ -4,7 +4,7 @@ use super::Page;
 use super::page::{DIM, PLAIN, RED, YELLOW};
 use crate::base::text::printable;
 use crate::history::History;
-use crate::tree::{Role, Tree, Unit, UnitGraph};
+use crate::terragrunt::{Role, Tree, Unit, UnitGraph};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Node<'a> {

@@ -1,8 +1,8 @@
 //! A job summary or a pull-request comment.
 
 use super::{Report, wording};
-use crate::audit::Finding;
 use crate::base::text::{count, printable};
+use crate::scan::Finding;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;

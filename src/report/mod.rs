@@ -13,7 +13,7 @@ mod wording;
 
 pub use page::Page;
 
-use crate::audit::{Audit, Finding};
+use crate::scan::{Audit, Finding};
 use jiff::Timestamp;
 use std::cmp::Reverse;
 

@@ -2,9 +2,9 @@
 
 use super::page::{BOLD, COMMAND, DIM, PLAIN};
 use super::{Page, Report, change, wording};
-use crate::audit::{Action, Succession};
 use crate::base::text::count;
 use crate::change::{InspectedState, Inspection};
+use crate::scan::{Action, Succession};
 
 pub fn render(report: &Report<'_>, inspection: &Inspection<'_>, mut page: Page) -> String {
     for state in &inspection.states {

@@ -2,8 +2,9 @@
 
 use super::page::{BOLD, COMMAND, DIM, GREEN, PLAIN, RED, YELLOW};
 use super::{Page, Report, wording};
-use crate::audit::{Action, Finding, Status, Subtree};
 use crate::base::text::{count, some_of};
+use crate::scan::{Action, Finding, Status};
+use crate::select::Subtree;
 use anstyle::Style;
 use std::collections::{BTreeMap, BTreeSet};
 

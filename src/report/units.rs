@@ -2,9 +2,9 @@
 
 use super::Page;
 use super::page::{BOLD, DIM, PLAIN, YELLOW};
+use crate::backend::Location;
 use crate::base::text::count;
-use crate::state::Location;
-use crate::tree::{Role, Tree};
+use crate::terragrunt::{Role, Tree};
 
 /// A longer path pushes its own address along, not everybody's.
 const WIDEST_COLUMN: usize = 48;

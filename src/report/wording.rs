@@ -1,9 +1,10 @@
 //! The phrases that several formats share. They are raw text, for each format to make safe.
 
 use super::Report;
-use crate::audit::{Action, Finding, Status, Tally};
+use crate::backend::DEFAULT_WORKSPACE;
 use crate::base::text::count;
-use crate::state::{DEFAULT_WORKSPACE, Instance};
+use crate::scan::{Action, Finding, Status, Tally};
+use crate::tfstate::Instance;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! The backup layout: `<backups>/<id>/<scheme>/<bucket>/<object>.backup`. Every later release must read it.
 
 use super::{Answer, Buckets, Object};
-use crate::state::{Address, Bucket};
+use crate::backend::{Address, Bucket};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;

@@ -5,9 +5,9 @@ use super::keys::CustomerKey;
 use super::{
     Answer, Buckets, CopyRequest, Object, Reach, StoreError, Trouble, WritableBuckets, Writer,
 };
+use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::{Failure, Result};
-use crate::state::Address;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;

@@ -2,8 +2,8 @@
 
 use super::keys::CustomerKey;
 use super::{Answer, Object, Store, StoreError, Trouble};
-use crate::state::Address;
-use crate::tree::relative_name;
+use crate::backend::Address;
+use crate::base::paths::relative_name;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};

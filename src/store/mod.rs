@@ -13,8 +13,8 @@ pub use backups::{Backup, BackupId};
 pub use buckets::{Buckets, Fetched, Reach, WritableBuckets};
 pub use locks::{Lock, LockError, Locks};
 
+use crate::backend::Address;
 use crate::base::Failure;
-use crate::state::Address;
 use jiff::Timestamp;
 use keys::CustomerKey;
 use std::collections::HashMap;

@@ -6,7 +6,7 @@ mod server;
 
 use super::*;
 use crate::base::Environment;
-use crate::state::{Content, Detail};
+use crate::tfstate::{Content, Detail};
 use std::collections::BTreeSet;
 
 const EMPTY: &str =

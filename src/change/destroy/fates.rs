@@ -1,7 +1,7 @@
 //! Decides what becomes of each instance under `--only`, `--keep` and `keep`.
 
 use crate::base::text::some_of;
-use crate::state::{Instance, Selector};
+use crate::tfstate::{Instance, Selector};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 use std::collections::BTreeSet;

@@ -1,10 +1,11 @@
 //! The gate: a plan passes only if it is for the judged state, and gives each instance exactly its fate.
 
 use super::fates::Fate;
+use crate::backend::Address;
 use crate::base::text::some_of;
 use crate::change::{Guard, Objection};
 use crate::engine::Plan;
-use crate::state::{Address, State};
+use crate::tfstate::State;
 use std::collections::BTreeMap;
 
 const WAY: &str = "Nothing was applied. --from state plans without the unit's own resources, and --keep spares one.";
@@ -90,7 +91,7 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
 mod tests {
     use super::*;
     use crate::engine::PlannedChange;
-    use crate::state::{Content, Instance};
+    use crate::tfstate::{Content, Instance};
 
     fn guards(change: impl FnOnce(&mut Plan)) -> Vec<Guard> {
         let address = Address::parse_gs("gs://b/app/default.tfstate").unwrap();

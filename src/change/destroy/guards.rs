@@ -3,11 +3,12 @@
 use super::fates::Fate;
 use super::selection::restore_command;
 use super::{DestroyRequest, Job, Source};
-use crate::audit::{Action, Audit, Status};
+use crate::backend::Scheme;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::change::{Guard, Objection};
-use crate::state::{Instance, Scheme};
-use crate::tree::ModuleTree;
+use crate::scan::{Action, Audit, Status};
+use crate::terragrunt::ModuleTree;
+use crate::tfstate::Instance;
 use serde_json::Value as Json;
 
 /// Attributes, as JSON pointers, that make a provider or its API refuse a delete that planned cleanly.

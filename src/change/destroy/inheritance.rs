@@ -5,8 +5,8 @@ use super::{Job, guards};
 use crate::base::{Failure, Result};
 use crate::change::Objection;
 use crate::engine::{Captured, Lifted};
-use crate::state::{ProviderRef, State};
-use crate::tree::ModuleTree;
+use crate::terragrunt::ModuleTree;
+use crate::tfstate::{ProviderRef, State};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 

@@ -10,13 +10,15 @@ mod selection;
 
 use super::target::{Target, fetch};
 use super::{Change, Command, Guard, Objection, Step};
-use crate::audit::{Audit, Choice};
+use crate::backend::Address;
 use crate::base::text::some_of;
 use crate::base::{Failure, Result};
 use crate::engine::{Checkout, Tools};
-use crate::state::{Address, Content, Detail, Instance, Selector};
+use crate::scan::Audit;
+use crate::select::Choice;
 use crate::store::{BackupId, Buckets, Locks, Object};
-use crate::tree::Blueprint;
+use crate::terragrunt::Blueprint;
+use crate::tfstate::{Content, Detail, Instance, Selector};
 use fates::Fate;
 use planning::{Planner, Prepared};
 

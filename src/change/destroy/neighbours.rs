@@ -2,13 +2,14 @@
 
 use super::Job;
 use super::fates::Fate;
-use crate::audit::Audit;
+use crate::backend::{Address, Home};
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::change::{Guard, Objection};
-use crate::state::{Address, Detail, Home, Identity, Instance};
+use crate::scan::Audit;
 use crate::store::{Buckets, Fetched, Object};
-use crate::tree::{Role, Unit, UnitGraph};
+use crate::terragrunt::{Role, Unit, UnitGraph};
+use crate::tfstate::{Detail, Identity, Instance};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 enum Neighbour {
@@ -190,7 +191,7 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
         // A state that we cannot see may well have resources.
         _ => {
             audit.tree.unit(&other.path).is_some()
-                && !matches!(other.location, crate::state::Location::NoBackend)
+                && !matches!(other.location, crate::backend::Location::NoBackend)
         }
     };
     let depends =

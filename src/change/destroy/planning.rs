@@ -2,7 +2,7 @@
 
 use super::fates::Fate;
 use super::{DestroyRequest, Job, Source, gate};
-use crate::audit::Audit;
+use crate::backend::{Address, DEFAULT_WORKSPACE, Scheme};
 use crate::base::text::{printable, some_of};
 use crate::base::{Failure, Result};
 use crate::change::target::fetch;
@@ -11,8 +11,9 @@ use crate::engine::{
     Checkout, GeneratedRoot, PlanError, Request, SavedPlan, Terragrunt, Tools, Worktrees,
 };
 use crate::hcl::clean_slash_path;
-use crate::state::{Address, Content, DEFAULT_WORKSPACE, Detail, ProviderRef, Scheme};
+use crate::scan::Audit;
 use crate::store::{Buckets, Locks};
+use crate::tfstate::{Content, Detail, ProviderRef};
 use std::collections::BTreeSet;
 use std::path::Path;
 

@@ -2,13 +2,14 @@
 
 use super::fates::{self, Fate};
 use super::{DestroyRequest, Job, Source};
-use crate::audit::{Action, Audit, Choice, Claimants};
 use crate::base::text::{command, printable, shell_word, some_of};
 use crate::base::{Failure, Result};
 use crate::change::Guard;
 use crate::change::target::Target;
-use crate::state::{Content, Selector};
-use crate::tree::{Blueprint, UnitGraph};
+use crate::scan::{Action, Audit, Claimants};
+use crate::select::Choice;
+use crate::terragrunt::{Blueprint, UnitGraph};
+use crate::tfstate::{Content, Selector};
 
 /// What `--orphans` takes, and a note for each orphan that it leaves.
 pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
@@ -158,7 +159,7 @@ fn check_legible(audit: &Audit, target: &Target<'_>) -> Result<()> {
 /// The git command that brings a former unit back.
 pub fn restore_command(audit: &Audit, former: &crate::history::Former) -> String {
     let path = match former.unit.stack_values {
-        Some(_) => crate::tree::relative_name(&audit.tree.root, &former.unit.declared_in),
+        Some(_) => crate::base::paths::relative_name(&audit.tree.root, &former.unit.declared_in),
         None => former.unit.path.clone(),
     };
     format!(
@@ -199,7 +200,7 @@ fn job<'a>(
     let has_config = job
         .target
         .unit()
-        .is_some_and(|unit| unit.role != crate::tree::Role::TerraformRoot);
+        .is_some_and(|unit| unit.role != crate::terragrunt::Role::TerraformRoot);
     let needs_state = if !whole {
         Some("--only needs a generated root")
     } else if job.fates.contains(&Fate::Forget) {

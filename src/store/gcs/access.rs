@@ -1,7 +1,7 @@
 //! Which endpoint and which credentials the `gcs` backend would use. An argument beats its variables.
 
+use crate::backend::Setting;
 use crate::base::Environment;
-use crate::state::Setting;
 use crate::store::{Answer, Reach, StoreError, Trouble};
 use serde_json::Value as Json;
 use url::{Host, Url};

@@ -9,7 +9,7 @@ pub use access::{Access, is_trusted};
 
 use super::keys::CustomerKey;
 use super::{Answer, Object, Store, StoreError, Trouble, Writer};
-use crate::state::{Address, Bucket};
+use crate::backend::{Address, Bucket};
 use bytes::{Buf, Bytes};
 use google_cloud_gax::retry_policy::NeverRetry;
 use google_cloud_storage::client::{Storage, StorageControl};

@@ -1,7 +1,7 @@
 //! Conditional writes. A retry of a write whose reply was lost fails against itself, so each carries a mark to know it by.
 
 use super::{Gcs, bucket_name, client_key, object, retry};
-use crate::state::Address;
+use crate::backend::Address;
 use crate::store::{Answer, CopyRequest, Object, Store, StoreError, Trouble, WRITE_MARK, Writer};
 use bytes::Bytes;
 use google_cloud_storage::model::{self, CommonObjectRequestParams};

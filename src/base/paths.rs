@@ -1,0 +1,28 @@
+//! Paths as the reports and the addresses spell them.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+/// Returns the way from one folder to a path, with forward slashes.
+pub fn relative_name(from: &Path, to: &Path) -> String {
+    let relative = match to.strip_prefix(from) {
+        Ok(below) => Cow::from(below),
+        Err(_) => pathdiff::diff_paths(to, from).map_or(to.into(), Cow::from),
+    };
+    if relative.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        slashed(&relative)
+    }
+}
+
+/// Returns a path with forward slashes on every platform.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Returns the folder around a file.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

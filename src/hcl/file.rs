@@ -1,0 +1,42 @@
+//! Says why a file is no source of HCL. The caller does the reading.
+
+use super::limits;
+use super::problem::{Cause, Gap};
+use super::source::Source;
+use crate::base::FILE_BYTES;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Takes a file's bytes as a source. It fails unless they are UTF-8.
+pub fn source_of(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Gap> {
+    let text = str::from_utf8(bytes)
+        .map_err(|_| Gap::broken(format!("{} is not UTF-8 text", file_name(path))))?;
+    Ok(Source::new(path, text))
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Says that a file is not there.
+pub fn missing(path: &Path) -> Gap {
+    Gap::error(format!("there is no file named {}", file_name(path)))
+        .because(Cause::MissingFile(path.into()))
+}
+
+/// Says why a file could not be read.
+pub fn unreadable(path: &Path, error: &io::Error) -> Gap {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => missing(path),
+        ErrorKind::FileTooLarge => limits::exceeded(format_args!(
+            "{} is larger than {} MiB",
+            file_name(path),
+            FILE_BYTES >> 20
+        )),
+        _ => Gap::unknown(format!("cannot read {}: {error}", file_name(path))),
+    }
+}

@@ -1,0 +1,158 @@
+//! A unit, and all that is known of where its state is.
+
+use crate::backend::{Address, Backend, Location, Pattern};
+use crate::base::Failure;
+use crate::base::paths::folder_of;
+use crate::base::text::printable;
+use crate::config::Settings;
+use crate::hcl::Problem;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Unit,
+    /// Other units include its file.
+    Parent,
+    StackSource,
+    TerraformRoot,
+    Ignored,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unit => "unit",
+            Self::Parent => "parent",
+            Self::StackSource => "stack-source",
+            Self::TerraformRoot => "terraform-root",
+            Self::Ignored => "ignored",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Unit {
+    /// From the tree's root, with forward slashes.
+    pub path: String,
+    pub role: Role,
+    /// The file that declares it: its own, or the outermost stack's.
+    pub declared_in: PathBuf,
+    /// Where its own files really are. For a unit of a stack, that is its source.
+    pub source_folder: PathBuf,
+    /// The chain of stack blocks that declares it, or nothing. Unlike its path, it is the same in every environment.
+    pub block: String,
+    /// What a stack passes to it, as text that changes when the values do.
+    pub stack_values: Option<String>,
+    /// It stands for all the units of a stack that could not be read.
+    pub is_whole_stack: bool,
+    pub location: Location,
+    pub backend: Backend,
+    /// The text before `path_relative_to_include()` in its address, for each address that uses that function.
+    pub namespaces: Vec<Address>,
+    /// The values that `path_relative_to_include()` had on the way to its address.
+    pub relative_paths: Vec<String>,
+    /// Its address under each `environment` block that resolves.
+    pub environments: BTreeMap<String, Address>,
+    /// What it would own with other values for `variables`.
+    pub variants: Vec<Pattern>,
+    pub variables: Vec<String>,
+    /// What it might own, because it does not resolve now or under some `environment` block.
+    pub doubts: Vec<Pattern>,
+    /// Nothing is known of its prefix, so `doubts` rests on the folder's name alone.
+    pub blind: bool,
+    pub dependencies: Vec<String>,
+}
+
+impl Unit {
+    pub fn new(
+        path: String,
+        declared_in: PathBuf,
+        source_folder: PathBuf,
+        location: Location,
+    ) -> Self {
+        Self {
+            path,
+            role: Role::Unit,
+            declared_in,
+            source_folder,
+            block: String::new(),
+            stack_values: None,
+            is_whole_stack: false,
+            location,
+            backend: Backend::default(),
+            namespaces: Vec::new(),
+            relative_paths: Vec::new(),
+            environments: BTreeMap::new(),
+            variants: Vec::new(),
+            variables: Vec::new(),
+            doubts: Vec::new(),
+            blind: false,
+            dependencies: Vec::new(),
+        }
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        self.location.address()
+    }
+
+    /// Its address now, and under each `environment` block.
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        self.address().into_iter().chain(self.environments.values())
+    }
+
+    /// A unit that reads no variable has the same address in every environment.
+    pub fn address_in(&self, environment: &str) -> Option<&Address> {
+        self.environments
+            .get(environment)
+            .or(self.address().filter(|_| self.variables.is_empty()))
+    }
+
+    /// Why its address is not known. Only real units are ever reported as unresolved.
+    pub fn problem(&self) -> Option<&Problem> {
+        match &self.location {
+            Location::Unresolved(problem, _) if self.role == Role::Unit => Some(problem),
+            _ => None,
+        }
+    }
+
+    /// For a command that needs its address.
+    pub fn no_address(&self) -> Failure {
+        let why = if let Location::Unresolved(problem, _) = &self.location {
+            &problem.reason
+        } else {
+            "it has no GCS backend"
+        };
+        Failure::new(format!(
+            "the state of {} is not known: {why}",
+            printable(&self.path)
+        ))
+    }
+
+    /// Whether `ignore_units` names its folder, or that of the stack which declares it.
+    pub fn is_ignored_by(&self, settings: &Settings, root: &Path) -> bool {
+        settings.ignores_folder(&root.join(&self.path))
+            || settings.ignores_folder(folder_of(&self.declared_in))
+    }
+
+    pub fn may_be_deployed(&self) -> bool {
+        matches!(self.role, Role::Unit | Role::TerraformRoot)
+    }
+
+    /// Where another unit keeps the workspace that this one has at `address`, in the same environment.
+    pub fn counterpart(&self, address: &Address, other: &Self) -> Option<Address> {
+        let home = address.home();
+        let theirs = match self.environments.iter().find(|(_, own)| own.home() == home) {
+            _ if self.address().is_some_and(|own| own.home() == home) => other.address(),
+            Some((name, _)) => other.address_in(name),
+            None => None,
+        };
+        theirs
+            .filter(|theirs| theirs.bucket.scheme == address.bucket.scheme)
+            .map(|theirs| theirs.in_workspace(address.workspace()))
+    }
+
+    pub fn is_unresolved(&self) -> bool {
+        matches!(self.location, Location::Unresolved(..))
+    }
+}
