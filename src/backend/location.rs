@@ -25,11 +25,11 @@ pub enum Setting {
 
 /// How a unit reaches its bucket. It may hold secrets, so it has no `Debug`.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Backend {
+pub struct BackendSettings {
     pub settings: BTreeMap<&'static str, Setting>,
 }
 
-impl Backend {
+impl BackendSettings {
     pub fn from_arguments(argument: impl Fn(&str) -> Option<Value>) -> Self {
         let setting = |value: Value| match &value {
             Value::Sequence(..) => value

@@ -5,5 +5,5 @@ mod location;
 mod pattern;
 
 pub use address::{Address, Bucket, DEFAULT_WORKSPACE, Home, Scheme};
-pub use location::{Backend, Location, Setting};
+pub use location::{BackendSettings, Location, Setting};
 pub use pattern::{Pattern, PatternIndex};

@@ -4,21 +4,21 @@ use super::target::Target;
 use super::{Change, Command, Objection, Step};
 use crate::backend::Address;
 use crate::base::Result;
-use crate::scan::Audit;
+use crate::scan::Scan;
 use crate::select::Choice;
-use crate::store::{BackupId, Buckets, Locks, Object};
+use crate::store::{BackupId, Locks, Object, Stores};
 use crate::tfstate::Detail;
 
 pub struct Forget<'a> {
-    audit: &'a Audit,
+    scan: &'a Scan,
     targets: Vec<Target<'a>>,
 }
 
 impl<'a> Forget<'a> {
-    pub fn new(audit: &'a Audit, buckets: &Buckets, choices: &[Choice<'a>]) -> Result<Self> {
+    pub fn new(scan: &'a Scan, buckets: &Stores, choices: &[Choice<'a>]) -> Result<Self> {
         Ok(Self {
-            audit,
-            targets: Target::read_all(audit, buckets, choices, Detail::Identifiers)?,
+            scan,
+            targets: Target::read_all(scan, buckets, choices, Detail::Identifiers)?,
         })
     }
 }
@@ -33,7 +33,7 @@ impl Change for Forget<'_> {
             .iter()
             .flat_map(|target| {
                 target
-                    .doubts(self.audit)
+                    .doubts(self.scan)
                     .into_iter()
                     .chain(target.live_objection())
             })
@@ -70,7 +70,7 @@ impl Change for Forget<'_> {
         self.targets[step]
             .object
             .iter()
-            .try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
+            .try_for_each(|object| locks.delete(object, &self.scan.listings.markers))
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {

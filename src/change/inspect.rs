@@ -4,9 +4,9 @@ use super::target::fetch;
 use super::{Change, Destroy, DestroyRequest, Objection};
 use crate::base::{Failure, Result};
 use crate::engine::Tools;
-use crate::scan::Audit;
+use crate::scan::Scan;
 use crate::select::Choice;
-use crate::store::{Buckets, Lock, Object};
+use crate::store::{Lock, Object, Stores};
 use crate::tfstate::{Content, Detail, State};
 
 pub struct InspectedState<'a> {
@@ -24,8 +24,8 @@ pub struct Inspection<'a> {
 }
 
 pub fn inspect<'a>(
-    audit: &'a Audit,
-    buckets: &Buckets,
+    scan: &'a Scan,
+    buckets: &Stores,
     tools: &Tools<'_>,
     choices: Vec<Choice<'a>>,
 ) -> Result<Inspection<'a>> {
@@ -35,7 +35,7 @@ pub fn inspect<'a>(
         ..DestroyRequest::default()
     };
     let (mut objections, obstacle) =
-        match Destroy::new(audit, buckets, tools, &request, Some(choices.clone())) {
+        match Destroy::new(scan, buckets, tools, &request, Some(choices.clone())) {
             Ok(destroy) => (destroy.objections(), None),
             Err(failure) => (Vec::new(), Some(failure)),
         };
@@ -46,7 +46,7 @@ pub fn inspect<'a>(
             .map_or((None, State::without_resources(Content::Absent)), |now| {
                 (Some(now.object), now.state)
             });
-        let lock = audit
+        let lock = scan
             .listings
             .lock(&choice.address)
             .map(|lock| buckets.read_lock(lock));

@@ -6,15 +6,15 @@ use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable, shell_flag};
 use crate::base::{Failure, Result};
-use crate::scan::Audit;
+use crate::scan::Scan;
 use crate::select::Choice;
-use crate::store::{BackupId, Buckets, Fetched, Locks, Object, Reach};
+use crate::store::{BackupId, Connection, Fetched, Locks, Object, Stores};
 use crate::terragrunt::Unit;
 use crate::tfstate::Detail;
 use std::collections::BTreeSet;
 
 pub struct Move<'a> {
-    audit: &'a Audit,
+    scan: &'a Scan,
     moves: Vec<Planned<'a>>,
     objections: Vec<Objection>,
     notes: Vec<String>,
@@ -38,23 +38,23 @@ impl Planned<'_> {
 
 impl<'a> Move<'a> {
     pub fn new(
-        audit: &'a Audit,
-        buckets: &Buckets,
+        scan: &'a Scan,
+        buckets: &Stores,
         choices: &[Choice<'a>],
         to: Option<&'a Unit>,
     ) -> Result<Self> {
         let mut this = Self {
-            audit,
+            scan,
             moves: Vec::new(),
             objections: Vec::new(),
             notes: Vec::new(),
         };
-        for source in Target::read_all(audit, buckets, choices, Detail::Identifiers)? {
+        for source in Target::read_all(scan, buckets, choices, Detail::Identifiers)? {
             if let Some(objection) = source.live_objection().or_else(|| source.not_orphan()) {
                 this.objections.push(objection);
                 continue;
             }
-            match to.map_or_else(|| obvious_successor(audit, &source), Ok) {
+            match to.map_or_else(|| obvious_successor(scan, &source), Ok) {
                 Ok(unit) => this.add(source, unit)?,
                 Err(failure) if source.in_bulk => this.notes.push(failure.sentence()),
                 Err(failure) => return Err(failure),
@@ -82,7 +82,7 @@ impl<'a> Move<'a> {
                 "cannot move a state to {own}: only states in GCS can be changed"
             )));
         }
-        self.objections.extend(source.doubts(self.audit));
+        self.objections.extend(source.doubts(self.scan));
         let plain = || Some(own.in_workspace(source.address.workspace()));
         match source.former.map_or_else(plain, |former| {
             former.unit.counterpart(&source.address, unit)
@@ -90,7 +90,7 @@ impl<'a> Move<'a> {
             Some(to) => {
                 // A unit that was last applied from Windows has its state under that spelling.
                 let to = self
-                    .audit
+                    .scan
                     .listings
                     .state(&to)
                     .map_or(to.clone(), |there| there.address.clone());
@@ -113,10 +113,10 @@ impl<'a> Move<'a> {
     }
 }
 
-fn obvious_successor<'a>(audit: &'a Audit, source: &Target<'a>) -> Result<&'a Unit> {
+fn obvious_successor<'a>(scan: &'a Scan, source: &Target<'a>) -> Result<&'a Unit> {
     source
         .finding
-        .and_then(|finding| audit.unchanged_successor(finding))
+        .and_then(|finding| scan.unchanged_successor(finding))
         .ok_or_else(|| {
             match source
                 .finding
@@ -219,9 +219,9 @@ impl Change for Move<'_> {
             return Ok(());
         };
         if !planned.is_copied() {
-            let reader = Reach {
+            let reader = Connection {
                 backend: planned.unit.backend.clone(),
-                folder: self.audit.tree.root.join(&planned.unit.path),
+                folder: self.scan.tree.root.join(&planned.unit.path),
             };
             locks.put(
                 source,
@@ -230,7 +230,7 @@ impl Change for Move<'_> {
                 Some(&reader),
             )?;
         }
-        locks.delete(source, &self.audit.listings.markers)
+        locks.delete(source, &self.scan.listings.markers)
     }
 
     fn undo(&self, backup: Option<&BackupId>) -> String {

@@ -5,13 +5,13 @@ use super::{Change, Command, Objection, Step};
 use crate::backend::Address;
 use crate::base::text::command;
 use crate::base::{Failure, Result};
-use crate::scan::{Action, Audit};
+use crate::scan::{Action, Scan};
 use crate::select::Choice;
-use crate::store::{BackupId, Buckets, Locks, Object};
+use crate::store::{BackupId, Locks, Object, Stores};
 use crate::tfstate::{Content, Detail};
 
 pub struct Prune<'a> {
-    audit: &'a Audit,
+    scan: &'a Scan,
     targets: Vec<Target<'a>>,
     objections: Vec<Objection>,
     notes: Vec<String>,
@@ -19,18 +19,14 @@ pub struct Prune<'a> {
 
 impl<'a> Prune<'a> {
     /// With no choices, every empty orphan.
-    pub fn new(
-        audit: &'a Audit,
-        buckets: &Buckets,
-        choices: Option<Vec<Choice<'a>>>,
-    ) -> Result<Self> {
-        let empty = audit
+    pub fn new(scan: &'a Scan, buckets: &Stores, choices: Option<Vec<Choice<'a>>>) -> Result<Self> {
+        let empty = scan
             .findings
             .iter()
             .filter(|finding| finding.action == Action::Prune);
         let choices =
             choices.unwrap_or_else(|| empty.map(|finding| Choice::of(finding, true)).collect());
-        let chosen = Target::read_all(audit, buckets, &choices, Detail::Identifiers)?;
+        let chosen = Target::read_all(scan, buckets, &choices, Detail::Identifiers)?;
         let objections: Vec<Objection> = chosen.iter().filter_map(Target::not_orphan).collect();
         let (targets, mut others): (Vec<_>, Vec<_>) = chosen
             .into_iter()
@@ -56,7 +52,7 @@ impl<'a> Prune<'a> {
             .map(|target| format!("{} is not empty, so it stays.", target.name()))
             .collect();
         Ok(Self {
-            audit,
+            scan,
             targets,
             objections,
             notes,
@@ -99,7 +95,7 @@ impl Change for Prune<'_> {
         self.targets[step]
             .object
             .iter()
-            .try_for_each(|object| locks.delete(object, &self.audit.listings.markers))
+            .try_for_each(|object| locks.delete(object, &self.scan.listings.markers))
     }
 
     fn undo(&self, _: Option<&BackupId>) -> String {

@@ -6,28 +6,28 @@ use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable};
 use crate::base::{Failure, Result};
-use crate::scan::Audit;
-use crate::store::{Backup, BackupId, Buckets, Fetched, Locks, Object};
+use crate::scan::Scan;
+use crate::store::{Backup, BackupId, Fetched, Locks, Object, Stores};
 use crate::tfstate::Detail;
 use std::collections::BTreeSet;
 
 /// The backups of the scanned buckets, the oldest first, and the places that could not be listed.
-pub fn list_backups(audit: &Audit, buckets: &Buckets) -> (Vec<Backup>, Vec<Failure>) {
-    let configured = audit
+pub fn list_backups(scan: &Scan, buckets: &Stores) -> (Vec<Backup>, Vec<Failure>) {
+    let configured = scan
         .tree
         .settings
         .backups
         .as_ref()
         .map(|folder| Backup::folder(&folder.bucket, Some(folder)));
     // Backups from before `backups` was set are still in their states' own buckets.
-    let folders = audit
+    let folders = scan
         .listings
         .listed
         .iter()
         .map(|bucket| Backup::folder(bucket, None))
         .chain(configured.clone());
     let folders: Vec<Address> = folders.collect::<BTreeSet<_>>().into_iter().collect();
-    let (mut backups, mut failures) = (Vec::new(), Vec::from_iter(audit.listings.gcs_failures()));
+    let (mut backups, mut failures) = (Vec::new(), Vec::from_iter(scan.listings.gcs_failures()));
     for (folder, listed) in folders
         .iter()
         .zip(map_waiting(&folders, |folder| buckets.list_backups(folder)))
@@ -72,7 +72,7 @@ impl Restoration {
 }
 
 impl Restore {
-    pub fn new(backups: Vec<Backup>, buckets: &Buckets, id: &str) -> Result<Self> {
+    pub fn new(backups: Vec<Backup>, buckets: &Stores, id: &str) -> Result<Self> {
         let chosen: Vec<Backup> = backups
             .into_iter()
             .filter(|backup| backup.id.0 == id)

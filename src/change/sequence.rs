@@ -5,8 +5,8 @@ use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::text::unlock_command;
 use crate::base::{Failure, Interrupt, Result};
-use crate::scan::Audit;
-use crate::store::{BackupId, LockError, Locks, Object, WritableBuckets};
+use crate::scan::Scan;
+use crate::store::{BackupId, LockError, Locks, Object, WritableStores};
 
 /// The person at the terminal, if there is one.
 pub trait Console {
@@ -61,8 +61,8 @@ pub trait Change {
 }
 
 pub struct Sequence<'a> {
-    pub audit: &'a Audit,
-    pub buckets: &'a WritableBuckets,
+    pub scan: &'a Scan,
+    pub buckets: &'a WritableStores,
     pub console: &'a dyn Console,
     pub interrupt: &'a Interrupt,
     pub dry_run: bool,
@@ -77,9 +77,10 @@ impl Sequence<'_> {
             ..Record::new(change.command(), self.dry_run, change.steps())
         };
         let mut objections = change.objections();
-        let held = change.involved().into_iter().filter_map(|(state, _)| {
-            Some((state, self.audit.listings.objects.get(&state.lock())?))
-        });
+        let held = change
+            .involved()
+            .into_iter()
+            .filter_map(|(state, _)| Some((state, self.scan.listings.objects.get(&state.lock())?)));
         objections.extend(held.map(|(state, lock)| {
             Objection::locked(state, Some(&self.buckets.readable().read_lock(lock)))
         }));
@@ -156,7 +157,7 @@ impl Sequence<'_> {
         let id = BackupId::new(change.command().name());
         for (index, step) in record.steps.iter_mut().enumerate() {
             self.interrupt.check()?;
-            let folder = self.audit.tree.settings.backups.as_ref();
+            let folder = self.scan.tree.settings.backups.as_ref();
             step.backup = change
                 .at_stake(index)
                 .map(|state| locks.back_up(state, &id, folder))

@@ -6,9 +6,9 @@ use crate::base::Result;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, some_of};
 use crate::history::Former;
-use crate::scan::{Audit, Finding, Status};
+use crate::scan::{Finding, Scan, Status};
 use crate::select::Choice;
-use crate::store::{Buckets, Fetched, Object};
+use crate::store::{Fetched, Object, Stores};
 use crate::terragrunt::{Role, Unit};
 use crate::tfstate::{Content, Detail, State};
 use jiff::SignedDuration;
@@ -30,8 +30,8 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     /// An orphan is taken at the generation that the scan judged.
     pub fn read_all(
-        audit: &'a Audit,
-        buckets: &Buckets,
+        scan: &'a Scan,
+        buckets: &Stores,
         choices: &[Choice<'a>],
         detail: Detail,
     ) -> Result<Vec<Self>> {
@@ -42,7 +42,7 @@ impl<'a> Target<'a> {
             let (object, state) = match judged {
                 Some(judged) if detail == Detail::Identifiers => judged,
                 _ if finding.is_some_and(|finding| !finding.is_orphan()) => (
-                    audit.listings.objects.get(&choice.address).cloned(),
+                    scan.listings.objects.get(&choice.address).cloned(),
                     State::without_resources(Content::Unreadable),
                 ),
                 judged => {
@@ -55,7 +55,7 @@ impl<'a> Target<'a> {
                     (judged.map_or(object, |(judged, _)| judged), state)
                 }
             };
-            let former = finding.and_then(|finding| audit.former_of(finding));
+            let former = finding.and_then(|finding| scan.former_of(finding));
             Ok(Self {
                 address: choice.address.clone(),
                 finding,
@@ -118,7 +118,7 @@ impl<'a> Target<'a> {
     }
 
     /// The doubts that an orphan may not be one after all.
-    pub fn doubts(&self, audit: &Audit) -> Vec<Objection> {
+    pub fn doubts(&self, scan: &Scan) -> Vec<Objection> {
         let Some(finding) = self.finding.filter(|finding| finding.is_orphan()) else {
             return self.not_orphan().into_iter().collect();
         };
@@ -127,16 +127,16 @@ impl<'a> Target<'a> {
             unit.role == Role::Unit
                 && unit.blind
                 && unit
-                    .doubts
+                    .might_own
                     .iter()
                     .any(|p| p.fits_bucket(&self.address.bucket))
         };
-        let blind: Vec<&str> = audit
+        let blind: Vec<&str> = scan
             .tree
             .owners()
             .filter(might_own)
             .map(|unit| unit.path.as_str())
-            .chain(audit.tree.unseen.iter().map(|folder| folder.path.as_str()))
+            .chain(scan.tree.unseen.iter().map(|folder| folder.path.as_str()))
             .collect();
         if !blind.is_empty() {
             let why = format!(
@@ -149,10 +149,10 @@ impl<'a> Target<'a> {
             ));
         }
         if finding.status == Status::Unclaimed {
-            let way = if audit.history.notes.is_empty() {
+            let way = if scan.history.notes.is_empty() {
                 "Make sure that no other repository writes it.".into()
             } else {
-                audit.history.notes.join(" ")
+                scan.history.notes.join(" ")
             };
             let why = format!(
                 "No known unit ever had {}, so its owner, protections and providers are unknown.",
@@ -182,7 +182,7 @@ impl<'a> Target<'a> {
     }
 }
 
-pub fn fetch(buckets: &Buckets, address: &Address, detail: Detail) -> Result<Option<Fetched>> {
+pub fn fetch(buckets: &Stores, address: &Address, detail: Detail) -> Result<Option<Fetched>> {
     if address.bucket.scheme != crate::backend::Scheme::Gs {
         return Err(crate::base::Failure::new(format!(
             "cannot read {address}: only states in GCS can be read or changed"

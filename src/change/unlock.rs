@@ -4,10 +4,10 @@ use super::{Command, Objection, Outcome, Record, Sequence, Step, Stop};
 use crate::base::Failure;
 use crate::base::text::printable;
 use crate::select::Choice;
-use crate::store::Trouble;
+use crate::store::StoreErrorKind;
 
 pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Result<Record, Stop> {
-    let (buckets, listings) = (sequence.buckets.readable(), &sequence.audit.listings);
+    let (buckets, listings) = (sequence.buckets.readable(), &sequence.scan.listings);
     sequence.refuse(
         choices
             .iter()
@@ -55,7 +55,7 @@ pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Resu
     sequence.console.propose(&record);
     sequence.ask()?;
     match sequence.buckets.break_lock(lock) {
-        Err(error) if error.trouble == Trouble::Changed => {
+        Err(error) if error.trouble == StoreErrorKind::Changed => {
             return Err(Objection::locked(&choice.address, None).into());
         }
         broken => broken.map_err(|error| {

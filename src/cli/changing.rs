@@ -6,7 +6,7 @@ use crate::base::Failure;
 use crate::change::{Guard, Record, Sequence, Stop};
 use crate::report;
 use crate::scan::Breadth;
-use crate::store::WritableBuckets;
+use crate::store::WritableStores;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
@@ -49,8 +49,8 @@ impl Context<'_> {
                 .help("Leave out --mirror to change the real bucket.")
                 .into());
         }
-        let (buckets, terminal) = (WritableBuckets::new(&self.environment)?, self.terminal);
-        let audit = self.audit(buckets.readable(), breadth)?;
+        let (buckets, terminal) = (WritableStores::new(&self.environment)?, self.terminal);
+        let scan = self.scan(buckets.readable(), breadth)?;
         let Consent {
             dry_run,
             auto_approve,
@@ -58,7 +58,7 @@ impl Context<'_> {
         } = *consent;
         let interrupt = &terminal.interrupt;
         let record = work(&Sequence {
-            audit: &audit,
+            scan: &scan,
             buckets: &buckets,
             console: terminal,
             interrupt,

@@ -48,11 +48,11 @@ pub struct Options {
 }
 
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
+    let scan = context.scan(&context.buckets()?, Breadth::Focused)?;
     let at_base = options
         .base
         .as_ref()
-        .map(|base| audit.history.units_at_merge_base(&audit.tree, base))
+        .map(|base| scan.history.units_at_merge_base(&scan.tree, base))
         .transpose()?;
     let at_base = at_base.as_ref().map(Claimants::new);
     let was_owned = |finding: &Finding| {
@@ -64,10 +64,10 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         options.fail_on == FailOn::Resources && finding.content().is_some_and(Content::is_vacant)
     };
     let fails = |finding: &Finding| !is_harmless(finding) && was_owned(finding);
-    plan::print(context, &audit, options.format, Some(&fails))?;
+    plan::print(context, &scan, options.format, Some(&fails))?;
     if let Some(path) = &options.summary {
         let text = report::markdown::render(&Report {
-            audit: &audit,
+            scan: &scan,
             now: jiff::Timestamp::now(),
             fails: Some(&fails),
         });
@@ -75,7 +75,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         file.and_then(|mut file| file.write_all(text.as_bytes()))
             .context(format!("cannot write {}", path.display()))?;
     }
-    if !audit.is_complete() && options.allow.is_empty() {
+    if !scan.is_complete() && options.allow.is_empty() {
         let failure = Failure::new("the scan is incomplete, so the check cannot pass");
         return Err(failure
             .help(
@@ -83,7 +83,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             )
             .into());
     }
-    Ok(if audit.orphans().any(fails) {
+    Ok(if scan.orphans().any(fails) {
         Exit::Orphans
     } else {
         Exit::Done

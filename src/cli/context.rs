@@ -5,8 +5,8 @@ use super::terminal::Terminal;
 use crate::base::text::count;
 use crate::base::{Environment, Failure, Result};
 use crate::engine::{self, Tools};
-use crate::scan::{Audit, Breadth};
-use crate::store::Buckets;
+use crate::scan::{Breadth, Scan};
+use crate::store::Stores;
 use crate::terragrunt::{self, Request, Tree};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -68,13 +68,13 @@ impl Context<'_> {
             .with_progress("Reading the tree", |progress| self.load(progress))
     }
 
-    pub fn buckets(&self) -> Result<Buckets> {
-        Buckets::new(self.options.mirror.as_deref(), &self.environment)
+    pub fn buckets(&self) -> Result<Stores> {
+        Stores::new(self.options.mirror.as_deref(), &self.environment)
     }
 
-    pub fn audit(&self, buckets: &Buckets, breadth: Breadth) -> Result<Audit> {
+    pub fn scan(&self, buckets: &Stores, breadth: Breadth) -> Result<Scan> {
         self.terminal.with_progress("Reading the tree", |progress| {
-            Audit::run(self.load(progress)?, buckets, breadth, progress)
+            Scan::run(self.load(progress)?, buckets, breadth, progress)
         })
     }
 

@@ -66,19 +66,19 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let echo = |line: &str| context.terminal.echo(line);
     let tools = context.tools(&echo);
     context.change(&options.consent, Breadth::WholeTree, |sequence| {
-        let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
+        let (scan, buckets) = (sequence.scan, sequence.buckets.readable());
         let choices = (!options.orphans)
-            .then(|| Names::new(audit).select(units, workspaces, Prefer::Neither))
+            .then(|| Names::new(scan).select(units, workspaces, Prefer::Neither))
             .transpose()?;
         let destroy = context
             .terminal
             .with_progress("Reading the other states", |_| {
-                Destroy::new(audit, buckets, &tools, &request, choices)
+                Destroy::new(scan, buckets, &tools, &request, choices)
             })?;
         let mut record = sequence.run(destroy)?;
         record
             .failures
-            .extend(audit.missed().filter(|_| options.orphans));
+            .extend(scan.missed().filter(|_| options.orphans));
         Ok(record)
     })
 }

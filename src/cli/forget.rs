@@ -27,15 +27,15 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let Selection { units, workspaces } = &options.selection;
     context.change(&options.consent, Breadth::Focused, |sequence| {
-        let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
+        let (scan, buckets) = (sequence.scan, sequence.buckets.readable());
         if options.only.is_empty() {
             return sequence.run(Forget::new(
-                audit,
+                scan,
                 buckets,
-                &Names::new(audit).select(units, workspaces, Prefer::Neither)?,
+                &Names::new(scan).select(units, workspaces, Prefer::Neither)?,
             )?);
         }
-        let choices = Names::new(audit).select(units, workspaces, Prefer::GlobsTakeAll)?;
+        let choices = Names::new(scan).select(units, workspaces, Prefer::GlobsTakeAll)?;
         let request = DestroyRequest {
             only: options.only.clone(),
             forget: true,
@@ -44,7 +44,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         };
         let echo = |line: &str| context.terminal.echo(line);
         sequence.run(Destroy::new(
-            audit,
+            scan,
             buckets,
             &context.tools(&echo),
             &request,

@@ -25,7 +25,7 @@ pub struct Options {
 
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     context.change(&options.consent, Breadth::Focused, |sequence| {
-        let names = Names::new(sequence.audit);
+        let names = Names::new(sequence.scan);
         let choices = names.select(
             &options.selection.units,
             &options.selection.workspaces,
@@ -37,7 +37,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             .map(|name| names.live_unit(name))
             .transpose()?;
         sequence.run(Move::new(
-            sequence.audit,
+            sequence.scan,
             sequence.buckets.readable(),
             &choices,
             to,

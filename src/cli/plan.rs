@@ -1,7 +1,7 @@
 use super::{Context, Ending, Exit};
 use crate::base::Result;
 use crate::report::{self, Report};
-use crate::scan::{Audit, Breadth, Finding};
+use crate::scan::{Breadth, Finding, Scan};
 use clap::{Args, ValueEnum};
 
 const EXAMPLES: &str = "\
@@ -28,9 +28,9 @@ pub struct Options {
 }
 
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let audit = context.audit(&context.buckets()?, Breadth::Focused)?;
-    print(context, &audit, options.format, None)?;
-    Ok(if audit.errors.is_empty() {
+    let scan = context.scan(&context.buckets()?, Breadth::Focused)?;
+    print(context, &scan, options.format, None)?;
+    Ok(if scan.errors.is_empty() {
         Exit::Done
     } else {
         Exit::Failed
@@ -39,27 +39,26 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
 
 pub fn print(
     context: &Context<'_>,
-    audit: &Audit,
+    scan: &Scan,
     format: ScanFormat,
     fails: Option<&dyn Fn(&Finding) -> bool>,
 ) -> Result<()> {
     let (terminal, report) = (
         context.terminal,
         Report {
-            audit,
+            scan,
             now: jiff::Timestamp::now(),
             fails,
         },
     );
-    context.warn_of_unresolved(&audit.tree);
-    audit
-        .errors
+    context.warn_of_unresolved(&scan.tree);
+    scan.errors
         .iter()
         .take(20)
         .for_each(|error| terminal.complain(&error.failure));
     match format {
         ScanFormat::Text => terminal.print(&report::text::render(&report, terminal.page())),
-        ScanFormat::Json => terminal.print_plain(&report::json::scan(audit)),
+        ScanFormat::Json => terminal.print_plain(&report::json::scan(scan)),
         ScanFormat::Markdown => terminal.print_plain(&report::markdown::render(&report)),
         ScanFormat::Github => terminal.print_plain(&report::github::render(&report)),
     }

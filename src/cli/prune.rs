@@ -20,14 +20,14 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let Selection { units, workspaces } = &options.selection;
     context.change(&options.consent, Breadth::Focused, |sequence| {
-        let audit = sequence.audit;
+        let scan = sequence.scan;
         let choices = (!units.is_empty())
-            .then(|| Names::new(audit).select(units, workspaces, Prefer::Neither))
+            .then(|| Names::new(scan).select(units, workspaces, Prefer::Neither))
             .transpose()?;
-        let mut record = sequence.run(Prune::new(audit, sequence.buckets.readable(), choices)?)?;
+        let mut record = sequence.run(Prune::new(scan, sequence.buckets.readable(), choices)?)?;
         record
             .failures
-            .extend(audit.missed().filter(|_| units.is_empty()));
+            .extend(scan.missed().filter(|_| units.is_empty()));
         Ok(record)
     })
 }

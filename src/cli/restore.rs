@@ -22,8 +22,8 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         return list(context, options.consent.format);
     };
     context.change(&options.consent, Breadth::WholeTree, |sequence| {
-        let (audit, buckets) = (sequence.audit, sequence.buckets.readable());
-        let (backups, failures) = list_backups(audit, buckets);
+        let (scan, buckets) = (sequence.scan, sequence.buckets.readable());
+        let (backups, failures) = list_backups(scan, buckets);
         let restore = Restore::new(backups, buckets, id)
             .map_err(|absent| failures.first().cloned().unwrap_or(absent))?;
         let mut record = sequence.run(restore)?;
@@ -35,8 +35,8 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
 
 fn list(context: &Context<'_>, format: Format) -> Ending {
     let (buckets, terminal) = (context.buckets()?, context.terminal);
-    let audit = context.audit(&buckets, Breadth::WholeTree)?;
-    let (backups, failures) = list_backups(&audit, &buckets);
+    let scan = context.scan(&buckets, Breadth::WholeTree)?;
+    let (backups, failures) = list_backups(&scan, &buckets);
     match format {
         Format::Text => terminal.print(&report::change::backups(&backups, terminal.page()))?,
         Format::Json => terminal.print_plain(&report::json::backups(&backups))?,

@@ -21,18 +21,18 @@ pub struct Options {
 
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let (buckets, terminal) = (context.buckets()?, context.terminal);
-    let audit = context.audit(&buckets, Breadth::WholeTree)?;
-    let choices = Names::new(&audit).select(
+    let scan = context.scan(&buckets, Breadth::WholeTree)?;
+    let choices = Names::new(&scan).select(
         &options.selection.units,
         &options.selection.workspaces,
         Prefer::Neither,
     )?;
     let tools = context.tools(&|_| {});
     let inspection = terminal.with_progress("Reading the other states", |_| {
-        inspect(&audit, &buckets, &tools, choices)
+        inspect(&scan, &buckets, &tools, choices)
     })?;
     let report = Report {
-        audit: &audit,
+        scan: &scan,
         now: jiff::Timestamp::now(),
         fails: None,
     };
@@ -40,7 +40,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         Format::Text => {
             terminal.print(&report::show::render(&report, &inspection, terminal.page()))?
         }
-        Format::Json => terminal.print_plain(&report::json::inspection(&audit, &inspection))?,
+        Format::Json => terminal.print_plain(&report::json::inspection(&scan, &inspection))?,
     }
     Ok(Exit::Done)
 }

@@ -32,7 +32,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     context.change(&options.consent, Breadth::Focused, |sequence| {
         change::unlock(
             sequence,
-            &Names::new(sequence.audit).select(units, workspaces, Prefer::Neither)?,
+            &Names::new(sequence.scan).select(units, workspaces, Prefer::Neither)?,
             &options.lock_id,
         )
     })

@@ -7,7 +7,7 @@ use crate::base::{Context, Failure, Result};
 use crate::files::Disk;
 use crate::git::{self, Repository};
 use crate::hcl::{Cause, Problem};
-use crate::terragrunt::{Blueprint, Resolver, Site, Tree, Unit};
+use crate::terragrunt::{Resolver, Site, Tree, Unit, UnitConfig};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -61,7 +61,7 @@ pub struct Checkout {
     root: PathBuf,
     pub folder: PathBuf,
     pub location: Location,
-    pub blueprint: Blueprint,
+    pub unit_config: UnitConfig,
     /// The units that Terragrunt may initialise on the way, at any distance.
     pub dependencies: Vec<Unit>,
 }
@@ -77,7 +77,7 @@ impl Checkout {
                 },
                 _,
             ) => file,
-            _ => self.blueprint.missing_file.as_ref()?,
+            _ => self.unit_config.missing_file.as_ref()?,
         };
         Some(relative_name(
             if file.is_absolute() {
@@ -119,7 +119,7 @@ impl Worktrees {
         }
 
         let disk = Disk::default();
-        let resolver = Resolver::new(&root, &disk, &tree.worlds);
+        let resolver = Resolver::new(&root, &disk, &tree.environments);
         let folder_of = |path: &str| path_clean::clean(root.join(path));
         let resolve = |path: &str| {
             resolver
@@ -145,15 +145,15 @@ impl Worktrees {
                 dependencies.push(dependency);
             }
         }
-        let (folder, blueprint) = (
+        let (folder, unit_config) = (
             folder_of(&unit.path),
-            resolver.blueprint(&there).unwrap_or_default(),
+            resolver.unit_config(&there).unwrap_or_default(),
         );
         Ok(Checkout {
             root,
             folder,
             location: there.location,
-            blueprint,
+            unit_config,
             dependencies,
         })
     }

@@ -12,7 +12,7 @@ mod terragrunt;
 
 pub use checkout::{Checkout, Worktrees};
 pub use lift::Lifted;
-pub use plan::Plan;
+pub use plan::EnginePlan;
 #[cfg(test)]
 pub use plan::PlannedChange;
 pub use relay::{Captured, RELAY_NAME, relay};

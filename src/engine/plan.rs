@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
-pub struct Plan {
+pub struct EnginePlan {
     /// The state object that it would write, workspace included.
     pub address: Option<Address>,
     pub lineage: String,
@@ -84,7 +84,7 @@ struct Packed {
     msgpack: Vec<u8>,
 }
 
-impl Plan {
+impl EnginePlan {
     /// `shown` is the output of `show -json`, among whatever hooks have printed.
     pub(super) fn read(file: &Path, shown: &str) -> Result<Self> {
         let reading = "cannot read the saved plan";

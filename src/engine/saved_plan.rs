@@ -2,7 +2,7 @@
 
 use super::process::Runner;
 use super::relay::Order;
-use super::{Plan, private_folder};
+use super::{EnginePlan, private_folder};
 use crate::base::{Context, Failure, Result};
 use std::path::PathBuf;
 use tempfile::TempDir;
@@ -15,7 +15,7 @@ const PROTECTED: [&str; 2] = [
 ];
 
 pub struct SavedPlan<'a> {
-    pub plan: Plan,
+    pub plan: EnginePlan,
     /// Terragrunt is told `destroy`, so that it runs the hooks for that. The engine still only applies the plan.
     pub(super) as_destroy: bool,
     runner: Runner<'a>,
@@ -60,7 +60,7 @@ impl<'a> SavedPlan<'a> {
             .transpose()?;
         let shown = runner.quietly(&["show", "-json", &file.to_string_lossy()])?;
         Ok(Self {
-            plan: Plan::read(&file, &shown)?,
+            plan: EnginePlan::read(&file, &shown)?,
             as_destroy: false,
             runner,
             file,

@@ -183,7 +183,7 @@ impl<'a> Terragrunt<'a> {
             return SavedPlan::make(runner, &["-refresh=true"]);
         }
         let mut saved = SavedPlan::make(runner, &["-destroy", "-refresh=true"])?;
-        saved.as_destroy = !checkout.blueprint.destroy_hooks.is_empty();
+        saved.as_destroy = !checkout.unit_config.destroy_hooks.is_empty();
         Ok(saved)
     }
 

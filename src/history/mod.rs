@@ -1,13 +1,13 @@
 //! Former units and their successors, from git and from uncommitted changes, with no checkout.
 
-mod likeness;
 mod past;
 mod readers;
+mod renames;
 mod walk;
 
 use crate::base::{Failure, Result};
 use crate::git::Commit;
-use crate::terragrunt::{Blueprint, Tree, Unit};
+use crate::terragrunt::{Tree, Unit, UnitConfig};
 use jiff::Timestamp;
 use past::Past;
 use rayon::prelude::*;
@@ -166,16 +166,20 @@ impl History {
         Ok(Some((name, past.units_differing_at(tree, &tip)?)))
     }
 
-    pub fn blueprint(&self, tree: &Tree, former: &Former) -> Option<Blueprint> {
+    pub fn unit_config(&self, tree: &Tree, former: &Former) -> Option<UnitConfig> {
         let files = self.past.as_ref()?.files(&former.last_commit);
-        crate::terragrunt::Resolver::new(&tree.root, &files, &tree.worlds).blueprint(&former.unit)
+        crate::terragrunt::Resolver::new(&tree.root, &files, &tree.environments)
+            .unit_config(&former.unit)
     }
 
     /// Whether a live unit's configuration is byte for byte that of a former one.
     pub fn is_unchanged(&self, tree: &Tree, former: &Former, live: &Unit) -> bool {
         let Some(past) = &self.past else { return false };
-        let old =
-            likeness::configuration(&past.files(&former.last_commit), &former.unit, &tree.worlds);
-        old == likeness::configuration(&tree.disk, live, &tree.worlds)
+        let old = renames::configuration(
+            &past.files(&former.last_commit),
+            &former.unit,
+            &tree.environments,
+        );
+        old == renames::configuration(&tree.disk, live, &tree.environments)
     }
 }

@@ -95,7 +95,7 @@ impl Past {
 }
 
 pub fn resolve(tree: &Tree, files: &dyn Files, sites: &[Site]) -> Vec<SiteUnits> {
-    let resolver = Resolver::new(&tree.root, files, &tree.worlds);
+    let resolver = Resolver::new(&tree.root, files, &tree.environments);
     sites
         .par_iter()
         .with_min_len(16)

@@ -56,7 +56,7 @@ impl Readers {
             let presence = trace::key(&path, PRESENCE);
             let comes_or_goes = change.comes_or_goes;
             sites.extend(
-                Site::at(&tree.root, &change.path, &tree.worlds)
+                Site::at(&tree.root, &change.path, &tree.environments)
                     .filter(|_| comes_or_goes || !is_read(&presence)),
             );
             keys.insert(trace::key(&path, BYTES));

@@ -1,8 +1,8 @@
 //! Walks from the disk back to the first commit, and records each unit that lost its path or its address.
 
 use super::Former;
-use super::likeness::{self, Pairing};
 use super::past::{self, Past};
+use super::renames::{self, Pairing};
 use crate::backend::{Address, Pattern};
 use crate::base::Result;
 use crate::files::Files;
@@ -19,7 +19,7 @@ fn claim(unit: &Unit) -> Claim {
     (
         unit.path.clone(),
         unit.addresses().cloned().collect(),
-        unit.variants.clone(),
+        unit.owns_in_other_environments.clone(),
     )
 }
 
@@ -177,7 +177,7 @@ impl Walk<'_> {
             let existing: FxHashSet<String> = existing.map(|unit| unit.path).collect();
             added.retain(|unit| !existing.contains(&unit.path));
         }
-        likeness::pair(removed, before, &added, after, &self.tree.worlds)
+        renames::pair(removed, before, &added, after, &self.tree.environments)
     }
 
     fn fate_of(&self, path: &str) -> Option<String> {

@@ -25,7 +25,7 @@ fn annotation(level: &str, title: &str, place: Option<(String, usize)>, lines: &
 }
 
 pub fn render(report: &Report<'_>) -> String {
-    let (audit, tree) = (report.audit, &report.audit.tree);
+    let (scan, tree) = (report.scan, &report.scan.tree);
     let file_of = |path: &str| {
         tree.unit(path)
             .map(|unit| (relative_name(&tree.root, &unit.declared_in), 1))
@@ -33,7 +33,7 @@ pub fn render(report: &Report<'_>) -> String {
     let mut text = String::new();
     // One line for all that failed, so that errors cannot crowd out the orphans.
     if let Some(why) = report.incompleteness() {
-        let causes: Vec<String> = audit
+        let causes: Vec<String> = scan
             .errors
             .iter()
             .take(10)
@@ -68,7 +68,7 @@ pub fn render(report: &Report<'_>) -> String {
             &lines,
         );
     }
-    for collision in &audit.collisions {
+    for collision in &scan.collisions {
         let message = format!(
             "{} share {}",
             collision.units.join(", "),
@@ -81,7 +81,7 @@ pub fn render(report: &Report<'_>) -> String {
             &[&message],
         );
     }
-    for finding in audit
+    for finding in scan
         .findings
         .iter()
         .filter(|finding| finding.status == Status::Uncertain)
@@ -94,7 +94,7 @@ pub fn render(report: &Report<'_>) -> String {
         );
     }
     let mut causes = BTreeSet::new();
-    for (unit, problem) in audit
+    for (unit, problem) in scan
         .unresolved()
         .filter_map(|unit| Some((unit, unit.problem()?)))
         .filter(|(_, problem)| causes.insert(&problem.reason))
@@ -111,8 +111,7 @@ pub fn render(report: &Report<'_>) -> String {
         );
     }
     text.extend(
-        audit
-            .notes
+        scan.notes
             .iter()
             .map(|note| annotation("notice", "tgorphan", None, &[&note.failure.message])),
     );

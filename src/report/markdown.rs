@@ -70,7 +70,7 @@ fn row(report: &Report<'_>, finding: &Finding) -> String {
 }
 
 pub fn render(report: &Report<'_>) -> String {
-    let audit = report.audit;
+    let scan = report.scan;
     let mut lines = vec![format!("### tgorphan: {}\n\n", report.verdict())];
     lines.extend(
         report
@@ -78,8 +78,7 @@ pub fn render(report: &Report<'_>) -> String {
             .map(|why| format!("**{}**\n\n", plain(&why))),
     );
     lines.extend(
-        audit
-            .errors
+        scan.errors
             .iter()
             .take(10)
             .map(|error| format!("- Error: {}\n\n", plain(&error.failure.sentence()))),
@@ -95,29 +94,25 @@ pub fn render(report: &Report<'_>) -> String {
         format!("- {lead} {}: {}\n", code(subject), plain(text))
     };
     lines.extend(
-        audit
-            .collisions
+        scan.collisions
             .iter()
             .map(|each| item("Collision on", &each.address.url(), &each.units.join(", "))),
     );
     lines.extend(
-        audit
-            .unresolved()
+        scan.unresolved()
             .filter_map(|unit| Some(item("Unresolved", &unit.path, &unit.problem()?.reason))),
     );
     lines.extend(
-        audit
-            .notes
+        scan.notes
             .iter()
             .map(|note| item("Note on", &note.subject, &note.failure.message)),
     );
     lines.extend(
-        audit
-            .tallies
+        scan.tallies
             .iter()
             .map(|(bucket, tally)| item("Scanned", &bucket.url(), &wording::tally(tally))),
     );
-    let others = audit.findings.iter().filter(|finding| !finding.is_orphan());
+    let others = scan.findings.iter().filter(|finding| !finding.is_orphan());
     lines.extend(others.map(|finding| {
         item(
             &format!("Not an orphan, but {}", finding.status.name()),

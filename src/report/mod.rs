@@ -13,13 +13,13 @@ mod wording;
 
 pub use page::Page;
 
-use crate::scan::{Audit, Finding};
+use crate::scan::{Finding, Scan};
 use jiff::Timestamp;
 use std::cmp::Reverse;
 
 /// A scan as it is to be shown.
 pub struct Report<'a> {
-    pub audit: &'a Audit,
+    pub scan: &'a Scan,
     pub now: Timestamp,
     /// For `check`: whether an orphan fails it.
     pub fails: Option<&'a dyn Fn(&Finding) -> bool>,
@@ -32,7 +32,7 @@ impl<'a> Report<'a> {
 
     /// The most urgent first.
     fn orphans(&self) -> Vec<&'a Finding> {
-        let mut orphans: Vec<&Finding> = self.audit.orphans().collect();
+        let mut orphans: Vec<&Finding> = self.scan.orphans().collect();
         orphans.sort_by_key(|finding| {
             (
                 self.is_tolerated(finding),

@@ -48,7 +48,7 @@ fn write_state(page: &mut Page, report: &Report<'_>, detail: &InspectedState<'_>
     if let Some(former) = detail
         .choice
         .finding
-        .and_then(|finding| report.audit.former_of(finding))
+        .and_then(|finding| report.scan.former_of(finding))
     {
         if let Some(commit) = &former.removal {
             fact("commit", &commit.id);

@@ -22,8 +22,8 @@ fn mark(finding: &Finding) -> (Style, &'static str) {
 }
 
 pub fn render(report: &Report<'_>, mut page: Page) -> String {
-    let audit = report.audit;
-    let buckets: Vec<String> = audit
+    let scan = report.scan;
+    let buckets: Vec<String> = scan
         .tallies
         .iter()
         .map(|(bucket, tally)| format!("{}: {}", bucket.url(), wording::tally(tally)))
@@ -31,7 +31,7 @@ pub fn render(report: &Report<'_>, mut page: Page) -> String {
     page.list(0, &buckets, 10);
 
     let mut orphans = report.orphans();
-    for subtree in audit.moved_subtrees() {
+    for subtree in scan.moved_subtrees() {
         let moved: BTreeSet<_> = subtree
             .findings
             .iter()
@@ -49,7 +49,7 @@ pub fn render(report: &Report<'_>, mut page: Page) -> String {
         orphans.retain(|finding| finding.action != Action::Prune);
     }
     let mut namesakes = BTreeMap::<String, usize>::new();
-    for finding in audit.orphans() {
+    for finding in scan.orphans() {
         *namesakes.entry(wording::name(finding)).or_default() += 1;
     }
     for (index, finding) in orphans.iter().enumerate() {
@@ -75,7 +75,7 @@ pub fn render(report: &Report<'_>, mut page: Page) -> String {
     write_others(&mut page, report);
 
     page.gap();
-    let style = if audit.orphans().next().is_none() && audit.is_complete() {
+    let style = if scan.orphans().next().is_none() && scan.is_complete() {
         GREEN
     } else {
         BOLD
@@ -178,7 +178,7 @@ fn write_others(page: &mut Page, report: &Report<'_>) {
         Status::OtherEnvironment,
     ] {
         let findings: Vec<&Finding> = report
-            .audit
+            .scan
             .findings
             .iter()
             .filter(|finding| finding.status == status)
@@ -213,7 +213,7 @@ fn write_others(page: &mut Page, report: &Report<'_>) {
             );
         }
     }
-    for collision in &report.audit.collisions {
+    for collision in &report.scan.collisions {
         page.gap();
         page.heading((RED, "!"), &collision.address.url(), "collision");
         page.prose(
@@ -226,7 +226,7 @@ fn write_others(page: &mut Page, report: &Report<'_>) {
     }
     page.gap();
     report
-        .audit
+        .scan
         .notes
         .iter()
         .for_each(|note| page.prose(0, &format!("Note: {}", note.failure.message)));

@@ -37,7 +37,7 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
 impl Report<'_> {
     /// In which commit, and how long ago.
     pub(super) fn when(&self, finding: &Finding) -> String {
-        match self.audit.former_of(finding).map(|former| &former.removal) {
+        match self.scan.former_of(finding).map(|former| &former.removal) {
             Some(Some(commit)) => {
                 format!(" in {}, {}", &commit.id[..7], ago(commit.time, self.now))
             }
@@ -60,15 +60,15 @@ impl Report<'_> {
 
     pub(super) fn verdict(&self) -> String {
         let mut actions = BTreeMap::<Action, usize>::new();
-        self.audit
+        self.scan
             .orphans()
             .for_each(|finding| *actions.entry(finding.action).or_default() += 1);
         let to_do: Vec<String> = actions
             .iter()
             .map(|(action, number)| format!("{number} to {}", action.name()))
             .collect();
-        let mut verdict = match (actions.values().sum(), self.audit.is_complete()) {
-            (0, true) if self.audit.tallies.is_empty() => {
+        let mut verdict = match (actions.values().sum(), self.scan.is_complete()) {
+            (0, true) if self.scan.tallies.is_empty() => {
                 "No bucket was scanned: these units name none that is not ignored.".into()
             }
             (0, true) => "No orphans.".into(),
@@ -76,7 +76,7 @@ impl Report<'_> {
             (orphans, _) => format!("{}: {}.", count(orphans, "orphan"), to_do.join(", ")),
         };
         let tolerated = self
-            .audit
+            .scan
             .orphans()
             .filter(|finding| self.is_tolerated(finding))
             .count();
@@ -87,11 +87,10 @@ impl Report<'_> {
     }
 
     pub(super) fn incompleteness(&self) -> Option<String> {
-        let failed =
-            (!self.audit.errors.is_empty()).then(|| count(self.audit.errors.len(), "error"));
+        let failed = (!self.scan.errors.is_empty()).then(|| count(self.scan.errors.len(), "error"));
         let reasons: Vec<String> = failed
             .into_iter()
-            .chain(self.audit.incomplete_because.iter().cloned())
+            .chain(self.scan.incomplete_because.iter().cloned())
             .collect();
         (!reasons.is_empty()).then(|| format!("The scan is incomplete: {}.", reasons.join("; ")))
     }

@@ -1,23 +1,23 @@
 //! The action that settles each finding, the reason for it, and the command.
 
 use super::finding::Succession;
-use super::{Action, Audit, Finding, Status};
+use super::{Action, Finding, Scan, Status};
 use crate::base::text::{command, printable, shell_flag, some_of, unlock_command};
 use crate::select::{Names, Prefer};
 use crate::terragrunt::Tree;
 use crate::tfstate::Content;
 use rustc_hash::FxHashMap;
 
-pub fn advise(audit: &mut Audit) {
-    for finding in &mut audit.findings {
+pub fn advise(scan: &mut Scan) {
+    for finding in &mut scan.findings {
         (finding.action, finding.reason) = if finding.is_orphan() {
             orphan_action(finding)
         } else {
-            (Action::None, innocence(finding, &audit.tree))
+            (Action::None, innocence(finding, &scan.tree))
         };
         let lookalikes = finding
             .former
-            .map_or(&[][..], |index| &audit.history.formers[index].lookalikes);
+            .map_or(&[][..], |index| &scan.history.formers[index].lookalikes);
         if finding.action == Action::Destroy
             && finding.status == Status::Deleted
             && !lookalikes.is_empty()
@@ -28,16 +28,16 @@ pub fn advise(audit: &mut Audit) {
             );
         }
     }
-    warn_of_rivals(&mut audit.findings);
+    warn_of_rivals(&mut scan.findings);
     let mut actions = FxHashMap::<_, Vec<Action>>::default();
-    audit.findings.iter().for_each(|finding| {
+    scan.findings.iter().for_each(|finding| {
         actions
             .entry(finding.address.home())
             .or_default()
             .push(finding.action)
     });
-    let names = std::cell::LazyCell::new(|| Names::new(audit));
-    let commands = audit.findings.iter().map(|finding| {
+    let names = std::cell::LazyCell::new(|| Names::new(scan));
+    let commands = scan.findings.iter().map(|finding| {
         let siblings = &actions[&finding.address.home()];
         let alone = siblings.iter().any(|action| *action != finding.action)
             || (finding.action == Action::Unlock && siblings.len() > 1);
@@ -60,8 +60,7 @@ pub fn advise(audit: &mut Audit) {
         })
     });
     let commands: Vec<Option<String>> = commands.collect();
-    audit
-        .findings
+    scan.findings
         .iter_mut()
         .zip(commands)
         .for_each(|(finding, command)| finding.command = command);

@@ -11,8 +11,8 @@ pub struct Claims<'a> {
     tree: &'a Tree,
     formers: &'a [Former],
     owned: FxHashSet<Home>,
-    variants: PatternIndex<'a, &'a str>,
-    doubts: PatternIndex<'a, &'a str>,
+    owns_in_other_environments: PatternIndex<'a, &'a str>,
+    might_own: PatternIndex<'a, &'a str>,
     /// The old homes of units that may well be live, though they no longer resolve or cannot be seen.
     kept: FxHashMap<Home, &'a str>,
     /// Indexes into `formers`.
@@ -36,15 +36,15 @@ impl<'a> Claimants<'a> {
         let (mut homes, mut patterns) = (FxHashMap::default(), Vec::new());
         for (index, unit) in units.into_iter().enumerate() {
             homes.extend(unit.addresses().map(|address| (address.home(), index)));
-            let doubts = unit
-                .doubts
+            let might_own = unit
+                .might_own
                 .iter()
                 .filter(|_| unit.is_unresolved() && !unit.blind);
             patterns.extend(
-                unit.variants
+                unit.owns_in_other_environments
                     .iter()
                     .filter(|pattern| is_evidence(pattern))
-                    .chain(doubts)
+                    .chain(might_own)
                     .map(|pattern| (pattern, index)),
             );
         }
@@ -71,9 +71,9 @@ fn keeper<'a>(tree: &'a Tree, unread_in_stacks: &[&'a Unit], old: &Unit) -> Opti
             live.blind
                 || old
                     .addresses()
-                    .any(|address| live.doubts.iter().any(|p| p.fits(&address.home())))
+                    .any(|address| live.might_own.iter().any(|p| p.fits(&address.home())))
         }
-        Location::NoBackend => !live.doubts.is_empty(),
+        Location::NoBackend => !live.might_own.is_empty(),
         _ => false,
     };
     let declares_it = |live: &&Unit| {
@@ -95,26 +95,26 @@ fn keeper<'a>(tree: &'a Tree, unread_in_stacks: &[&'a Unit], old: &Unit) -> Opti
 
 impl<'a> Claims<'a> {
     pub fn new(tree: &'a Tree, formers: &'a [Former]) -> Self {
-        let (mut variants, mut doubts) = (Vec::new(), Vec::new());
+        let (mut owns_in_other_environments, mut might_own) = (Vec::new(), Vec::new());
         for unit in tree.owners() {
             // What a template or a parent might own is vague enough to hide real orphans.
             let counts = |pattern: &&Pattern| unit.may_be_deployed() || is_evidence(pattern);
-            variants.extend(
-                unit.variants
+            owns_in_other_environments.extend(
+                unit.owns_in_other_environments
                     .iter()
                     .filter(counts)
                     .map(|pattern| (pattern, unit.path.as_str())),
             );
-            doubts.extend(
-                unit.doubts
+            might_own.extend(
+                unit.might_own
                     .iter()
                     .filter(counts)
                     .map(|pattern| (pattern, unit.path.as_str())),
             );
         }
-        doubts.extend(tree.unseen.iter().flat_map(|folder| {
+        might_own.extend(tree.unseen.iter().flat_map(|folder| {
             folder
-                .doubts
+                .might_own
                 .iter()
                 .map(|pattern| (pattern, folder.path.as_str()))
         }));
@@ -129,8 +129,8 @@ impl<'a> Claims<'a> {
         for (index, Former { unit, .. }) in formers.iter().enumerate() {
             if let Some(path) = keeper(tree, &unread_in_stacks, unit) {
                 kept.extend(unit.addresses().map(|address| (address.home(), path)));
-                doubts.extend(
-                    unit.variants
+                might_own.extend(
+                    unit.owns_in_other_environments
                         .iter()
                         .filter(|pattern| is_evidence(pattern))
                         .map(|pattern| (pattern, path)),
@@ -142,7 +142,7 @@ impl<'a> Claims<'a> {
                     former_homes.entry(address.home()).or_insert(index);
                 }
                 former_variants.extend(
-                    unit.variants
+                    unit.owns_in_other_environments
                         .iter()
                         .filter(|pattern| is_evidence(pattern))
                         .map(|pattern| (pattern, index)),
@@ -157,8 +157,8 @@ impl<'a> Claims<'a> {
                 .flat_map(Unit::addresses)
                 .map(Address::home)
                 .collect(),
-            variants: variants.into_iter().collect(),
-            doubts: doubts.into_iter().collect(),
+            owns_in_other_environments: owns_in_other_environments.into_iter().collect(),
+            might_own: might_own.into_iter().collect(),
             kept,
             former_homes,
             former_variants: former_variants.into_iter().collect(),
@@ -171,10 +171,10 @@ impl<'a> Claims<'a> {
 
     /// The finding for a state that no live unit owns, if the live tree or its history has anything to say.
     pub fn judge(&self, address: &Address, home: &Home) -> Option<Finding> {
-        if let Some(unit) = self.variants.find(home) {
+        if let Some(unit) = self.owns_in_other_environments.find(home) {
             return Some(Finding::new(address, Status::OtherEnvironment, Some(unit)));
         }
-        if let Some(unit) = self.kept.get(home).or_else(|| self.doubts.find(home)) {
+        if let Some(unit) = self.kept.get(home).or_else(|| self.might_own.find(home)) {
             return Some(Finding::new(address, Status::Uncertain, Some(unit)));
         }
         let index = *self

@@ -3,13 +3,13 @@
 use super::finding::Succession;
 use super::listings::{self, Listings, bucket_names, introduce_backends};
 use super::namespace::Namespaces;
-use super::{Audit, Breadth, Finding, Remark, advice, judge, remarks};
+use super::{Breadth, Finding, Remark, Scan, advice, judge, remarks};
 use crate::backend::Address;
 use crate::base::Result;
 use crate::base::parallel::{joined, map_waiting};
 use crate::base::text::count;
 use crate::history::{Former, History};
-use crate::store::{Buckets, Object};
+use crate::store::{Object, Stores};
 use crate::terragrunt::{Role, Tree};
 use crate::tfstate::{Content, Detail, State};
 use std::collections::BTreeMap;
@@ -22,11 +22,11 @@ fn is_shown(tree: &Tree, former: &Former) -> bool {
             .is_some_and(|path| tree.is_in_focus(path))
 }
 
-impl Audit {
+impl Scan {
     /// `progress` hears what the scan is waiting for.
     pub fn run(
         tree: Tree,
-        buckets: &Buckets,
+        buckets: &Stores,
         breadth: Breadth,
         progress: &dyn Fn(String),
     ) -> Result<Self> {
@@ -112,10 +112,10 @@ impl Audit {
 
         let mut notes = std::mem::take(&mut listings.notes);
         notes.extend(remarks::notes(&tree, &history, &findings));
-        let doubts =
+        let might_own =
             remarks::incompleteness(&tree, &findings, tallies.is_empty() && errors.is_empty());
         let collisions = remarks::collisions(&tree);
-        let mut audit = Self {
+        let mut scan = Self {
             tree,
             history,
             listings,
@@ -124,15 +124,15 @@ impl Audit {
             collisions,
             errors,
             notes,
-            incomplete_because: doubts,
+            incomplete_because: might_own,
         };
-        advice::advise(&mut audit);
-        Ok(audit)
+        advice::advise(&mut scan);
+        Ok(scan)
     }
 }
 
 /// Downloads the orphans, their successors' states, and the findings' locks. Gives the errors.
-fn read_states(buckets: &Buckets, listings: &Listings, findings: &mut Vec<Finding>) -> Vec<Remark> {
+fn read_states(buckets: &Stores, listings: &Listings, findings: &mut Vec<Finding>) -> Vec<Remark> {
     let mut wanted = BTreeMap::<&Address, &Object>::new();
     for finding in findings.iter().filter(|finding| finding.is_orphan()) {
         let theirs = finding

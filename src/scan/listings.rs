@@ -5,7 +5,7 @@ use super::namespace::Namespaces;
 use crate::backend::{Address, Bucket, Home, Scheme};
 use crate::base::Failure;
 use crate::base::parallel::map_waiting;
-use crate::store::{Buckets, Object, StoreError, Trouble};
+use crate::store::{Object, StoreError, StoreErrorKind, Stores};
 use crate::terragrunt::{Role, Tree, Unit};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +18,7 @@ pub struct Listings {
     pub listed: BTreeSet<Bucket>,
     /// Those of `listed` that the working directory's units use.
     pub shown: BTreeSet<Bucket>,
-    /// Buckets that should have been listed, shown or not, and why they were not.
+    /// Stores that should have been listed, shown or not, and why they were not.
     pub failed: BTreeMap<Bucket, Failure>,
     pub(super) notes: Vec<Remark>,
 }
@@ -28,9 +28,9 @@ pub type Answers = BTreeMap<Bucket, Result<Vec<Object>, StoreError>>;
 fn buckets_of(unit: &Unit) -> impl Iterator<Item = &Bucket> {
     // A pattern's bucket is listed only where the unit has no address of its own to go by.
     let partly_known = unit
-        .doubts
+        .might_own
         .iter()
-        .chain(&unit.variants)
+        .chain(&unit.owns_in_other_environments)
         .filter_map(|pattern| pattern.known_bucket())
         .filter(|_| unit.is_unresolved());
     unit.addresses()
@@ -54,7 +54,7 @@ pub fn bucket_names<'a>(tree: &'a Tree, units: impl Iterator<Item = &'a Unit>) -
 }
 
 pub fn introduce_backends<'a>(
-    buckets: &Buckets,
+    buckets: &Stores,
     tree: &Tree,
     units: impl Iterator<Item = &'a Unit>,
 ) {
@@ -65,13 +65,13 @@ pub fn introduce_backends<'a>(
     }
 }
 
-fn list(buckets: &Buckets, prefix: &Address) -> Result<Vec<Object>, StoreError> {
+fn list(buckets: &Stores, prefix: &Address) -> Result<Vec<Object>, StoreError> {
     buckets.list(prefix, |address| {
         address.is_state() || address.locked_state().is_some() || address.object.ends_with('/')
     })
 }
 
-pub fn list_whole(buckets: &Buckets, names: &BTreeSet<Bucket>) -> Answers {
+pub fn list_whole(buckets: &Stores, names: &BTreeSet<Bucket>) -> Answers {
     let names: Vec<&Bucket> = names
         .iter()
         .filter(|bucket| bucket.scheme == Scheme::Gs)
@@ -85,7 +85,7 @@ pub fn list_whole(buckets: &Buckets, names: &BTreeSet<Bucket>) -> Answers {
 
 /// For credentials that may list only the tree's own part of a bucket. `None` if that does not help.
 fn list_namespaces(
-    buckets: &Buckets,
+    buckets: &Stores,
     bucket: &Bucket,
     namespaces: &Namespaces,
 ) -> Option<Vec<Object>> {
@@ -101,7 +101,7 @@ fn list_namespaces(
 impl Listings {
     /// A bucket that is not `live` is one that only history names.
     pub fn new(
-        buckets: &Buckets,
+        buckets: &Stores,
         answers: Answers,
         namespaces: &Namespaces,
         live: &BTreeSet<Bucket>,
@@ -127,7 +127,7 @@ impl Listings {
             };
             let own_part = || list_namespaces(buckets, &bucket, namespaces);
             let answer = answer.or_else(|error| {
-                match (error.trouble == Trouble::Forbidden)
+                match (error.trouble == StoreErrorKind::Forbidden)
                     .then(own_part)
                     .flatten()
                 {
@@ -144,13 +144,16 @@ impl Listings {
                 Ok(objects) => listings.add(bucket, objects),
                 Err(error)
                     if live.contains(&bucket)
-                        || !matches!(error.trouble, Trouble::NotFound | Trouble::Forbidden) =>
+                        || !matches!(
+                            error.trouble,
+                            StoreErrorKind::NotFound | StoreErrorKind::Forbidden
+                        ) =>
                 {
                     listings
                         .failed
                         .insert(bucket.clone(), explain(buckets, &bucket, &error));
                 }
-                Err(error) if error.trouble == Trouble::NotFound => {
+                Err(error) if error.trouble == StoreErrorKind::NotFound => {
                     note(format!("Only history names {bucket}, and it is gone."))
                 }
                 Err(_) => note(format!(
@@ -230,16 +233,16 @@ impl Listings {
     }
 }
 
-fn explain(buckets: &Buckets, bucket: &Bucket, error: &StoreError) -> Failure {
+fn explain(buckets: &Stores, bucket: &Bucket, error: &StoreError) -> Failure {
     let failure = error.explain(
         format_args!("list {bucket}"),
         "storage.objects.list and storage.objects.get",
     );
     match error.trouble {
-        Trouble::NotFound if buckets.is_mirror() => {
+        StoreErrorKind::NotFound if buckets.is_mirror() => {
             failure.help("--mirror takes the folder that holds one folder for each bucket.")
         }
-        Trouble::NotFound => failure.help(format!(
+        StoreErrorKind::NotFound => failure.help(format!(
             "Check the name. If nothing is deployed there yet, add {}.",
             ignoring(bucket)
         )),

@@ -55,7 +55,7 @@ pub struct Collision {
     pub units: Vec<String>,
 }
 
-pub struct Audit {
+pub struct Scan {
     pub tree: Tree,
     pub history: History,
     pub listings: Listings,
@@ -70,7 +70,7 @@ pub struct Audit {
     pub incomplete_because: Vec<String>,
 }
 
-impl Audit {
+impl Scan {
     pub fn is_complete(&self) -> bool {
         self.errors.is_empty() && self.incomplete_because.is_empty()
     }

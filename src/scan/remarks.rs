@@ -60,9 +60,9 @@ pub fn incompleteness(tree: &Tree, findings: &[Finding], nothing_listed: bool) -
     let has_unknown_bucket = |unit: &&Unit| {
         unit.problem().is_some_and(|problem| {
             problem.kind == Kind::Unknown || matches!(problem.cause, Cause::UnsetVariable(_))
-        }) && !unit.doubts.is_empty()
+        }) && !unit.might_own.is_empty()
             && unit
-                .doubts
+                .might_own
                 .iter()
                 .all(|pattern| pattern.known_bucket().is_none())
     };

@@ -4,7 +4,7 @@ use crate::backend::{Address, DEFAULT_WORKSPACE, Home};
 use crate::base::text::{glob, printable};
 use crate::base::{Context, Failure, Result};
 use crate::hcl::clean_slash_path;
-use crate::scan::{Audit, Finding};
+use crate::scan::{Finding, Scan};
 use crate::terragrunt::{Role, Unit};
 use globset::GlobMatcher;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -79,7 +79,7 @@ impl Entry<'_> {
 }
 
 pub struct Names<'a> {
-    audit: &'a Audit,
+    scan: &'a Scan,
     entries: Vec<Entry<'a>>,
     by_last_segment: FxHashMap<String, Vec<usize>>,
 }
@@ -113,10 +113,9 @@ fn ambiguous(name: &str, candidates: impl Iterator<Item = String>) -> Failure {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(audit: &'a Audit) -> Self {
+    pub fn new(scan: &'a Scan) -> Self {
         let units = || {
-            audit
-                .tree
+            scan.tree
                 .shown_units()
                 .filter(|unit| !matches!(unit.role, Role::Parent | Role::StackSource))
         };
@@ -141,7 +140,7 @@ impl<'a> Names<'a> {
             .filter_map(tail)
             .collect();
         let mut homes = BTreeMap::<Home, Vec<&Finding>>::new();
-        for finding in &audit.findings {
+        for finding in &scan.findings {
             homes
                 .entry(finding.address.home())
                 .or_default()
@@ -173,7 +172,7 @@ impl<'a> Names<'a> {
                 .push(index);
         }
         Self {
-            audit,
+            scan,
             entries,
             by_last_segment,
         }
@@ -196,7 +195,7 @@ impl<'a> Names<'a> {
         let anchored = matches!(name.split('/').next(), Some("." | ".."));
         (
             clean_slash_path(&if anchored {
-                format!("{}/{name}", self.audit.tree.focus)
+                format!("{}/{name}", self.scan.tree.focus)
             } else {
                 name.into()
             }),
@@ -326,14 +325,14 @@ impl<'a> Names<'a> {
     }
 
     fn no_fit(&self, name: &str, kind: &str) -> Failure {
-        let focus = &self.audit.tree.focus;
+        let focus = &self.scan.tree.focus;
         let place = if focus == "." {
             String::new()
         } else {
             format!(" in the working directory, {}", printable(focus))
         };
         Failure::new(format!("`{}` fits no {kind}{place}", printable(name))).help(
-            match self.audit.errors.first() {
+            match self.scan.errors.first() {
                 Some(error) => format!("The scan was incomplete: {}", error.failure.sentence()),
                 None => "`tgorphan plan` lists the orphans, and `tgorphan units` the units.".into(),
             },
@@ -343,7 +342,7 @@ impl<'a> Names<'a> {
     /// For a unit with no address: the states that it might own, so that a guard can say why they stay.
     fn doubtful_states(&self, unit: &Unit) -> Result<Vec<Choice<'a>>> {
         let doubtful =
-            self.audit.findings.iter().filter(|finding| {
+            self.scan.findings.iter().filter(|finding| {
                 !finding.is_orphan() && finding.unit.as_ref() == Some(&unit.path)
             });
         let choices: Vec<_> = doubtful.map(|finding| Choice::of(finding, false)).collect();
@@ -356,7 +355,7 @@ impl<'a> Names<'a> {
 
     /// The address of a state or of its lock selects that workspace. That of a folder selects as its unit's name does.
     fn by_address(&self, given: &Address, workspaces: &[GlobMatcher]) -> Vec<Choice<'a>> {
-        let listings = &self.audit.listings;
+        let listings = &self.scan.listings;
         let folder = given
             .bucket
             .object(format!("{}/", given.object.trim_end_matches('/')).trim_start_matches('/'));
@@ -373,7 +372,7 @@ impl<'a> Names<'a> {
         let home = state.as_ref().unwrap_or(&folder).home();
         let exact = state.filter(|_| workspaces.is_empty());
         match (
-            self.audit
+            self.scan
                 .tree
                 .owners()
                 .find(|unit| unit.addresses().any(|own| own.home() == home)),
@@ -399,7 +398,7 @@ impl<'a> Names<'a> {
                     &Entry {
                         name: String::new(),
                         live: None,
-                        findings: self.audit.findings.iter().filter(is_it).collect(),
+                        findings: self.scan.findings.iter().filter(is_it).collect(),
                     },
                     workspaces,
                     false,
@@ -454,7 +453,7 @@ impl<'a> Names<'a> {
                 own.clone()
             })];
         }
-        let listed = self.audit.listings.in_home(&own.home()).into_iter();
+        let listed = self.scan.listings.in_home(&own.home()).into_iter();
         let states = listed.map(|object| {
             object
                 .address
@@ -483,7 +482,7 @@ impl<'a> Names<'a> {
                 || (home.is_some() && unit.address().map(Address::home) == home)
         };
         let units = self
-            .audit
+            .scan
             .tree
             .units
             .iter()
@@ -494,7 +493,7 @@ impl<'a> Names<'a> {
                     .help("Give the unit's path."),
             );
         }
-        let (mut fitting, tree): (Vec<&Unit>, _) = (units.filter(fits).collect(), &self.audit.tree);
+        let (mut fitting, tree): (Vec<&Unit>, _) = (units.filter(fits).collect(), &self.scan.tree);
         // A whole path wins, unless it leads away from a unit that the name fits in the working directory.
         if tree.is_in_focus(&path) || !fitting.iter().any(|unit| tree.is_in_focus(&unit.path)) {
             retain_if_any(&mut fitting, |unit| unit.path == path);

@@ -2,7 +2,7 @@
 
 use super::{Names, Prefer};
 use crate::base::text::command;
-use crate::scan::{Action, Audit, Finding, Status};
+use crate::scan::{Action, Finding, Scan, Status};
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,7 +25,7 @@ fn differing_starts(old: &str, new: &str) -> (String, String) {
     (from.join("/"), to.join("/"))
 }
 
-impl Audit {
+impl Scan {
     pub fn moved_subtrees(&self) -> Vec<Subtree<'_>> {
         let mut groups = BTreeMap::<(String, String), Vec<&Finding>>::new();
         for finding in self.findings.iter().filter(|f| {

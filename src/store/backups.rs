@@ -1,6 +1,6 @@
 //! The backup layout: `<backups>/<id>/<scheme>/<bucket>/<object>.backup`. Every later release must read it.
 
-use super::{Answer, Buckets, Object};
+use super::{Answer, Object, Stores};
 use crate::backend::{Address, Bucket};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -87,7 +87,7 @@ impl Backup {
     }
 }
 
-impl Buckets {
+impl Stores {
     pub fn list_backups(&self, folder: &Address) -> Answer<Vec<Backup>> {
         let objects = self.list(folder, |address| address.object.ends_with(SUFFIX))?;
         Ok(objects

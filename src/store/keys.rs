@@ -1,6 +1,6 @@
 //! Customer-supplied encryption keys.
 
-use super::Reach;
+use super::Connection;
 use crate::base::Environment;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
@@ -11,7 +11,7 @@ pub struct CustomerKey(pub [u8; 32]);
 
 impl CustomerKey {
     /// The key that the engine would use: base64, or a file of it.
-    pub fn of(reach: &Reach, environment: &Environment) -> Option<Self> {
+    pub fn of(reach: &Connection, environment: &Environment) -> Option<Self> {
         let text = reach.setting("encryption_key", environment, &["GOOGLE_ENCRYPTION_KEY"])?;
         let text =
             std::fs::read_to_string(reach.file(text, environment)).unwrap_or_else(|_| text.into());

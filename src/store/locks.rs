@@ -3,7 +3,8 @@
 use super::backups::BackupId;
 use super::keys::CustomerKey;
 use super::{
-    Answer, Buckets, CopyRequest, Object, Reach, StoreError, Trouble, WritableBuckets, Writer,
+    Answer, Connection, CopyRequest, Object, StoreError, StoreErrorKind, Stores, WritableStores,
+    Writer,
 };
 use crate::backend::Address;
 use crate::base::parallel::map_waiting;
@@ -62,7 +63,7 @@ struct LockFile {
     path: String,
 }
 
-impl Buckets {
+impl Stores {
     /// A lock whose contents cannot be read is a lock all the same.
     pub fn read_lock(&self, object: &Object) -> Lock {
         let read = self.read(object, |bytes| {
@@ -98,12 +99,12 @@ impl Buckets {
         work(
             store
                 .writer()
-                .ok_or_else(|| StoreError::new(Trouble::Other, "a mirror is read-only"))?,
+                .ok_or_else(|| StoreError::new(StoreErrorKind::Other, "a mirror is read-only"))?,
         )
     }
 }
 
-impl WritableBuckets {
+impl WritableStores {
     /// Removes somebody's lock, if it is still the one that was read.
     pub fn break_lock(&self, lock: &Lock) -> Answer<()> {
         self.readable()
@@ -118,14 +119,14 @@ pub enum LockError {
 
 /// Locks that we hold. Dropping it releases them.
 pub struct Locks<'a> {
-    buckets: &'a Buckets,
+    buckets: &'a Stores,
     command: &'static str,
     /// By the state's address.
     held: BTreeMap<Address, Object>,
 }
 
 impl<'a> Locks<'a> {
-    pub fn new(buckets: &'a WritableBuckets, command: &'static str) -> Self {
+    pub fn new(buckets: &'a WritableStores, command: &'static str) -> Self {
         Self {
             buckets: buckets.readable(),
             command,
@@ -175,7 +176,7 @@ impl<'a> Locks<'a> {
             writer.create(&lock, serde_json::to_vec(&contents).unwrap_or_default())
         }) {
             Ok(object) => Ok(object),
-            Err(error) if error.trouble == Trouble::Changed => {
+            Err(error) if error.trouble == StoreErrorKind::Changed => {
                 let theirs = self.buckets.stat(&lock).ok().flatten();
                 Err(LockError::Held(
                     state.clone(),
@@ -188,7 +189,7 @@ impl<'a> Locks<'a> {
         }
     }
 
-    pub fn buckets(&self) -> &'a Buckets {
+    pub fn buckets(&self) -> &'a Stores {
         self.buckets
     }
 
@@ -223,7 +224,7 @@ impl<'a> Locks<'a> {
         from: &Object,
         to: &Address,
         replacing: Option<&Object>,
-        reader: Option<&Reach>,
+        reader: Option<&Connection>,
     ) -> Answer<Object> {
         let (from_key, environment) = (self.buckets.key_of(from)?, &self.buckets.environment);
         let own_key = reader.and_then(|reach| CustomerKey::of(reach, environment));
@@ -275,7 +276,7 @@ impl<'a> Locks<'a> {
         from: &Object,
         to: &Address,
         replacing: Option<&Object>,
-        reader: Option<&Reach>,
+        reader: Option<&Connection>,
     ) -> Result<Object> {
         self.require(to)?;
         if from.address.is_state() {
@@ -329,7 +330,8 @@ impl<'a> Locks<'a> {
                 .write(state, |writer| writer.delete(lock))
                 .err()?;
             // A lock of another generation is someone else's by now.
-            (error.trouble != Trouble::Changed).then(|| (state.clone(), lock.generation, error))
+            (error.trouble != StoreErrorKind::Changed)
+                .then(|| (state.clone(), lock.generation, error))
         });
         outcomes.into_iter().flatten().collect()
     }

@@ -1,7 +1,7 @@
 //! A folder that stands for the buckets: `DIR/<bucket>/<object>`.
 
 use super::keys::CustomerKey;
-use super::{Answer, Object, Store, StoreError, Trouble};
+use super::{Answer, Object, Store, StoreError, StoreErrorKind};
 use crate::backend::Address;
 use crate::base::paths::relative_name;
 use std::fs::{self, File};
@@ -13,8 +13,8 @@ pub struct Mirror(pub PathBuf);
 
 fn trouble(error: &io::Error, path: &Path) -> StoreError {
     let trouble = match error.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory => Trouble::NotFound,
-        _ => Trouble::Other,
+        ErrorKind::NotFound | ErrorKind::NotADirectory => StoreErrorKind::NotFound,
+        _ => StoreErrorKind::Other,
     };
     StoreError::new(trouble, format!("{}: {error}", path.display()))
 }
@@ -42,7 +42,7 @@ impl Mirror {
             return Ok(self.0.join(relative));
         }
         Err(StoreError::new(
-            Trouble::NotFound,
+            StoreErrorKind::NotFound,
             "a mirror cannot hold this name",
         ))
     }
@@ -53,7 +53,7 @@ impl Store for Mirror {
         let top = self.path(&prefix.bucket.object(""))?;
         fs::read_dir(&top).map_err(|error| trouble(&error, &top))?;
         for entry in WalkDir::new(&top).follow_links(true).sort_by_file_name() {
-            let failed = |error: walkdir::Error| StoreError::new(Trouble::Other, error);
+            let failed = |error: walkdir::Error| StoreError::new(StoreErrorKind::Other, error);
             let entry = entry.map_err(failed)?;
             let name = relative_name(&top, entry.path());
             if entry.file_type().is_file() && name.starts_with(&prefix.object) {
@@ -74,7 +74,7 @@ impl Store for Mirror {
             Ok(facts) => Ok(facts
                 .is_file()
                 .then(|| object(address.clone(), facts.len()))),
-            Err(error) if error.trouble == Trouble::NotFound => Ok(None),
+            Err(error) if error.trouble == StoreErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         }
     }

@@ -1,17 +1,17 @@
-//! Buckets: one trait, GCS and the mirror, locks and backups.
+//! Stores: one trait, GCS and the mirror, locks and backups.
 //!
-//! [`Buckets`] can only read. The one way to write is through [`Locks`], which holds the engines' own locks.
+//! [`Stores`] can only read. The one way to write is through [`Locks`], which holds the engines' own locks.
 
 mod backups;
-mod buckets;
 mod gcs;
 mod keys;
 mod locks;
 mod mirror;
+mod stores;
 
 pub use backups::{Backup, BackupId};
-pub use buckets::{Buckets, Fetched, Reach, WritableBuckets};
 pub use locks::{Lock, LockError, Locks};
+pub use stores::{Connection, Fetched, Stores, WritableStores};
 
 use crate::backend::Address;
 use crate::base::Failure;
@@ -43,7 +43,7 @@ impl Object {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum StoreErrorKind {
     NotFound,
     Forbidden,
     Credentials,
@@ -57,12 +57,12 @@ pub enum Trouble {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{detail}")]
 pub struct StoreError {
-    pub trouble: Trouble,
+    pub trouble: StoreErrorKind,
     pub detail: String,
 }
 
 impl StoreError {
-    fn new(trouble: Trouble, detail: impl ToString) -> Self {
+    fn new(trouble: StoreErrorKind, detail: impl ToString) -> Self {
         Self {
             trouble,
             detail: detail.to_string(),
@@ -78,14 +78,14 @@ impl StoreError {
             ))
         };
         match self.trouble {
-            Trouble::NotFound => failure("it does not exist"),
-            Trouble::Forbidden => failure("permission is denied").help(format!("These credentials need {permission}.")),
-            Trouble::Credentials => failure("there are no usable Google credentials").help(
+            StoreErrorKind::NotFound => failure("it does not exist"),
+            StoreErrorKind::Forbidden => failure("permission is denied").help(format!("These credentials need {permission}.")),
+            StoreErrorKind::Credentials => failure("there are no usable Google credentials").help(
                 "Run `gcloud auth application-default login`, or set GOOGLE_OAUTH_ACCESS_TOKEN or GOOGLE_CREDENTIALS.",
             ),
-            Trouble::Changed => failure("someone else changed it"),
-            Trouble::Unavailable => failure("the server is not answering"),
-            Trouble::Other => Failure::new(format!("cannot {doing}: {}", self.detail)),
+            StoreErrorKind::Changed => failure("someone else changed it"),
+            StoreErrorKind::Unavailable => failure("the server is not answering"),
+            StoreErrorKind::Other => Failure::new(format!("cannot {doing}: {}", self.detail)),
         }
     }
 }

@@ -23,7 +23,7 @@ fn at(name: &str) -> Address {
     Address::parse_gs(&format!("gs://bucket/{name}")).unwrap()
 }
 
-fn keeps_the_contract(buckets: &Buckets) {
+fn keeps_the_contract(buckets: &Stores) {
     let list = |prefix: &str| {
         buckets
             .list(&at(prefix), |_| true)
@@ -41,7 +41,7 @@ fn keeps_the_contract(buckets: &Buckets) {
             .list(&Address::parse_gs("gs://absent").unwrap(), |_| true)
             .unwrap_err()
             .trouble,
-        Trouble::NotFound
+        StoreErrorKind::NotFound
     );
     for name in NAMES {
         let read = buckets
@@ -66,18 +66,18 @@ fn keeps_the_contract(buckets: &Buckets) {
             .err()
             .unwrap()
             .trouble,
-        Trouble::NotFound
+        StoreErrorKind::NotFound
     );
 }
 
-fn cloud() -> (server::Gcs, WritableBuckets) {
+fn cloud() -> (server::Gcs, WritableStores) {
     let gcs = server::Gcs::start();
     NAMES
         .iter()
         .for_each(|name| drop(gcs.put("bucket", name, EMPTY)));
     gcs.server().store.page_size = Some(2);
     let environment = [("STORAGE_EMULATOR_HOST", &gcs.url)].into_iter().collect();
-    (gcs, WritableBuckets::new(&environment).unwrap())
+    (gcs, WritableStores::new(&environment).unwrap())
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn the_mirror_keeps_the_contract() {
         std::fs::create_dir_all(file.parent().unwrap()).unwrap();
         std::fs::write(file, EMPTY).unwrap();
     }
-    keeps_the_contract(&Buckets::new(Some(folder.path()), &Environment::default()).unwrap());
+    keeps_the_contract(&Stores::new(Some(folder.path()), &Environment::default()).unwrap());
 }
 
 #[test]

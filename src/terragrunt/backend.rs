@@ -3,7 +3,7 @@
 use super::config::{Run, Scope, field};
 use super::module::{ModuleSource, WorkingFile, is_engine_file, is_override};
 use super::parse_file;
-use crate::backend::{Backend, Location};
+use crate::backend::{BackendSettings, Location};
 use crate::hcl::syntax::{Block, Body, Document};
 use crate::hcl::{self, ANY_TEXT, Gap, Value, has_holes};
 use path_clean::PathClean;
@@ -24,9 +24,9 @@ impl Declared {
             .find_map(|layer| field(layer, name))
     }
 
-    pub fn locate(&self) -> (Location, Backend) {
-        let backend =
-            (&*self.kind == "gcs").then(|| Backend::from_arguments(|name| self.argument(name)));
+    pub fn locate(&self) -> (Location, BackendSettings) {
+        let backend = (&*self.kind == "gcs")
+            .then(|| BackendSettings::from_arguments(|name| self.argument(name)));
         (
             Location::of(&self.kind, |name| self.argument(name)),
             backend.unwrap_or_default(),
@@ -217,7 +217,7 @@ impl Run<'_> {
                 if mentions_backend(&String::from_utf8_lossy(&self.bytes(path)?)) =>
             {
                 return Declared::in_document(
-                    &*self.around.library.document(self.around.files, path)?,
+                    &*self.around.file_cache.document(self.around.files, path)?,
                     None,
                 );
             }

@@ -1,7 +1,7 @@
 //! Which unit depends on which.
 
 use super::Unit;
-use super::discovery::GENERATED_FOLDER;
+use super::site::GENERATED_FOLDER;
 
 use petgraph::algo::{condensation, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};

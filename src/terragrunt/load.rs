@@ -1,9 +1,9 @@
 //! The live tree: every unit that is on the disk, or that a sparse checkout hides.
 
-use super::survey::Survey;
+use super::discovery::Discovery;
 use super::trace::Key;
 use super::working_copy::WorkingCopy;
-use super::{Resolver, Role, Site, Unit, Worlds, doubts};
+use super::{Environments, Resolver, Role, Site, Unit, might_own};
 use crate::backend::Pattern;
 use crate::base::paths::relative_name;
 use crate::base::{Context, Environment, Failure, Result};
@@ -24,7 +24,7 @@ pub struct Request<'a> {
 pub struct Unseen {
     pub path: String,
     pub why: &'static str,
-    pub doubts: Vec<Pattern>,
+    pub might_own: Vec<Pattern>,
 }
 
 pub struct Tree {
@@ -34,7 +34,7 @@ pub struct Tree {
     /// An error is a repository that is there and could not be used.
     pub repository: Result<Option<Repository>>,
     pub settings: Settings,
-    pub worlds: Worlds,
+    pub environments: Environments,
     pub disk: Disk,
     /// Sorted by path.
     pub units: Vec<Unit>,
@@ -50,22 +50,22 @@ impl Tree {
         let opening = format!("cannot open {}", request.working_dir.display());
         let working_dir = dunce::canonicalize(request.working_dir).context(opening)?;
         let settings = Settings::find(&working_dir)?;
-        let worlds = Worlds::new(
+        let environments = Environments::new(
             request.environment,
             request.features,
             &settings.environments,
         );
-        let survey = |top: &Path, root: &Path| {
+        let discover = |top: &Path, root: &Path| {
             let copy = WorkingCopy::open(top, request.environment);
-            (Survey::of(&copy, root, &worlds, &settings), copy)
+            (Discovery::of(&copy, root, &environments, &settings), copy)
         };
 
         let git_root = Repository::root_around(&working_dir);
         let mut root = git_root.unwrap_or(&working_dir).to_path_buf();
-        let (mut own, mut copy) = survey(&root, &root);
+        let (mut own, mut copy) = discover(&root, &root);
         while let (None, Some(higher)) = (git_root, own.highest_include(&root)) {
             root = higher;
-            (own, copy) = survey(&root, &root);
+            (own, copy) = discover(&root, &root);
         }
         // A checkout that has gone wrong must not make an orphan of every state.
         if own
@@ -86,7 +86,7 @@ impl Tree {
             let top = Repository::root_around(other)
                 .filter(|top| *top != root)
                 .unwrap_or(other);
-            let (theirs, their_copy) = survey(top, &root);
+            let (theirs, their_copy) = discover(top, &root);
             if theirs.units.is_empty() {
                 return Err(Failure::new(format!(
                     "the other tree {} has no units",
@@ -106,7 +106,7 @@ impl Tree {
         let describe = |(folder, why): (PathBuf, _)| Unseen {
             path: relative_name(&root, &folder),
             why,
-            doubts: doubts::by_name(None, &folder),
+            might_own: might_own::by_name(None, &folder),
         };
         Ok(Self {
             focus: relative_name(&root, &working_dir),
@@ -119,7 +119,7 @@ impl Tree {
             outsiders,
             root,
             settings,
-            worlds,
+            environments,
         })
     }
 
@@ -150,7 +150,7 @@ impl Tree {
     }
 
     pub fn resolver(&self) -> Resolver<'_> {
-        Resolver::new(&self.root, &self.disk, &self.worlds)
+        Resolver::new(&self.root, &self.disk, &self.environments)
     }
 }
 

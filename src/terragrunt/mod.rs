@@ -3,34 +3,34 @@
 //! Everything is read through [`Files`](crate::files::Files), so the disk, a commit and a stack's overlay look alike.
 
 mod backend;
-mod blueprint;
 mod config;
 mod discovery;
-mod doubts;
+mod environments;
+mod file_cache;
 mod graph;
-mod library;
 mod load;
+mod might_own;
 mod module;
+mod other_environments;
 mod remedy;
 mod rendered;
 mod resolver;
+mod site;
 mod stack;
-mod survey;
 mod terraform_root;
 pub mod trace;
 mod unit;
-mod variables;
-mod variants;
+mod unit_config;
 mod working_copy;
 
-pub use blueprint::{Blueprint, LOCK_FILE};
-pub use discovery::{STACK_FILE, Site, UNIT_FILE};
+pub use environments::Environments;
+use file_cache::FileCache;
+pub use file_cache::parse_file;
 pub use graph::UnitGraph;
-use library::Library;
-pub use library::parse_file;
 pub use load::{Request, Tree, is_within};
 pub use module::{ModuleTree, is_engine_file, is_generated};
 pub use remedy::explain_unresolved;
 pub use resolver::{Resolver, SiteUnits};
+pub use site::{STACK_FILE, Site, UNIT_FILE};
 pub use unit::{Role, Unit};
-pub use variables::Worlds;
+pub use unit_config::{LOCK_FILE, UnitConfig};

@@ -11,7 +11,7 @@ use std::path::Path;
 pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>) -> Vec<Failure> {
     let mut causes = BTreeMap::<&str, (&Problem, Vec<&str>)>::new();
     for (unit, problem) in units
-        .filter(|unit| !unit.doubts.is_empty())
+        .filter(|unit| !unit.might_own.is_empty())
         .filter_map(|unit| Some((unit, unit.problem()?)))
     {
         causes

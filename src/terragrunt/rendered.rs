@@ -28,13 +28,10 @@ impl Resolver<'_> {
             "terraform": {"source": terraform["source"], "extra_arguments": or_empty(&terraform["extra_arguments"])},
         });
         let text = config.to_string().replace("${", "$${").replace("%{", "%%{");
-        let file = self
-            .root
-            .join(&unit.path)
-            .join(super::discovery::JSON_UNIT_FILE);
+        let file = self.root.join(&unit.path).join(super::site::JSON_UNIT_FILE);
         let located = parse_file(&file, text.as_bytes()).and_then(|document| {
             let (run, scope) = Run::start(
-                self.surroundings(&self.worlds.current, false),
+                self.surroundings(&self.environments.current, false),
                 &file,
                 &document,
                 Choices::default(),
@@ -82,10 +79,10 @@ impl Resolver<'_> {
             ));
         }
         // With other variables the commands may answer otherwise, so the patterns then stay.
-        let variants = if unit.variables.is_empty() {
+        let owns_in_other_environments = if unit.variables.is_empty() {
             Vec::new()
         } else {
-            unit.doubts.clone()
+            unit.might_own.clone()
         };
         let namespaces = address
             .namespace(&unit.relative_paths)
@@ -94,9 +91,9 @@ impl Resolver<'_> {
         Ok(Unit {
             location,
             backend,
-            variants,
+            owns_in_other_environments,
             namespaces,
-            doubts: Vec::new(),
+            might_own: Vec::new(),
             blind: false,
             ..unit.clone()
         })

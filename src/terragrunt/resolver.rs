@@ -1,12 +1,12 @@
 //! Turns a site into units, with the current variables.
 
 use super::config::{Choices, Observed, Run, Scope, Surroundings};
+use super::environments::Variables;
 use super::module::ModuleSource;
 use super::stack::{Expansion, Member};
 use super::trace::Key;
-use super::variables::Variables;
-use super::{Library, Site, Unit, Worlds, doubts};
-use crate::backend::{Backend, Location, Pattern, Scheme};
+use super::{Environments, FileCache, Site, Unit, might_own};
+use crate::backend::{BackendSettings, Location, Pattern, Scheme};
 use crate::base::paths::{folder_of, relative_name};
 use crate::files::Files;
 use crate::hcl::{self, Gap, Value};
@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 pub struct Resolver<'a> {
     pub root: &'a Path,
     pub files: &'a dyn Files,
-    pub worlds: &'a Worlds,
-    library: Library,
+    pub environments: &'a Environments,
+    file_cache: FileCache,
 }
 
 #[derive(Default)]
@@ -31,19 +31,19 @@ pub struct SiteUnits {
 /// What one evaluation says of one unit.
 pub(super) struct Answer {
     pub location: Location,
-    backend: Backend,
+    backend: BackendSettings,
     /// But for its trace, which has gone to the site's.
     pub observed: Observed,
     pub choices: Choices,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(root: &'a Path, files: &'a dyn Files, worlds: &'a Worlds) -> Self {
+    pub fn new(root: &'a Path, files: &'a dyn Files, environments: &'a Environments) -> Self {
         Self {
             root,
             files,
-            worlds,
-            library: Library::default(),
+            environments,
+            file_cache: FileCache::default(),
         }
     }
 
@@ -54,14 +54,14 @@ impl<'a> Resolver<'a> {
     ) -> Surroundings<'s> {
         let Self {
             files,
-            library,
-            worlds,
+            file_cache,
+            environments,
             ..
         } = self;
         Surroundings {
             files: *files,
-            library,
-            worlds,
+            file_cache,
+            environments,
             variables,
             open,
             fresh: false,
@@ -83,12 +83,12 @@ impl<'a> Resolver<'a> {
 
     pub fn resolve(&self, site: &Site) -> SiteUnits {
         let mut found = SiteUnits::default();
-        let Some(declared_in) = site.file(self.files, self.worlds) else {
+        let Some(declared_in) = site.file(self.files, self.environments) else {
             return found;
         };
         let (observed, sources) = self.expand(
             site,
-            &self.worlds.current,
+            &self.environments.current,
             false,
             &mut |member, observed| {
                 let unit = self.unit(&member, &declared_in, observed, &mut found.included);
@@ -149,10 +149,10 @@ impl<'a> Resolver<'a> {
                 .namespaces
                 .extend(address.namespace(&unit.relative_paths)),
             Location::Unresolved(_, pattern) => {
-                (unit.doubts, unit.blind) = doubts::of_member(pattern.as_ref(), member)
+                (unit.might_own, unit.blind) = might_own::of_member(pattern.as_ref(), member)
             }
             // The backend block may be in the module.
-            _ if has_remote_module => unit.doubts = doubts::by_name(None, member.folder),
+            _ if has_remote_module => unit.might_own = might_own::by_name(None, member.folder),
             _ => {}
         }
         // A file left by an earlier run may decide the address here, and be absent where the unit is deployed.
@@ -168,7 +168,7 @@ impl<'a> Resolver<'a> {
             let there = self
                 .answer(&fresh, Choices::default(), observed, |_, _, _| {})
                 .location;
-            unit.variants.extend(
+            unit.owns_in_other_environments.extend(
                 there
                     .address()
                     .filter(|there| Some(*there) != unit.address())
@@ -190,7 +190,7 @@ impl<'a> Resolver<'a> {
         let unresolved = |gap: &Gap| {
             (
                 Location::Unresolved(gap.problem().clone(), None),
-                Backend::default(),
+                BackendSettings::default(),
             )
         };
         let (file, document) = match &member.file {
@@ -208,7 +208,7 @@ impl<'a> Resolver<'a> {
         let (run, scope) = Run::start(member.around, file, document, choices);
         let (mut location, backend) = match run.backend(&scope) {
             Ok(Some(declared)) => declared.locate(),
-            Ok(None) => (Location::NoBackend, Backend::default()),
+            Ok(None) => (Location::NoBackend, BackendSettings::default()),
             Err(gap) => unresolved(&gap),
         };
         let mut observed = run.observed.take();

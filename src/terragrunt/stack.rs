@@ -1,9 +1,9 @@
 //! Explicit stacks: the units that a stack file declares, without generating them.
 
 use super::config::{Choices, Observed, Run, Scope, Surroundings};
-use super::discovery::GENERATED_FOLDER;
-use super::library::read_document;
+use super::file_cache::read_document;
 use super::module::local_source;
+use super::site::GENERATED_FOLDER;
 use super::{Site, trace};
 use crate::files::Entry;
 use crate::files::Overlay;
@@ -65,7 +65,7 @@ impl<'v> Expansion<'v> {
         block_path: &str,
         values: Option<&Value>,
     ) {
-        let Some(file) = site.file(around.files, around.worlds) else {
+        let Some(file) = site.file(around.files, around.environments) else {
             return;
         };
         self.observed
@@ -75,7 +75,7 @@ impl<'v> Expansion<'v> {
         let document = if self.chain.is_empty() {
             read_document(around.files, &file)
         } else {
-            around.library.document(around.files, &file)
+            around.file_cache.document(around.files, &file)
         };
         let file = match document {
             Ok(document) if site.is_stack => match self.stack(around, &file, &document, block_path)
@@ -156,7 +156,7 @@ impl<'v> Expansion<'v> {
             .trace
             .push(trace::key(&origin, trace::SUBTREE));
         let sites = if source.is_ok() {
-            Site::below(around.files, folder, around.worlds)
+            Site::below(around.files, folder, around.environments)
         } else {
             Vec::new()
         };

@@ -2,8 +2,8 @@
 
 use super::backend::Declared;
 use super::module::{is_generated, is_override};
-use super::{Role, Unit, doubts, parse_file};
-use crate::backend::{Backend, Location, Scheme};
+use super::{Role, Unit, might_own, parse_file};
+use crate::backend::{BackendSettings, Location, Scheme};
 use crate::base::paths::relative_name;
 use crate::files::Files;
 use std::path::Path;
@@ -28,10 +28,10 @@ pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Op
         Ok(declared) => declared.locate(),
         Err(gap) => (
             Location::Unresolved(gap.problem().clone(), None),
-            Backend::default(),
+            BackendSettings::default(),
         ),
     };
-    let (doubts, blind) = match &location {
+    let (might_own, blind) = match &location {
         Location::Known(address) if address.bucket.scheme != Scheme::File => (Vec::new(), false),
         // An empty block is only a module that waits for Terragrunt.
         Location::Unresolved(..)
@@ -43,7 +43,7 @@ pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Op
             (vec![pattern.clone()], false)
         }
         Location::Unresolved(_, pattern) => (
-            doubts::by_name(pattern.as_ref().map(|p| &p.address().bucket), folder),
+            might_own::by_name(pattern.as_ref().map(|p| &p.address().bucket), folder),
             true,
         ),
         _ => return None,
@@ -52,7 +52,7 @@ pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Op
     Some(Unit {
         role: Role::TerraformRoot,
         backend,
-        doubts,
+        might_own,
         blind,
         ..unit
     })

@@ -1,6 +1,6 @@
 //! A unit, and all that is known of where its state is.
 
-use crate::backend::{Address, Backend, Location, Pattern};
+use crate::backend::{Address, BackendSettings, Location, Pattern};
 use crate::base::Failure;
 use crate::base::paths::folder_of;
 use crate::base::text::printable;
@@ -47,7 +47,7 @@ pub struct Unit {
     /// It stands for all the units of a stack that could not be read.
     pub is_whole_stack: bool,
     pub location: Location,
-    pub backend: Backend,
+    pub backend: BackendSettings,
     /// The text before `path_relative_to_include()` in its address, for each address that uses that function.
     pub namespaces: Vec<Address>,
     /// The values that `path_relative_to_include()` had on the way to its address.
@@ -55,11 +55,11 @@ pub struct Unit {
     /// Its address under each `environment` block that resolves.
     pub environments: BTreeMap<String, Address>,
     /// What it would own with other values for `variables`.
-    pub variants: Vec<Pattern>,
+    pub owns_in_other_environments: Vec<Pattern>,
     pub variables: Vec<String>,
     /// What it might own, because it does not resolve now or under some `environment` block.
-    pub doubts: Vec<Pattern>,
-    /// Nothing is known of its prefix, so `doubts` rests on the folder's name alone.
+    pub might_own: Vec<Pattern>,
+    /// Nothing is known of its prefix, so `might_own` rests on the folder's name alone.
     pub blind: bool,
     pub dependencies: Vec<String>,
 }
@@ -80,13 +80,13 @@ impl Unit {
             stack_values: None,
             is_whole_stack: false,
             location,
-            backend: Backend::default(),
+            backend: BackendSettings::default(),
             namespaces: Vec::new(),
             relative_paths: Vec::new(),
             environments: BTreeMap::new(),
-            variants: Vec::new(),
+            owns_in_other_environments: Vec::new(),
             variables: Vec::new(),
-            doubts: Vec::new(),
+            might_own: Vec::new(),
             blind: false,
             dependencies: Vec::new(),
         }

@@ -1,16 +1,21 @@
-//! The gate: a plan passes only if it is for the judged state, and gives each instance exactly its fate.
+//! The gate: a plan passes only if it is for the judged state, and gives each instance exactly its treatment.
 
-use super::fates::Fate;
+use super::treatments::Treatment;
 use crate::backend::Address;
 use crate::base::text::some_of;
 use crate::change::{Guard, Objection};
-use crate::engine::Plan;
+use crate::engine::EnginePlan;
 use crate::tfstate::State;
 use std::collections::BTreeMap;
 
 const WAY: &str = "Nothing was applied. --from state plans without the unit's own resources, and --keep spares one.";
 
-pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> Vec<Objection> {
+pub fn check(
+    plan: &EnginePlan,
+    address: &Address,
+    state: &State,
+    treatments: &[Treatment],
+) -> Vec<Objection> {
     let mismatch = |why: String| vec![Guard::PlanMismatch.objects(why, WAY)];
     if plan.address.as_ref() != Some(address) {
         return mismatch(format!(
@@ -27,9 +32,12 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
     }
 
     // A deposed object shares its address with the current one, so each address has a count.
-    let mut expected = BTreeMap::<&str, (Fate, usize)>::new();
-    for (instance, fate) in state.instances.iter().zip(fates) {
-        expected.entry(&instance.address).or_insert((*fate, 0)).1 += 1;
+    let mut expected = BTreeMap::<&str, (Treatment, usize)>::new();
+    for (instance, treatment) in state.instances.iter().zip(treatments) {
+        expected
+            .entry(&instance.address)
+            .or_insert((*treatment, 0))
+            .1 += 1;
     }
     let mut wrong = Vec::new();
     for change in plan
@@ -41,13 +49,13 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
             expected.get_mut(change.address.as_str()),
             change.actions.join(" and ").as_str(),
         ) {
-            (Some((Fate::Destroy, left @ 1..)), "delete")
-            | (Some((Fate::Forget, left @ 1..)), "forget") => *left -= 1,
+            (Some((Treatment::Destroy, left @ 1..)), "delete")
+            | (Some((Treatment::Forget, left @ 1..)), "forget") => *left -= 1,
             (_, actions) => wrong.push(format!("{actions} {}", change.address)),
         }
     }
-    for (address, (fate, left)) in &expected {
-        if *fate != Fate::Untouched
+    for (address, (treatment, left)) in &expected {
+        if *treatment != Treatment::Untouched
             && *left > 0
             && plan.remaining.contains(*address)
             && !plan
@@ -66,8 +74,8 @@ pub fn check(plan: &Plan, address: &Address, state: &State, fates: &[Fate]) -> V
     }
 
     // A `-destroy` plan shows a resource that the provider cannot find only by not deleting it.
-    let is_gone = |(address, (fate, left)): &(&&str, &(Fate, usize))| match fate {
-        Fate::Untouched => plan.vanished.iter().any(|vanished| vanished == **address),
+    let is_gone = |(address, (treatment, left)): &(&&str, &(Treatment, usize))| match treatment {
+        Treatment::Untouched => plan.vanished.iter().any(|vanished| vanished == **address),
         _ => *left > 0,
     };
     let gone: Vec<&str> = expected
@@ -93,7 +101,7 @@ mod tests {
     use crate::engine::PlannedChange;
     use crate::tfstate::{Content, Instance};
 
-    fn guards(change: impl FnOnce(&mut Plan)) -> Vec<Guard> {
+    fn guards(change: impl FnOnce(&mut EnginePlan)) -> Vec<Guard> {
         let address = Address::parse_gs("gs://b/app/default.tfstate").unwrap();
         let instances = ["t.a", "t.a", "t.b", "t.c"].map(|address| Instance {
             address: address.into(),
@@ -115,7 +123,7 @@ mod tests {
             address: address.into(),
             actions: vec![action.into()],
         });
-        let mut plan = Plan {
+        let mut plan = EnginePlan {
             address: Some(address.clone()),
             lineage: "l".into(),
             serial: 4,
@@ -124,8 +132,13 @@ mod tests {
             remaining: ["t.a", "t.b", "t.c"].map(String::from).into(),
         };
         change(&mut plan);
-        let fates = [Fate::Destroy, Fate::Destroy, Fate::Forget, Fate::Untouched];
-        check(&plan, &address, &state, &fates)
+        let treatments = [
+            Treatment::Destroy,
+            Treatment::Destroy,
+            Treatment::Forget,
+            Treatment::Untouched,
+        ];
+        check(&plan, &address, &state, &treatments)
             .iter()
             .map(|objection| objection.guard)
             .collect()
@@ -134,7 +147,7 @@ mod tests {
     #[test]
     fn only_the_exact_plan_passes() {
         assert_eq!(guards(|_| {}), []);
-        let mismatches: [fn(&mut Plan); 9] = [
+        let mismatches: [fn(&mut EnginePlan); 9] = [
             |plan| drop(plan.changes.remove(2)),
             |plan| {
                 plan.address = plan

@@ -1,12 +1,12 @@
 //! The guards that look at one destroy by itself.
 
-use super::fates::Fate;
 use super::selection::restore_command;
+use super::treatments::Treatment;
 use super::{DestroyRequest, Job, Source};
 use crate::backend::Scheme;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::change::{Guard, Objection};
-use crate::scan::{Action, Audit, Status};
+use crate::scan::{Action, Scan, Status};
 use crate::terragrunt::ModuleTree;
 use crate::tfstate::Instance;
 use serde_json::Value as Json;
@@ -31,7 +31,7 @@ const PROTECTING: [&str; 5] = [
     "DELETE_PROTECTION_ENABLED",
 ];
 
-pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec<Objection> {
+pub fn objections(scan: &Scan, request: &DestroyRequest, job: &Job<'_>) -> Vec<Objection> {
     let (target, name) = (&job.target, job.target.name());
     let mut objections = Vec::new();
     if target.live.is_some() && request.auto_approve {
@@ -58,7 +58,7 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
     if !job.needs_engine() {
         return objections;
     }
-    for instance in job.instances(Fate::Destroy) {
+    for instance in job.instances(Treatment::Destroy) {
         let (address, keep) = (
             printable(&instance.address),
             shell_flag("--keep", &instance.address),
@@ -67,7 +67,7 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
             let back = target.former.map(|former| {
                 format!(
                     "bring the unit back with `{}`, ",
-                    restore_command(audit, former)
+                    restore_command(scan, former)
                 )
             });
             let way = format!(
@@ -79,17 +79,17 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
                 way,
             ));
         }
-        if is_state_bucket(audit, instance) {
+        if is_state_bucket(scan, instance) {
             objections.push(Guard::StateBucket.objects(
                 format!("{address} of {name} is a bucket that holds states or their backups."),
                 format!("Pass {keep}."),
             ));
         }
     }
-    if job.blueprint.as_ref().is_some_and(|blueprint| {
-        blueprint.prevent_destroy
-            || (blueprint.protection_varies && target.is_of_another_environment())
-    }) && (job.whole || job.fates.contains(&Fate::Destroy))
+    if job.unit_config.as_ref().is_some_and(|unit_config| {
+        unit_config.prevent_destroy
+            || (unit_config.protection_varies && target.is_of_another_environment())
+    }) && (job.whole || job.treatments.contains(&Treatment::Destroy))
     {
         objections.push(Guard::PreventDestroy.objects(
             format!("The configuration of {name} sets prevent_destroy."),
@@ -97,9 +97,9 @@ pub fn objections(audit: &Audit, request: &DestroyRequest, job: &Job<'_>) -> Vec
         ));
     }
     objections.extend(
-        job.blueprint
+        job.unit_config
             .iter()
-            .flat_map(|blueprint| module_objections(job, &blueprint.module)),
+            .flat_map(|unit_config| module_objections(job, &unit_config.module)),
     );
     if job.source == Source::Config {
         objections.extend(other_address(job));
@@ -136,9 +136,9 @@ pub fn module_objections(job: &Job<'_>, module: &ModuleTree) -> Vec<Objection> {
 }
 
 pub fn protected(job: &Job<'_>) -> Vec<String> {
-    job.blueprint
+    job.unit_config
         .as_ref()
-        .map(|blueprint| doomed_among(job, &blueprint.module.protected_resources()))
+        .map(|unit_config| doomed_among(job, &unit_config.module.protected_resources()))
         .unwrap_or_default()
 }
 
@@ -146,7 +146,7 @@ fn doomed_among(job: &Job<'_>, resources: &[String]) -> Vec<String> {
     resources
         .iter()
         .filter(|resource| {
-            job.instances(Fate::Destroy)
+            job.instances(Treatment::Destroy)
                 .any(|instance| instance.resource() == **resource)
         })
         .cloned()
@@ -187,7 +187,7 @@ fn protection(instance: &Instance) -> Option<String> {
     })
 }
 
-fn is_state_bucket(audit: &Audit, instance: &Instance) -> bool {
+fn is_state_bucket(scan: &Scan, instance: &Instance) -> bool {
     let (scheme, attribute) = match &*instance.kind {
         "google_storage_bucket" => (Scheme::Gs, "name"),
         "aws_s3_bucket" => (Scheme::S3, "bucket"),
@@ -200,12 +200,12 @@ fn is_state_bucket(audit: &Audit, instance: &Instance) -> bool {
     else {
         return false;
     };
-    let live = audit.tree.owners().flat_map(|unit| unit.addresses());
-    let mut known = audit
+    let live = scan.tree.owners().flat_map(|unit| unit.addresses());
+    let mut known = scan
         .listings
         .objects
         .keys()
         .chain(live)
-        .chain(&audit.tree.settings.backups);
+        .chain(&scan.tree.settings.backups);
     known.any(|address| address.bucket.scheme == scheme && address.bucket.name == name)
 }

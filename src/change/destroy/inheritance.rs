@@ -52,7 +52,7 @@ impl Planner<'_> {
             lifted: Lifted::new(&ModuleTree::default(), &BTreeMap::new(), &providers),
             ..Inheritance::default()
         };
-        let Some(blueprint) = &job.blueprint else {
+        let Some(unit_config) = &job.unit_config else {
             return Ok(Inheritance {
                 incomplete: job
                     .target
@@ -69,21 +69,21 @@ impl Planner<'_> {
         }
 
         let (mut variables, mut unknown) = (BTreeMap::new(), BTreeMap::new());
-        for (name, value) in &blueprint.inputs {
+        for (name, value) in &unit_config.inputs {
             match value {
                 Ok(text) => variables.insert(format!("TF_VAR_{name}"), text.clone()),
                 Err(why) => unknown.insert(name.clone(), why.clone()),
             };
         }
         let native = Inheritance {
-            lifted: Lifted::new(&blueprint.module, &unknown, &providers),
+            lifted: Lifted::new(&unit_config.module, &unknown, &providers),
             variables,
             ..bare
         };
-        let unread = blueprint
+        let unread = unit_config
             .module
             .first_missing()
-            .or(blueprint.needs_terragrunt.as_deref());
+            .or(unit_config.needs_terragrunt.as_deref());
         if unread.is_none() && !native.lifted.wants_terragrunt {
             return Ok(native);
         }

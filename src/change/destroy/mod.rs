@@ -1,12 +1,12 @@
 //! Changes that need an engine: `destroy`, and `forget --only`.
 
-mod fates;
 mod gate;
 mod guards;
 mod inheritance;
 mod neighbours;
 mod planning;
 mod selection;
+mod treatments;
 
 use super::target::{Target, fetch};
 use super::{Change, Command, Guard, Objection, Step};
@@ -14,13 +14,13 @@ use crate::backend::Address;
 use crate::base::text::some_of;
 use crate::base::{Failure, Result};
 use crate::engine::{Checkout, Tools};
-use crate::scan::Audit;
+use crate::scan::Scan;
 use crate::select::Choice;
-use crate::store::{BackupId, Buckets, Locks, Object};
-use crate::terragrunt::Blueprint;
+use crate::store::{BackupId, Locks, Object, Stores};
+use crate::terragrunt::UnitConfig;
 use crate::tfstate::{Content, Detail, Instance, Selector};
-use fates::Fate;
 use planning::{Planner, Prepared};
+use treatments::Treatment;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
@@ -42,30 +42,30 @@ pub struct DestroyRequest {
 /// One state, and what is to become of each of its instances.
 struct Job<'a> {
     target: Target<'a>,
-    fates: Vec<Fate>,
+    treatments: Vec<Treatment>,
     /// The state is to end up empty, and go.
     whole: bool,
     source: Source,
-    blueprint: Option<Blueprint>,
+    unit_config: Option<UnitConfig>,
     notes: Vec<String>,
     /// The jobs that depend on this one.
     waits_for: Vec<usize>,
 }
 
 impl Job<'_> {
-    fn instances(&self, fate: Fate) -> impl Iterator<Item = &Instance> {
+    fn instances(&self, treatment: Treatment) -> impl Iterator<Item = &Instance> {
         self.target
             .state
             .instances
             .iter()
-            .zip(&self.fates)
-            .filter(move |(_, own)| **own == fate)
+            .zip(&self.treatments)
+            .filter(move |(_, own)| **own == treatment)
             .map(|(instance, _)| instance)
     }
 
-    fn addresses(&self, fate: Fate) -> Vec<String> {
+    fn addresses(&self, treatment: Treatment) -> Vec<String> {
         let mut addresses: Vec<String> = self
-            .instances(fate)
+            .instances(treatment)
             .map(|instance| instance.address.clone())
             .collect();
         addresses.dedup();
@@ -87,7 +87,7 @@ impl Job<'_> {
 }
 
 pub struct Destroy<'a> {
-    audit: &'a Audit,
+    scan: &'a Scan,
     request: &'a DestroyRequest,
     /// Dependents first.
     jobs: Vec<Job<'a>>,
@@ -101,39 +101,39 @@ pub struct Destroy<'a> {
 impl<'a> Destroy<'a> {
     /// With no choices, every orphan that is safe to take.
     pub fn new(
-        audit: &'a Audit,
-        buckets: &'a Buckets,
+        scan: &'a Scan,
+        buckets: &'a Stores,
         tools: &'a Tools<'a>,
         request: &'a DestroyRequest,
         choices: Option<Vec<Choice<'a>>>,
     ) -> Result<Self> {
         let (choices, mut notes) = choices.map_or_else(
-            || selection::orphans(audit),
+            || selection::orphans(scan),
             |choices| Ok((choices, Vec::new())),
         )?;
-        let targets = Target::read_all(audit, buckets, &choices, Detail::Full)?;
+        let targets = Target::read_all(scan, buckets, &choices, Detail::Full)?;
         // Taking an empty orphan along with others is only a prune.
         let doubted = targets
             .iter()
             .filter(|target| !(target.in_bulk && target.state.content == Content::Empty));
         let mut objections: Vec<Objection> =
-            doubted.flat_map(|target| target.doubts(audit)).collect();
-        let jobs = selection::jobs(audit, request, targets, &mut notes)?;
+            doubted.flat_map(|target| target.doubts(scan)).collect();
+        let jobs = selection::jobs(scan, request, targets, &mut notes)?;
         if !request.forget {
             objections.extend(
                 jobs.iter()
-                    .flat_map(|job| guards::objections(audit, request, job)),
+                    .flat_map(|job| guards::objections(scan, request, job)),
             );
-            objections.extend(neighbours::objections(audit, buckets, &jobs));
+            objections.extend(neighbours::objections(scan, buckets, &jobs));
         }
         Ok(Self {
-            audit,
+            scan,
             request,
             jobs,
             objections,
             notes,
             prepared: Vec::new(),
-            planner: Planner::new(audit, buckets, tools, request),
+            planner: Planner::new(scan, buckets, tools, request),
         })
     }
 
@@ -144,7 +144,7 @@ impl<'a> Destroy<'a> {
         };
         let is_orphan = job.target.live.is_none();
         if applied.is_ok() && now.state.content == Content::Empty && (job.whole || is_orphan) {
-            return locks.delete(&now.object, &self.audit.listings.markers);
+            return locks.delete(&now.object, &self.scan.listings.markers);
         }
         // Unmarked, the engine's write would look like someone else's use of the orphan.
         if is_orphan
@@ -159,7 +159,11 @@ impl<'a> Destroy<'a> {
                 .inspect_err(|failure| tracing::warn!("{failure}"))
                 .ok();
         }
-        let meant = [job.addresses(Fate::Destroy), job.addresses(Fate::Forget)].concat();
+        let meant = [
+            job.addresses(Treatment::Destroy),
+            job.addresses(Treatment::Forget),
+        ]
+        .concat();
         let left: Vec<&str> = now
             .state
             .addresses()
@@ -212,8 +216,8 @@ impl Change for Destroy<'_> {
 
     fn steps(&self) -> Vec<Step> {
         let step = |job: &Job<'_>| Step {
-            destroys: job.addresses(Fate::Destroy),
-            forgets: job.addresses(Fate::Forget),
+            destroys: job.addresses(Treatment::Destroy),
+            forgets: job.addresses(Treatment::Forget),
             removes_state: job.whole,
             notes: job.notes.clone(),
             ..job.target.step()
@@ -259,7 +263,7 @@ impl Change for Destroy<'_> {
                 .target
                 .object
                 .iter()
-                .try_for_each(|object| locks.delete(object, &self.audit.listings.markers));
+                .try_for_each(|object| locks.delete(object, &self.scan.listings.markers));
         }
         // The engine writes with no precondition, and earlier steps may have taken hours.
         if let Some(why) = locks.interference(&job.target.address, job.target.object.as_ref())? {
@@ -284,7 +288,7 @@ impl Change for Destroy<'_> {
         let has_destroyed = self
             .jobs
             .iter()
-            .any(|job| job.fates.contains(&Fate::Destroy));
+            .any(|job| job.treatments.contains(&Treatment::Destroy));
         let gone =
             has_destroyed.then(|| "Only a new apply brings back what was destroyed. ".to_string());
         let state = if self.jobs.iter().all(|job| job.whole) {

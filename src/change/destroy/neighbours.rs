@@ -1,13 +1,13 @@
 //! The guards that ask what else would be hurt. They read every other state, and keep only the answer.
 
 use super::Job;
-use super::fates::Fate;
+use super::treatments::Treatment;
 use crate::backend::{Address, Home};
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::change::{Guard, Objection};
-use crate::scan::Audit;
-use crate::store::{Buckets, Fetched, Object};
+use crate::scan::Scan;
+use crate::store::{Fetched, Object, Stores};
 use crate::terragrunt::{Role, Unit, UnitGraph};
 use crate::tfstate::{Detail, Identity, Instance};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +28,7 @@ struct Doomed<'a> {
 impl<'a> Doomed<'a> {
     fn new(jobs: &'a [Job<'a>]) -> Self {
         let instances = jobs.iter().flat_map(|job| {
-            job.instances(Fate::Destroy)
+            job.instances(Treatment::Destroy)
                 .map(move |instance| (job, instance))
         });
         let exact: FxHashMap<_, _> = instances
@@ -92,13 +92,16 @@ impl<'a> Doomed<'a> {
     }
 }
 
-pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Objection> {
-    if !jobs.iter().any(|job| job.fates.contains(&Fate::Destroy)) {
+pub fn objections(scan: &Scan, buckets: &Stores, jobs: &[Job<'_>]) -> Vec<Objection> {
+    if !jobs
+        .iter()
+        .any(|job| job.treatments.contains(&Treatment::Destroy))
+    {
         return Vec::new();
     }
     let doomed = Doomed::new(jobs);
     let targets: FxHashSet<&Address> = jobs.iter().map(|job| &job.target.address).collect();
-    let others: Vec<&Object> = audit
+    let others: Vec<&Object> = scan
         .listings
         .objects
         .values()
@@ -118,7 +121,7 @@ pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Obj
     });
 
     let (mut objections, mut inhabited) = (Vec::new(), FxHashSet::<Home>::default());
-    let mut unread: Vec<String> = audit
+    let mut unread: Vec<String> = scan
         .listings
         .failed
         .keys()
@@ -133,14 +136,15 @@ pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Obj
         inhabited.insert(object.address.home());
     }
     // What a target keeps is as alive as anything outside the targets.
-    for job in jobs
-        .iter()
-        .filter(|job| job.fates.iter().any(|fate| *fate != Fate::Destroy))
-    {
+    for job in jobs.iter().filter(|job| {
+        job.treatments
+            .iter()
+            .any(|treatment| *treatment != Treatment::Destroy)
+    }) {
         inhabited.insert(job.target.address.home());
         let survivors = job
-            .instances(Fate::Forget)
-            .chain(job.instances(Fate::Untouched));
+            .instances(Treatment::Forget)
+            .chain(job.instances(Treatment::Untouched));
         objections.extend(doomed.harm(&job.target.address, &job.target.state.lineage, survivors));
     }
     if !unread.is_empty() {
@@ -153,28 +157,27 @@ pub fn objections(audit: &Audit, buckets: &Buckets, jobs: &[Job<'_>]) -> Vec<Obj
     }
     objections.extend(
         jobs.iter()
-            .filter(|job| job.fates.contains(&Fate::Destroy))
+            .filter(|job| job.treatments.contains(&Treatment::Destroy))
             .flat_map(|job| {
-                dependents(audit, job, &inhabited)
+                dependents(scan, job, &inhabited)
                     .into_iter()
-                    .chain(co_owners(audit, job))
+                    .chain(co_owners(scan, job))
             }),
     );
     objections
 }
 
-fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Option<Objection> {
+fn dependents(scan: &Scan, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Option<Objection> {
     let unit = job.target.unit()?;
     // Where a live unit has taken over an orphan's path, the live dependents mean that one.
-    let live = audit.tree.units.iter().filter(|other| {
+    let live = scan.tree.units.iter().filter(|other| {
         other.role == Role::Unit
-            && (job.target.live.is_some() || audit.tree.unit(&unit.path).is_none())
+            && (job.target.live.is_some() || scan.tree.unit(&unit.path).is_none())
     });
-    let formers = audit.history.formers.iter().map(|former| &former.unit);
+    let formers = scan.history.formers.iter().map(|former| &former.unit);
     let is_orphaned = |old: &&Unit| {
         !old.address().is_some_and(|address| {
-            audit
-                .tree
+            scan.tree
                 .units
                 .iter()
                 .any(|live| live.address() == Some(address))
@@ -185,12 +188,12 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
         .as_ref()
         .or(other.address())
     {
-        Some(address) if audit.listings.listed.contains(&address.bucket) => {
+        Some(address) if scan.listings.listed.contains(&address.bucket) => {
             inhabited.contains(&address.home())
         }
         // A state that we cannot see may well have resources.
         _ => {
-            audit.tree.unit(&other.path).is_some()
+            scan.tree.unit(&other.path).is_some()
                 && !matches!(other.location, crate::backend::Location::NoBackend)
         }
     };
@@ -214,14 +217,14 @@ fn dependents(audit: &Audit, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Opti
 }
 
 /// Another live unit on the very same state.
-fn co_owners(audit: &Audit, job: &Job<'_>) -> Option<Objection> {
+fn co_owners(scan: &Scan, job: &Job<'_>) -> Option<Objection> {
     let (unit, home) = (job.target.live?, job.target.address.home());
     let shares = |other: &&Unit| {
         other.role == Role::Unit
             && other.path != unit.path
             && other.addresses().any(|address| address.home() == home)
     };
-    let other = audit.tree.owners().find(shares)?;
+    let other = scan.tree.owners().find(shares)?;
     let why = format!(
         "{} keeps its state at the same address as {}.",
         printable(&other.path),

@@ -1,6 +1,6 @@
 //! Makes each job's plan, from its configuration or from its state, and puts it through the gate.
 
-use super::fates::Fate;
+use super::treatments::Treatment;
 use super::{DestroyRequest, Job, Source, gate};
 use crate::backend::{Address, DEFAULT_WORKSPACE, Scheme};
 use crate::base::text::{printable, some_of};
@@ -11,8 +11,8 @@ use crate::engine::{
     Checkout, GeneratedRoot, PlanError, Request, SavedPlan, Terragrunt, Tools, Worktrees,
 };
 use crate::hcl::clean_slash_path;
-use crate::scan::Audit;
-use crate::store::{Buckets, Locks};
+use crate::scan::Scan;
+use crate::store::{Locks, Stores};
 use crate::tfstate::{Content, Detail, ProviderRef};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -30,8 +30,8 @@ pub struct Prepared<'a> {
 type Planned<'a> = Result<Option<Prepared<'a>>, PlanError>;
 
 pub struct Planner<'a> {
-    audit: &'a Audit,
-    buckets: &'a Buckets,
+    scan: &'a Scan,
+    buckets: &'a Stores,
     pub(super) tools: &'a Tools<'a>,
     request: &'a DestroyRequest,
     terragrunt: Option<Terragrunt<'a>>,
@@ -42,13 +42,13 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(
-        audit: &'a Audit,
-        buckets: &'a Buckets,
+        scan: &'a Scan,
+        buckets: &'a Stores,
         tools: &'a Tools<'a>,
         request: &'a DestroyRequest,
     ) -> Self {
         Self {
-            audit,
+            scan,
             buckets,
             tools,
             request,
@@ -66,9 +66,9 @@ impl<'a> Planner<'a> {
     ) -> Result<Option<Prepared<'a>>> {
         let (target, name) = (&job.target, job.target.name());
         let engine = self.tools.engine(
-            job.blueprint
+            job.unit_config
                 .as_ref()
-                .and_then(|blueprint| blueprint.engine.as_deref()),
+                .and_then(|unit_config| unit_config.engine.as_deref()),
         )?;
         (self.tools.echo)(&format!(
             "Planning {name} from its {}.",
@@ -92,7 +92,7 @@ impl<'a> Planner<'a> {
                         &saved.plan,
                         &target.address,
                         &target.state,
-                        &job.fates,
+                        &job.treatments,
                     ));
                 }
                 Ok(prepared)
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
             .unit()
             .ok_or_else(|| Failure::new("no configuration is known"))?;
         let checkout = self.worktrees.check_out(
-            &self.audit.tree,
+            &self.scan.tree,
             &terragrunt,
             unit,
             target.former.map(|former| former.last_commit.as_str()),
@@ -143,7 +143,7 @@ impl<'a> Planner<'a> {
         }
         self.check_dependencies(&checkout, target.address.workspace())?;
         let default = target.address.in_workspace(DEFAULT_WORKSPACE);
-        if !self.audit.listings.objects.contains_key(&default) {
+        if !self.scan.listings.objects.contains_key(&default) {
             self.possible_strays.insert(default);
         }
         Ok((terragrunt, checkout))
@@ -166,7 +166,7 @@ impl<'a> Planner<'a> {
             if there
                 .as_ref()
                 .is_none_or(|there| there.state.content.is_vacant())
-                && checkout.blueprint.outputs_from.contains(&dependency.path)
+                && checkout.unit_config.outputs_from.contains(&dependency.path)
             {
                 let how = if workspace == DEFAULT_WORKSPACE {
                     "is already gone".into()
@@ -208,7 +208,7 @@ impl<'a> Planner<'a> {
             ));
             return Ok(None);
         }
-        let unprotected = checkout.blueprint.prevent_destroy
+        let unprotected = checkout.unit_config.prevent_destroy
             && self.request.allowed.contains(&Guard::PreventDestroy);
         Ok(Some(Prepared {
             saved: terragrunt.plan_destroy(
@@ -240,7 +240,7 @@ impl<'a> Planner<'a> {
         let before = objections.len();
         let inheritance = self.inherit(job, engine, objections)?;
         let destroyers: BTreeSet<ProviderRef> = job
-            .instances(Fate::Destroy)
+            .instances(Treatment::Destroy)
             .filter_map(|instance| ProviderRef::parse(&instance.provider))
             .collect();
         let lost = inheritance
@@ -285,12 +285,12 @@ impl<'a> Planner<'a> {
             lifted: &inheritance.lifted,
             variables: inheritance.variables,
             lock_file: job
-                .blueprint
+                .unit_config
                 .as_ref()
-                .and_then(|blueprint| blueprint.lock_file.as_deref()),
+                .and_then(|unit_config| unit_config.lock_file.as_deref()),
             captured: inheritance.captured.as_ref(),
-            forget: job.instances(Fate::Forget).collect(),
-            destroy_only: (!job.whole).then(|| job.instances(Fate::Destroy).collect()),
+            forget: job.instances(Treatment::Forget).collect(),
+            destroy_only: (!job.whole).then(|| job.instances(Treatment::Destroy).collect()),
         };
         let root = GeneratedRoot::new(self.tools, &request)?;
         Ok(Some(Prepared {

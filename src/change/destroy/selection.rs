@@ -1,21 +1,21 @@
 //! From the chosen states to jobs, in the order of destroying.
 
-use super::fates::{self, Fate};
+use super::treatments::{self, Treatment};
 use super::{DestroyRequest, Job, Source};
 use crate::base::text::{command, printable, shell_word, some_of};
 use crate::base::{Failure, Result};
 use crate::change::Guard;
 use crate::change::target::Target;
-use crate::scan::{Action, Audit, Claimants};
+use crate::scan::{Action, Claimants, Scan};
 use crate::select::Choice;
-use crate::terragrunt::{Blueprint, UnitGraph};
+use crate::terragrunt::{UnitConfig, UnitGraph};
 use crate::tfstate::{Content, Selector};
 
 /// What `--orphans` takes, and a note for each orphan that it leaves.
-pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
-    let (branch, declared) = audit
+pub fn orphans(scan: &Scan) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
+    let (branch, declared) = scan
         .history
-        .units_on_default_branch(&audit.tree)?
+        .units_on_default_branch(&scan.tree)?
         .unwrap_or_default();
     let claimants = Claimants::new(&declared);
     let is_unread_there = |path: &String| {
@@ -24,7 +24,7 @@ pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
             .any(|unit| unit.is_unresolved() && unit.path == *path)
     };
     let (mut choices, mut notes) = (Vec::new(), Vec::new());
-    for finding in audit.orphans() {
+    for finding in scan.orphans() {
         let name = finding
             .unit
             .as_deref()
@@ -49,7 +49,7 @@ pub fn orphans(audit: &Audit) -> Result<(Vec<Choice<'_>>, Vec<String>)> {
 }
 
 pub fn jobs<'a>(
-    audit: &'a Audit,
+    scan: &'a Scan,
     request: &DestroyRequest,
     mut targets: Vec<Target<'a>>,
     notes: &mut Vec<String>,
@@ -60,7 +60,7 @@ pub fn jobs<'a>(
     }
     targets
         .iter()
-        .try_for_each(|target| check_legible(audit, target))?;
+        .try_for_each(|target| check_legible(scan, target))?;
     for selector in request.keep.iter().chain(&request.only) {
         let instances = || targets.iter().flat_map(|target| target.state.addresses());
         if !instances().any(|address| selector.selects(address)) {
@@ -78,7 +78,7 @@ pub fn jobs<'a>(
     }
     targets.retain(|target| {
         let is_there =
-            target.object.is_some() || audit.listings.objects.contains_key(&target.address.lock());
+            target.object.is_some() || scan.listings.objects.contains_key(&target.address.lock());
         notes.extend((!is_there).then(|| format!("{} has no state.", target.name())));
         is_there
     });
@@ -90,16 +90,22 @@ pub fn jobs<'a>(
         .collect();
     let mut jobs = targets
         .into_iter()
-        .map(|target| job(audit, request, &only, target))
+        .map(|target| job(scan, request, &only, target))
         .collect::<Result<Vec<_>>>()?;
-    jobs.retain(|job| job.whole || job.fates.iter().any(|fate| *fate != Fate::Untouched));
+    jobs.retain(|job| {
+        job.whole
+            || job
+                .treatments
+                .iter()
+                .any(|treatment| *treatment != Treatment::Untouched)
+    });
 
     // A former unit's own dependencies count, also where a live unit has its path now.
-    let others = audit
+    let others = scan
         .tree
         .units
         .iter()
-        .chain(audit.history.formers.iter().map(|former| &former.unit));
+        .chain(scan.history.formers.iter().map(|former| &former.unit));
     let own: Vec<_> = jobs.iter().filter_map(|job| job.target.unit()).collect();
     let graph = UnitGraph::new(
         own.iter()
@@ -135,7 +141,7 @@ pub fn jobs<'a>(
     Ok(jobs)
 }
 
-fn check_legible(audit: &Audit, target: &Target<'_>) -> Result<()> {
+fn check_legible(scan: &Scan, target: &Target<'_>) -> Result<()> {
     let cause = match target.state.content {
         Content::Encrypted => "is encrypted by OpenTofu, so no plan for it can be checked",
         Content::Unreadable => "is not a state that can be read",
@@ -148,7 +154,7 @@ fn check_legible(audit: &Audit, target: &Target<'_>) -> Result<()> {
     let way = match target.former {
         Some(former) => format!(
             "Bring the unit back with `{}`, run `terragrunt destroy` in it, delete it again, and run `{forget}`.",
-            restore_command(audit, former)
+            restore_command(scan, former)
         ),
         None if target.live.is_some() => "Run `terragrunt destroy` in the unit instead.".into(),
         None => format!("Destroy its resources by other means, then run `{forget}`."),
@@ -157,9 +163,9 @@ fn check_legible(audit: &Audit, target: &Target<'_>) -> Result<()> {
 }
 
 /// The git command that brings a former unit back.
-pub fn restore_command(audit: &Audit, former: &crate::history::Former) -> String {
+pub fn restore_command(scan: &Scan, former: &crate::history::Former) -> String {
     let path = match former.unit.stack_values {
-        Some(_) => crate::base::paths::relative_name(&audit.tree.root, &former.unit.declared_in),
+        Some(_) => crate::base::paths::relative_name(&scan.tree.root, &former.unit.declared_in),
         None => former.unit.path.clone(),
     };
     format!(
@@ -170,7 +176,7 @@ pub fn restore_command(audit: &Audit, former: &crate::history::Former) -> String
 }
 
 fn job<'a>(
-    audit: &'a Audit,
+    scan: &'a Scan,
     request: &DestroyRequest,
     only: &[Selector],
     target: Target<'a>,
@@ -178,21 +184,22 @@ fn job<'a>(
     let keep: Vec<_> = request
         .keep
         .iter()
-        .chain(&audit.tree.settings.keep)
+        .chain(&scan.tree.settings.keep)
         .collect();
-    let (fates, mut notes) = fates::decide(&target.state.instances, only, &keep, request.forget);
+    let (treatments, mut notes) =
+        treatments::decide(&target.state.instances, only, &keep, request.forget);
     let whole = request.only.is_empty();
-    let blueprint = match (target.live, target.former) {
-        (Some(unit), _) => audit.tree.resolver().blueprint(unit),
-        (_, Some(former)) => audit.history.blueprint(&audit.tree, former),
+    let unit_config = match (target.live, target.former) {
+        (Some(unit), _) => scan.tree.resolver().unit_config(unit),
+        (_, Some(former)) => scan.history.unit_config(&scan.tree, former),
         _ => None,
     };
     let mut job = Job {
         target,
-        fates,
+        treatments,
         whole,
         source: Source::Config,
-        blueprint,
+        unit_config,
         notes: Vec::new(),
         waits_for: Vec::new(),
     };
@@ -203,7 +210,7 @@ fn job<'a>(
         .is_some_and(|unit| unit.role != crate::terragrunt::Role::TerraformRoot);
     let needs_state = if !whole {
         Some("--only needs a generated root")
-    } else if job.fates.contains(&Fate::Forget) {
+    } else if job.treatments.contains(&Treatment::Forget) {
         Some("keeping a resource needs a generated root")
     } else if !has_config {
         Some("no Terragrunt configuration is known for it")
@@ -233,25 +240,25 @@ fn job<'a>(
         };
         notes.push(format!("The unit is live, so its next apply will create {what} again, unless you take them out of its configuration."));
     }
-    let skips_hooks = |blueprint: &&Blueprint| {
-        job.fates.contains(&Fate::Destroy)
-            && (job.source == Source::State || blueprint.prevent_destroy)
+    let skips_hooks = |unit_config: &&UnitConfig| {
+        job.treatments.contains(&Treatment::Destroy)
+            && (job.source == Source::State || unit_config.prevent_destroy)
     };
-    if let Some(Blueprint {
+    if let Some(UnitConfig {
         destroy_hooks: hooks,
         ..
     }) = job
-        .blueprint
+        .unit_config
         .as_ref()
         .filter(skips_hooks)
-        .filter(|blueprint| !blueprint.destroy_hooks.is_empty())
+        .filter(|unit_config| !unit_config.destroy_hooks.is_empty())
     {
         notes.push(format!(
             "Terragrunt's destroy hooks will not run: {}.",
             some_of(hooks, 5)
         ));
     }
-    let abandoned = job.instances(Fate::Destroy).filter(|instance| {
+    let abandoned = job.instances(Treatment::Destroy).filter(|instance| {
         instance
             .attribute("deletion_policy")
             .is_some_and(|policy| policy == "ABANDON")

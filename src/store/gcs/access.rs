@@ -2,7 +2,7 @@
 
 use crate::backend::Setting;
 use crate::base::Environment;
-use crate::store::{Answer, Reach, StoreError, Trouble};
+use crate::store::{Answer, Connection, StoreError, StoreErrorKind};
 use serde_json::Value as Json;
 use url::{Host, Url};
 
@@ -32,7 +32,7 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn of(reach: &Reach, environment: &Environment) -> Answer<Self> {
+    pub fn of(reach: &Connection, environment: &Environment) -> Answer<Self> {
         let emulator = environment.first(&["STORAGE_EMULATOR_HOST"]);
         let from_environment = environment.first(&ENDPOINT_VARIABLES).or(emulator);
         // Whoever can open a pull request can write the tree, so it may not send our credentials just anywhere.
@@ -43,13 +43,16 @@ impl Access {
                 let refusal = format!(
                     "the tree names the endpoint {named}, which is neither Google's nor loopback. To trust it, set {variable}"
                 );
-                return Err(StoreError::new(Trouble::Other, refusal));
+                return Err(StoreError::new(StoreErrorKind::Other, refusal));
             }
             _ => from_environment,
         };
         let endpoint = endpoint.map(|text| {
             let url = parse(text).ok_or_else(|| {
-                StoreError::new(Trouble::Other, format!("the endpoint {text} is not a URL"))
+                StoreError::new(
+                    StoreErrorKind::Other,
+                    format!("the endpoint {text} is not a URL"),
+                )
             });
             url.map(|url| url.origin().ascii_serialization())
         });
@@ -84,7 +87,7 @@ impl Access {
     }
 }
 
-fn identity(reach: &Reach, environment: &Environment) -> Answer<Identity> {
+fn identity(reach: &Connection, environment: &Environment) -> Answer<Identity> {
     if let Some(token) = reach.setting("access_token", environment, &["GOOGLE_OAUTH_ACCESS_TOKEN"])
     {
         return Ok(Identity::Token(token.trim().into()));
@@ -99,7 +102,7 @@ fn identity(reach: &Reach, environment: &Environment) -> Answer<Identity> {
     // The value may be a mangled key, so no message repeats it.
     let unusable = |why: String| {
         StoreError::new(
-            Trouble::Credentials,
+            StoreErrorKind::Credentials,
             format!("the `credentials` setting {why}"),
         )
     };
@@ -160,7 +163,7 @@ mod tests {
     use super::*;
 
     fn access(arguments: &[(&'static str, &str)], variables: &[(&str, &str)]) -> Answer<Access> {
-        let mut reach = Reach::default();
+        let mut reach = Connection::default();
         reach.backend.settings = arguments
             .iter()
             .map(|(name, text)| (*name, Setting::Text(text.to_string())))

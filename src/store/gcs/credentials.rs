@@ -1,7 +1,7 @@
 //! Builds the client's credentials.
 
 use super::access::{Access, Identity};
-use crate::store::{Answer, StoreError, Trouble};
+use crate::store::{Answer, StoreError, StoreErrorKind};
 use google_cloud_auth::credentials::{
     self, CacheableResource, Credentials, CredentialsProvider, EntityTag,
 };
@@ -9,7 +9,7 @@ use google_cloud_auth::errors::CredentialsError;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 
 fn unusable(why: impl ToString) -> StoreError {
-    StoreError::new(Trouble::Credentials, why)
+    StoreError::new(StoreErrorKind::Credentials, why)
 }
 
 pub fn build(access: &Access) -> Answer<Credentials> {

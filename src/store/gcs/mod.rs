@@ -8,7 +8,7 @@ mod write;
 pub use access::{Access, is_trusted};
 
 use super::keys::CustomerKey;
-use super::{Answer, Object, Store, StoreError, Trouble, Writer};
+use super::{Answer, Object, Store, StoreError, StoreErrorKind, Writer};
 use crate::backend::{Address, Bucket};
 use bytes::{Buf, Bytes};
 use google_cloud_gax::retry_policy::NeverRetry;
@@ -34,7 +34,7 @@ fn bucket_name(bucket: &Bucket) -> String {
 }
 
 fn client_key(key: &CustomerKey) -> Answer<KeyAes256> {
-    KeyAes256::new(&key.0).map_err(|error| StoreError::new(Trouble::Other, error))
+    KeyAes256::new(&key.0).map_err(|error| StoreError::new(StoreErrorKind::Other, error))
 }
 
 fn object(bucket: &Bucket, object: model::Object) -> Object {
@@ -76,7 +76,7 @@ impl Gcs {
                     control.with_endpoint(endpoint),
                 );
             }
-            let failed = |error| StoreError::new(Trouble::Other, retry::with_causes(&error));
+            let failed = |error| StoreError::new(StoreErrorKind::Other, retry::with_causes(&error));
             let data = data
                 .with_credentials(credentials.clone())
                 .build()
@@ -130,7 +130,7 @@ impl Store for Gcs {
             .set_object(&address.object);
         match retry::persist(|| self.call(request.clone().send())) {
             Ok(found) => Ok(Some(object(&address.bucket, found))),
-            Err(error) if error.trouble == Trouble::NotFound => Ok(None),
+            Err(error) if error.trouble == StoreErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -155,7 +155,8 @@ impl Store for Gcs {
                 response,
                 chunk: Bytes::new(),
             };
-            consume(&mut download).map_err(|error| StoreError::new(Trouble::Unavailable, error))
+            consume(&mut download)
+                .map_err(|error| StoreError::new(StoreErrorKind::Unavailable, error))
         })
     }
 

@@ -1,7 +1,7 @@
 //! Time-outs, retries and the meaning of errors. The client's own retries are off, so the bounds here are the bounds.
 
 use super::Gcs;
-use crate::store::{Answer, StoreError, Trouble};
+use crate::store::{Answer, StoreError, StoreErrorKind};
 use google_cloud_gax::error::rpc::Code;
 use google_cloud_storage::Error;
 use std::time::{Duration, Instant};
@@ -16,7 +16,9 @@ pub fn persist<T>(mut attempt: impl FnMut() -> Answer<T>) -> Answer<T> {
     let started = Instant::now();
     for failures in 1..ATTEMPTS {
         match attempt() {
-            Err(error) if error.trouble == Trouble::Unavailable && started.elapsed() < PATIENCE => {
+            Err(error)
+                if error.trouble == StoreErrorKind::Unavailable && started.elapsed() < PATIENCE =>
+            {
                 tracing::debug!(cause = ?error.detail, "trying again");
                 std::thread::sleep(FIRST_PAUSE * 2u32.pow(failures - 1));
             }
@@ -36,11 +38,11 @@ impl Gcs {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(error)) => classify(&error),
             Err(_) => StoreError::new(
-                Trouble::Unavailable,
+                StoreErrorKind::Unavailable,
                 format!("no answer in {} seconds", ATTEMPT_TIME.as_secs()),
             ),
         };
-        if self.behind_proxy && error.trouble == Trouble::Unavailable {
+        if self.behind_proxy && error.trouble == StoreErrorKind::Unavailable {
             let note =
                 "HTTPS_PROXY is set, but listing does not use the proxy and needs a direct route";
             return Err(StoreError::new(
@@ -56,13 +58,13 @@ impl Gcs {
 fn classify(error: &Error) -> StoreError {
     let code = error.status().map(|status| status.code);
     let trouble = match (error.http_status_code(), code) {
-        _ if error.is_authentication() => Trouble::Credentials,
-        (Some(401), _) | (_, Some(Code::Unauthenticated)) => Trouble::Credentials,
-        (Some(403), _) | (_, Some(Code::PermissionDenied)) => Trouble::Forbidden,
-        (Some(404), _) | (_, Some(Code::NotFound)) => Trouble::NotFound,
-        (Some(412), _) | (_, Some(Code::FailedPrecondition)) => Trouble::Changed,
-        (Some(408 | 429 | 500 | 502..=504), _) => Trouble::Unavailable,
-        (Some(400..), _) => Trouble::Other,
+        _ if error.is_authentication() => StoreErrorKind::Credentials,
+        (Some(401), _) | (_, Some(Code::Unauthenticated)) => StoreErrorKind::Credentials,
+        (Some(403), _) | (_, Some(Code::PermissionDenied)) => StoreErrorKind::Forbidden,
+        (Some(404), _) | (_, Some(Code::NotFound)) => StoreErrorKind::NotFound,
+        (Some(412), _) | (_, Some(Code::FailedPrecondition)) => StoreErrorKind::Changed,
+        (Some(408 | 429 | 500 | 502..=504), _) => StoreErrorKind::Unavailable,
+        (Some(400..), _) => StoreErrorKind::Other,
         (
             _,
             None
@@ -74,13 +76,13 @@ fn classify(error: &Error) -> StoreError {
             ),
         ) => {
             if error.is_binding() || error.is_serialization() {
-                Trouble::Other
+                StoreErrorKind::Other
             } else {
-                Trouble::Unavailable
+                StoreErrorKind::Unavailable
             }
         }
-        (_, Some(Code::Unknown | Code::Cancelled | Code::Aborted)) => Trouble::Unavailable,
-        _ => Trouble::Other,
+        (_, Some(Code::Unknown | Code::Cancelled | Code::Aborted)) => StoreErrorKind::Unavailable,
+        _ => StoreErrorKind::Other,
     };
     let said = error.status().map(|status| status.message.clone());
     let payload = error

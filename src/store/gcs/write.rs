@@ -2,7 +2,9 @@
 
 use super::{Gcs, bucket_name, client_key, object, retry};
 use crate::backend::Address;
-use crate::store::{Answer, CopyRequest, Object, Store, StoreError, Trouble, WRITE_MARK, Writer};
+use crate::store::{
+    Answer, CopyRequest, Object, Store, StoreError, StoreErrorKind, WRITE_MARK, Writer,
+};
 use bytes::Bytes;
 use google_cloud_storage::model::{self, CommonObjectRequestParams};
 
@@ -21,11 +23,13 @@ impl Gcs {
             Err(error)
                 if matches!(
                     error.trouble,
-                    Trouble::Changed | Trouble::Unavailable | Trouble::NotFound
+                    StoreErrorKind::Changed
+                        | StoreErrorKind::Unavailable
+                        | StoreErrorKind::NotFound
                 ) =>
             {
                 let there = self.stat(address).map_err(|unsure| {
-                    if error.trouble == Trouble::Changed {
+                    if error.trouble == StoreErrorKind::Changed {
                         unsure
                     } else {
                         error.clone()
@@ -100,7 +104,7 @@ impl Writer for Gcs {
                     retry::persist(|| self.call(request.clone().set_rewrite_token(&token).send()))?;
                 if step.done {
                     return step.resource.ok_or_else(|| {
-                        StoreError::new(Trouble::Unavailable, "the copy gave no object")
+                        StoreError::new(StoreErrorKind::Unavailable, "the copy gave no object")
                     });
                 }
                 token = step.rewrite_token;
@@ -119,9 +123,9 @@ impl Writer for Gcs {
             .set_object(&object.address.object)
             .set_if_generation_match(object.generation);
         match retry::persist(|| self.call(request.clone().send())) {
-            Err(error) if error.trouble == Trouble::NotFound => Ok(()),
+            Err(error) if error.trouble == StoreErrorKind::NotFound => Ok(()),
             Err(error)
-                if error.trouble == Trouble::Changed
+                if error.trouble == StoreErrorKind::Changed
                     && matches!(self.stat(&object.address), Ok(None)) =>
             {
                 Ok(())

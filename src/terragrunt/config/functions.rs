@@ -5,7 +5,7 @@ use super::names::{Frame, Lazy, any_value};
 use crate::base::paths::{folder_of, relative_name, slashed};
 use crate::files::Entry;
 use crate::hcl::{self, ANY_SEGMENT, ANY_TEXT, Cause, Fields, Gap, Kind, Outcome, Value};
-use crate::terragrunt::discovery::JSON_UNIT_FILE;
+use crate::terragrunt::site::JSON_UNIT_FILE;
 use crate::terragrunt::{UNIT_FILE, trace};
 use path_clean::PathClean;
 use std::path::{Path, PathBuf};
@@ -174,7 +174,7 @@ impl Frame<'_> {
             .borrow_mut()
             .variables
             .insert(name.to_string());
-        if around.open && !around.worlds.listed_variables.contains(&*name) {
+        if around.open && !around.environments.listed_variables.contains(&*name) {
             return Err(any_value(&name));
         }
         match (around.variables.environment.get(&name), default) {
@@ -229,7 +229,7 @@ impl Frame<'_> {
         let document = self
             .run
             .around
-            .library
+            .file_cache
             .document(self.run.around.files, &file)?;
         let attributes = document.body.attributes.iter();
         let fields = attributes.map(|a| {

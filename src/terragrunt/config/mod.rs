@@ -9,9 +9,9 @@ mod sections;
 pub use choices::Choices;
 pub use sections::Generated;
 
-use super::Library;
+use super::FileCache;
+use super::environments::{Environments, Variables};
 use super::trace::{self, Key};
-use super::variables::{Variables, Worlds};
 use crate::base::paths::folder_of;
 use crate::files::{Entry, Files};
 use crate::hcl::limits::Budget;
@@ -32,8 +32,8 @@ pub const VALUES_FILE: &str = "terragrunt.values.hcl";
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     pub files: &'a dyn Files,
-    pub library: &'a Library,
-    pub worlds: &'a Worlds,
+    pub file_cache: &'a FileCache,
+    pub environments: &'a Environments,
     pub variables: &'a Variables,
     /// Treat each variable and feature as if it could have any value.
     pub open: bool,
@@ -141,7 +141,7 @@ impl<'a> Run<'a> {
         self.note_path(file, trace::PRESENCE);
         Ok(self.add_scope(
             file,
-            self.around.library.document(self.around.files, file)?,
+            self.around.file_cache.document(self.around.files, file)?,
             includer,
         ))
     }
@@ -168,7 +168,7 @@ impl<'a> Run<'a> {
 
     pub fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, Gap> {
         self.note_path(path, trace::BYTES);
-        self.around.library.bytes(self.around.files, path)
+        self.around.file_cache.bytes(self.around.files, path)
     }
 
     pub fn list(&self, folder: &Path) -> Vec<(String, Entry)> {

@@ -90,7 +90,7 @@ impl Run<'_> {
         let label = format!("feature.{name}");
         let value = match (default, given) {
             (None, None) => return Ok(None),
-            _ if self.around.open && !self.around.worlds.listed_features.contains(name) => {
+            _ if self.around.open && !self.around.environments.listed_features.contains(name) => {
                 Err(any_value(&label))
             }
             (Some(Ok(Value::Bool(_))), Some(given)) => given.to_bool().map(Value::from),
@@ -195,7 +195,7 @@ impl Host for Frame<'_> {
     }
 
     fn home(&self) -> Option<&Path> {
-        self.run.around.worlds.home.as_deref()
+        self.run.around.environments.home.as_deref()
     }
 
     fn read_file(&self, path: &Path) -> Result<Arc<[u8]>, Gap> {

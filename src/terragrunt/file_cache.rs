@@ -16,12 +16,12 @@ type Shelf<T> = RwLock<FxHashMap<OsString, Result<T, Problem>>>;
 
 /// For one state of the files. Its keys are [origins](Files::origin), so overlays may share it.
 #[derive(Default)]
-pub struct Library {
+pub struct FileCache {
     bytes: Shelf<Arc<[u8]>>,
     documents: Shelf<Arc<Document>>,
 }
 
-impl Library {
+impl FileCache {
     pub fn bytes(&self, files: &dyn Files, path: &Path) -> Result<Arc<[u8]>, Gap> {
         let keep = |bytes: &Arc<[u8]>| bytes.len() <= KEPT_BYTES;
         remembered(&self.bytes, &files.origin(path), keep, || {

@@ -2,7 +2,7 @@
 
 use super::config::{Choices, Observed};
 use super::stack::Member;
-use super::{Resolver, Site, SiteUnits, Unit, doubts};
+use super::{Resolver, Site, SiteUnits, Unit, might_own};
 use crate::backend::{Location, Pattern};
 use crate::hcl::{ANY_TEXT, Cause, Kind};
 use rustc_hash::FxHashMap;
@@ -45,27 +45,27 @@ impl Resolver<'_> {
             );
             found.trace.extend(observed.trace);
         };
-        pass(&self.worlds.current, None);
-        for (name, variables) in &self.worlds.named {
+        pass(&self.environments.current, None);
+        for (name, variables) in &self.environments.named {
             pass(variables, Some(name));
             pass(variables, None);
         }
         for unit in &mut found.units {
             // Its variable has only the blocks' values, and it resolves with each.
             if self.is_covered_by_blocks(unit) {
-                (unit.doubts, unit.blind) = (Vec::new(), false);
+                (unit.might_own, unit.blind) = (Vec::new(), false);
             }
-            unit.variants.sort();
-            unit.variants.dedup();
-            unit.doubts.dedup();
+            unit.owns_in_other_environments.sort();
+            unit.owns_in_other_environments.dedup();
+            unit.might_own.dedup();
         }
     }
 
     fn is_covered_by_blocks(&self, unit: &Unit) -> bool {
-        let is_listed = |cause: &Cause| matches!(cause, Cause::UnsetVariable(name) if self.worlds.listed_variables.contains(name));
+        let is_listed = |cause: &Cause| matches!(cause, Cause::UnsetVariable(name) if self.environments.listed_variables.contains(name));
         unit.problem()
             .is_some_and(|problem| is_listed(&problem.cause))
-            && unit.environments.len() == self.worlds.named.len()
+            && unit.environments.len() == self.environments.named.len()
     }
 
     fn add_environment(
@@ -83,8 +83,8 @@ impl Resolver<'_> {
                 unit.environments.insert(name.into(), address);
             }
             Location::Unresolved(_, pattern) => unit
-                .doubts
-                .extend(doubts::of_member(pattern.as_ref(), member).0),
+                .might_own
+                .extend(might_own::of_member(pattern.as_ref(), member).0),
             _ => {}
         }
     }
@@ -106,7 +106,7 @@ impl Resolver<'_> {
     }
 
     fn add_variants(&self, member: &Member<'_>, observed: &mut Observed, unit: &mut Unit) {
-        let name = doubts::folder_name(member.folder);
+        let name = might_own::folder_name(member.folder);
         let own_home = unit.address().map(|own| own.home());
         // A pattern that crosses folders and has lost the unit's own name would fit every other unit's orphans too.
         let narrowed = |pattern: Option<&Pattern>| {
@@ -120,8 +120,8 @@ impl Resolver<'_> {
                         .is_some_and(|own| own.folder.split('/').any(|segment| segment == &*name))
             };
             match pattern.filter(has_lost_name) {
-                Some(open) => doubts::by_name(Some(&open.address().bucket), member.folder),
-                None => doubts::of_member(pattern, member).0,
+                Some(open) => might_own::by_name(Some(&open.address().bucket), member.folder),
+                None => might_own::of_member(pattern, member).0,
             }
         };
         let mut patterns = Vec::new();
@@ -149,9 +149,9 @@ impl Resolver<'_> {
         patterns.retain(|pattern| !unit.addresses().any(|own| own == pattern.address()));
         match &unit.location {
             Location::Unresolved(problem, _) if problem.kind == Kind::Unknown => {
-                unit.doubts.extend(patterns)
+                unit.might_own.extend(patterns)
             }
-            _ => unit.variants.extend(patterns),
+            _ => unit.owns_in_other_environments.extend(patterns),
         }
     }
 }

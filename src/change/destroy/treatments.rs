@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 const SHORTEST_CLUE: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum Treatment {
     Destroy,
     Forget,
     Untouched,
@@ -22,7 +22,7 @@ pub fn decide(
     only: &[Selector],
     keep: &[&Selector],
     forget: bool,
-) -> (Vec<Fate>, Vec<String>) {
+) -> (Vec<Treatment>, Vec<String>) {
     let selected = |selects: &dyn Fn(&str) -> bool| {
         instances
             .iter()
@@ -36,7 +36,13 @@ pub fn decide(
         return (
             named
                 .iter()
-                .map(|&named| if named { Fate::Forget } else { Fate::Untouched })
+                .map(|&named| {
+                    if named {
+                        Treatment::Forget
+                    } else {
+                        Treatment::Untouched
+                    }
+                })
                 .collect(),
             Vec::new(),
         );
@@ -67,13 +73,13 @@ pub fn decide(
             &|at| going[at] && kept[at] && !asked[at],
         ),
     ];
-    let fate = |at: usize| match (going[at], kept[at]) {
-        (false, _) => Fate::Untouched,
-        (true, true) => Fate::Forget,
-        (true, false) => Fate::Destroy,
+    let treatment = |at: usize| match (going[at], kept[at]) {
+        (false, _) => Treatment::Untouched,
+        (true, true) => Treatment::Forget,
+        (true, false) => Treatment::Destroy,
     };
     (
-        (0..instances.len()).map(fate).collect(),
+        (0..instances.len()).map(treatment).collect(),
         notes.into_iter().flatten().collect(),
     )
 }
@@ -271,13 +277,13 @@ mod tests {
         }
     }
 
-    fn with_fate(instances: &[Instance], only: &str, keep: &str, wanted: Fate) -> Vec<String> {
+    fn with_fate(instances: &[Instance], only: &str, keep: &str, wanted: Treatment) -> Vec<String> {
         let selectors = |text: &str| {
             text.split_whitespace()
                 .map(|each| Selector::new(each).unwrap())
                 .collect::<Vec<_>>()
         };
-        let (fates, _) = decide(
+        let (treatments, _) = decide(
             instances,
             &selectors(only),
             &selectors(keep).iter().collect::<Vec<_>>(),
@@ -285,8 +291,8 @@ mod tests {
         );
         instances
             .iter()
-            .zip(fates)
-            .filter(|(_, fate)| *fate == wanted)
+            .zip(treatments)
+            .filter(|(_, treatment)| *treatment == wanted)
             .map(|(each, _)| each.address.clone())
             .collect()
     }
@@ -317,7 +323,7 @@ mod tests {
             ));
         }
         assert_eq!(
-            with_fate(&all, "t.vm[1]", "", Fate::Destroy),
+            with_fate(&all, "t.vm[1]", "", Treatment::Destroy),
             [
                 "t.vm[1]",
                 "t.role[1]",
@@ -327,7 +333,7 @@ mod tests {
             ]
         );
         assert_eq!(
-            with_fate(&all, "t.vm[1]", "t.role[1]", Fate::Forget),
+            with_fate(&all, "t.vm[1]", "t.role[1]", Treatment::Forget),
             ["t.vm[1]", "t.role[1]"]
         );
     }
@@ -346,7 +352,12 @@ mod tests {
         };
         let all = [of("web"), of("web-2")].concat();
         assert_eq!(
-            with_fate(&all, r#"t.vm["web"]"#, r#"t.disk["web-2"]"#, Fate::Destroy),
+            with_fate(
+                &all,
+                r#"t.vm["web"]"#,
+                r#"t.disk["web-2"]"#,
+                Treatment::Destroy
+            ),
             [r#"t.vm["web"]"#, r#"t.disk["web"]"#]
         );
     }
@@ -362,7 +373,7 @@ mod tests {
         };
         let all = [of("a.b"), of("c")].concat();
         let first = [r#"module.m["a.b"].t.net"#, r#"module.m["a.b"].t.db"#];
-        assert_eq!(with_fate(&all, first[0], "", Fate::Destroy), first);
-        assert_eq!(with_fate(&all, "", first[1], Fate::Forget), first);
+        assert_eq!(with_fate(&all, first[0], "", Treatment::Destroy), first);
+        assert_eq!(with_fate(&all, "", first[1], Treatment::Forget), first);
     }
 }

@@ -3,8 +3,8 @@
 use super::gcs::{Access, Gcs};
 use super::keys::CustomerKey;
 use super::mirror::Mirror;
-use super::{Answer, Object, Store, StoreError, Trouble};
-use crate::backend::{Address, Backend, Bucket, Setting};
+use super::{Answer, Object, Store, StoreError, StoreErrorKind};
+use crate::backend::{Address, BackendSettings, Bucket, Setting};
 use crate::base::{Context, Environment, Result};
 use crate::tfstate::{Detail, State};
 use std::collections::BTreeMap;
@@ -15,13 +15,13 @@ use tokio::runtime::Runtime;
 
 /// A unit's way to its bucket.
 #[derive(Clone, Default)]
-pub struct Reach {
-    pub backend: Backend,
+pub struct Connection {
+    pub backend: BackendSettings,
     /// Where its relative file names start.
     pub folder: PathBuf,
 }
 
-impl Reach {
+impl Connection {
     /// An argument that could not be worked out gives way to the variables.
     pub(super) fn setting<'a>(
         &'a self,
@@ -60,7 +60,7 @@ enum Origin {
 }
 
 /// A handle that can only read.
-pub struct Buckets {
+pub struct Stores {
     origin: Origin,
     pub(super) environment: Environment,
     known: Mutex<Known>,
@@ -69,26 +69,26 @@ pub struct Buckets {
 #[derive(Default)]
 struct Known {
     /// The ways to each bucket. One that has worked comes first.
-    reaches: BTreeMap<Bucket, Vec<Reach>>,
+    reaches: BTreeMap<Bucket, Vec<Connection>>,
     clients: Vec<(Access, Arc<Gcs>)>,
     stores: BTreeMap<Bucket, Arc<dyn Store>>,
     keys: BTreeMap<Vec<u8>, CustomerKey>,
 }
 
 /// What [`Locks`](super::Locks) needs. It is never a mirror.
-pub struct WritableBuckets(Buckets);
+pub struct WritableStores(Stores);
 
-impl WritableBuckets {
+impl WritableStores {
     pub fn new(environment: &Environment) -> Result<Self> {
-        Buckets::new(None, environment).map(Self)
+        Stores::new(None, environment).map(Self)
     }
 
-    pub fn readable(&self) -> &Buckets {
+    pub fn readable(&self) -> &Stores {
         &self.0
     }
 }
 
-impl Buckets {
+impl Stores {
     pub fn new(mirror: Option<&Path>, environment: &Environment) -> Result<Self> {
         let origin = match mirror {
             Some(folder) => {
@@ -105,10 +105,9 @@ impl Buckets {
             environment: environment.clone(),
             known: Mutex::default(),
         };
-        buckets
-            .known()
-            .keys
-            .extend(CustomerKey::of(&Reach::default(), environment).map(|key| (key.sha256(), key)));
+        buckets.known().keys.extend(
+            CustomerKey::of(&Connection::default(), environment).map(|key| (key.sha256(), key)),
+        );
         Ok(buckets)
     }
 
@@ -121,14 +120,19 @@ impl Buckets {
     }
 
     /// Notes a way to a bucket. They are tried in the order given.
-    pub fn introduce(&self, bucket: &Bucket, backend: &Backend, folder: impl FnOnce() -> PathBuf) {
+    pub fn introduce(
+        &self,
+        bucket: &Bucket,
+        backend: &BackendSettings,
+        folder: impl FnOnce() -> PathBuf,
+    ) {
         let mut known = self.known();
         if !known
             .reaches
             .get(bucket)
             .is_some_and(|reaches| reaches.iter().any(|reach| reach.backend == *backend))
         {
-            let reach = Reach {
+            let reach = Connection {
                 backend: backend.clone(),
                 folder: folder(),
             };
@@ -140,7 +144,7 @@ impl Buckets {
     }
 
     /// A bucket that no unit names is reached as the others are.
-    fn reaches(&self, bucket: &Bucket) -> Vec<Reach> {
+    fn reaches(&self, bucket: &Bucket) -> Vec<Connection> {
         let known = self.known();
         let borrowed = || {
             known
@@ -149,13 +153,13 @@ impl Buckets {
                 .filter_map(|reaches| reaches.first())
                 .take(1)
                 .cloned()
-                .chain([Reach::default()])
+                .chain([Connection::default()])
                 .collect()
         };
         known.reaches.get(bucket).cloned().unwrap_or_else(borrowed)
     }
 
-    fn connect(&self, reach: &Reach) -> Answer<Arc<dyn Store>> {
+    fn connect(&self, reach: &Connection) -> Answer<Arc<dyn Store>> {
         let runtime = match &self.origin {
             Origin::Mirror(mirror) => return Ok(mirror.clone()),
             Origin::Cloud(runtime) => runtime,
@@ -197,7 +201,10 @@ impl Buckets {
             let Err(mut error) = listed else {
                 return Ok(objects);
             };
-            if !matches!(error.trouble, Trouble::Forbidden | Trouble::Credentials) {
+            if !matches!(
+                error.trouble,
+                StoreErrorKind::Forbidden | StoreErrorKind::Credentials
+            ) {
                 return Err(error);
             }
             for (name, setting) in &reach.backend.settings {
@@ -208,8 +215,9 @@ impl Buckets {
             }
             first_error.get_or_insert(error);
         }
-        Err(first_error
-            .unwrap_or_else(|| StoreError::new(Trouble::Other, "there is no way to this bucket")))
+        Err(first_error.unwrap_or_else(|| {
+            StoreError::new(StoreErrorKind::Other, "there is no way to this bucket")
+        }))
     }
 
     pub fn stat(&self, address: &Address) -> Answer<Option<Object>> {
@@ -223,7 +231,7 @@ impl Buckets {
                 .keys
                 .get(hash)
                 .cloned()
-                .ok_or_else(|| StoreError::new(Trouble::Other, lacking))
+                .ok_or_else(|| StoreError::new(StoreErrorKind::Other, lacking))
         };
         object.key_sha256.as_ref().map(find).transpose()
     }
@@ -266,7 +274,7 @@ impl Buckets {
             self.key_of(object)?.as_ref(),
             &mut consume,
         )?;
-        parsed.ok_or_else(|| StoreError::new(Trouble::Other, "nothing was read"))
+        parsed.ok_or_else(|| StoreError::new(StoreErrorKind::Other, "nothing was read"))
     }
 
     /// Reads exactly this generation.
@@ -287,7 +295,12 @@ impl Buckets {
     /// Reads a listed state, or its replacement if it has been written or removed since.
     pub fn read_listed(&self, object: &Object, detail: Detail) -> Answer<Option<Fetched>> {
         match self.read_state(object, detail) {
-            Err(error) if matches!(error.trouble, Trouble::Changed | Trouble::NotFound) => {
+            Err(error)
+                if matches!(
+                    error.trouble,
+                    StoreErrorKind::Changed | StoreErrorKind::NotFound
+                ) =>
+            {
                 self.read_current(&object.address, detail)
             }
             read => read.map(Some),

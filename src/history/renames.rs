@@ -3,7 +3,7 @@
 //! Git's own similarity fails here, because all units share their boilerplate. Only what is a unit's own is compared.
 
 use crate::files::{Entry, Files};
-use crate::terragrunt::{Site, Unit, Worlds, is_engine_file, parse_file};
+use crate::terragrunt::{Environments, Site, Unit, is_engine_file, parse_file};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -23,12 +23,12 @@ pub struct Pairing {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Configuration(Vec<Arc<[u8]>>);
 
-pub fn configuration(files: &dyn Files, unit: &Unit, worlds: &Worlds) -> Configuration {
+pub fn configuration(files: &dyn Files, unit: &Unit, environments: &Environments) -> Configuration {
     let own = Site {
         folder: unit.source_folder.clone(),
         is_stack: false,
     }
-    .file(files, worlds);
+    .file(files, environments);
     let module = files
         .list(&unit.source_folder)
         .into_iter()
@@ -66,8 +66,8 @@ struct Profile<'a> {
 }
 
 impl<'a> Profile<'a> {
-    fn of(files: &dyn Files, unit: &'a Unit, worlds: &Worlds) -> Self {
-        let configuration = configuration(files, unit, worlds);
+    fn of(files: &dyn Files, unit: &'a Unit, environments: &Environments) -> Self {
+        let configuration = configuration(files, unit, environments);
         let document = configuration
             .0
             .first()
@@ -169,7 +169,7 @@ pub fn pair(
     before: &dyn Files,
     added: &[&Unit],
     after: &dyn Files,
-    worlds: &Worlds,
+    environments: &Environments,
 ) -> FxHashMap<String, Pairing> {
     let mut pairings: FxHashMap<String, Pairing> = removed
         .iter()
@@ -180,11 +180,11 @@ pub fn pair(
     }
     let removed: Vec<Profile<'_>> = removed
         .iter()
-        .map(|unit| Profile::of(before, unit, worlds))
+        .map(|unit| Profile::of(before, unit, environments))
         .collect();
     let added: Vec<Profile<'_>> = added
         .iter()
-        .map(|unit| Profile::of(after, unit, worlds))
+        .map(|unit| Profile::of(after, unit, environments))
         .collect();
     let mut groups = FxHashMap::<u64, (Vec<&Profile<'_>>, Vec<&Profile<'_>>)>::default();
     let group = |profile: &Profile<'_>| {

@@ -15,7 +15,7 @@ pub struct Variables {
 
 /// The current values, and those of each `environment` block.
 #[derive(Clone, Default)]
-pub struct Worlds {
+pub struct Environments {
     pub current: Variables,
     pub named: Vec<(String, Variables)>,
     /// Set by some block, so they take no values but those and the current one.
@@ -26,7 +26,7 @@ pub struct Worlds {
     pub unit_file: Option<String>,
 }
 
-impl Worlds {
+impl Environments {
     pub fn new(
         environment: &Environment,
         features: &BTreeMap<String, String>,

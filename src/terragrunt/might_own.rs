@@ -1,6 +1,6 @@
 //! What an unresolved unit might own.
 
-use super::discovery::GENERATED_FOLDER;
+use super::site::GENERATED_FOLDER;
 use super::stack::Member;
 use crate::backend::{Bucket, Pattern, Scheme};
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT, normalized};

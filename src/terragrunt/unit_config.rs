@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Default)]
-pub struct Blueprint {
+pub struct UnitConfig {
     /// Terragrunt's own setting. One that cannot be worked out counts as set.
     pub prevent_destroy: bool,
     /// With other variables, `prevent_destroy` may be set.
@@ -35,28 +35,34 @@ pub struct Blueprint {
 }
 
 impl Resolver<'_> {
-    pub fn blueprint(&self, unit: &Unit) -> Option<Blueprint> {
+    pub fn unit_config(&self, unit: &Unit) -> Option<UnitConfig> {
         let site = Site {
             folder: folder_of(&unit.declared_in).into(),
             is_stack: unit.declared_in.ends_with(STACK_FILE),
         };
         let mut found = None;
-        self.expand(&site, &self.worlds.current, false, &mut |member, _| {
-            if let Ok((file, document)) = &member.file
-                && relative_name(self.root, member.folder) == unit.path
-            {
-                let (run, scope) = Run::start(member.around, file, document, Choices::default());
-                found = Some(self.read_blueprint(&run, &scope));
-            }
-        });
+        self.expand(
+            &site,
+            &self.environments.current,
+            false,
+            &mut |member, _| {
+                if let Ok((file, document)) = &member.file
+                    && relative_name(self.root, member.folder) == unit.path
+                {
+                    let (run, scope) =
+                        Run::start(member.around, file, document, Choices::default());
+                    found = Some(self.read_unit_config(&run, &scope));
+                }
+            },
+        );
         found
     }
 
-    fn read_blueprint(&self, run: &Run<'_>, unit: &Scope) -> Blueprint {
+    fn read_unit_config(&self, run: &Run<'_>, unit: &Scope) -> UnitConfig {
         let attribute = |name: &str| {
             Some(Value::deferred(run.attribute(unit, "", name))).filter(|value| !value.is_null())
         };
-        let mut blueprint = Blueprint {
+        let mut unit_config = UnitConfig {
             prevent_destroy: attribute("prevent_destroy")
                 .is_some_and(|value| value.to_bool().unwrap_or(true)),
             protection_varies: !run.observed.take().variables.is_empty(),
@@ -64,13 +70,13 @@ impl Resolver<'_> {
             engine: attribute("terraform_binary")
                 .and_then(|value| Some(value.to_text().ok()?.to_string())),
             needs_terragrunt: attribute("iam_role").map(|_| "it assumes a role".into()),
-            ..Blueprint::default()
+            ..UnitConfig::default()
         };
-        if let Err(gap) = read_module(run, unit, &mut blueprint) {
-            blueprint.module.missing = Some(gap.problem().reason.clone());
+        if let Err(gap) = read_module(run, unit, &mut unit_config) {
+            unit_config.module.missing = Some(gap.problem().reason.clone());
         }
-        if let Err(gap) = read_environment(run, unit, &mut blueprint) {
-            blueprint.needs_terragrunt = Some(gap.problem().reason.clone());
+        if let Err(gap) = read_environment(run, unit, &mut unit_config) {
+            unit_config.needs_terragrunt = Some(gap.problem().reason.clone());
         }
         let _ = run.each_block(unit, "", "dependency", |scope, block| {
             let is = |name: &str, value: bool| {
@@ -81,14 +87,14 @@ impl Resolver<'_> {
                 is("skip_outputs", true) || is("enabled", false),
                 run.text_argument(scope, block, "config_path"),
             ) {
-                blueprint
+                unit_config
                     .outputs_from
                     .push(relative_name(self.root, &unit.folder.join(&*path).clean()));
             }
         });
         let values =
             [run.inputs(unit), run.all_locals(unit)].map(|value| value.unwrap_or_else(Value::Gap));
-        blueprint.missing_file =
+        unit_config.missing_file =
             values
                 .iter()
                 .flat_map(Value::gaps)
@@ -96,7 +102,7 @@ impl Resolver<'_> {
                     hcl::Cause::MissingFile(path) => Some(path.clone()),
                     _ => None,
                 });
-        blueprint
+        unit_config
     }
 }
 
@@ -116,21 +122,21 @@ fn destroy_hooks(run: &Run<'_>, unit: &Scope) -> Vec<String> {
     labels
 }
 
-fn read_module(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> Result<(), Gap> {
+fn read_module(run: &Run<'_>, unit: &Scope, unit_config: &mut UnitConfig) -> Result<(), Gap> {
     let source = run.module_source(unit)?;
     let folder = if let ModuleSource::Local(folder) = &source {
         folder
     } else {
         &unit.folder
     };
-    blueprint.lock_file = [&unit.folder, folder]
+    unit_config.lock_file = [&unit.folder, folder]
         .iter()
         .find_map(|folder| run.bytes(&folder.join(LOCK_FILE)).ok());
     if !run
         .working_files(unit, &source, |name| name.contains(".tfvars"))?
         .is_empty()
     {
-        blueprint.needs_terragrunt = Some("it has a tfvars file".into());
+        unit_config.needs_terragrunt = Some("it has a tfvars file".into());
     }
     let documents = run
         .working_files(unit, &source, is_engine_file)?
@@ -145,14 +151,14 @@ fn read_module(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> Result
                 parse_file(&folder.join(name), contents.as_bytes())
             }
         });
-    blueprint.module = ModuleTree::around(run.around.files, folder, documents.collect());
+    unit_config.module = ModuleTree::around(run.around.files, folder, documents.collect());
     if matches!(source, ModuleSource::Remote) {
-        blueprint.module.missing = Some("its module is remote".into());
+        unit_config.module.missing = Some("its module is remote".into());
     }
     Ok(())
 }
 
-fn read_environment(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> Result<(), Gap> {
+fn read_environment(run: &Run<'_>, unit: &Scope, unit_config: &mut UnitConfig) -> Result<(), Gap> {
     let text = |value: &Value| match (value, value.gaps().first()) {
         (_, Some(gap)) => Err(gap.problem().reason.clone()),
         (Value::String(text), _) => Ok(text.to_string()),
@@ -176,7 +182,7 @@ fn read_environment(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> R
                 .get(&format!("TF_VAR_{name}"))
                 .is_none()
         {
-            blueprint.inputs.insert(name.to_string(), text(value));
+            unit_config.inputs.insert(name.to_string(), text(value));
         }
     }
     run.each_block(unit, "terraform", "extra_arguments", |_, block| {
@@ -186,11 +192,11 @@ fn read_environment(run: &Run<'_>, unit: &Scope, blueprint: &mut Blueprint) -> R
             .iter()
             .any(|attribute| attribute.name != "commands")
         {
-            blueprint.needs_terragrunt = Some("it has extra_arguments".into());
+            unit_config.needs_terragrunt = Some("it has extra_arguments".into());
         }
     })?;
     if field(&run.remote_state(unit)?, "encryption").is_some() {
-        blueprint.needs_terragrunt = Some("its state is encrypted".into());
+        unit_config.needs_terragrunt = Some("its state is encrypted".into());
     }
     Ok(())
 }
