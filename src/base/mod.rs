@@ -1,15 +1,17 @@
-//! What every layer needs: failures, the environment's snapshot, and text that is safe to show.
+//! What every layer needs: errors, the snapshot of the environment, and text that is safe to print.
 
 mod environment;
-mod failure;
+mod error;
 mod interrupt;
+mod notice;
 pub mod parallel;
 pub mod paths;
 pub mod text;
 
 pub use environment::Environment;
-pub use failure::{Context, Failure, Result};
+pub use error::{Error, ErrorExt, Result};
 pub use interrupt::Interrupt;
+pub use notice::Notice;
 
 /// The largest file that is read, from the disk or from git.
 pub const FILE_BYTES: usize = 8 << 20;

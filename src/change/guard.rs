@@ -1,7 +1,7 @@
 //! The reasons to refuse.
 
 use crate::backend::Address;
-use crate::base::Failure;
+use crate::base::Error;
 use crate::base::text::{printable, unlock_command};
 use crate::scan::{Finding, Status};
 use crate::store::Lock;
@@ -127,11 +127,11 @@ impl Objection {
 /// Why a change did not start.
 pub enum Stop {
     Refused(Vec<Objection>),
-    Failed(Failure),
+    Failed(Error),
 }
 
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
+impl From<Error> for Stop {
+    fn from(failure: Error) -> Self {
         Self::Failed(failure)
     }
 }

@@ -2,7 +2,8 @@
 
 use super::target::fetch;
 use super::{Change, Destroy, DestroyRequest, Objection};
-use crate::base::{Failure, Result};
+use crate::base::Notice;
+use crate::base::Result;
 use crate::engine::Tools;
 use crate::scan::Scan;
 use crate::select::Choice;
@@ -20,7 +21,7 @@ pub struct Inspection<'a> {
     pub states: Vec<InspectedState<'a>>,
     pub objections: Vec<Objection>,
     /// Why no destroy could be planned at all.
-    pub obstacle: Option<Failure>,
+    pub obstacle: Option<Notice>,
 }
 
 pub fn inspect<'a>(
@@ -37,7 +38,7 @@ pub fn inspect<'a>(
     let (mut objections, obstacle) =
         match Destroy::new(scan, buckets, tools, &request, Some(choices.clone())) {
             Ok(destroy) => (destroy.objections(), None),
-            Err(failure) => (Vec::new(), Some(failure)),
+            Err(failure) => (Vec::new(), Some(failure.into())),
         };
     let mut states = Vec::new();
     for choice in choices {

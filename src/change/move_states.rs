@@ -3,9 +3,10 @@
 use super::target::{Target, fetch};
 use super::{Change, Command, Guard, Objection, Step};
 use crate::backend::Address;
+use crate::base::Notice;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable, shell_flag};
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::scan::Scan;
 use crate::select::Choice;
 use crate::store::{BackupId, Connection, Fetched, Locks, Object, Stores};
@@ -56,12 +57,12 @@ impl<'a> Move<'a> {
             }
             match to.map_or_else(|| obvious_successor(scan, &source), Ok) {
                 Ok(unit) => this.add(source, unit)?,
-                Err(failure) if source.in_bulk => this.notes.push(failure.sentence()),
+                Err(failure) if source.in_bulk => this.notes.push(Notice::from(failure).sentence()),
                 Err(failure) => return Err(failure),
             }
         }
         if this.moves.is_empty() && this.objections.is_empty() {
-            return Err(Failure::new(format!(
+            return Err(Error::msg(format!(
                 "none of these can be moved without --to:\n{}",
                 this.notes.join("\n")
             )));
@@ -78,7 +79,7 @@ impl<'a> Move<'a> {
     fn add(&mut self, source: Target<'a>, unit: &'a Unit) -> Result<()> {
         let own = unit.address().ok_or_else(|| unit.no_address())?;
         if own.bucket.scheme != source.address.bucket.scheme {
-            return Err(Failure::new(format!(
+            return Err(Error::msg(format!(
                 "cannot move a state to {own}: only states in GCS can be changed"
             )));
         }
@@ -122,17 +123,17 @@ fn obvious_successor<'a>(scan: &'a Scan, source: &Target<'a>) -> Result<&'a Unit
                 .finding
                 .and_then(|finding| finding.successor.as_ref())
             {
-                Some(path) => Failure::new(format!(
+                Some(path) => Error::msg(format!(
                     "{} seems to be {} now, but its configuration has changed",
                     source.name(),
                     printable(path)
                 ))
-                .help(format!(
+                .with_hint(format!(
                     "If it is the same unit, pass {}.",
                     shell_flag("--to", path)
                 )),
-                None => Failure::new(format!("{} has no successor", source.name()))
-                    .help("Name the unit that should have its state with --to."),
+                None => Error::msg(format!("{} has no successor", source.name()))
+                    .with_hint("Name the unit that should have its state with --to."),
             }
         })
 }

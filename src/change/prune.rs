@@ -4,7 +4,7 @@ use super::target::Target;
 use super::{Change, Command, Objection, Step};
 use crate::backend::Address;
 use crate::base::text::command;
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::scan::{Action, Scan};
 use crate::select::Choice;
 use crate::store::{BackupId, Locks, Object, Stores};
@@ -37,12 +37,12 @@ impl<'a> Prune<'a> {
             .find(|target| !target.in_bulk)
             .filter(|_| targets.is_empty() && objections.is_empty())
         {
-            let failure = Failure::new(format!(
+            let failure = Error::msg(format!(
                 "the state of {} is not empty: its content is `{}`",
                 full.name(),
                 full.state.content.name()
             ));
-            return Err(failure.help(format!(
+            return Err(failure.with_hint(format!(
                 "See it with `{}`.",
                 command("show", &full.address.url())
             )));

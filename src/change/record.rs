@@ -1,7 +1,7 @@
 //! What a change will do, and then what it did.
 
 use crate::backend::Address;
-use crate::base::Failure;
+use crate::base::Notice;
 use crate::store::BackupId;
 
 #[derive(Clone, Copy)]
@@ -77,7 +77,7 @@ pub struct Record {
     pub backup: Option<BackupId>,
     pub undo: Option<String>,
     /// With any, the command has failed.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Notice>,
 }
 
 impl Record {

@@ -3,16 +3,17 @@
 use super::target::fetch;
 use super::{Change, Command, Guard, Objection, Step};
 use crate::backend::Address;
+use crate::base::Notice;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable};
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::scan::Scan;
 use crate::store::{Backup, BackupId, Fetched, Locks, Object, Stores};
 use crate::tfstate::Detail;
 use std::collections::BTreeSet;
 
 /// The backups of the scanned buckets, the oldest first, and the places that could not be listed.
-pub fn list_backups(scan: &Scan, buckets: &Stores) -> (Vec<Backup>, Vec<Failure>) {
+pub fn list_backups(scan: &Scan, buckets: &Stores) -> (Vec<Backup>, Vec<Notice>) {
     let configured = scan
         .tree
         .settings
@@ -41,9 +42,11 @@ pub fn list_backups(scan: &Scan, buckets: &Stores) -> (Vec<Backup>, Vec<Failure>
             {
                 tracing::debug!(%folder, cause = ?error.detail, "cannot look for older backups");
             }
-            Err(error) => {
-                failures.push(error.explain(format_args!("list {folder}"), "storage.objects.list"))
-            }
+            Err(error) => failures.push(
+                error
+                    .explain(format_args!("list {folder}"), "storage.objects.list")
+                    .into(),
+            ),
         }
     }
     backups.sort_by(|a, b| {
@@ -79,8 +82,8 @@ impl Restore {
             .collect();
         if chosen.is_empty() {
             return Err(
-                Failure::new(format!("there is no backup `{}`", printable(id)))
-                    .help("`tgorphan restore` lists them."),
+                Error::msg(format!("there is no backup `{}`", printable(id)))
+                    .with_hint("`tgorphan restore` lists them."),
             );
         }
         let compare = |backup: &Backup| {

@@ -2,9 +2,10 @@
 
 use super::{Command, Guard, Objection, Outcome, Record, Step, Stop};
 use crate::backend::Address;
+use crate::base::Notice;
 use crate::base::parallel::map_waiting;
 use crate::base::text::unlock_command;
-use crate::base::{Failure, Interrupt, Result};
+use crate::base::{ErrorExt, Interrupt, Result};
 use crate::scan::Scan;
 use crate::store::{BackupId, LockError, Locks, Object, WritableStores};
 
@@ -93,7 +94,9 @@ impl Sequence<'_> {
         self.console.catch_signals()?;
         let mut locks = Locks::new(self.buckets, change.command().name());
         let ran = self.run_locked(&mut change, &mut locks, &mut record);
-        record.failures.extend(change.tidy(&mut locks).err());
+        record
+            .failures
+            .extend(change.tidy(&mut locks).err().map(Notice::from));
         for (state, id, error) in locks.release() {
             let unlock = unlock_command(&state.url(), &id.to_string());
             let failure = error.explain(
@@ -102,17 +105,17 @@ impl Sequence<'_> {
             );
             record
                 .failures
-                .push(failure.help(format!("Run `{unlock}`.")));
+                .push(failure.with_hint(format!("Run `{unlock}`.")).into());
         }
         match ran {
             Err(stop) if record.failures.is_empty() => return Err(stop),
             // Something was left behind, so this is no longer a plain refusal.
-            Err(Stop::Failed(failure)) => record.failures.insert(0, failure),
+            Err(Stop::Failed(failure)) => record.failures.insert(0, failure.into()),
             Err(Stop::Refused(objections)) => {
                 record.failures.extend(
                     objections
                         .iter()
-                        .map(|each| Failure::new(format!("{}: {}", each.guard.name(), each.why))),
+                        .map(|each| Notice::error(format!("{}: {}", each.guard.name(), each.why))),
                 );
             }
             Ok(()) => {}
@@ -183,7 +186,7 @@ impl Sequence<'_> {
                 None => Outcome::Skipped,
                 Some(Ok(())) => Outcome::Done,
                 Some(Err(failure)) => {
-                    record.failures.push(failure);
+                    record.failures.push(failure.into());
                     Outcome::Failed
                 }
             };
@@ -192,7 +195,7 @@ impl Sequence<'_> {
         if record.failures.is_empty() && !unfinished.is_empty() {
             record
                 .failures
-                .push(Failure::new("interrupted").help("Run the command again to finish."));
+                .push(Notice::error("interrupted").with_hint("Run the command again to finish."));
         }
         record.undo =
             (unfinished.len() < record.steps.len()).then(|| change.undo(record.backup.as_ref()));

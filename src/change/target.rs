@@ -184,7 +184,7 @@ impl<'a> Target<'a> {
 
 pub fn fetch(buckets: &Stores, address: &Address, detail: Detail) -> Result<Option<Fetched>> {
     if address.bucket.scheme != crate::backend::Scheme::Gs {
-        return Err(crate::base::Failure::new(format!(
+        return Err(crate::base::Error::msg(format!(
             "cannot read {address}: only states in GCS can be read or changed"
         )));
     }

@@ -1,7 +1,7 @@
 //! Removes one lock by its ID. It is the one change that cannot take the lock first.
 
 use super::{Command, Objection, Outcome, Record, Sequence, Step, Stop};
-use crate::base::Failure;
+use crate::base::Error;
 use crate::base::text::printable;
 use crate::select::Choice;
 use crate::store::StoreErrorKind;
@@ -32,7 +32,7 @@ pub fn unlock(sequence: &Sequence<'_>, choices: &[Choice<'_>], id: &str) -> Resu
             }
         });
         sequence.refuse(others.collect())?;
-        return Err(Failure::new("there is no lock there").into());
+        return Err(Error::msg("there is no lock there").into());
     };
     sequence.refuse(sequence.unattended().into_iter().collect())?;
 

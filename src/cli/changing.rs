@@ -2,7 +2,7 @@
 
 use super::arguments::Format;
 use super::{Context, Ending, Exit};
-use crate::base::Failure;
+use crate::base::{Error, ErrorExt};
 use crate::change::{Guard, Record, Sequence, Stop};
 use crate::report;
 use crate::scan::Breadth;
@@ -45,8 +45,8 @@ impl Context<'_> {
         work: impl FnOnce(&Sequence<'_>) -> Result<Record, Stop>,
     ) -> Ending {
         if self.options.mirror.is_some() {
-            return Err(Failure::new("a mirror is read-only")
-                .help("Leave out --mirror to change the real bucket.")
+            return Err(Error::msg("a mirror is read-only")
+                .with_hint("Leave out --mirror to change the real bucket.")
                 .into());
         }
         let (buckets, terminal) = (WritableStores::new(&self.environment)?, self.terminal);

@@ -1,10 +1,11 @@
 use super::plan::{self, ScanFormat};
 use super::{Context, Ending, Exit};
-use crate::base::{Context as _, Failure};
+use crate::base::{Error, ErrorExt};
 use crate::report::{self, Report};
 use crate::scan::{Breadth, Claimants, Finding};
 use crate::tfstate::Content;
 use clap::{Args, ValueEnum};
+use miette::{IntoDiagnostic, WrapErr};
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
@@ -73,12 +74,13 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         });
         let file = File::options().create(true).append(true).open(path);
         file.and_then(|mut file| file.write_all(text.as_bytes()))
-            .context(format!("cannot write {}", path.display()))?;
+            .into_diagnostic()
+            .wrap_err(format!("cannot write {}", path.display()))?;
     }
     if !scan.is_complete() && options.allow.is_empty() {
-        let failure = Failure::new("the scan is incomplete, so the check cannot pass");
+        let failure = Error::msg("the scan is incomplete, so the check cannot pass");
         return Err(failure
-            .help(
+            .with_hint(
                 "Mend the causes above, or pass --allow incomplete to judge what could be scanned.",
             )
             .into());

@@ -2,8 +2,9 @@
 
 use super::arguments::{Global, OsPath};
 use super::terminal::Terminal;
+use crate::base::Notice;
 use crate::base::text::count;
-use crate::base::{Environment, Failure, Result};
+use crate::base::{Environment, ErrorExt, Result};
 use crate::engine::{self, Tools};
 use crate::scan::{Breadth, Scan};
 use crate::store::Stores;
@@ -85,15 +86,12 @@ impl Context<'_> {
             .take(MOST_WARNINGS)
             .for_each(|warning| self.terminal.complain(warning));
         if warnings.len() > MOST_WARNINGS {
-            let rest = Failure::new(format!(
+            let rest = Notice::warning(format!(
                 "and {} of unresolved units",
                 count(warnings.len() - MOST_WARNINGS, "more cause")
             ));
-            self.terminal.complain(
-                &rest
-                    .help("`tgorphan units --format json` has them all.")
-                    .warning(),
-            );
+            self.terminal
+                .complain(&rest.with_hint("`tgorphan units --format json` has them all."));
         }
     }
 }

@@ -16,7 +16,7 @@ mod terminal;
 mod units;
 mod unlock;
 
-use crate::base::{Environment, Failure};
+use crate::base::{Environment, Error};
 use crate::change::Stop;
 use crate::hcl::limits::STACK_BYTES;
 use crate::{engine, report};
@@ -100,7 +100,7 @@ fn run(arguments: &Arguments, environment: Environment) -> Exit {
     match ending {
         Ok(exit) => exit,
         Err(Stop::Failed(failure)) => {
-            terminal.complain(&failure);
+            terminal.complain(&failure.into());
             Exit::Failed
         }
         Err(Stop::Refused(objections)) => {
@@ -110,7 +110,7 @@ fn run(arguments: &Arguments, environment: Environment) -> Exit {
     }
 }
 
-fn completions(terminal: &Terminal, shell: clap_complete::Shell) -> Result<Exit, Failure> {
+fn completions(terminal: &Terminal, shell: clap_complete::Shell) -> Result<Exit, Error> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "tgorphan", &mut script);
     terminal

@@ -24,8 +24,12 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     context.change(&options.consent, Breadth::WholeTree, |sequence| {
         let (scan, buckets) = (sequence.scan, sequence.buckets.readable());
         let (backups, failures) = list_backups(scan, buckets);
-        let restore = Restore::new(backups, buckets, id)
-            .map_err(|absent| failures.first().cloned().unwrap_or(absent))?;
+        let restore = Restore::new(backups, buckets, id).map_err(|absent| {
+            failures
+                .first()
+                .cloned()
+                .map_or(absent, crate::base::Error::new)
+        })?;
         let mut record = sequence.run(restore)?;
         // More of this backup may lie where we could not look.
         record.failures.extend(failures);

@@ -1,13 +1,15 @@
 //! Standard output for data. Standard error for logs, progress, prompts and complaints.
 
 use super::arguments::Global;
+use crate::base::Notice;
 use crate::base::text::printable;
-use crate::base::{Context, Failure, Interrupt, Result};
+use crate::base::{Interrupt, Result};
 use crate::change::{Console, Record};
 use crate::report::{self, Page};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use miette::{GraphicalReportHandler, GraphicalTheme};
+use miette::{IntoDiagnostic, WrapErr};
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -87,7 +89,7 @@ impl Terminal {
         self.tell(&format!("│ {}\n", printable(&line)));
     }
 
-    pub fn complain(&self, failure: &Failure) {
+    pub fn complain(&self, failure: &Notice) {
         let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode());
         // In a log, a message on one line can be searched for.
         let handler = handler
@@ -149,7 +151,8 @@ fn written(result: io::Result<()>) -> Result<()> {
                 Err(error)
             }
         })
-        .context("cannot write the output")
+        .into_diagnostic()
+        .wrap_err("cannot write the output")
 }
 
 impl Console for Terminal {
@@ -184,8 +187,12 @@ impl Console for Terminal {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
-            .context(listening)?;
-        let signals = runtime.block_on(async { signals() }).context(listening)?;
+            .into_diagnostic()
+            .wrap_err(listening)?;
+        let signals = runtime
+            .block_on(async { signals() })
+            .into_diagnostic()
+            .wrap_err(listening)?;
         for mut signal in signals {
             let interrupt = self.interrupt.clone();
             runtime.spawn(async move {

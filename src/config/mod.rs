@@ -1,9 +1,10 @@
 //! `.tgorphan.hcl`.
 
 use crate::backend::{Address, Bucket};
+use crate::base::Notice;
 use crate::base::paths::{folder_of, relative_name};
 use crate::base::text::glob;
-use crate::base::{Failure, Result};
+use crate::base::{Error, Result};
 use crate::files::{Disk, Files};
 use crate::hcl::file::{source_of, unreadable};
 use crate::hcl::syntax::{Attribute, Block, Document};
@@ -82,15 +83,15 @@ impl Settings {
         };
         let settings = parse(&path).and_then(|document| Self::read(&document, folder_of(&path)));
         settings.map_err(|gap| {
-            let failure = Failure::new(format!("{FILE_NAME}: {}", gap.problem().reason));
-            match &gap.problem().place {
-                Some(place) => failure.at(
+            let notice = Notice::error(format!("{FILE_NAME}: {}", gap.problem().reason));
+            Error::new(match &gap.problem().place {
+                Some(place) => notice.at(
                     &relative_name(start, &path),
                     &place.source.text,
                     place.span.clone(),
                 ),
-                None => failure,
-            }
+                None => notice,
+            })
         })
     }
 

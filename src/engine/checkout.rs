@@ -3,11 +3,12 @@
 use super::{Terragrunt, private_folder};
 use crate::backend::Location;
 use crate::base::paths::relative_name;
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, Result};
 use crate::files::Disk;
 use crate::git::{self, Repository};
 use crate::hcl::{Cause, Problem};
 use crate::terragrunt::{Resolver, Site, Tree, Unit, UnitConfig};
+use miette::{IntoDiagnostic, WrapErr};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -22,7 +23,9 @@ impl Worktree {
     fn add(repository: &Repository, commit: &str) -> Result<Self> {
         let folder = private_folder()?;
         // An address may be made from the name of the repository's folder.
-        let root = dunce::canonicalize(folder.path()).context("cannot open a temporary folder")?;
+        let root = dunce::canonicalize(folder.path())
+            .into_diagnostic()
+            .wrap_err("cannot open a temporary folder")?;
         let root = root.join(repository.root.file_name().unwrap_or("repository".as_ref()));
         let worktree = Self {
             repository: repository.clone(),
@@ -131,7 +134,7 @@ impl Worktrees {
                 .pop()
         };
         let there = resolve(&unit.path).ok_or_else(|| {
-            Failure::new(format!(
+            Error::msg(format!(
                 "{} has no Terragrunt file in this checkout",
                 unit.path
             ))

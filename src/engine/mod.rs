@@ -21,8 +21,9 @@ pub use root::{GeneratedRoot, Request};
 pub use saved_plan::{PlanError, SavedPlan};
 pub use terragrunt::Terragrunt;
 
-use crate::base::{Context, Environment, Failure, Interrupt, Result};
+use crate::base::{Environment, Error, ErrorExt, Interrupt, Result};
 use crate::git::HOOK_VARIABLES;
+use miette::{IntoDiagnostic, WrapErr};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -61,8 +62,8 @@ impl Tools<'_> {
             let name = named.map_or("OpenTofu or Terraform".into(), |name| {
                 format!("the engine `{}`", name.display())
             });
-            Failure::new(format!("cannot find {name}"))
-                .help("Put it on PATH, or name it with --tf-path.")
+            Error::msg(format!("cannot find {name}"))
+                .with_hint("Put it on PATH, or name it with --tf-path.")
         })
     }
 
@@ -94,5 +95,6 @@ fn private_folder() -> Result<TempDir> {
     builder
         .prefix("tgorphan-")
         .tempdir()
-        .context("cannot make a temporary folder")
+        .into_diagnostic()
+        .wrap_err("cannot make a temporary folder")
 }

@@ -1,9 +1,10 @@
 //! What a saved plan would do, and to which state.
 
 use crate::backend::{Address, Location};
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::hcl::Value;
 use crate::tfstate::{Detail, State};
+use miette::{IntoDiagnostic, WrapErr};
 use prost::Message;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -88,27 +89,41 @@ impl EnginePlan {
     /// `shown` is the output of `show -json`, among whatever hooks have printed.
     pub(super) fn read(file: &Path, shown: &str) -> Result<Self> {
         let reading = "cannot read the saved plan";
-        let mut archive = zip::ZipArchive::new(std::fs::File::open(file).context(reading)?)
-            .map_err(|_| {
-                Failure::new("the saved plan is encrypted, so it cannot be checked")
-                    .help("Run again with --from state, or without plan encryption.")
-            })?;
+        let mut archive = zip::ZipArchive::new(
+            std::fs::File::open(file)
+                .into_diagnostic()
+                .wrap_err(reading)?,
+        )
+        .map_err(|_| {
+            Error::msg("the saved plan is encrypted, so it cannot be checked")
+                .with_hint("Run again with --from state, or without plan encryption.")
+        })?;
         let state = State::read(
-            archive.by_name("tfstate").context(reading)?,
+            archive
+                .by_name("tfstate")
+                .into_diagnostic()
+                .wrap_err(reading)?,
             Detail::Identifiers,
         )
-        .context(reading)?;
+        .into_diagnostic()
+        .wrap_err(reading)?;
         let mut bytes = Vec::new();
         archive
             .by_name("tfplan")
-            .context(reading)?
+            .into_diagnostic()
+            .wrap_err(reading)?
             .read_to_end(&mut bytes)
-            .context(reading)?;
-        let backend = PlanFile::decode(&bytes[..]).context(reading)?.backend;
+            .into_diagnostic()
+            .wrap_err(reading)?;
+        let backend = PlanFile::decode(&bytes[..])
+            .into_diagnostic()
+            .wrap_err(reading)?
+            .backend;
 
         let json = &shown[shown.find("{\"format_version\"").unwrap_or(0)..];
-        let shown =
-            Shown::deserialize(&mut serde_json::Deserializer::from_str(json)).context(reading)?;
+        let shown = Shown::deserialize(&mut serde_json::Deserializer::from_str(json))
+            .into_diagnostic()
+            .wrap_err(reading)?;
         let managed = |changes: Vec<ShownChange>| {
             let managed = changes.into_iter().filter(|change| change.mode != "data");
             managed.map(|each| PlannedChange {

@@ -2,7 +2,8 @@
 
 use super::Tools;
 use super::relay::Relay;
-use crate::base::{Context, Environment, Failure, Result};
+use crate::base::{Environment, Error, Result};
+use miette::{IntoDiagnostic, WrapErr};
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -45,7 +46,7 @@ impl Finished {
         let last = lines[lines.len().saturating_sub(QUOTED_LINES)..]
             .iter()
             .map(|line| format!("\n{line}"));
-        Err(Failure::new(format!(
+        Err(Error::msg(format!(
             "`{}` failed{}",
             self.name,
             last.collect::<String>()
@@ -102,8 +103,12 @@ impl Runner<'_> {
         tracing::info!(?arguments, folder = ?self.folder, "running {name}");
         let running = format!("cannot run {}", self.program.display());
         let ((mut output, stdout), (mut errors, stderr)) = (
-            Tail::new().context(&running)?,
-            Tail::new().context(&running)?,
+            Tail::new()
+                .into_diagnostic()
+                .wrap_err_with(|| running.clone())?,
+            Tail::new()
+                .into_diagnostic()
+                .wrap_err_with(|| running.clone())?,
         );
         let mut command = self.environment.command(&self.program);
         command
@@ -116,11 +121,17 @@ impl Runner<'_> {
         // In a group of its own it hears of a Ctrl-C once, from us. A second would make it stop without saving.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().context(&running)?;
+        let mut child = command
+            .spawn()
+            .into_diagnostic()
+            .wrap_err_with(|| running.clone())?;
 
         let mut passed_on = 0;
         let status = loop {
-            let status = child.try_wait().context(&running)?;
+            let status = child
+                .try_wait()
+                .into_diagnostic()
+                .wrap_err_with(|| running.clone())?;
             for tail in [&mut output, &mut errors] {
                 tail.follow(&|line| {
                     if shown {

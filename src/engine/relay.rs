@@ -4,9 +4,10 @@
 //! plan in the very environment that made it, and be interrupted without Terragrunt repeating the signal.
 
 use super::private_folder;
-use crate::base::{Context, Environment, Failure, Result};
+use crate::base::{Environment, Error, Result};
 use crate::files::Disk;
 use crate::terragrunt::ModuleTree;
+use miette::{IntoDiagnostic, WrapErr};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -52,7 +53,9 @@ impl Relay {
             folder: private_folder()?,
             engine: engine.into(),
         };
-        link(own_path, &relay.program()).context("cannot stand in for the engine")?;
+        link(own_path, &relay.program())
+            .into_diagnostic()
+            .wrap_err("cannot stand in for the engine")?;
         relay.order(order)?;
         Ok(relay)
     }
@@ -77,7 +80,7 @@ impl Relay {
 
     pub fn captured(&self) -> Result<Captured> {
         let skipped = |_| {
-            Failure::new(
+            Error::msg(
                 "Terragrunt did not start the engine; an `exclude` block or `skip` may leave the unit out",
             )
         };
@@ -93,14 +96,22 @@ impl Relay {
 fn write(file: &Path, value: &impl Serialize) -> Result<()> {
     fs::write(
         file,
-        serde_json::to_vec(value).context("cannot write a record")?,
+        serde_json::to_vec(value)
+            .into_diagnostic()
+            .wrap_err("cannot write a record")?,
     )
-    .context("cannot write a record")
+    .into_diagnostic()
+    .wrap_err("cannot write a record")
 }
 
 fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Result<T> {
-    serde_json::from_slice(&fs::read(file).context("cannot read a record")?)
-        .context("cannot read a record")
+    serde_json::from_slice(
+        &fs::read(file)
+            .into_diagnostic()
+            .wrap_err("cannot read a record")?,
+    )
+    .into_diagnostic()
+    .wrap_err("cannot read a record")
 }
 
 /// The stand-in's side. Gives the exit code.
@@ -108,7 +119,7 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     let folder = Path::new(
         environment
             .get(FOLDER_VARIABLE)
-            .ok_or_else(|| Failure::new(format!("{FOLDER_VARIABLE} is not set")))?,
+            .ok_or_else(|| Error::msg(format!("{FOLDER_VARIABLE} is not set")))?,
     );
     let (engine, order): (PathBuf, Order) = read(&folder.join(ORDERS_FILE))?;
     let words: Vec<String> = arguments
@@ -118,7 +129,9 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     match (words.first().map(String::as_str), order) {
         (Some("plan"), order @ (Order::Capture | Order::Plan)) => {
             let captured = Captured {
-                folder: std::path::absolute(".").context("cannot find the working folder")?,
+                folder: std::path::absolute(".")
+                    .into_diagnostic()
+                    .wrap_err("cannot find the working folder")?,
                 arguments: words,
                 environment: environment
                     .pairs()
@@ -152,14 +165,17 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
 
 #[cfg(unix)]
 fn become_engine(command: &mut Command) -> Result<u8> {
-    Err(std::os::unix::process::CommandExt::exec(command)).context("cannot run the engine")
+    Err(std::os::unix::process::CommandExt::exec(command))
+        .into_diagnostic()
+        .wrap_err("cannot run the engine")
 }
 
 #[cfg(not(unix))]
 fn become_engine(command: &mut Command) -> Result<u8> {
     Ok(command
         .status()
-        .context("cannot run the engine")?
+        .into_diagnostic()
+        .wrap_err("cannot run the engine")?
         .code()
         .and_then(|code| code.try_into().ok())
         .unwrap_or(1))

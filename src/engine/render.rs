@@ -2,7 +2,7 @@
 
 use super::{Terragrunt, Tools};
 use crate::backend::Location;
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::terragrunt::Tree;
 use rayon::prelude::*;
 
@@ -15,15 +15,14 @@ pub fn render_unresolved(tree: &mut Tree, tools: &Tools<'_>) -> Result<()> {
     }
     let (terragrunt, resolver) = (Terragrunt::find(tools)?, tree.resolver());
     if terragrunt.is_old {
-        return Err(
-            Failure::new("this Terragrunt is too old to have `render`").help("Use 0.79 or later.")
-        );
+        return Err(Error::msg("this Terragrunt is too old to have `render`")
+            .with_hint("Use 0.79 or later."));
     }
     let ask = |&index: &usize| {
         let unit = &tree.units[index];
         let folder = tree.root.join(&unit.path);
         if unit.is_whole_stack || !folder.is_dir() {
-            return Err(Failure::new("it is not generated"));
+            return Err(Error::msg("it is not generated"));
         }
         resolver.with_rendered(unit, &terragrunt.render(&folder)?)
     };
@@ -32,8 +31,9 @@ pub fn render_unresolved(tree: &mut Tree, tools: &Tools<'_>) -> Result<()> {
         match (answer, &mut tree.units[index].location) {
             (Ok(unit), _) => tree.units[index] = unit,
             (Err(failure), Location::Unresolved(problem, _)) => {
-                tracing::info!(cause = ?failure.message, "rendering did not help");
-                let cause = failure.message.lines().next().unwrap_or_default();
+                tracing::info!(cause = ?failure.message(), "rendering did not help");
+                let message = failure.message();
+                let cause = message.lines().next().unwrap_or_default();
                 problem.reason = format!("{}, and rendering did not help: {cause}", problem.reason);
             }
             _ => {}

@@ -6,10 +6,11 @@ use super::process::Runner;
 use super::relay::link;
 use super::{Captured, Lifted, PlanError, SavedPlan, Tools, private_folder};
 use crate::backend::{Address, Setting};
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::hcl::quote;
 use crate::terragrunt::{LOCK_FILE, is_engine_file};
 use crate::tfstate::Instance;
+use miette::{IntoDiagnostic, WrapErr};
 use regex::Regex;
 use std::collections::BTreeMap;
 use std::fs;
@@ -49,7 +50,7 @@ fn checked(address: &str) -> Result<&str> {
     if ADDRESS.is_match(address) && !bare.contains("${") && !bare.contains("%{") {
         return Ok(address);
     }
-    Err(Failure::new(format!(
+    Err(Error::msg(format!(
         "the state holds an instance with the malformed address {address:?}"
     )))
 }
@@ -100,7 +101,8 @@ impl<'a> GeneratedRoot<'a> {
             None => targets.clear(),
         }
         write_files(folder.path(), request, &removals)
-            .context("cannot write the generated root")?;
+            .into_diagnostic()
+            .wrap_err("cannot write the generated root")?;
         runner.quietly(&["init", "-input=false", "-lock=false", "-no-color"])?;
         let refresh = request
             .destroy_only
@@ -163,9 +165,8 @@ fn removals(runner: &Runner<'_>, instances: &[&Instance]) -> Result<(String, Vec
             "{} is too old to forget a resource",
             banner.lines().next().unwrap_or("the engine")
         );
-        return Err(
-            Failure::new(message).help("Use OpenTofu or Terraform 1.7 or later, with --tf-path.")
-        );
+        return Err(Error::msg(message)
+            .with_hint("Use OpenTofu or Terraform 1.7 or later, with --tf-path."));
     }
     // Until 1.10, OpenTofu's `removed` always forgets, and takes no setting.
     let lifecycle = if banner.starts_with("OpenTofu") && version < (1, 10) {

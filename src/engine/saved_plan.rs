@@ -3,7 +3,8 @@
 use super::process::Runner;
 use super::relay::Order;
 use super::{EnginePlan, private_folder};
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
+use miette::{IntoDiagnostic, WrapErr};
 use std::path::PathBuf;
 use tempfile::TempDir;
 
@@ -27,11 +28,11 @@ pub struct SavedPlan<'a> {
 pub enum PlanError {
     /// The engine refused because of `prevent_destroy`.
     Protected,
-    Failed(Failure),
+    Failed(Error),
 }
 
-impl From<Failure> for PlanError {
-    fn from(failure: Failure) -> Self {
+impl From<Error> for PlanError {
+    fn from(failure: Error) -> Self {
         Self::Failed(failure)
     }
 }
@@ -94,17 +95,18 @@ impl<'a> SavedPlan<'a> {
 }
 
 /// An engine that cannot reach the bucket leaves the new state in a folder that we are about to remove.
-fn rescue_state(folder: PathBuf, failure: Failure) -> Failure {
+fn rescue_state(folder: PathBuf, failure: Error) -> Error {
     let Ok(bytes) = std::fs::read(folder.join("errored.tfstate")) else {
         return failure;
     };
     let save = || -> Result<PathBuf> {
         let file = private_folder()?.keep().join("errored.tfstate");
         std::fs::write(&file, &bytes)
-            .context("cannot write it")
+            .into_diagnostic()
+            .wrap_err("cannot write it")
             .map(|()| file)
     };
-    failure.help(match save() {
+    failure.with_hint(match save() {
         Ok(file) => format!(
             "The engine could not write the state, so the bucket's may list resources that are gone. The newer one is \
              {}, and holds secrets. Upload it over the state, or run again with --allow already-gone.",

@@ -3,7 +3,7 @@
 use super::process::Runner;
 use super::relay::{Order, Relay};
 use super::{Captured, Checkout, PlanError, SavedPlan, Tools};
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,11 +32,11 @@ pub struct Terragrunt<'a> {
 impl<'a> Terragrunt<'a> {
     pub fn find(tools: &'a Tools<'a>) -> Result<Self> {
         let program = tools.find(&tools.terragrunt_path).ok_or_else(|| {
-            Failure::new(format!(
+            Error::msg(format!(
                 "cannot find Terragrunt as `{}`",
                 tools.terragrunt_path.display()
             ))
-            .help("Put it on PATH, or name it with --terragrunt-path.")
+            .with_hint("Put it on PATH, or name it with --terragrunt-path.")
         })?;
         // Some builds do not know their own version, so what it can do is read from its help.
         let runner = Runner {
@@ -127,10 +127,8 @@ impl<'a> Terragrunt<'a> {
 
     pub fn generate_stack(&self, folder: &Path) -> Result<()> {
         if !self.has_stacks {
-            return Err(
-                Failure::new("this Terragrunt is too old to generate stacks")
-                    .help("Use 0.79 or later."),
-            );
+            return Err(Error::msg("this Terragrunt is too old to generate stacks")
+                .with_hint("Use 0.79 or later."));
         }
         self.runner(folder, "default", self.chosen_engine()?.as_deref())
             .quietly(&["stack", "generate"])
@@ -199,7 +197,7 @@ impl<'a> Terragrunt<'a> {
                 || line.contains("\"level\":\"error\"")
                 || line.contains("level=error")
         }) {
-            Some(complaint) => Err(Failure::new(format!(
+            Some(complaint) => Err(Error::msg(format!(
                 "`terragrunt render` says: {}",
                 complaint
                     .split_once("ERROR")

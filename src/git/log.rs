@@ -1,8 +1,9 @@
 //! Commits, and the files that each changed.
 
 use super::Repository;
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, Result};
 use jiff::Timestamp;
+use miette::{IntoDiagnostic, WrapErr};
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -90,7 +91,8 @@ impl Repository {
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
-            .context("cannot run git")?;
+            .into_diagnostic()
+            .wrap_err("cannot run git")?;
         let fields = child
             .stdout
             .take()
@@ -112,8 +114,13 @@ impl Repository {
                 }
             }
         }
-        if !child.wait().context("cannot run git")?.success() {
-            return Err(Failure::new("git could not list every commit's changes"));
+        if !child
+            .wait()
+            .into_diagnostic()
+            .wrap_err("cannot run git")?
+            .success()
+        {
+            return Err(Error::msg("git could not list every commit's changes"));
         }
         current
             .into_iter()

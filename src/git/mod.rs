@@ -6,7 +6,8 @@ mod objects;
 pub use log::{Change, Commit};
 pub use objects::{ObjectId, Objects, TreeEntry, TreeKind};
 
-use crate::base::{Context, Environment, Failure, Result};
+use crate::base::{Environment, Error, Result};
+use miette::{IntoDiagnostic, WrapErr};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -193,9 +194,12 @@ impl Index {
 /// Runs git to its end, and gives what it printed.
 pub fn output(command: &mut Command) -> Result<String> {
     tracing::trace!(arguments = ?command.get_args().skip(6).collect::<Vec<_>>(), "git");
-    let output = command.output().context("cannot run git")?;
+    let output = command
+        .output()
+        .into_diagnostic()
+        .wrap_err("cannot run git")?;
     if !output.status.success() {
-        return Err(Failure::new(format!(
+        return Err(Error::msg(format!(
             "git failed: {}",
             String::from_utf8_lossy(&output.stderr).trim()
         )));

@@ -5,7 +5,7 @@ mod readers;
 mod renames;
 mod walk;
 
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::git::Commit;
 use crate::terragrunt::{Tree, Unit, UnitConfig};
 use jiff::Timestamp;
@@ -72,7 +72,7 @@ impl History {
             Err(failure) => {
                 return none(format!(
                     "History could not be read, {consequence}: {}",
-                    failure.message
+                    failure.message()
                 ));
             }
         };
@@ -130,15 +130,16 @@ impl History {
         let past = self
             .past
             .as_ref()
-            .ok_or_else(|| Failure::new("--base needs a git repository with commits"))?;
-        let unknown =
-            || Failure::new(format!("--base: git knows no commit named `{reference}`")).help(fetch);
+            .ok_or_else(|| Error::msg("--base needs a git repository with commits"))?;
+        let unknown = || {
+            Error::msg(format!("--base: git knows no commit named `{reference}`")).with_hint(fetch)
+        };
         let tip = past.repository.resolve(reference).ok_or_else(unknown)?;
         let unrelated = || {
-            Failure::new(format!(
+            Error::msg(format!(
                 "--base: this clone has no commit in common with `{reference}`"
             ))
-            .help(fetch)
+            .with_hint(fetch)
         };
         let base = past
             .repository
@@ -147,8 +148,8 @@ impl History {
         let units = past.units_differing_at(tree, &base)?;
         if past.objects.missed_any() {
             return Err(
-                Failure::new("--base: this partial clone lacks some old files")
-                    .help("Clone without --filter."),
+                Error::msg("--base: this partial clone lacks some old files")
+                    .with_hint("Clone without --filter."),
             );
         }
         Ok(units)

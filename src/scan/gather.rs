@@ -202,7 +202,9 @@ fn read_states(buckets: &Stores, listings: &Listings, findings: &mut Vec<Finding
     failed
         .map(|(address, error)| Remark {
             subject: address.url(),
-            failure: error.explain(format_args!("read {address}"), "storage.objects.get"),
+            failure: error
+                .explain(format_args!("read {address}"), "storage.objects.get")
+                .into(),
         })
         .collect()
 }

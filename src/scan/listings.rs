@@ -3,8 +3,9 @@
 use super::Remark;
 use super::namespace::Namespaces;
 use crate::backend::{Address, Bucket, Home, Scheme};
-use crate::base::Failure;
+use crate::base::Notice;
 use crate::base::parallel::map_waiting;
+use crate::base::{Error, ErrorExt};
 use crate::store::{Object, StoreError, StoreErrorKind, Stores};
 use crate::terragrunt::{Role, Tree, Unit};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +20,7 @@ pub struct Listings {
     /// Those of `listed` that the working directory's units use.
     pub shown: BTreeSet<Bucket>,
     /// Stores that should have been listed, shown or not, and why they were not.
-    pub failed: BTreeMap<Bucket, Failure>,
+    pub failed: BTreeMap<Bucket, Notice>,
     pub(super) notes: Vec<Remark>,
 }
 
@@ -109,12 +110,12 @@ impl Listings {
     ) -> Self {
         let mut listings = Self::default();
         for bucket in live.iter().filter(|bucket| bucket.scheme != Scheme::Gs) {
-            let failure = Failure::new(format!(
+            let failure = Notice::error(format!(
                 "cannot list {bucket}: only GCS buckets can be listed"
             ));
             listings.failed.insert(
                 bucket.clone(),
-                failure.help(format!("To scan the rest, add {}.", ignoring(bucket))),
+                failure.with_hint(format!("To scan the rest, add {}.", ignoring(bucket))),
             );
         }
         for (bucket, answer) in answers {
@@ -151,7 +152,7 @@ impl Listings {
                 {
                     listings
                         .failed
-                        .insert(bucket.clone(), explain(buckets, &bucket, &error));
+                        .insert(bucket.clone(), explain(buckets, &bucket, &error).into());
                 }
                 Err(error) if error.trouble == StoreErrorKind::NotFound => {
                     note(format!("Only history names {bucket}, and it is gone."))
@@ -225,7 +226,7 @@ impl Listings {
     }
 
     /// Why GCS buckets went unlisted. No command could change the others anyway.
-    pub fn gcs_failures(&self) -> impl Iterator<Item = Failure> {
+    pub fn gcs_failures(&self) -> impl Iterator<Item = Notice> {
         self.failed
             .iter()
             .filter(|(bucket, _)| bucket.scheme == Scheme::Gs)
@@ -233,16 +234,16 @@ impl Listings {
     }
 }
 
-fn explain(buckets: &Stores, bucket: &Bucket, error: &StoreError) -> Failure {
+fn explain(buckets: &Stores, bucket: &Bucket, error: &StoreError) -> Error {
     let failure = error.explain(
         format_args!("list {bucket}"),
         "storage.objects.list and storage.objects.get",
     );
     match error.trouble {
         StoreErrorKind::NotFound if buckets.is_mirror() => {
-            failure.help("--mirror takes the folder that holds one folder for each bucket.")
+            failure.with_hint("--mirror takes the folder that holds one folder for each bucket.")
         }
-        StoreErrorKind::NotFound => failure.help(format!(
+        StoreErrorKind::NotFound => failure.with_hint(format!(
             "Check the name. If nothing is deployed there yet, add {}.",
             ignoring(bucket)
         )),

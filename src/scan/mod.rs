@@ -14,7 +14,7 @@ pub use finding::{Action, Finding, Status, Succession};
 pub use listings::Listings;
 
 use crate::backend::{Address, Bucket};
-use crate::base::Failure;
+use crate::base::Notice;
 use crate::history::{Former, History};
 use crate::terragrunt::{Tree, Unit};
 use std::collections::BTreeMap;
@@ -38,14 +38,14 @@ pub struct Tally {
 /// An error or a note about a bucket, a state or a unit.
 pub struct Remark {
     pub subject: String,
-    pub failure: Failure,
+    pub failure: Notice,
 }
 
 impl Remark {
     fn new(subject: impl Into<String>, message: impl std::fmt::Display) -> Self {
         Self {
             subject: subject.into(),
-            failure: Failure::new(message),
+            failure: Notice::error(message),
         }
     }
 }
@@ -101,10 +101,10 @@ impl Scan {
     }
 
     /// What a command that takes all orphans has missed in GCS.
-    pub fn missed(&self) -> impl Iterator<Item = Failure> {
+    pub fn missed(&self) -> impl Iterator<Item = Notice> {
         let unread = self.orphans().filter(|finding| finding.state.is_none());
         let unread = unread.map(|finding| {
-            Failure::new(format!(
+            Notice::error(format!(
                 "{} could not be read, so it was left alone",
                 finding.address
             ))

@@ -112,7 +112,7 @@ pub fn unsupported_backends(tree: &Tree) -> Vec<Remark> {
         );
         Remark {
             subject,
-            failure: failure.help(
+            failure: failure.with_hint(
                 "To scan the rest, add the units that use it to ignore_units in .tgorphan.hcl.",
             ),
         }

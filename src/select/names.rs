@@ -2,11 +2,12 @@
 
 use crate::backend::{Address, DEFAULT_WORKSPACE, Home};
 use crate::base::text::{glob, printable};
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::hcl::clean_slash_path;
 use crate::scan::{Finding, Scan};
 use crate::terragrunt::{Role, Unit};
 use globset::GlobMatcher;
+use miette::{IntoDiagnostic, WrapErr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -94,7 +95,9 @@ fn ends_with_segments(name: &str, end: &str) -> bool {
 }
 
 fn matcher(text: &str) -> Result<GlobMatcher> {
-    glob(text).context("cannot read the glob")
+    glob(text)
+        .into_diagnostic()
+        .wrap_err("cannot read the glob")
 }
 
 fn retain_if_any<T>(items: &mut Vec<T>, keep: impl Fn(&T) -> bool) {
@@ -103,13 +106,13 @@ fn retain_if_any<T>(items: &mut Vec<T>, keep: impl Fn(&T) -> bool) {
     }
 }
 
-fn ambiguous(name: &str, candidates: impl Iterator<Item = String>) -> Failure {
+fn ambiguous(name: &str, candidates: impl Iterator<Item = String>) -> Error {
     let lines: String = candidates.map(|line| format!("\n  {line}")).collect();
-    Failure::new(format!(
+    Error::msg(format!(
         "`{}` fits more than one unit:{lines}",
         printable(name)
     ))
-    .help("Give more of the path, or the state's address.")
+    .with_hint("Give more of the path, or the state's address.")
 }
 
 impl<'a> Names<'a> {
@@ -265,7 +268,7 @@ impl<'a> Names<'a> {
         for name in names {
             let choices = self.select_one(name, &workspaces, prefer)?;
             if choices.is_empty() {
-                return Err(Failure::new(format!(
+                return Err(Error::msg(format!(
                     "`{}` has no state in such a workspace",
                     printable(name)
                 )));
@@ -324,14 +327,14 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn no_fit(&self, name: &str, kind: &str) -> Failure {
+    fn no_fit(&self, name: &str, kind: &str) -> Error {
         let focus = &self.scan.tree.focus;
         let place = if focus == "." {
             String::new()
         } else {
             format!(" in the working directory, {}", printable(focus))
         };
-        Failure::new(format!("`{}` fits no {kind}{place}", printable(name))).help(
+        Error::msg(format!("`{}` fits no {kind}{place}", printable(name))).with_hint(
             match self.scan.errors.first() {
                 Some(error) => format!("The scan was incomplete: {}", error.failure.sentence()),
                 None => "`tgorphan plan` lists the orphans, and `tgorphan units` the units.".into(),
@@ -489,8 +492,8 @@ impl<'a> Names<'a> {
             .filter(|unit| !matches!(unit.role, Role::Parent | Role::StackSource));
         if Address::parse_gs(name).is_some_and(|address| address.workspace() != DEFAULT_WORKSPACE) {
             return Err(
-                Failure::new("--to names a unit, and each workspace keeps its name")
-                    .help("Give the unit's path."),
+                Error::msg("--to names a unit, and each workspace keeps its name")
+                    .with_hint("Give the unit's path."),
             );
         }
         let (mut fitting, tree): (Vec<&Unit>, _) = (units.filter(fits).collect(), &self.scan.tree);
@@ -501,8 +504,8 @@ impl<'a> Names<'a> {
         match &fitting[..] {
             &[unit] => Ok(unit),
             [] => Err(
-                Failure::new(format!("`{}` fits no live unit", printable(name)))
-                    .help("`tgorphan units` lists them."),
+                Error::msg(format!("`{}` fits no live unit", printable(name)))
+                    .with_hint("`tgorphan units` lists them."),
             ),
             several => Err(ambiguous(
                 name,

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::backend::Address;
 use crate::base::parallel::map_waiting;
-use crate::base::{Failure, Result};
+use crate::base::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
@@ -114,7 +114,7 @@ impl WritableStores {
 
 pub enum LockError {
     Held(Address, Option<Box<Lock>>),
-    Failed(Failure),
+    Failed(Error),
 }
 
 /// Locks that we hold. Dropping it releases them.
@@ -194,9 +194,9 @@ impl<'a> Locks<'a> {
     }
 
     fn require(&self, state: &Address) -> Result<&Object> {
-        self.held.get(state).ok_or_else(|| {
-            Failure::new(format!("{state} is not locked, so it will not be changed"))
-        })
+        self.held
+            .get(state)
+            .ok_or_else(|| Error::msg(format!("{state} is not locked, so it will not be changed")))
     }
 
     /// What someone has done to a state since it was judged: a lock can be forced, or simply not taken.

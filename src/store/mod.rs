@@ -14,7 +14,7 @@ pub use locks::{Lock, LockError, Locks};
 pub use stores::{Connection, Fetched, Stores, WritableStores};
 
 use crate::backend::Address;
-use crate::base::Failure;
+use crate::base::{Error, ErrorExt};
 use jiff::Timestamp;
 use keys::CustomerKey;
 use std::collections::HashMap;
@@ -70,22 +70,22 @@ impl StoreError {
     }
 
     /// For people. `doing` reads like `list gs://bucket`, and `permission` is what that takes.
-    pub fn explain(&self, doing: impl std::fmt::Display, permission: &str) -> Failure {
+    pub fn explain(&self, doing: impl std::fmt::Display, permission: &str) -> Error {
         let failure = |cause: &str| {
-            Failure::new(format!(
+            Error::msg(format!(
                 "cannot {doing}: {cause} ({})",
                 self.detail.trim_end_matches('.')
             ))
         };
         match self.trouble {
             StoreErrorKind::NotFound => failure("it does not exist"),
-            StoreErrorKind::Forbidden => failure("permission is denied").help(format!("These credentials need {permission}.")),
-            StoreErrorKind::Credentials => failure("there are no usable Google credentials").help(
+            StoreErrorKind::Forbidden => failure("permission is denied").with_hint(format!("These credentials need {permission}.")),
+            StoreErrorKind::Credentials => failure("there are no usable Google credentials").with_hint(
                 "Run `gcloud auth application-default login`, or set GOOGLE_OAUTH_ACCESS_TOKEN or GOOGLE_CREDENTIALS.",
             ),
             StoreErrorKind::Changed => failure("someone else changed it"),
             StoreErrorKind::Unavailable => failure("the server is not answering"),
-            StoreErrorKind::Other => Failure::new(format!("cannot {doing}: {}", self.detail)),
+            StoreErrorKind::Other => Error::msg(format!("cannot {doing}: {}", self.detail)),
         }
     }
 }

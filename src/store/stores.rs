@@ -5,8 +5,9 @@ use super::keys::CustomerKey;
 use super::mirror::Mirror;
 use super::{Answer, Object, Store, StoreError, StoreErrorKind};
 use crate::backend::{Address, BackendSettings, Bucket, Setting};
-use crate::base::{Context, Environment, Result};
+use crate::base::{Environment, Result};
 use crate::tfstate::{Detail, State};
+use miette::{IntoDiagnostic, WrapErr};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -93,11 +94,14 @@ impl Stores {
         let origin = match mirror {
             Some(folder) => {
                 std::fs::read_dir(folder)
-                    .context(format!("cannot open the mirror {}", folder.display()))?;
+                    .into_diagnostic()
+                    .wrap_err(format!("cannot open the mirror {}", folder.display()))?;
                 Origin::Mirror(Arc::new(Mirror(folder.into())))
             }
             None => Origin::Cloud(Arc::new(
-                Runtime::new().context("cannot start the network threads")?,
+                Runtime::new()
+                    .into_diagnostic()
+                    .wrap_err("cannot start the network threads")?,
             )),
         };
         let buckets = Self {

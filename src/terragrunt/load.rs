@@ -6,10 +6,11 @@ use super::working_copy::WorkingCopy;
 use super::{Environments, Resolver, Role, Site, Unit, might_own};
 use crate::backend::Pattern;
 use crate::base::paths::relative_name;
-use crate::base::{Context, Environment, Failure, Result};
+use crate::base::{Environment, Error, ErrorExt, Result};
 use crate::config::Settings;
 use crate::files::Disk;
 use crate::git::Repository;
+use miette::{IntoDiagnostic, WrapErr};
 use path_clean::PathClean;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -48,7 +49,9 @@ pub struct Tree {
 impl Tree {
     pub fn load(request: &Request<'_>) -> Result<Self> {
         let opening = format!("cannot open {}", request.working_dir.display());
-        let working_dir = dunce::canonicalize(request.working_dir).context(opening)?;
+        let working_dir = dunce::canonicalize(request.working_dir)
+            .into_diagnostic()
+            .wrap_err(opening)?;
         let settings = Settings::find(&working_dir)?;
         let environments = Environments::new(
             request.environment,
@@ -88,11 +91,10 @@ impl Tree {
                 .unwrap_or(other);
             let (theirs, their_copy) = discover(top, &root);
             if theirs.units.is_empty() {
-                return Err(Failure::new(format!(
-                    "the other tree {} has no units",
-                    other.display()
-                ))
-                .help("Check it out, or take it out of other_trees."));
+                return Err(
+                    Error::msg(format!("the other tree {} has no units", other.display()))
+                        .with_hint("Check it out, or take it out of other_trees."),
+                );
             }
             outsiders.extend(
                 theirs
@@ -123,7 +125,7 @@ impl Tree {
         })
     }
 
-    pub fn no_units(&self) -> Failure {
+    pub fn no_units(&self) -> Error {
         no_units(&self.root.join(&self.focus).clean())
     }
 
@@ -162,10 +164,10 @@ pub fn is_within(path: &str, folder: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-fn no_units(folder: &Path) -> Failure {
-    Failure::new(format!(
+fn no_units(folder: &Path) -> Error {
+    Error::msg(format!(
         "there are no Terragrunt units in {}",
         folder.display()
     ))
-    .help("Run tgorphan in a Terragrunt tree, or name one with --working-dir.")
+    .with_hint("Run tgorphan in a Terragrunt tree, or name one with --working-dir.")
 }

@@ -1,14 +1,14 @@
 //! Tells people why units are unresolved: one message for each cause, with the shortest way out.
 
 use super::Unit;
-use crate::base::Failure;
+use crate::base::Notice;
 use crate::base::paths::relative_name;
 use crate::base::text::{count, some_of};
 use crate::hcl::{Cause, Problem};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>) -> Vec<Failure> {
+pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>) -> Vec<Notice> {
     let mut causes = BTreeMap::<&str, (&Problem, Vec<&str>)>::new();
     for (unit, problem) in units
         .filter(|unit| !unit.might_own.is_empty())
@@ -29,9 +29,8 @@ pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>
                 some_of(&paths, 3)
             ),
         };
-        let failure = Failure::new(format!("{subject}: {}", problem.reason))
-            .help(remedy(problem, &paths))
-            .warning();
+        let failure = Notice::warning(format!("{subject}: {}", problem.reason))
+            .with_hint(remedy(problem, &paths));
         match &problem.place {
             Some(place) => failure.at(
                 &relative_name(root, &place.source.path),

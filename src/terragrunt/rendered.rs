@@ -3,8 +3,9 @@
 use super::config::{Choices, Run};
 use super::{Resolver, Unit, parse_file};
 use crate::backend::Location;
-use crate::base::{Context, Failure, Result};
+use crate::base::{Error, Result};
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT, clean_slash_path};
+use miette::{IntoDiagnostic, WrapErr};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -13,7 +14,8 @@ impl Resolver<'_> {
     pub fn with_rendered(&self, unit: &Unit, output: &str) -> Result<Unit> {
         let json = &output[output.find("{\"").unwrap_or(0)..];
         let rendered = Json::deserialize(&mut serde_json::Deserializer::from_str(json))
-            .context("its output is not JSON")?;
+            .into_diagnostic()
+            .wrap_err("its output is not JSON")?;
         let or_empty = |value: &Json| {
             if value.is_object() {
                 value.clone()
@@ -44,12 +46,12 @@ impl Resolver<'_> {
             }))
         });
         let (prefix, (location, backend)) =
-            match located.map_err(|gap| Failure::new(&gap.problem().reason))? {
+            match located.map_err(|gap| Error::msg(gap.problem().reason.clone()))? {
                 Some(located) => located,
-                None => return Err(Failure::new("it shows no backend")),
+                None => return Err(Error::msg("it shows no backend")),
             };
         let Location::Known(address) = &location else {
-            return Err(Failure::new("it shows no whole address"));
+            return Err(Error::msg("it shows no whole address"));
         };
         let expected = if let Location::Unresolved(_, Some(pattern)) = &unit.location {
             Some(pattern)
@@ -74,7 +76,7 @@ impl Resolver<'_> {
         if is_hollow
             || expected.is_some_and(|pattern| address.is_state() && !pattern.fits(&address.home()))
         {
-            return Err(Failure::new(
+            return Err(Error::msg(
                 "part of the address came back empty, or is not as the configuration has it",
             ));
         }

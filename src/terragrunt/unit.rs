@@ -1,7 +1,7 @@
 //! A unit, and all that is known of where its state is.
 
 use crate::backend::{Address, BackendSettings, Location, Pattern};
-use crate::base::Failure;
+use crate::base::Error;
 use crate::base::paths::folder_of;
 use crate::base::text::printable;
 use crate::config::Settings;
@@ -117,13 +117,13 @@ impl Unit {
     }
 
     /// For a command that needs its address.
-    pub fn no_address(&self) -> Failure {
+    pub fn no_address(&self) -> Error {
         let why = if let Location::Unresolved(problem, _) = &self.location {
             &problem.reason
         } else {
             "it has no GCS backend"
         };
-        Failure::new(format!(
+        Error::msg(format!(
             "the state of {} is not known: {why}",
             printable(&self.path)
         ))

@@ -2,7 +2,7 @@
 
 use super::planning::Planner;
 use super::{Job, guards};
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::change::Objection;
 use crate::engine::{Captured, Lifted};
 use crate::terragrunt::ModuleTree;
@@ -27,7 +27,7 @@ fn providers(state: &State) -> Result<BTreeSet<ProviderRef>> {
         .chain(state.data_providers.iter().map(String::as_str));
     let parse = |text: &str| {
         ProviderRef::parse(text).ok_or_else(|| {
-            Failure::new(format!(
+            Error::msg(format!(
                 "the state names a provider as {text:?}, which is not understood"
             ))
         })
@@ -89,7 +89,7 @@ impl Planner<'_> {
         }
         let captured = self.check_out(job).and_then(|(terragrunt, checkout)| {
             if !job.is_at(&checkout) {
-                return Err(Failure::new(
+                return Err(Error::msg(
                     "in a fresh checkout it resolves to another address",
                 ));
             }
@@ -112,8 +112,9 @@ impl Planner<'_> {
                 })
             }
             Err(failure) => {
-                tracing::info!(cause = ?failure.message, "Terragrunt could not prepare the unit");
-                let cause = failure.message.lines().next().unwrap_or_default();
+                tracing::info!(cause = ?failure.message(), "Terragrunt could not prepare the unit");
+                let message = failure.message();
+                let cause = message.lines().next().unwrap_or_default();
                 Ok(Inheritance {
                     incomplete: unread
                         .map(|why| format!("{why}, and Terragrunt could not prepare it ({cause})")),

@@ -12,7 +12,7 @@ use super::target::{Target, fetch};
 use super::{Change, Command, Guard, Objection, Step};
 use crate::backend::Address;
 use crate::base::text::some_of;
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::engine::{Checkout, Tools};
 use crate::scan::Scan;
 use crate::select::Choice;
@@ -175,14 +175,10 @@ impl<'a> Destroy<'a> {
                 return Ok(());
             }
             Ok(()) => "the engine finished, but not everything is gone".into(),
-            Err(Failure {
-                message,
-                help: Some(help),
-                ..
-            }) => {
-                return Err(Failure::new(format!("{}: {message}", job.target.name())).help(help));
+            Err(error) if error.hint().is_some() => {
+                return Err(error.wrap_err(job.target.name()));
             }
-            Err(failure) => failure.message,
+            Err(failure) => failure.message(),
         };
         let left = if left.is_empty() {
             "No resource is left".into()
@@ -190,7 +186,7 @@ impl<'a> Destroy<'a> {
             format!("Left: {}", some_of(left, 10))
         };
         Err(
-            Failure::new(format!("{}: {cause}", job.target.name())).help(format!(
+            Error::msg(format!("{}: {cause}", job.target.name())).with_hint(format!(
                 "{left}. The state is kept. Run the command again to finish."
             )),
         )
@@ -267,11 +263,11 @@ impl Change for Destroy<'_> {
         }
         // The engine writes with no precondition, and earlier steps may have taken hours.
         if let Some(why) = locks.interference(&job.target.address, job.target.object.as_ref())? {
-            return Err(Failure::new(why).help("Its plan was not applied."));
+            return Err(Error::msg(why).with_hint("Its plan was not applied."));
         }
         let prepared = self.prepared[step]
             .take()
-            .ok_or_else(|| Failure::new(format!("{} has no plan", job.target.name())))?;
+            .ok_or_else(|| Error::msg(format!("{} has no plan", job.target.name())))?;
         let applied = self.planner.apply(job, prepared);
         self.settle(job, locks, applied)
     }

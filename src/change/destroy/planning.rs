@@ -4,7 +4,7 @@ use super::treatments::Treatment;
 use super::{DestroyRequest, Job, Source, gate};
 use crate::backend::{Address, DEFAULT_WORKSPACE, Scheme};
 use crate::base::text::{printable, some_of};
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::change::target::fetch;
 use crate::change::{Guard, Objection};
 use crate::engine::{
@@ -104,14 +104,15 @@ impl<'a> Planner<'a> {
                 ));
                 Ok(None)
             }
-            Err(PlanError::Protected) => Err(Failure::new(format!(
+            Err(PlanError::Protected) => Err(Error::msg(format!(
                 "the engine obeys prevent_destroy in the module of {name}"
             ))
-            .help(FROM_STATE)),
-            Err(PlanError::Failed(Failure { message, help, .. })) => {
+            .with_hint(FROM_STATE)),
+            Err(PlanError::Failed(error)) => {
+                let (message, help) = (error.message(), error.hint());
                 self.tools.interrupt.check()?;
-                Err(Failure::new(format!("cannot plan {name}: {message}"))
-                    .help(help.unwrap_or(way_on.into())))
+                Err(Error::msg(format!("cannot plan {name}: {message}"))
+                    .with_hint(help.unwrap_or(way_on.into())))
             }
         }
     }
@@ -126,7 +127,7 @@ impl<'a> Planner<'a> {
         self.terragrunt = Some(terragrunt.clone());
         let unit = target
             .unit()
-            .ok_or_else(|| Failure::new("no configuration is known"))?;
+            .ok_or_else(|| Error::msg("no configuration is known"))?;
         let checkout = self.worktrees.check_out(
             &self.scan.tree,
             &terragrunt,
@@ -134,10 +135,10 @@ impl<'a> Planner<'a> {
             target.former.map(|former| former.last_commit.as_str()),
         )?;
         if let Some(file) = checkout.missing_file().filter(|_| target.former.is_some()) {
-            let failure = Failure::new(format!(
+            let failure = Error::msg(format!(
                 "its configuration reads {file}, which is not in that commit; git may be ignoring it"
             ));
-            return Err(failure.help(format!(
+            return Err(failure.with_hint(format!(
                 "{FROM_STATE} Or bring the unit back, and destroy it as a live one."
             )));
         }
@@ -173,7 +174,7 @@ impl<'a> Planner<'a> {
                 } else {
                     format!("has no state in the workspace {workspace}")
                 };
-                return Err(Failure::new(format!(
+                return Err(Error::msg(format!(
                     "it reads the outputs of its dependency {}, which {how}",
                     printable(&dependency.path)
                 )));
@@ -317,7 +318,7 @@ impl<'a> Planner<'a> {
                 saved.apply()
             }
             Err(PlanError::Failed(failure)) => Err(failure),
-            _ => Err(Failure::new(
+            _ => Err(Error::msg(
                 "the plan to drop the last data sources failed the gate",
             )),
         }

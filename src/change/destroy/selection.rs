@@ -3,7 +3,7 @@
 use super::treatments::{self, Treatment};
 use super::{DestroyRequest, Job, Source};
 use crate::base::text::{command, printable, shell_word, some_of};
-use crate::base::{Failure, Result};
+use crate::base::{Error, ErrorExt, Result};
 use crate::change::Guard;
 use crate::change::target::Target;
 use crate::scan::{Action, Claimants, Scan};
@@ -64,11 +64,11 @@ pub fn jobs<'a>(
     for selector in request.keep.iter().chain(&request.only) {
         let instances = || targets.iter().flat_map(|target| target.state.addresses());
         if !instances().any(|address| selector.selects(address)) {
-            let failure = Failure::new(format!(
+            let failure = Error::msg(format!(
                 "`{}` matches no resource",
                 printable(&selector.text)
             ));
-            return Err(failure.help(format!(
+            return Err(failure.with_hint(format!(
                 "The state tracks: {}.",
                 Some(some_of(instances(), 12))
                     .filter(|all| !all.is_empty())
@@ -159,7 +159,7 @@ fn check_legible(scan: &Scan, target: &Target<'_>) -> Result<()> {
         None if target.live.is_some() => "Run `terragrunt destroy` in the unit instead.".into(),
         None => format!("Destroy its resources by other means, then run `{forget}`."),
     };
-    Err(Failure::new(format!("the state of {} {cause}", target.name())).help(way))
+    Err(Error::msg(format!("the state of {} {cause}", target.name())).with_hint(way))
 }
 
 /// The git command that brings a former unit back.
@@ -223,11 +223,11 @@ fn job<'a>(
     };
     job.source = match (request.from, needs_state) {
         (Some(Source::Config), Some(why)) if job.needs_engine() => {
-            return Err(Failure::new(format!(
+            return Err(Error::msg(format!(
                 "{} cannot be destroyed --from config: {why}",
                 job.target.name()
             ))
-            .help("Leave --from out."));
+            .with_hint("Leave --from out."));
         }
         (Some(Source::State), _) | (_, Some(_)) => Source::State,
         _ => Source::Config,
