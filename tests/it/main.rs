@@ -12,6 +12,7 @@ mod guards;
 mod history;
 mod manual;
 mod node_pools;
+mod output;
 #[cfg(unix)]
 mod prompt;
 mod random_histories;

@@ -5,6 +5,7 @@ pub mod gcs;
 pub mod gke;
 #[cfg(unix)]
 pub mod terminal;
+pub mod transcript;
 
 use gcs::Gcs;
 use serde_json::{Value, json};
@@ -13,13 +14,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_tgorphan");
 pub const BUCKET: &str = "acme-state";
 pub const INCLUDE: &str = "include \"root\" {\n  path = find_in_parent_folders(\"root.hcl\")\n}\n";
-pub const LOCK: &str = r#"{"ID": "x", "Operation": "OperationTypeApply", "Who": "ci@runner", "Created": "2026-01-01T00:00:00Z"}"#;
+pub const LOCK: &str = r#"{"ID": "x", "Operation": "OperationTypeApply", "Who": "ci@runner", "Created": "2020-01-01T00:00:00Z"}"#;
 
 pub fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -152,6 +154,7 @@ pub struct Scene {
     pub env: BTreeMap<String, String>,
     pub gcs: Gcs,
     pub scratch: TempDir,
+    modules_used: AtomicUsize,
 }
 
 impl Scene {
@@ -197,6 +200,7 @@ impl Scene {
             env,
             gcs,
             scratch,
+            modules_used: AtomicUsize::new(0),
         };
         scene.git("init -q -b main");
         scene
@@ -255,10 +259,8 @@ impl Scene {
     /// Commits units, each with a module of its own.
     pub fn units(&self, paths: &[&str]) -> String {
         for path in paths {
-            let module = format!(
-                "terraform {{\n  source = \"tfr:///acme/{}/x\"\n}}\n",
-                uuid::Uuid::new_v4()
-            );
+            let number = self.modules_used.fetch_add(1, Ordering::Relaxed);
+            let module = format!("terraform {{\n  source = \"tfr:///acme/m{number}/x\"\n}}\n");
             self.write(
                 &format!("{path}/terragrunt.hcl"),
                 &format!("{INCLUDE}{module}"),

@@ -161,6 +161,8 @@ impl Bucket {
 pub struct Store {
     /// The most entries that a page may hold; 1000 unless set.
     pub page_size: Option<usize>,
+    /// The time that writes are stamped with; the real time unless set.
+    pub clock: Option<SystemTime>,
     buckets: HashMap<String, Bucket>,
     last_generation: i64,
 }
@@ -225,7 +227,8 @@ impl Store {
         if matches!(target.name.as_str(), "" | "." | "..") || target.name.len() > 1024 {
             return Err(error(400, "The specified object name is not valid."));
         }
-        let now = SystemTime::now().duration_since(UNIX_EPOCH)?;
+        let now = self.clock.unwrap_or_else(SystemTime::now);
+        let now = now.duration_since(UNIX_EPOCH)?;
         self.last_generation = (self.last_generation + 1).max(now.as_micros() as i64);
         let generation = self.last_generation;
         let bucket = self.bucket(&target.bucket)?;
