@@ -1,28 +1,64 @@
-//! Where a state is kept. Each kind of address has one printed form.
+//! Where an object is kept. Each kind of address has one printed form.
 
 use crate::base::text::printable;
 use crate::hcl::normalized;
 use std::fmt::{self, Display, Formatter};
+use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
-pub const DEFAULT_WORKSPACE: &str = "default";
-const STATE_SUFFIX: &str = ".tfstate";
-const LOCK_SUFFIX: &str = ".tflock";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// The kind of storage, as the start of an address spells it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Scheme {
     Gs,
     S3,
+    #[strum(serialize = "az")]
     Azure,
     File,
 }
 
 impl Scheme {
+    /// Returns the text before `://`.
     pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether `store` can list and change such buckets. Other addresses are only resolved.
+    pub fn is_scanned(self) -> bool {
+        self == Self::Gs
+    }
+
+    /// Returns the schemes whose buckets are scanned.
+    pub fn scanned() -> impl Iterator<Item = Self> {
+        Self::iter().filter(|scheme| scheme.is_scanned())
+    }
+
+    /// Returns the schemes that keep states in a bucket, and not on the disk.
+    pub fn remote() -> impl Iterator<Item = Self> {
+        Self::iter().filter(|scheme| *scheme != Self::File)
+    }
+
+    /// Names the scanned services for a message, as in "only GCS buckets can be listed".
+    pub fn scanned_services() -> String {
+        let services: Vec<&str> = Self::scanned().map(Self::service).collect();
+        services.join(" or ")
+    }
+
+    /// Spells how a scanned address starts for a message, as in "does not start with gs://".
+    pub fn scanned_prefixes() -> String {
+        let prefixes: Vec<String> = Self::scanned()
+            .map(|scheme| format!("{}://", scheme.name()))
+            .collect();
+        prefixes.join(" or ")
+    }
+
+    fn service(self) -> &'static str {
         match self {
-            Self::Gs => "gs",
-            Self::S3 => "s3",
-            Self::Azure => "az",
-            Self::File => "file",
+            Self::Gs => "GCS",
+            Self::S3 => "S3",
+            Self::Azure => "Azure",
+            Self::File => "local",
         }
     }
 }
@@ -35,6 +71,7 @@ pub struct Bucket {
 }
 
 impl Bucket {
+    /// Returns the address of an object in this bucket.
     pub fn object(&self, name: impl Into<String>) -> Address {
         Address {
             bucket: self.clone(),
@@ -42,125 +79,86 @@ impl Bucket {
         }
     }
 
+    /// Returns the exact text. `Display` is for people, and spells out control characters.
     pub fn url(&self) -> String {
         format!("{}://{}", self.scheme.name(), self.name)
     }
 }
 
 impl Display for Bucket {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.url()))
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&printable(&self.url()))
     }
 }
 
-/// One object. Its name is kept exactly as it was listed.
+/// One object, or a prefix of objects. Its name is kept exactly as it was listed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address {
     pub bucket: Bucket,
     pub object: String,
 }
 
-/// The folder that holds all of one unit's workspaces. Its Windows spelling is the same home.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Home {
-    pub bucket: Bucket,
-    /// Empty, or ending in a slash.
-    pub folder: String,
-}
-
 impl Address {
-    /// Reads `gs://bucket` or `gs://bucket/object`.
-    pub fn parse_gs(url: &str) -> Option<Self> {
-        let rest = url.strip_prefix("gs://")?;
-        let (name, object) = rest.split_once('/').unwrap_or((rest, ""));
-        (!name.is_empty()).then(|| {
-            Bucket {
-                scheme: Scheme::Gs,
-                name: name.into(),
-            }
-            .object(object)
-        })
+    /// Reads the URL of a bucket or of an object in it. Only a scanned scheme is understood.
+    pub fn parse(url: &str) -> Option<Self> {
+        let (scheme, rest) = url.split_once("://")?;
+        Self::parse_path(scheme, rest)
     }
 
-    /// The exact text. `Display` is for people, and spells out control characters.
-    pub fn url(&self) -> String {
-        let slash = if self.bucket.scheme == Scheme::File {
-            ""
-        } else {
-            "/"
-        };
-        [
-            self.bucket.scheme.name(),
-            "://",
-            &self.bucket.name,
-            slash,
-            &self.object,
-        ]
-        .concat()
-    }
-
-    /// The name up to and including its last slash.
-    pub fn folder(&self) -> &str {
-        &self.object[..self.object.rfind('/').map_or(0, |slash| slash + 1)]
-    }
-
-    pub fn home(&self) -> Home {
-        Home {
-            bucket: self.bucket.clone(),
-            folder: self.folder().replace('\\', "/"),
+    /// Reads the two parts of a URL that stand before and after its `://`.
+    pub fn parse_path(scheme: &str, path: &str) -> Option<Self> {
+        let scheme: Scheme = scheme.parse().ok()?;
+        let (name, object) = path.split_once('/').unwrap_or((path, ""));
+        if !scheme.is_scanned() || name.is_empty() {
+            return None;
         }
+        let bucket = Bucket {
+            scheme,
+            name: name.into(),
+        };
+        Some(bucket.object(object))
     }
 
-    /// The text before the value of `path_relative_to_include()`, if one of these values is in the name.
+    /// Returns the exact text. `Display` is for people, and spells out control characters.
+    pub fn url(&self) -> String {
+        let Bucket { scheme, name } = &self.bucket;
+        let slash = if *scheme == Scheme::File { "" } else { "/" };
+        [scheme.name(), "://", name, slash, &self.object].concat()
+    }
+
+    /// Returns the name up to and including its last slash.
+    pub fn folder(&self) -> &str {
+        let length = self.object.rfind('/').map_or(0, |slash| slash + 1);
+        &self.object[..length]
+    }
+
+    /// Returns the text before the value of `path_relative_to_include()`, if the folder holds one
+    /// of `relative_paths`, which are the values that the function had.
     pub fn namespace(&self, relative_paths: &[String]) -> Option<Self> {
-        let (folder, rooted) = (self.folder(), format!("/{}", self.folder()));
-        let start = |relative: &String| {
-            let relative = normalized(relative);
-            let at_a_segment = ["/", ".", ""]
-                .iter()
-                .find_map(|after| rooted.rfind(&format!("/{relative}{after}")));
-            at_a_segment
-                .or_else(|| folder.rfind(&format!("{relative}/")))
-                .or_else(|| folder.find(&*relative))
-        };
+        let folder = self.folder();
         let start = relative_paths
             .iter()
             .filter(|relative| *relative != ".")
-            .filter_map(start)
+            .filter_map(|relative| find_path(folder, &normalized(relative)))
             .min()?;
         Some(self.bucket.object(&folder[..start]))
     }
+}
 
-    pub fn workspace(&self) -> &str {
-        let name = &self.object[self.folder().len()..];
-        name.strip_suffix(STATE_SUFFIX).unwrap_or(name)
-    }
-
-    pub fn in_workspace(&self, workspace: &str) -> Self {
-        self.bucket
-            .object([self.folder(), workspace, STATE_SUFFIX].concat())
-    }
-
-    pub fn is_state(&self) -> bool {
-        self.object.ends_with(STATE_SUFFIX)
-    }
-
-    pub fn lock(&self) -> Self {
-        self.bucket
-            .object([self.folder(), self.workspace(), LOCK_SUFFIX].concat())
-    }
-
-    /// The state that this object locks, if it is a lock.
-    pub fn locked_state(&self) -> Option<Self> {
-        Some(
-            self.bucket
-                .object([self.object.strip_suffix(LOCK_SUFFIX)?, STATE_SUFFIX].concat()),
-        )
-    }
+/// Returns where a unit's path starts in a folder's name. A match of whole segments is the most
+/// believable, so it is tried first.
+fn find_path(folder: &str, path: &str) -> Option<usize> {
+    let rooted = format!("/{folder}");
+    let starting_a_segment = ["/", ".", ""]
+        .iter()
+        .find_map(|after| rooted.rfind(&format!("/{path}{after}")));
+    starting_a_segment
+        .or_else(|| folder.rfind(&format!("{path}/")))
+        .or_else(|| folder.find(path))
 }
 
 impl Display for Address {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.url()))
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&printable(&self.url()))
     }
 }

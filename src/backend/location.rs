@@ -1,137 +1,93 @@
-//! From a backend's settings to the address of its default workspace.
+//! From a backend's arguments to the state of its default workspace.
 
-use super::{Address, Bucket, Pattern, Scheme};
-use crate::hcl::{ANY_TEXT, Gap, Problem, Value, clean_slash_path};
-use std::collections::BTreeMap;
+use super::address::{Address, Bucket};
+use super::layout::Layout;
+use super::naming::DEFAULT_WORKSPACE;
+use super::pattern::Pattern;
+use super::settings::BackendSettings;
+use super::state::StateRef;
+use crate::hcl::{Gap, Problem, Value};
 
-/// The `gcs` arguments that say how to reach a bucket.
-const ACCESS_ARGUMENTS: [&str; 7] = [
-    "access_token",
-    "credentials",
-    "encryption_key",
-    "impersonate_service_account",
-    "impersonate_service_account_delegates",
-    "kms_encryption_key",
-    "storage_custom_endpoint",
-];
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Setting {
-    Text(String),
-    List(Vec<String>),
-    /// It is set, to something that could not be worked out for this reason.
-    Unknown(String),
-}
-
-/// How a unit reaches its bucket. It may hold secrets, so it has no `Debug`.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct BackendSettings {
-    pub settings: BTreeMap<&'static str, Setting>,
-}
-
-impl BackendSettings {
-    pub fn from_arguments(argument: impl Fn(&str) -> Option<Value>) -> Self {
-        let setting = |value: Value| match &value {
-            Value::Sequence(..) => value
-                .texts()
-                .map(|texts| Setting::List(texts.iter().map(|t| t.to_string()).collect())),
-            _ => value.to_text().map(|text| Setting::Text(text.to_string())),
-        };
-        let settings = ACCESS_ARGUMENTS.into_iter().filter_map(|name| {
-            let setting = setting(argument(name)?)
-                .unwrap_or_else(|gap| Setting::Unknown(gap.problem().reason.clone()));
-            (setting != Setting::Text(String::new())).then_some((name, setting))
-        });
-        Self {
-            settings: settings.collect(),
-        }
-    }
-}
-
+/// What is known of where a unit keeps its state.
 #[derive(Clone, Debug)]
 pub enum Location {
-    Known(Address),
+    /// This is the state of its default workspace.
+    Known(StateRef),
     /// The unit keeps its state in its working folder.
     NoBackend,
-    /// A kind of backend that has no address here, such as `http`.
+    /// The unit uses this kind of backend, such as `http`, which has no addresses here.
     Unsupported(String),
     /// The pattern is `None` when not even the kind of backend is known.
     Unresolved(Problem, Option<Pattern>),
 }
 
 impl Location {
-    /// `argument` gives the backend's arguments that are set and not null.
-    pub fn of(kind: &str, argument: impl Fn(&str) -> Option<Value>) -> Self {
-        let mut worst: Option<Gap> = None;
-        let mut text = |name: &str, default: Option<&str>| -> String {
-            let required = || Gap::error(format!("the {kind} backend has no `{name}`"));
-            let text = match (argument(name), default) {
-                (Some(value), _) => value.to_text(),
-                (None, Some(default)) => Ok(default.into()),
-                (None, None) => Err(required()),
-            };
-            match text.and_then(|text| {
-                if text.is_empty() && default.is_none() {
-                    Err(required())
-                } else {
-                    Ok(text)
-                }
-            }) {
-                Ok(text) => text.to_string(),
-                Err(gap) => {
-                    let shape = gap.shape().to_string();
-                    worst = Some(
-                        worst
-                            .take()
-                            .map_or(gap.clone(), |earlier| earlier.or_worse(gap)),
-                    );
-                    shape
-                }
-            }
+    /// Works out where a backend block keeps its state, and how it gets there.
+    ///
+    /// `argument` gives the block's arguments that are set and not null.
+    pub fn of(kind: &str, argument: impl Fn(&str) -> Option<Value>) -> (Self, BackendSettings) {
+        let Some(layout) = Layout::of_kind(kind) else {
+            return (Self::Unsupported(kind.into()), BackendSettings::default());
         };
-        let (scheme, name, object) = match kind {
-            "gcs" => (
-                Scheme::Gs,
-                text("bucket", None),
-                gcs_object(&text("prefix", Some(""))),
-            ),
-            "s3" => (Scheme::S3, text("bucket", None), text("key", None)),
-            "azurerm" => {
-                let name = [
-                    text("storage_account_name", None),
-                    text("container_name", None),
-                ]
-                .join("/");
-                (Scheme::Azure, name, text("key", None))
-            }
-            "local" => (
-                Scheme::File,
-                String::new(),
-                text("path", Some("terraform.tfstate")),
-            ),
-            other => return Self::Unsupported(other.into()),
+        let layout = layout.configured(&argument);
+        let names = layout.arguments();
+        let mut parts = AddressParts { kind, gap: None };
+        let bucket_parts: Vec<String> = names
+            .bucket
+            .iter()
+            .map(|name| parts.text(name, argument(name), None))
+            .collect();
+        let key = layout.key_for(&parts.text(names.key, argument(names.key), names.default_key));
+
+        let bucket = Bucket {
+            scheme: layout.scheme(),
+            name: bucket_parts.join("/"),
         };
-        let address = Bucket { scheme, name }.object(object);
-        match worst {
-            None => Self::Known(address),
-            Some(gap) => Self::Unresolved(gap.problem().clone(), Some(Pattern::new(address))),
+        let state = StateRef::new(bucket, layout, &key, DEFAULT_WORKSPACE);
+        let location = match parts.gap {
+            None => Self::Known(state),
+            Some(gap) => Self::Unresolved(gap.problem().clone(), Some(Pattern::new(state))),
+        };
+        (location, BackendSettings::read(names.access, argument))
+    }
+
+    /// Returns the state of the default workspace, if it is known.
+    pub fn state(&self) -> Option<&StateRef> {
+        match self {
+            Self::Known(state) => Some(state),
+            Self::NoBackend | Self::Unsupported(_) | Self::Unresolved(..) => None,
         }
     }
 
+    /// Returns the address of the default workspace, if it is known.
     pub fn address(&self) -> Option<&Address> {
-        match self {
-            Self::Known(address) => Some(address),
-            _ => None,
-        }
+        self.state().map(|state| &state.address)
     }
 }
 
-fn gcs_object(prefix: &str) -> String {
-    let prefix = prefix.trim_start_matches('/');
-    // A `..` after a hole could undo any number of folders.
-    let prefix = match prefix.rsplit_once("/..") {
-        Some((before, after)) if before.contains(ANY_TEXT) => format!("{ANY_TEXT}{after}"),
-        _ => prefix.into(),
-    };
-    clean_slash_path(&format!("./{prefix}/default.tfstate"))
+/// Reads the arguments that make up an address, and remembers the worst gap among them.
+struct AddressParts<'a> {
+    kind: &'a str,
+    gap: Option<Gap>,
+}
+
+impl AddressParts<'_> {
+    /// Returns an argument's text, with holes where it is not known. An argument with no default
+    /// must be set and not empty.
+    fn text(&mut self, name: &str, value: Option<Value>, default: Option<&str>) -> String {
+        let missing = || Gap::error(format!("the {} backend has no `{name}`", self.kind));
+        let gap = match (value.map(|value| value.to_text()), default) {
+            (None, Some(default)) => return default.into(),
+            (None, None) => missing(),
+            (Some(Ok(text)), None) if text.is_empty() => missing(),
+            (Some(Ok(text)), _) => return text.to_string(),
+            (Some(Err(gap)), _) => gap,
+        };
+        let shape = gap.shape().to_string();
+        self.gap = Some(match self.gap.take() {
+            Some(earlier) => earlier.or_worse(gap),
+            None => gap,
+        });
+        shape
+    }
 }

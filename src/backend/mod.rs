@@ -1,9 +1,26 @@
-//! How each backend names its states. Nothing here does any I/O.
+//! How each backend names its workspaces and locks. Nothing here does any I/O.
+//!
+//! Each backend's rules are in a file of its own, and [`Layout`] chooses between them.
 
 mod address;
+mod azure;
+mod block;
+pub mod gcs;
+mod holes;
+mod layout;
 mod location;
+mod naming;
+mod objects;
 mod pattern;
+mod s3;
+mod settings;
+mod state;
 
-pub use address::{Address, Bucket, DEFAULT_WORKSPACE, Home, Scheme};
-pub use location::{BackendSettings, Location, Setting};
+pub use address::{Address, Bucket, Scheme};
+pub use block::BackendBlock;
+pub use layout::Layout;
+pub use location::Location;
+pub use naming::DEFAULT_WORKSPACE;
 pub use pattern::{Pattern, PatternIndex};
+pub use settings::{BackendSettings, Setting};
+pub use state::{StateGroup, StateRef};

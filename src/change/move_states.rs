@@ -86,7 +86,10 @@ impl<'a> Move<'a> {
         self.objections.extend(source.doubts(self.scan));
         let plain = || Some(own.in_workspace(source.address.workspace()));
         match source.former.map_or_else(plain, |former| {
-            former.unit.counterpart(&source.address, unit)
+            former
+                .unit
+                .counterpart(&source.address.state_ref(), unit)
+                .map(|state| state.address)
         }) {
             Some(to) => {
                 // A unit that was last applied from Windows has its state under that spelling.

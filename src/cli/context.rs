@@ -4,7 +4,7 @@ use super::arguments::{Global, OsPath};
 use super::terminal::Terminal;
 use crate::base::Notice;
 use crate::base::text::count;
-use crate::base::{Environment, ErrorExt, Result};
+use crate::base::{Environment, Result};
 use crate::engine::{self, Tools};
 use crate::scan::{Breadth, Scan};
 use crate::store::Stores;

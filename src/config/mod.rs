@@ -1,6 +1,7 @@
 //! `.tgorphan.hcl`.
 
 use crate::backend::{Address, Bucket};
+use crate::backend::{Scheme, StateRef};
 use crate::base::Notice;
 use crate::base::paths::{folder_of, relative_name};
 use crate::base::text::glob;
@@ -128,8 +129,12 @@ impl Settings {
             list.texts()?.iter().map(|text| read(text)).collect()
         }
         let gs = |url: &str| {
-            Address::parse_gs(url.trim_end_matches('/'))
-                .ok_or_else(|| Gap::error(format!("`{url}` does not start with gs://")))
+            Address::parse(url.trim_end_matches('/')).ok_or_else(|| {
+                Gap::error(format!(
+                    "`{url}` does not start with {}",
+                    Scheme::scanned_prefixes()
+                ))
+            })
         };
         match key {
             "ignore_states" => {
@@ -182,11 +187,12 @@ impl Settings {
             .any(|glob| glob.whole.is_match(&name) || glob.is_whole_folder(&name))
     }
 
-    pub fn ignores_state(&self, address: &Address) -> bool {
+    pub fn ignores_state(&self, state: &StateRef) -> bool {
+        let address = &state.address;
         // A unit's folder stands for its workspaces, as it does for `--unit`.
         let folder = address
             .bucket
-            .object(address.folder().trim_end_matches('/'));
+            .object(state.spelled_key().trim_end_matches('/'));
         self.ignore_states
             .iter()
             .any(|glob| glob.whole.is_match(address.url()) || glob.names_exactly(&folder.url()))

@@ -149,6 +149,6 @@ impl EnginePlan {
 
 fn address(backend: &PlanBackend) -> Option<Address> {
     let config = rmpv::decode::read_value(&mut &backend.config.as_ref()?.msgpack[..]).ok()?;
-    let location = Location::of(&backend.kind, |name| config[name].as_str().map(Value::from));
-    Some(location.address()?.in_workspace(&backend.workspace))
+    let (location, _) = Location::of(&backend.kind, |name| config[name].as_str().map(Value::from));
+    Some(location.state()?.in_workspace(&backend.workspace).address)
 }

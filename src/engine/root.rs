@@ -5,9 +5,9 @@
 use super::process::Runner;
 use super::relay::link;
 use super::{Captured, Lifted, PlanError, SavedPlan, Tools, private_folder};
-use crate::backend::{Address, Setting};
+use crate::backend::BackendBlock;
 use crate::base::{Error, ErrorExt, Result};
-use crate::hcl::quote;
+
 use crate::terragrunt::{LOCK_FILE, is_engine_file};
 use crate::tfstate::Instance;
 use miette::{IntoDiagnostic, WrapErr};
@@ -20,9 +20,8 @@ use tempfile::TempDir;
 
 pub struct Request<'a> {
     pub engine: &'a Path,
-    pub address: &'a Address,
-    /// The backend's arguments beyond its bucket and prefix.
-    pub backend: BTreeMap<&'static str, Setting>,
+    pub workspace: &'a str,
+    pub backend: BackendBlock,
     pub lifted: &'a Lifted,
     pub variables: BTreeMap<String, String>,
     pub lock_file: Option<&'a [u8]>,
@@ -58,7 +57,7 @@ fn checked(address: &str) -> Result<&str> {
 impl<'a> GeneratedRoot<'a> {
     pub fn new(tools: &'a Tools<'a>, request: &Request<'_>) -> Result<Self> {
         let folder = private_folder()?;
-        let mut environment = tools.engine_environment(request.address.workspace());
+        let mut environment = tools.engine_environment(request.workspace);
         let mut variables = request.variables.clone();
         let mut variable_files = Vec::new();
         if let Some(captured) = request.captured {
@@ -82,9 +81,7 @@ impl<'a> GeneratedRoot<'a> {
             .iter()
             .for_each(|(name, value)| environment.set(name, value));
         // The backend block has the key that this state is really under, or none.
-        environment.remove_if(|name| {
-            matches!(name, "GOOGLE_ENCRYPTION_KEY" | "GOOGLE_KMS_ENCRYPTION_KEY")
-        });
+        environment.remove_if(|name| request.backend.replaced_variables.contains(&name));
         let runner = Runner {
             tools,
             program: request.engine.into(),
@@ -193,33 +190,10 @@ fn removals(runner: &Runner<'_>, instances: &[&Instance]) -> Result<(String, Vec
 }
 
 fn write_files(folder: &Path, request: &Request<'_>, removals: &str) -> std::io::Result<()> {
-    let place = [
-        ("bucket", &request.address.bucket.name[..]),
-        ("prefix", request.address.folder()),
-    ];
-    let mut backend: String = place
-        .iter()
-        .map(|(name, value)| format!("{name} = {}\n", quote(value)))
-        .collect();
-    for (name, setting) in &request.backend {
-        backend += &match setting {
-            Setting::Text(text) => format!("{name} = {}\n", quote(text)),
-            Setting::List(texts) => {
-                format!(
-                    "{name} = [{}]\n",
-                    texts
-                        .iter()
-                        .map(|text| quote(text))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
-            }
-            Setting::Unknown(_) => String::new(),
-        };
-    }
+    let backend = request.backend.to_hcl();
     fs::write(
         folder.join("state.tf"),
-        format!("terraform {{\nbackend \"gcs\" {{\n{backend}}}\n}}\n{removals}"),
+        format!("terraform {{\n{backend}}}\n{removals}"),
     )?;
     for (path, text) in request.lifted.modules() {
         let module = path.iter().fold(folder.to_path_buf(), |folder, name| {

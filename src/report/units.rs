@@ -18,7 +18,7 @@ pub fn render(tree: &Tree, mut page: Page) -> String {
         .unwrap_or(0);
     for unit in tree.shown_units() {
         let (style, address) = match &unit.location {
-            Location::Known(address) => (PLAIN, address.url()),
+            Location::Known(address) => (PLAIN, address.address.url()),
             Location::NoBackend => (DIM, "no backend".into()),
             Location::Unsupported(kind) => (DIM, format!("{kind} backend")),
             Location::Unresolved(..) if unit.role == Role::Unit => (YELLOW, "unresolved".into()),
@@ -42,7 +42,7 @@ pub fn render(tree: &Tree, mut page: Page) -> String {
                 0,
                 &[
                     (DIM, &format!("{:column$}  ", format!("  in {name}"))),
-                    (PLAIN, &address.url()),
+                    (PLAIN, &address.address.url()),
                 ],
             );
         }

@@ -1,7 +1,7 @@
 //! Who owns an address, or might, or did. What a live unit might own always outranks history.
 
 use super::{Finding, Status};
-use crate::backend::{Address, Home, Location, Pattern, PatternIndex};
+use crate::backend::{Address, Location, Pattern, PatternIndex, StateGroup};
 use crate::hcl::ANY_TEXT;
 use crate::history::Former;
 use crate::terragrunt::{Role, Tree, Unit, is_within};
@@ -10,13 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Claims<'a> {
     tree: &'a Tree,
     formers: &'a [Former],
-    owned: FxHashSet<Home>,
+    owned: FxHashSet<StateGroup>,
     owns_in_other_environments: PatternIndex<'a, &'a str>,
     might_own: PatternIndex<'a, &'a str>,
     /// The old homes of units that may well be live, though they no longer resolve or cannot be seen.
-    kept: FxHashMap<Home, &'a str>,
+    kept: FxHashMap<StateGroup, &'a str>,
     /// Indexes into `formers`.
-    former_homes: FxHashMap<Home, usize>,
+    former_homes: FxHashMap<StateGroup, usize>,
     former_variants: PatternIndex<'a, usize>,
 }
 
@@ -27,7 +27,7 @@ fn is_evidence(pattern: &Pattern) -> bool {
 
 /// The units of some other commit, by the addresses that they have there in any environment, or might have.
 pub struct Claimants<'a> {
-    homes: FxHashMap<Home, usize>,
+    homes: FxHashMap<StateGroup, usize>,
     patterns: PatternIndex<'a, usize>,
 }
 
@@ -165,12 +165,12 @@ impl<'a> Claims<'a> {
         }
     }
 
-    pub fn is_owned(&self, home: &Home) -> bool {
+    pub fn is_owned(&self, home: &StateGroup) -> bool {
         self.owned.contains(home)
     }
 
     /// The finding for a state that no live unit owns, if the live tree or its history has anything to say.
-    pub fn judge(&self, address: &Address, home: &Home) -> Option<Finding> {
+    pub fn judge(&self, address: &Address, home: &StateGroup) -> Option<Finding> {
         if let Some(unit) = self.owns_in_other_environments.find(home) {
             return Some(Finding::new(address, Status::OtherEnvironment, Some(unit)));
         }
@@ -192,7 +192,9 @@ impl<'a> Claims<'a> {
         let live = successor.as_ref().and_then(|path| self.tree.unit(path));
         Some(Finding {
             successor: successor.clone(),
-            successor_address: live.and_then(|live| unit.counterpart(address, live)),
+            successor_address: live
+                .and_then(|live| unit.counterpart(&address.state_ref(), live))
+                .map(|state| state.address),
             former: Some(index),
             ..Finding::new(address, status, Some(&unit.path))
         })

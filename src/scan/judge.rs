@@ -43,7 +43,7 @@ pub fn judge(
             tally.owned += states;
             continue;
         }
-        if tree.settings.ignores_state(address) {
+        if tree.settings.ignores_state(&address.state_ref()) {
             tally.ignored += states;
             continue;
         }

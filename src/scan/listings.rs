@@ -2,7 +2,7 @@
 
 use super::Remark;
 use super::namespace::Namespaces;
-use crate::backend::{Address, Bucket, Home, Scheme};
+use crate::backend::{Address, Bucket, Scheme, StateGroup};
 use crate::base::Notice;
 use crate::base::parallel::map_waiting;
 use crate::base::{Error, ErrorExt};
@@ -185,7 +185,7 @@ impl Listings {
     }
 
     /// The states and locks in one home, in either spelling.
-    pub fn in_home(&self, home: &Home) -> Vec<&Object> {
+    pub fn in_home(&self, home: &StateGroup) -> Vec<&Object> {
         let starting = |start: &str| {
             let start = home.bucket.object(start);
             self.objects
@@ -196,7 +196,7 @@ impl Listings {
         };
         // Each slash may be a backslash in the bucket, so the search branches at each, as far as there are such names.
         let mut spellings = vec![String::new()];
-        for segment in home.folder.split_terminator('/') {
+        for segment in home.key.split_terminator('/') {
             let longer = spellings
                 .iter()
                 .flat_map(|start| ['/', '\\'].map(|slash| format!("{start}{segment}{slash}")));

@@ -18,7 +18,7 @@ impl Namespaces {
                 namespaces.add(&namespace.bucket, &namespace.object, shown);
             }
             for address in unit.addresses().filter(|_| unit.namespaces.is_empty()) {
-                let folder = address.home().folder;
+                let folder = address.home().key;
                 let (common, any_shown) = by_hand
                     .entry(&address.bucket)
                     .or_insert((folder.clone(), shown));

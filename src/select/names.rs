@@ -1,6 +1,6 @@
 //! What `--unit` and `--workspace` select.
 
-use crate::backend::{Address, DEFAULT_WORKSPACE, Home};
+use crate::backend::{Address, DEFAULT_WORKSPACE, StateGroup};
 use crate::base::text::{glob, printable};
 use crate::base::{Error, ErrorExt, Result};
 use crate::hcl::clean_slash_path;
@@ -142,14 +142,14 @@ impl<'a> Names<'a> {
             .filter(|unit| !unit.namespaces.is_empty())
             .filter_map(tail)
             .collect();
-        let mut homes = BTreeMap::<Home, Vec<&Finding>>::new();
+        let mut homes = BTreeMap::<StateGroup, Vec<&Finding>>::new();
         for finding in &scan.findings {
             homes
                 .entry(finding.address.home())
                 .or_default()
                 .push(finding);
         }
-        for (Home { folder, .. }, findings) in homes {
+        for (StateGroup { key: folder, .. }, findings) in homes {
             let bare = tails
                 .iter()
                 .filter(|tail| ends_with_segments(&folder, tail))
@@ -288,7 +288,7 @@ impl<'a> Names<'a> {
         workspaces: &[GlobMatcher],
         prefer: Prefer,
     ) -> Result<Vec<Choice<'a>>> {
-        let address = Address::parse_gs(name);
+        let address = Address::parse(name);
         if let Some(choices) = address
             .as_ref()
             .map(|address| self.by_address(address, workspaces))
@@ -388,7 +388,7 @@ impl<'a> Names<'a> {
                 in_bulk: false,
             }],
             (Some(unit), None) => {
-                self.live_states(unit, &home.bucket.object(&home.folder), workspaces, false)
+                self.live_states(unit, &home.bucket.object(&home.key), workspaces, false)
             }
             (None, exact) => {
                 let is_it = |finding: &&Finding| {
@@ -477,7 +477,7 @@ impl<'a> Names<'a> {
     pub fn live_unit(&self, name: &str) -> Result<&'a Unit> {
         let ((path, anchored), home) = (
             self.path(name),
-            Address::parse_gs(name).map(|address| address.home()),
+            Address::parse(name).map(|address| address.home()),
         );
         let fits = |unit: &&Unit| {
             unit.path == path
@@ -490,7 +490,7 @@ impl<'a> Names<'a> {
             .units
             .iter()
             .filter(|unit| !matches!(unit.role, Role::Parent | Role::StackSource));
-        if Address::parse_gs(name).is_some_and(|address| address.workspace() != DEFAULT_WORKSPACE) {
+        if Address::parse(name).is_some_and(|address| address.workspace() != DEFAULT_WORKSPACE) {
             return Err(
                 Error::msg("--to names a unit, and each workspace keeps its name")
                     .with_hint("Give the unit's path."),

@@ -75,7 +75,7 @@ impl Backup {
             .split_once("/gs/")?;
         let (id, address) = (
             BackupId(id.into()),
-            Address::parse_gs(&format!("gs://{state}"))?,
+            Address::parse(&format!("gs://{state}"))?,
         );
         let created = id.created().or(object.written)?;
         (address.is_state() && !id.0.contains('/')).then_some(Self {

@@ -30,7 +30,7 @@ impl Connection {
         environment: &'a Environment,
         variables: &[&str],
     ) -> Option<&'a str> {
-        match self.backend.settings.get(argument) {
+        match self.backend.arguments.get(argument) {
             Some(Setting::Text(text)) => Some(text),
             _ => environment.first(variables),
         }
@@ -211,7 +211,7 @@ impl Stores {
             ) {
                 return Err(error);
             }
-            for (name, setting) in &reach.backend.settings {
+            for (name, setting) in &reach.backend.arguments {
                 if let Setting::Unknown(why) = setting {
                     error.detail +=
                         &format!("; the backend's `{name}` was not used, because {why}");
@@ -243,7 +243,7 @@ impl Stores {
     /// The backend arguments with which an engine can read and write this object as we can.
     pub fn backend_arguments(&self, object: &Object) -> Answer<BTreeMap<&'static str, Setting>> {
         let reach = self.reaches(&object.address.bucket).swap_remove(0);
-        let mut arguments = reach.backend.settings.clone();
+        let mut arguments = reach.backend.arguments.clone();
         arguments.retain(|name, setting| match setting {
             Setting::Text(url) if *name == "storage_custom_endpoint" => super::gcs::is_trusted(url),
             _ => !name.contains("encryption_key"),

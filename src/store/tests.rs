@@ -20,7 +20,7 @@ const NAMES: [&str; 5] = [
 ];
 
 fn at(name: &str) -> Address {
-    Address::parse_gs(&format!("gs://bucket/{name}")).unwrap()
+    Address::parse(&format!("gs://bucket/{name}")).unwrap()
 }
 
 fn keeps_the_contract(buckets: &Stores) {
@@ -38,7 +38,7 @@ fn keeps_the_contract(buckets: &Stores) {
     assert!(list("nothing/").is_empty());
     assert_eq!(
         buckets
-            .list(&Address::parse_gs("gs://absent").unwrap(), |_| true)
+            .list(&Address::parse("gs://absent").unwrap(), |_| true)
             .unwrap_err()
             .trouble,
         StoreErrorKind::NotFound

@@ -3,6 +3,7 @@
 use super::config::{Run, Scope, field};
 use super::module::{ModuleSource, WorkingFile, is_engine_file, is_override};
 use super::parse_file;
+use crate::backend::Layout;
 use crate::backend::{BackendSettings, Location};
 use crate::hcl::syntax::{Block, Body, Document};
 use crate::hcl::{self, ANY_TEXT, Gap, Value, has_holes};
@@ -25,12 +26,12 @@ impl Declared {
     }
 
     pub fn locate(&self) -> (Location, BackendSettings) {
-        let backend = (&*self.kind == "gcs")
-            .then(|| BackendSettings::from_arguments(|name| self.argument(name)));
-        (
-            Location::of(&self.kind, |name| self.argument(name)),
-            backend.unwrap_or_default(),
-        )
+        Location::of(&self.kind, |name| self.argument(name))
+    }
+
+    /// Returns the name of the argument that gives the unit its place in the bucket.
+    pub fn key_argument(&self) -> &'static str {
+        Layout::of_kind(&self.kind).map_or("key", |layout| layout.key_argument())
     }
 
     /// The backend in one of the engine's files. `holes` says why its text has any.
@@ -151,11 +152,7 @@ impl Run<'_> {
         }
 
         // Without `generate` the settings are passed as flags, and a backend block supplies the rest.
-        let place = match &*own.kind {
-            "gcs" => "prefix",
-            "local" => "path",
-            _ => "key",
-        };
+        let place = own.key_argument();
         if own.argument(place).is_some() && !matches!(own.locate().0, Location::Unresolved(..)) {
             return Ok(Some(own));
         }

@@ -2,8 +2,8 @@
 
 use super::site::GENERATED_FOLDER;
 use super::stack::Member;
-use crate::backend::{Bucket, Pattern, Scheme};
-use crate::hcl::{ANY_SEGMENT, ANY_TEXT, normalized};
+use crate::backend::{Bucket, Pattern};
+use crate::hcl::{ANY_SEGMENT, normalized};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -14,19 +14,7 @@ pub fn folder_name(folder: &Path) -> Rc<str> {
 
 /// Any address with the folder's name as a segment, also with the ending that many trees give their prefixes.
 pub fn by_name(bucket: Option<&Bucket>, folder: &Path) -> Vec<Pattern> {
-    let (any, name) = (
-        Bucket {
-            scheme: Scheme::Gs,
-            name: ANY_TEXT.into(),
-        },
-        folder_name(folder),
-    );
-    let below = |ending: &str| {
-        bucket.unwrap_or(&any).object(format!(
-            "{ANY_TEXT}/{name}{ending}/{ANY_TEXT}/default.tfstate"
-        ))
-    };
-    ["", ".tfstate"].map(below).map(Pattern::new).into()
+    Pattern::naming(&folder_name(folder), bucket)
 }
 
 /// Also says whether the patterns rest on the folder's name alone.
@@ -34,14 +22,14 @@ pub fn of_member(pattern: Option<&Pattern>, member: &Member<'_>) -> (Vec<Pattern
     if let Some(pattern) = pattern.filter(|pattern| !pattern.is_blind()) {
         return (vec![pattern.clone()], false);
     }
-    let mut patterns = by_name(
-        pattern.map(|pattern| &pattern.address().bucket),
-        member.folder,
-    );
+    let bucket = pattern.map(|pattern| &pattern.address().bucket);
+    let mut patterns = by_name(bucket, member.folder);
     // Beside the root file, a stack's own name is no part of its units' addresses.
     if member.is_whole_stack && member.around.files.is_file(&member.folder.join("root.hcl")) {
-        let generated = format!("{ANY_SEGMENT}/{GENERATED_FOLDER}/{ANY_TEXT}/default.tfstate");
-        patterns.push(Pattern::new(patterns[0].address().bucket.object(generated)));
+        patterns.extend(Pattern::below(
+            &format!("{ANY_SEGMENT}/{GENERATED_FOLDER}"),
+            bucket,
+        ));
     }
     (patterns, true)
 }

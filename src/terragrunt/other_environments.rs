@@ -77,10 +77,10 @@ impl Resolver<'_> {
     ) {
         let answer = self.answer(member, Choices::default(), observed, |_, _, _| {});
         match answer.location {
-            Location::Known(address) => {
+            Location::Known(state) => {
                 unit.namespaces
-                    .extend(address.namespace(&answer.observed.relative_paths));
-                unit.environments.insert(name.into(), address);
+                    .extend(state.address.namespace(&answer.observed.relative_paths));
+                unit.environments.insert(name.into(), state);
             }
             Location::Unresolved(_, pattern) => unit
                 .might_own
@@ -107,7 +107,7 @@ impl Resolver<'_> {
 
     fn add_variants(&self, member: &Member<'_>, observed: &mut Observed, unit: &mut Unit) {
         let name = might_own::folder_name(member.folder);
-        let own_home = unit.address().map(|own| own.home());
+        let own_group = unit.state().map(|own| own.group.clone());
         // A pattern that crosses folders and has lost the unit's own name would fit every other unit's orphans too.
         let narrowed = |pattern: Option<&Pattern>| {
             let names_it = |folder: &str| folder.split('/').any(|segment| segment.contains(&*name));
@@ -115,9 +115,9 @@ impl Resolver<'_> {
                 let folder = open.address().folder();
                 folder.contains(ANY_TEXT)
                     && !names_it(folder)
-                    && own_home
+                    && own_group
                         .as_ref()
-                        .is_some_and(|own| own.folder.split('/').any(|segment| segment == &*name))
+                        .is_some_and(|own| own.key.split('/').any(|segment| segment == &*name))
             };
             match pattern.filter(has_lost_name) {
                 Some(open) => might_own::by_name(Some(&open.address().bucket), member.folder),
@@ -127,7 +127,7 @@ impl Resolver<'_> {
         let mut patterns = Vec::new();
         for location in self.forks(member, observed) {
             match location {
-                Location::Known(address) => patterns.push(Pattern::new(address)),
+                Location::Known(state) => patterns.push(Pattern::new(state)),
                 Location::Unresolved(problem, pattern) if problem.kind == Kind::Unknown => {
                     patterns.extend(narrowed(pattern.as_ref()))
                 }
@@ -137,7 +137,7 @@ impl Resolver<'_> {
         }
         // The current value may itself hold a slash, and then so may the others.
         if unit.environments.is_empty()
-            && own_home
+            && own_group
                 .as_ref()
                 .is_some_and(|own| !patterns.iter().any(|pattern| pattern.fits(own)))
         {

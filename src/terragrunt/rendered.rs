@@ -40,7 +40,9 @@ impl Resolver<'_> {
             );
             Ok(run.backend(&scope)?.map(|declared| {
                 (
-                    declared.argument("prefix").and_then(|p| p.to_text().ok()),
+                    declared
+                        .argument(declared.key_argument())
+                        .and_then(|p| p.to_text().ok()),
                     declared.locate(),
                 )
             }))
@@ -50,9 +52,10 @@ impl Resolver<'_> {
                 Some(located) => located,
                 None => return Err(Error::msg("it shows no backend")),
             };
-        let Location::Known(address) = &location else {
+        let Location::Known(state) = &location else {
             return Err(Error::msg("it shows no whole address"));
         };
+        let address = &state.address;
         let expected = if let Location::Unresolved(_, Some(pattern)) = &unit.location {
             Some(pattern)
         } else {
@@ -68,14 +71,12 @@ impl Resolver<'_> {
                 Some(_) => emptied(&pattern.address().object) == address.object,
                 None => {
                     emptied(&pattern.address().bucket.name) == address.bucket.name
-                        || (pattern.has_open_folder()
+                        || (pattern.has_open_key()
                             && emptied(&pattern.address().object) == address.object)
                 }
             },
         );
-        if is_hollow
-            || expected.is_some_and(|pattern| address.is_state() && !pattern.fits(&address.home()))
-        {
+        if is_hollow || expected.is_some_and(|pattern| !pattern.fits(&state.group)) {
             return Err(Error::msg(
                 "part of the address came back empty, or is not as the configuration has it",
             ));

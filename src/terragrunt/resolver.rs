@@ -145,9 +145,9 @@ impl<'a> Resolver<'a> {
             )
         };
         match &unit.location {
-            Location::Known(address) => unit
+            Location::Known(state) => unit
                 .namespaces
-                .extend(address.namespace(&unit.relative_paths)),
+                .extend(state.address.namespace(&unit.relative_paths)),
             Location::Unresolved(_, pattern) => {
                 (unit.might_own, unit.blind) = might_own::of_member(pattern.as_ref(), member)
             }
@@ -170,8 +170,8 @@ impl<'a> Resolver<'a> {
                 .location;
             unit.owns_in_other_environments.extend(
                 there
-                    .address()
-                    .filter(|there| Some(*there) != unit.address())
+                    .state()
+                    .filter(|there| Some(*there) != unit.state())
                     .cloned()
                     .map(Pattern::new),
             );
@@ -213,10 +213,12 @@ impl<'a> Resolver<'a> {
         };
         let mut observed = run.observed.take();
         afterwards(&run, &scope, &location);
-        if let Location::Known(address) = &mut location
-            && address.bucket.scheme == Scheme::File
+        if let Location::Known(state) = &mut location
+            && state.group.bucket.scheme == Scheme::File
         {
-            address.object = relative_name(self.root, &member.folder.join(&address.object).clean());
+            state.group.key =
+                relative_name(self.root, &member.folder.join(&state.group.key).clean());
+            *state = state.group.workspace(&state.workspace);
         }
         site.trace.append(&mut observed.trace);
         site.variables.extend(observed.variables.iter().cloned());

@@ -3,6 +3,7 @@
 use super::backend::Declared;
 use super::module::{is_generated, is_override};
 use super::{Role, Unit, might_own, parse_file};
+use crate::backend::Layout;
 use crate::backend::{BackendSettings, Location, Scheme};
 use crate::base::paths::relative_name;
 use crate::files::Files;
@@ -21,8 +22,8 @@ pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Op
         let declared = parse_file(&file, &bytes)
             .and_then(|document| Declared::in_document(&document, None))
             .transpose()?;
-        // A file that does not parse matters only if it seems to name a GCS backend.
-        (declared.is_ok() || text.contains("\"gcs\"")).then_some((file, declared))
+        // A file that does not parse matters only if it seems to name a backend that is scanned.
+        (declared.is_ok() || names_scanned_backend(&text)).then_some((file, declared))
     })?;
     let (location, backend) = match &declared {
         Ok(declared) => declared.locate(),
@@ -32,11 +33,9 @@ pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Op
         ),
     };
     let (might_own, blind) = match &location {
-        Location::Known(address) if address.bucket.scheme != Scheme::File => (Vec::new(), false),
+        Location::Known(state) if state.group.bucket.scheme != Scheme::File => (Vec::new(), false),
         // An empty block is only a module that waits for Terragrunt.
-        Location::Unresolved(..)
-            if declared.is_ok_and(|declared| declared.argument("prefix").is_none()) =>
-        {
+        Location::Unresolved(..) if declared.is_ok_and(|declared| !has_scanned_key(&declared)) => {
             return None;
         }
         Location::Unresolved(_, Some(pattern)) if !pattern.is_blind() => {
@@ -56,4 +55,15 @@ pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Op
         blind,
         ..unit
     })
+}
+
+fn names_scanned_backend(text: &str) -> bool {
+    Scheme::scanned()
+        .any(|scheme| text.contains(&format!("\"{}\"", Layout::usual_for(scheme).kind())))
+}
+
+fn has_scanned_key(declared: &Declared) -> bool {
+    let layout = Layout::of_kind(&declared.kind);
+    layout.is_some_and(|layout| layout.scheme().is_scanned())
+        && declared.argument(declared.key_argument()).is_some()
 }

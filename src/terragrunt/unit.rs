@@ -1,6 +1,7 @@
 //! A unit, and all that is known of where its state is.
 
 use crate::backend::{Address, BackendSettings, Location, Pattern};
+use crate::backend::{Scheme, StateRef};
 use crate::base::Error;
 use crate::base::paths::folder_of;
 use crate::base::text::printable;
@@ -53,7 +54,7 @@ pub struct Unit {
     /// The values that `path_relative_to_include()` had on the way to its address.
     pub relative_paths: Vec<String>,
     /// Its address under each `environment` block that resolves.
-    pub environments: BTreeMap<String, Address>,
+    pub environments: BTreeMap<String, StateRef>,
     /// What it would own with other values for `variables`.
     pub owns_in_other_environments: Vec<Pattern>,
     pub variables: Vec<String>,
@@ -92,20 +93,33 @@ impl Unit {
         }
     }
 
+    /// Returns the state of its default workspace with the current variables, if that is known.
+    pub fn state(&self) -> Option<&StateRef> {
+        self.location.state()
+    }
+
+    /// Returns the state of its default workspace now, and under each `environment` block.
+    pub fn states(&self) -> impl Iterator<Item = &StateRef> {
+        self.state().into_iter().chain(self.environments.values())
+    }
+
+    /// Returns the state of its default workspace under an `environment` block. A unit that reads
+    /// no variable has the same one in every environment.
+    pub fn state_in(&self, environment: &str) -> Option<&StateRef> {
+        match self.environments.get(environment) {
+            None if self.variables.is_empty() => self.state(),
+            listed => listed,
+        }
+    }
+
+    /// Returns the address of [`Self::state`].
     pub fn address(&self) -> Option<&Address> {
         self.location.address()
     }
 
-    /// Its address now, and under each `environment` block.
+    /// Returns the addresses of [`Self::states`].
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
-        self.address().into_iter().chain(self.environments.values())
-    }
-
-    /// A unit that reads no variable has the same address in every environment.
-    pub fn address_in(&self, environment: &str) -> Option<&Address> {
-        self.environments
-            .get(environment)
-            .or(self.address().filter(|_| self.variables.is_empty()))
+        self.states().map(|state| &state.address)
     }
 
     /// Why its address is not known. Only real units are ever reported as unresolved.
@@ -119,9 +133,9 @@ impl Unit {
     /// For a command that needs its address.
     pub fn no_address(&self) -> Error {
         let why = if let Location::Unresolved(problem, _) = &self.location {
-            &problem.reason
+            problem.reason.clone()
         } else {
-            "it has no GCS backend"
+            format!("it has no {} backend", Scheme::scanned_services())
         };
         Error::msg(format!(
             "the state of {} is not known: {why}",
@@ -139,17 +153,19 @@ impl Unit {
         matches!(self.role, Role::Unit | Role::TerraformRoot)
     }
 
-    /// Where another unit keeps the workspace that this one has at `address`, in the same environment.
-    pub fn counterpart(&self, address: &Address, other: &Self) -> Option<Address> {
-        let home = address.home();
-        let theirs = match self.environments.iter().find(|(_, own)| own.home() == home) {
-            _ if self.address().is_some_and(|own| own.home() == home) => other.address(),
-            Some((name, _)) => other.address_in(name),
-            None => None,
+    /// Returns where `other` keeps the workspace that this unit has at `state`, in the same
+    /// environment. It is `None` if that environment is not known, or if `other` uses another cloud.
+    pub fn counterpart(&self, state: &StateRef, other: &Self) -> Option<StateRef> {
+        let is_same_group = |own: &StateRef| own.group == state.group;
+        let theirs = if self.state().is_some_and(is_same_group) {
+            other.state()?
+        } else {
+            let mut environments = self.environments.iter();
+            let (name, _) = environments.find(|(_, own)| is_same_group(own))?;
+            other.state_in(name)?
         };
-        theirs
-            .filter(|theirs| theirs.bucket.scheme == address.bucket.scheme)
-            .map(|theirs| theirs.in_workspace(address.workspace()))
+        let is_same_cloud = theirs.group.bucket.scheme == state.group.bucket.scheme;
+        is_same_cloud.then(|| theirs.in_workspace(&state.workspace))
     }
 
     pub fn is_unresolved(&self) -> bool {

@@ -102,7 +102,7 @@ mod tests {
     use crate::tfstate::{Content, Instance};
 
     fn guards(change: impl FnOnce(&mut EnginePlan)) -> Vec<Guard> {
-        let address = Address::parse_gs("gs://b/app/default.tfstate").unwrap();
+        let address = Address::parse("gs://b/app/default.tfstate").unwrap();
         let instances = ["t.a", "t.a", "t.b", "t.c"].map(|address| Instance {
             address: address.into(),
             ..Instance::default()

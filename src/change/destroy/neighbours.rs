@@ -2,7 +2,7 @@
 
 use super::Job;
 use super::treatments::Treatment;
-use crate::backend::{Address, Home};
+use crate::backend::{Address, StateGroup};
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::change::{Guard, Objection};
@@ -120,7 +120,7 @@ pub fn objections(scan: &Scan, buckets: &Stores, jobs: &[Job<'_>]) -> Vec<Object
         }
     });
 
-    let (mut objections, mut inhabited) = (Vec::new(), FxHashSet::<Home>::default());
+    let (mut objections, mut inhabited) = (Vec::new(), FxHashSet::<StateGroup>::default());
     let mut unread: Vec<String> = scan
         .listings
         .failed
@@ -167,7 +167,7 @@ pub fn objections(scan: &Scan, buckets: &Stores, jobs: &[Job<'_>]) -> Vec<Object
     objections
 }
 
-fn dependents(scan: &Scan, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Option<Objection> {
+fn dependents(scan: &Scan, job: &Job<'_>, inhabited: &FxHashSet<StateGroup>) -> Option<Objection> {
     let unit = job.target.unit()?;
     // Where a live unit has taken over an orphan's path, the live dependents mean that one.
     let live = scan.tree.units.iter().filter(|other| {
@@ -184,7 +184,8 @@ fn dependents(scan: &Scan, job: &Job<'_>, inhabited: &FxHashSet<Home>) -> Option
         })
     };
     let has_resources = |other: &&Unit| match unit
-        .counterpart(&job.target.address, other)
+        .counterpart(&job.target.address.state_ref(), other)
+        .map(|state| state.address)
         .as_ref()
         .or(other.address())
     {

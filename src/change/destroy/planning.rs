@@ -281,8 +281,8 @@ impl<'a> Planner<'a> {
             .map_err(|error| error.explain(format_args!("reach {}", target.address), "access"))?;
         let request = Request {
             engine,
-            address: &target.address,
-            backend,
+            workspace: target.address.workspace(),
+            backend: crate::backend::gcs::block_for(&target.address, backend),
             lifted: &inheritance.lifted,
             variables: inheritance.variables,
             lock_file: job

@@ -72,7 +72,7 @@ impl Access {
         ];
         let delegates = match reach
             .backend
-            .settings
+            .arguments
             .get("impersonate_service_account_delegates")
         {
             Some(Setting::List(delegates)) => delegates.clone(),
@@ -164,7 +164,7 @@ mod tests {
 
     fn access(arguments: &[(&'static str, &str)], variables: &[(&str, &str)]) -> Answer<Access> {
         let mut reach = Connection::default();
-        reach.backend.settings = arguments
+        reach.backend.arguments = arguments
             .iter()
             .map(|(name, text)| (*name, Setting::Text(text.to_string())))
             .collect();

@@ -1,0 +1,32 @@
+//! The backend block of a generated root.
+
+use super::settings::Setting;
+use crate::hcl::quote;
+use std::collections::BTreeMap;
+
+/// What an engine needs to read and write one state. It may hold secrets, so it has no `Debug`.
+pub struct BackendBlock {
+    pub(super) kind: &'static str,
+    pub(super) arguments: BTreeMap<&'static str, Setting>,
+    /// The variables that the engine must not see, because the block has the right values.
+    pub replaced_variables: &'static [&'static str],
+}
+
+impl BackendBlock {
+    /// Returns the block as HCL. An argument whose value is unknown is left out.
+    pub fn to_hcl(&self) -> String {
+        let mut text = format!("backend {} {{\n", quote(self.kind));
+        for (name, setting) in &self.arguments {
+            let value = match setting {
+                Setting::Text(text) => quote(text),
+                Setting::List(texts) => {
+                    let quoted: Vec<String> = texts.iter().map(|text| quote(text)).collect();
+                    format!("[{}]", quoted.join(", "))
+                }
+                Setting::Unknown(_) => continue,
+            };
+            text += &format!("{name} = {value}\n");
+        }
+        text + "}\n"
+    }
+}
