@@ -1,154 +1,175 @@
-//! A commit, seen as if it were checked out in the repository's folder.
+//! A commit, seen as if it were checked out in the repository's own folder.
+//!
+//! What no commit can hold is taken from the disk: files outside the repository, `.git`, the
+//! content of submodules, and the files that git ignores.
 
-use super::{Disk, Entry, Files};
+use super::disk::Disk;
+use super::source::{Entry, Files};
 use crate::base::paths::relative_name;
 use crate::git::{ObjectId, Objects, TreeEntry, TreeKind};
 use path_clean::PathClean;
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const MOST_LINKS: usize = 16;
+/// How many symbolic links are followed for one path, before they are taken to form a loop.
+const MAX_LINKS: usize = 16;
 
+/// Says whether a path from the repository's root is on the disk but ignored by git.
+pub type IsIgnored = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
+/// The files of one commit, which are read from git as they are needed.
 pub struct CommitFiles {
     objects: Arc<Objects>,
     root: PathBuf,
-    tree: ObjectId,
-    /// Says which files are on the disk but ignored by git. They are taken to have always been there.
-    ignored: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    root_tree: ObjectId,
+    is_ignored: IsIgnored,
 }
 
+/// Where a path leads. Each path in here has had the commit's links resolved.
 enum Found {
-    InCommit(TreeEntry, PathBuf),
+    InCommit { entry: TreeEntry, path: PathBuf },
     OnDisk(PathBuf),
     Nowhere,
 }
 
 impl CommitFiles {
+    /// Shows a commit at `root`, which is the top of the repository that `objects` reads.
+    ///
+    /// A commit that the clone lacks has no files.
     pub fn new(objects: &Arc<Objects>, root: &Path, commit: &str) -> Self {
-        let tree = format!("{commit}^{{tree}}").into();
         Self {
             objects: objects.clone(),
             root: root.into(),
-            tree,
-            ignored: Arc::new(|_| false),
+            root_tree: format!("{commit}^{{tree}}").into(),
+            is_ignored: Arc::new(|_| false),
         }
     }
 
-    pub fn with_ignored(self, ignored: &Arc<dyn Fn(&str) -> bool + Send + Sync>) -> Self {
+    /// Adds the ignored files from the disk, which are taken to have always been there.
+    pub fn with_ignored(self, is_ignored: &IsIgnored) -> Self {
         Self {
-            ignored: ignored.clone(),
+            is_ignored: is_ignored.clone(),
             ..self
         }
     }
 
-    fn find(&self, path: &Path, links: usize) -> Found {
+    fn find(&self, path: &Path) -> Found {
+        self.find_within(path, MAX_LINKS)
+    }
+
+    /// Goes down from the root one name at a time, and starts again wherever a link points.
+    fn find_within(&self, path: &Path, links_left: usize) -> Found {
         let Ok(relative) = path.strip_prefix(&self.root) else {
             return Found::OnDisk(path.into());
         };
         let mut entry = TreeEntry {
             kind: TreeKind::Folder,
-            id: self.tree.clone(),
+            id: self.root_tree.clone(),
         };
         let mut names = relative.iter();
         while let Some(name) = names.next() {
-            let tree = (entry.kind == TreeKind::Folder)
-                .then(|| self.objects.tree(&entry.id).ok())
-                .flatten();
-            let Some(next) = tree.and_then(|tree| tree.get(name.to_str()?).cloned()) else {
-                let on_disk = name == ".git" || (self.ignored)(&relative_name(&self.root, path));
-                return if on_disk {
-                    Found::OnDisk(path.into())
-                } else {
-                    Found::Nowhere
-                };
+            let Some(child) = self.child_of(&entry, name) else {
+                return self.find_uncommitted(path, name);
             };
-            match next.kind {
+            match child.kind {
+                TreeKind::File | TreeKind::Folder => entry = child,
                 TreeKind::Submodule => return Found::OnDisk(path.into()),
                 TreeKind::Link => {
-                    let Some(target) = self
-                        .objects
-                        .blob(&next.id)
-                        .ok()
-                        .filter(|_| links < MOST_LINKS)
-                    else {
-                        return Found::Nowhere;
+                    return match self.through_link(&child, path, names.as_path()) {
+                        Some(target) if links_left > 0 => self.find_within(&target, links_left - 1),
+                        _ => Found::Nowhere,
                     };
-                    let beside = path
-                        .ancestors()
-                        .nth(names.clone().count() + 1)
-                        .unwrap_or(path);
-                    let target = beside
-                        .join(&*String::from_utf8_lossy(&target))
-                        .join(names.as_path());
-                    return self.find(&target.clean(), links + 1);
                 }
-                _ => entry = next,
             }
         }
-        Found::InCommit(entry, path.into())
+        Found::InCommit {
+            entry,
+            path: path.into(),
+        }
+    }
+
+    fn child_of(&self, parent: &TreeEntry, name: &OsStr) -> Option<TreeEntry> {
+        if parent.kind != TreeKind::Folder {
+            return None;
+        }
+        let tree = self.objects.tree(&parent.id).ok()?;
+        tree.get(name.to_str()?).cloned()
+    }
+
+    /// Places a path that the commit lacks from `missing_name` on.
+    fn find_uncommitted(&self, path: &Path, missing_name: &OsStr) -> Found {
+        if missing_name == ".git" || (self.is_ignored)(&relative_name(&self.root, path)) {
+            Found::OnDisk(path.into())
+        } else {
+            Found::Nowhere
+        }
+    }
+
+    /// Returns `path` with a link replaced by its target. `below` is the part after the link.
+    fn through_link(&self, link: &TreeEntry, path: &Path, below: &Path) -> Option<PathBuf> {
+        let target = self.objects.blob(&link.id).ok()?;
+        let target = String::from_utf8_lossy(&target);
+        // A relative target starts from the folder that the link is in.
+        let levels_up = below.iter().count() + 1;
+        let links_folder = path.ancestors().nth(levels_up).unwrap_or(path);
+        Some(links_folder.join(&*target).join(below).clean())
+    }
+
+    /// Lists a tree object, which is the folder at `folder`.
+    fn list_tree(&self, id: &ObjectId, folder: &Path) -> Vec<(String, Entry)> {
+        let tree = self.objects.tree(id).unwrap_or_default();
+        let mut entries = Vec::new();
+        for (name, child) in tree.iter() {
+            let entry = match child.kind {
+                TreeKind::File => Entry::File,
+                TreeKind::Folder | TreeKind::Submodule => Entry::Folder,
+                TreeKind::Link if self.is_file(&folder.join(&**name)) => Entry::File,
+                TreeKind::Link => continue,
+            };
+            entries.push((name.to_string(), entry));
+        }
+        entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        entries
     }
 }
 
 impl Files for CommitFiles {
     fn entry(&self, path: &Path) -> Option<Entry> {
-        match self.find(path, 0) {
-            Found::InCommit(entry, _) => Some(if entry.kind == TreeKind::Folder {
-                Entry::Folder
-            } else {
-                Entry::File
-            }),
+        match self.find(path) {
+            Found::InCommit { entry, .. } if entry.kind == TreeKind::Folder => Some(Entry::Folder),
+            Found::InCommit { .. } => Some(Entry::File),
             Found::OnDisk(path) => Disk::default().entry(&path),
             Found::Nowhere => None,
         }
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        match self.find(path, 0) {
-            Found::InCommit(
-                TreeEntry {
-                    kind: TreeKind::File,
-                    id,
-                },
-                _,
-            ) => self.objects.blob(&id),
-            Found::InCommit(..) => Err(io::ErrorKind::IsADirectory.into()),
+        match self.find(path) {
+            Found::InCommit { entry, .. } if entry.kind == TreeKind::File => {
+                self.objects.blob(&entry.id)
+            }
+            Found::InCommit { .. } => Err(io::ErrorKind::IsADirectory.into()),
             Found::OnDisk(path) => Disk::default().read(&path),
             Found::Nowhere => Err(io::ErrorKind::NotFound.into()),
         }
     }
 
     fn list(&self, folder: &Path) -> Vec<(String, Entry)> {
-        let tree = match self.find(folder, 0) {
-            Found::InCommit(
-                TreeEntry {
-                    kind: TreeKind::Folder,
-                    id,
-                },
-                _,
-            ) => self.objects.tree(&id).unwrap_or_default(),
-            Found::OnDisk(folder) => return Disk::default().list(&folder),
-            _ => return Vec::new(),
-        };
-        let describe = |name: &str, entry: &TreeEntry| match entry.kind {
-            TreeKind::File => Some((name.to_string(), Entry::File)),
-            TreeKind::Folder | TreeKind::Submodule => Some((name.to_string(), Entry::Folder)),
-            TreeKind::Link => self
-                .is_file(&folder.join(name))
-                .then(|| (name.to_string(), Entry::File)),
-        };
-        let mut entries: Vec<_> = tree
-            .iter()
-            .filter_map(|(name, entry)| describe(name, entry))
-            .collect();
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        entries
+        match self.find(folder) {
+            Found::InCommit { entry, .. } if entry.kind == TreeKind::Folder => {
+                self.list_tree(&entry.id, folder)
+            }
+            Found::OnDisk(folder) => Disk::default().list(&folder),
+            Found::InCommit { .. } | Found::Nowhere => Vec::new(),
+        }
     }
 
     fn origin<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
-        match self.find(path, 0) {
-            Found::InCommit(_, path) | Found::OnDisk(path) => path.into(),
+        match self.find(path) {
+            Found::InCommit { path, .. } | Found::OnDisk(path) => path.into(),
             Found::Nowhere => path.into(),
         }
     }

@@ -1,165 +1,135 @@
-//! Commits, and the files that each changed.
+//! Streams the commits behind HEAD, with the paths that each one changed.
 
-use super::Repository;
-use crate::base::{Error, Result};
+use super::change::{Change, RAW_FORMAT};
+use super::repository::Repository;
+use crate::base::Result;
 use jiff::Timestamp;
-use miette::{IntoDiagnostic, WrapErr};
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use miette::{IntoDiagnostic, WrapErr, bail};
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
 
-const RAW: [&str; 5] = [
-    "--raw",
-    "-z",
-    "--no-abbrev",
-    "--no-renames",
-    "--no-ext-diff",
-];
+/// Prints the five lines that [`Commit::parse`] reads.
+const HEADER_FORMAT: &str = "--format=%H%n%P%n%ct%n%an%n%s";
 
+/// What a report says about a commit.
 #[derive(Clone, Debug)]
 pub struct Commit {
+    /// The full ID.
     pub id: String,
+    /// The IDs of its parents. For a merge, the first is the branch that was merged into.
     pub parents: Vec<String>,
+    /// The author's name, without the email address.
     pub author: String,
+    /// When it was committed, which a rebase can make much later than when it was written.
     pub time: Timestamp,
+    /// The first line of its message.
     pub subject: String,
 }
 
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub path: String,
-    /// More than its text has changed: it was added or deleted, or it is a link or a submodule.
-    pub comes_or_goes: bool,
-    pub is_deletion: bool,
-}
-
-impl Change {
-    fn parse(facts: &str, path: &str) -> Option<Self> {
-        let [old_mode, new_mode, _, _, status] = facts.split(' ').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let is_plain = old_mode.starts_with(":100") && new_mode.starts_with("100");
-        Some(Self {
-            path: path.into(),
-            comes_or_goes: !is_plain,
-            is_deletion: status == "D",
-        })
-    }
-
-    fn parse_all(text: &str) -> Vec<Self> {
-        text.split('\0')
-            .collect::<Vec<_>>()
-            .chunks_exact(2)
-            .filter_map(|pair| Self::parse(pair[0], pair[1]))
-            .collect()
-    }
-}
-
 impl Commit {
+    /// Whether it has more than one parent.
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+
     fn parse(header: &str) -> Option<Self> {
-        let [id, parents, time, author, subject] = header.splitn(5, '\n').collect::<Vec<_>>()[..]
-        else {
+        let lines: Vec<&str> = header.splitn(5, '\n').collect();
+        let [id, parents, seconds, author, subject] = lines[..] else {
             return None;
         };
-        let time = Timestamp::from_second(time.parse().unwrap_or(0)).unwrap_or_default();
-        let parents = parents.split_whitespace().map(String::from).collect();
+        // A commit with a damaged date still belongs to the history, so it is dated 1970.
+        let seconds = seconds.parse().unwrap_or_default();
         Some(Self {
             id: id.into(),
-            parents,
+            parents: parents.split_whitespace().map(String::from).collect(),
             author: author.into(),
-            time,
+            time: Timestamp::from_second(seconds).unwrap_or_default(),
             subject: subject.into(),
         })
     }
 }
 
+/// A commit, with those of its changes that have been read so far.
+struct LogEntry {
+    commit: Commit,
+    changes: Vec<Change>,
+}
+
 impl Repository {
-    /// Calls `visit` with each commit and its changes from its first parent, children before their parents.
+    /// Calls `visit` with each commit behind HEAD, and with its changes from its first parent.
+    ///
+    /// Children come before their parents. Fails if git stops early, as it does in a clone that
+    /// lacks old trees. The commits that were listed whole until then have been visited.
     pub fn log(&self, mut visit: impl FnMut(Commit, Vec<Change>)) -> Result<()> {
-        let mut command = self.command(&["-c", "log.showRoot=false", "log", "--topo-order"]);
-        command.args([
-            "--diff-merges=first-parent",
-            "--no-color",
-            "--no-notes",
-            "--no-relative",
-            "--encoding=UTF-8",
-        ]);
-        command
-            .args(RAW)
-            .args(["--format=%H%n%P%n%ct%n%an%n%s", "HEAD", "--"]);
-        let mut child = command
-            .env("GIT_FLUSH", "0")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
+        let mut git = self
+            .log_command()
             .spawn()
             .into_diagnostic()
             .wrap_err("cannot run git")?;
-        let fields = child
-            .stdout
-            .take()
-            .into_iter()
-            .flat_map(|pipe| BufReader::new(pipe).split(0).map_while(|field| field.ok()));
-        let mut fields = fields.map(|field| String::from_utf8_lossy(&field).into_owned());
-        let mut current: Option<(Commit, Vec<Change>)> = None;
-        while let Some(field) = fields.next() {
-            let field = field.trim_start_matches('\n');
-            match &mut current {
-                Some((_, changes)) if field.starts_with(':') => {
-                    changes.extend(fields.next().and_then(|path| Change::parse(field, &path)));
-                }
-                _ => {
-                    let next = Commit::parse(field).map(|commit| (commit, Vec::new()));
-                    std::mem::replace(&mut current, next)
-                        .into_iter()
-                        .for_each(|(commit, changes)| visit(commit, changes));
-                }
-            }
+        let pipe = git.stdout.take();
+        let last = pipe.and_then(|pipe| visit_all_but_last(pipe, &mut visit));
+
+        let status = git.wait().into_diagnostic().wrap_err("cannot run git")?;
+        if !status.success() {
+            bail!("git could not list every commit's changes");
         }
-        if !child
-            .wait()
-            .into_diagnostic()
-            .wrap_err("cannot run git")?
-            .success()
-        {
-            return Err(Error::msg("git could not list every commit's changes"));
+        if let Some(entry) = last {
+            visit(entry.commit, entry.changes);
         }
-        current
-            .into_iter()
-            .for_each(|(commit, changes)| visit(commit, changes));
         Ok(())
     }
 
-    pub fn changes_between(&self, from: &str, to: &str) -> Result<Vec<Change>> {
-        Ok(Change::parse_all(&self.text(
-            &[&["diff-tree", "-r"], &RAW[..], &[from, to]].concat(),
-        )?))
+    fn log_command(&self) -> Command {
+        // A commit with no parent removes nothing, so the list of all its files is not needed.
+        let mut command = self.read_only_command(&["-c", "log.showRoot=false", "log"]);
+        command
+            .args(["--topo-order", "--diff-merges=first-parent"])
+            // The user's settings must not change what is printed.
+            .args(["--no-color", "--no-notes", "--no-relative"])
+            .arg("--encoding=UTF-8")
+            .args(RAW_FORMAT)
+            .args([HEADER_FORMAT, "HEAD", "--"])
+            // Git would otherwise flush a pipe after every commit.
+            .env("GIT_FLUSH", "0")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        command
     }
+}
 
-    /// How the disk differs from HEAD, with the untracked files that are not ignored.
-    pub fn uncommitted_changes(&self) -> Result<Vec<Change>> {
-        let tracked = self.text(
-            &[
-                &["diff-index", "--ignore-submodules=dirty"],
-                &RAW[..],
-                &["HEAD", "--"],
-            ]
-            .concat(),
-        )?;
-        let skipped = ["--exclude=.terragrunt-cache", "--exclude=.terraform"];
-        let untracked = self.text(
-            &[
-                &["ls-files", "-z", "--others", "--exclude-standard"],
-                &skipped[..],
-            ]
-            .concat(),
-        )?;
-        let added = |path: &str| Change {
-            path: path.into(),
-            comes_or_goes: true,
-            is_deletion: false,
-        };
-        Ok(Change::parse_all(&tracked)
-            .into_iter()
-            .chain(untracked.split_terminator('\0').map(added))
-            .collect())
+/// Visits each commit as soon as the next one starts, and returns the last.
+///
+/// Only git's exit status can tell whether the last commit's changes were all printed.
+fn visit_all_but_last(
+    log: impl Read,
+    visit: &mut impl FnMut(Commit, Vec<Change>),
+) -> Option<LogEntry> {
+    let mut fields = BufReader::new(log)
+        .split(b'\0')
+        .map_while(Result::ok)
+        .map(|field| String::from_utf8_lossy(&field).into_owned());
+
+    let mut current: Option<LogEntry> = None;
+    while let Some(field) = fields.next() {
+        // Git puts a line break between a commit's header and its first change.
+        let field = field.trim_start_matches('\n');
+        let is_change = field.starts_with(':');
+        if is_change && let Some(entry) = &mut current {
+            if let Some(path) = fields.next()
+                && let Some(change) = Change::parse(field, &path)
+            {
+                entry.changes.push(change);
+            }
+            continue;
+        }
+
+        if let Some(finished) = current.take() {
+            visit(finished.commit, finished.changes);
+        }
+        current = Commit::parse(field).map(|commit| LogEntry {
+            commit,
+            changes: Vec::new(),
+        });
     }
+    current
 }

@@ -1,186 +1,197 @@
-//! Trees and blobs, read through one long-lived `git cat-file`.
+//! Reads trees and blobs through one long-lived `git cat-file`, and remembers them.
 
-use super::Repository;
+use super::repository::Repository;
+use super::tree::{ObjectId, Tree, parse_tree};
 use crate::base::FILE_BYTES;
 use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// How many tree entries and blob bytes are remembered before the caches start again.
-const CACHED_ENTRIES: usize = 200_000;
-const CACHED_BYTES: usize = 16 << 20;
+const MAX_CACHED_TREE_ENTRIES: usize = 200_000;
+const MAX_CACHED_BLOB_BYTES: usize = 16 << 20;
 
-pub type ObjectId = Arc<str>;
-
-pub fn empty_tree(sha256: bool) -> &'static str {
-    if sha256 {
-        "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
-    } else {
-        "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TreeKind {
-    File,
-    Folder,
-    Link,
-    Submodule,
-}
-
-#[derive(Clone, Debug)]
-pub struct TreeEntry {
-    pub kind: TreeKind,
-    pub id: ObjectId,
-}
-
-pub type Tree = FxHashMap<Box<str>, TreeEntry>;
-
+/// The objects of one repository. Any number of threads may ask, and they take turns.
 pub struct Objects {
     repository: Repository,
-    inner: Mutex<Inner>,
-    missed: AtomicBool,
+    reader: Mutex<Reader>,
+    missed_any: AtomicBool,
 }
 
-#[derive(Default)]
-struct Inner {
-    process: Option<Batch>,
-    trees: (FxHashMap<ObjectId, Arc<Tree>>, usize),
-    blobs: (FxHashMap<ObjectId, Arc<[u8]>>, usize),
+struct Reader {
+    /// This is `None` before the first request, and after one that left git's output half read.
+    process: Option<CatFile>,
+    trees: Cache<Arc<Tree>>,
+    blobs: Cache<Arc<[u8]>>,
 }
 
-struct Batch {
-    child: Child,
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
-}
-
-impl Drop for Batch {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
+/// An object as git stores it.
+struct RawObject {
+    bytes: Vec<u8>,
+    /// How many bytes an ID has in this repository: 20 with SHA-1, and 32 with SHA-256.
+    id_length: usize,
 }
 
 impl Objects {
+    /// Prepares to read a repository's objects. Git is not started until one is asked for.
     pub fn new(repository: &Repository) -> Self {
+        let reader = Reader {
+            process: None,
+            trees: Cache::new(MAX_CACHED_TREE_ENTRIES),
+            blobs: Cache::new(MAX_CACHED_BLOB_BYTES),
+        };
         Self {
             repository: repository.clone(),
-            inner: Mutex::default(),
-            missed: AtomicBool::new(false),
+            reader: Mutex::new(reader),
+            missed_any: AtomicBool::new(false),
         }
     }
 
-    /// Whether something that was asked for is not in this clone, as in a partial one.
+    /// Whether an object was asked for that this clone does not have, as happens in a partial one.
     pub fn missed_any(&self) -> bool {
-        self.missed.load(Ordering::Relaxed)
+        self.missed_any.load(Ordering::Relaxed)
     }
 
+    /// Returns a blob's bytes. Fails if the clone lacks it, or if it is over [`FILE_BYTES`].
     pub fn blob(&self, id: &ObjectId) -> io::Result<Arc<[u8]>> {
-        let mut inner = self.inner.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(blob) = inner.blobs.0.get(id) {
-            return Ok(blob.clone());
+        let mut reader = self.lock();
+        if let Some(blob) = reader.blobs.get(id) {
+            return Ok(blob);
         }
-        let blob: Arc<[u8]> = self.fetch(&mut inner, id)?.1.into();
-        remember(&mut inner.blobs, id, &blob, blob.len(), CACHED_BYTES);
+        let blob: Arc<[u8]> = self.read(&mut reader, id)?.bytes.into();
+        reader.blobs.insert(id, blob.clone(), blob.len());
         Ok(blob)
     }
 
-    /// A tree by its own ID, or as `COMMIT^{tree}`.
-    pub fn tree(&self, name: &ObjectId) -> io::Result<Arc<Tree>> {
-        let mut inner = self.inner.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(tree) = inner.trees.0.get(name) {
-            return Ok(tree.clone());
+    /// Returns a tree's entries. Fails as [`Self::blob`] does, or if the tree is damaged.
+    pub fn tree(&self, id: &ObjectId) -> io::Result<Arc<Tree>> {
+        let mut reader = self.lock();
+        if let Some(tree) = reader.trees.get(id) {
+            return Ok(tree);
         }
-        let (id_bytes, bytes) = self.fetch(&mut inner, name)?;
-        let tree = Arc::new(
-            parse_tree(&bytes, id_bytes)
-                .ok_or_else(|| io::Error::other("git gave a damaged tree"))?,
-        );
-        remember(&mut inner.trees, name, &tree, tree.len(), CACHED_ENTRIES);
+        let object = self.read(&mut reader, id)?;
+        let Some(tree) = parse_tree(&object.bytes, object.id_length) else {
+            return Err(io::Error::other("git gave a damaged tree"));
+        };
+        let tree = Arc::new(tree);
+        reader.trees.insert(id, tree.clone(), tree.len());
         Ok(tree)
     }
 
-    /// The length of the repository's raw IDs, and the object's bytes.
-    fn fetch(&self, inner: &mut Inner, name: &str) -> io::Result<(usize, Vec<u8>)> {
-        let mut batch = inner.process.take().map_or_else(|| self.start(), Ok)?;
-        batch.requests.write_all(format!("{name}\n").as_bytes())?;
-        let mut header = String::new();
-        batch.replies.read_line(&mut header)?;
-        let [id, _, size] = header.split_whitespace().collect::<Vec<_>>()[..] else {
-            self.missed.store(true, Ordering::Relaxed);
-            // Some versions of git exit when they may not fetch an object.
-            inner.process = (!header.is_empty()).then_some(batch);
+    fn lock(&self) -> MutexGuard<'_, Reader> {
+        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self, reader: &mut Reader, id: &str) -> io::Result<RawObject> {
+        // The process is put back only once its whole reply has been read. After any other way
+        // out of here it is ended, and the next request starts a new one.
+        let mut process = match reader.process.take() {
+            Some(process) => process,
+            None => CatFile::start(&self.repository)?,
+        };
+
+        let header = process.request(id)?;
+        let fields: Vec<&str> = header.split_whitespace().collect();
+        let [hex_id, _kind, size] = fields[..] else {
+            self.missed_any.store(true, Ordering::Relaxed);
+            // Git answers `ID missing`, but some versions exit when they may not fetch an object.
+            let has_exited = header.is_empty();
+            if !has_exited {
+                reader.process = Some(process);
+            }
             return Err(io::Error::other("this clone does not have it"));
         };
         let size: usize = size.parse().map_err(io::Error::other)?;
         if size > FILE_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        let mut bytes = vec![0; size + 1];
-        batch.replies.read_exact(&mut bytes)?;
-        bytes.pop();
-        inner.process = Some(batch);
-        Ok((id.len() / 2, bytes))
-    }
 
-    fn start(&self) -> io::Result<Batch> {
-        let mut command = self.repository.command(&["cat-file", "--batch"]);
-        let mut child = command
+        let bytes = process.read_content(size)?;
+        reader.process = Some(process);
+        Ok(RawObject {
+            bytes,
+            id_length: hex_id.len() / 2,
+        })
+    }
+}
+
+/// A running `git cat-file --batch`, which is ended when this is dropped.
+struct CatFile {
+    child: Child,
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+}
+
+impl CatFile {
+    fn start(repository: &Repository) -> io::Result<Self> {
+        let mut child = repository
+            .read_only_command(&["cat-file", "--batch"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()?;
-        let (requests, replies) = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Batch {
+        let requests = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let replies = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self {
             child,
             requests,
             replies: BufReader::new(replies),
         })
     }
+
+    /// Asks for an object, and returns the reply's first line, which is `ID KIND SIZE` if found.
+    fn request(&mut self, id: &str) -> io::Result<String> {
+        self.requests.write_all(format!("{id}\n").as_bytes())?;
+        let mut header = String::new();
+        self.replies.read_line(&mut header)?;
+        Ok(header)
+    }
+
+    /// Reads the rest of a reply, and drops the line break that git adds to it.
+    fn read_content(&mut self, size: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; size + 1];
+        self.replies.read_exact(&mut bytes)?;
+        bytes.truncate(size);
+        Ok(bytes)
+    }
 }
 
-fn remember<T: Clone>(
-    cache: &mut (FxHashMap<ObjectId, T>, usize),
-    id: &ObjectId,
-    value: &T,
+impl Drop for CatFile {
+    fn drop(&mut self) {
+        // These fail only if git has exited already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// A cache that forgets everything once it is full.
+///
+/// That is good enough, because history moves steadily backwards and soon refills what it needs.
+struct Cache<T> {
+    values: FxHashMap<ObjectId, T>,
     size: usize,
-    most: usize,
-) {
-    if cache.1 > most {
-        *cache = Default::default();
-    }
-    cache.0.insert(id.clone(), value.clone());
-    cache.1 += size;
+    max_size: usize,
 }
 
-fn parse_tree(mut bytes: &[u8], id_bytes: usize) -> Option<Tree> {
-    let mut tree = Tree::default();
-    while !bytes.is_empty() {
-        let (label, rest) = bytes.split_at(bytes.iter().position(|&byte| byte == 0)?);
-        let (id, rest) = rest[1..].split_at_checked(id_bytes)?;
-        let label = String::from_utf8_lossy(label);
-        let (mode, name) = label.split_once(' ')?;
-        let kind = match mode {
-            "40000" | "040000" => TreeKind::Folder,
-            "120000" => TreeKind::Link,
-            "160000" => TreeKind::Submodule,
-            _ => TreeKind::File,
-        };
-        tree.insert(
-            name.into(),
-            TreeEntry {
-                kind,
-                id: hex::encode(id).into(),
-            },
-        );
-        bytes = rest;
+impl<T: Clone> Cache<T> {
+    fn new(max_size: usize) -> Self {
+        Self {
+            values: FxHashMap::default(),
+            size: 0,
+            max_size,
+        }
     }
-    Some(tree)
+
+    fn get(&self, id: &ObjectId) -> Option<T> {
+        self.values.get(id).cloned()
+    }
+
+    fn insert(&mut self, id: &ObjectId, value: T, size: usize) {
+        if self.size > self.max_size {
+            *self = Self::new(self.max_size);
+        }
+        self.values.insert(id.clone(), value);
+        self.size += size;
+    }
 }

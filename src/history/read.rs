@@ -1,0 +1,181 @@
+//! What a scan asks of history: the former units, and the units of other branches.
+
+use super::definition::Definition;
+use super::former::Former;
+use super::revisions::Revisions;
+use super::walk;
+use crate::base::{ErrorExt, Result};
+use crate::git::Branch;
+use crate::terragrunt::{Resolver, Tree, Unit, UnitConfig};
+use miette::bail;
+use rayon::prelude::*;
+
+const WITHOUT_HISTORY: &str =
+    "so a deleted unit cannot be told from a renamed one, or from someone else's";
+const SHALLOW_CLONE_NOTE: &str =
+    "The clone is shallow, so older removals are unexplained. Run `git fetch --unshallow`.";
+const PARTIAL_CLONE_NOTE: &str = "The clone lacks some old files, so some removals are \
+    unexplained. Run `git fetch --refetch --no-filter`, or clone without --filter.";
+const FETCH_HINT: &str =
+    "Fetch it with its history. With actions/checkout, that is `fetch-depth: 0`.";
+
+/// How much of the history could be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Every commit was read.
+    Full,
+    /// The clone is shallow or partial, so some former units may be missing.
+    Shallow,
+    /// There is no repository, it has no commits, or git failed.
+    None,
+}
+
+/// What git knows about the units that a tree has had.
+pub struct History {
+    /// How far `formers` can be taken to be complete.
+    pub depth: Depth,
+    /// The former units, with the most recently removed first.
+    pub formers: Vec<Former>,
+    /// Sentences that say why the depth is not full, and what would give a better answer.
+    pub notes: Vec<String>,
+    /// This is `None` exactly when the depth is.
+    revisions: Option<Revisions>,
+}
+
+impl History {
+    /// Finds a tree's former units. It never fails: `depth` and `notes` say what was not read.
+    pub fn read(tree: &Tree) -> Self {
+        let mut revisions = match open_revisions(tree) {
+            Ok(revisions) => revisions,
+            Err(note) => {
+                return Self {
+                    depth: Depth::None,
+                    formers: Vec::new(),
+                    notes: vec![note],
+                    revisions: None,
+                };
+            }
+        };
+        let walked = walk::find_former_units(tree, &mut revisions);
+
+        let mut notes = Vec::new();
+        if revisions.repository.shallow {
+            notes.push(SHALLOW_CLONE_NOTE.into());
+        }
+        if !walked.saw_every_commit || revisions.missed_any_file() {
+            notes.push(PARTIAL_CLONE_NOTE.into());
+        }
+        let depth = if notes.is_empty() {
+            Depth::Full
+        } else {
+            Depth::Shallow
+        };
+        Self {
+            depth,
+            formers: walked.formers,
+            notes,
+            revisions: Some(revisions),
+        }
+    }
+
+    /// Returns the units that each unmerged branch adds or changes, after the branch's name.
+    ///
+    /// A branch that git cannot read is left out.
+    pub fn branch_units(&self, tree: &Tree) -> Vec<(String, Unit)> {
+        let Some(revisions) = &self.revisions else {
+            return Vec::new();
+        };
+        let mut branches = revisions.repository.unmerged_branches().unwrap_or_default();
+        // A branch and its remote copy often share a tip, which is then evaluated only once.
+        branches.sort_by(|a, b| a.tip.cmp(&b.tip));
+        branches.dedup_by(|a, b| a.tip == b.tip);
+
+        branches
+            .par_iter()
+            .flat_map_iter(|Branch { name, tip }| {
+                let units = revisions.units_changed_on_branch(tree, tip);
+                units.into_iter().map(|unit| (name.clone(), unit))
+            })
+            .collect()
+    }
+
+    /// Returns the units at the merge base with `reference` that may differ from the live ones.
+    ///
+    /// Fails unless the clone has that commit and its files, because `--base` would otherwise
+    /// pass a change that it has not seen.
+    pub fn units_at_merge_base(&self, tree: &Tree, reference: &str) -> Result<Vec<Unit>> {
+        let Some(revisions) = &self.revisions else {
+            bail!("--base needs a git repository with commits");
+        };
+        let Some(tip) = revisions.repository.resolve(reference) else {
+            bail!(
+                help = FETCH_HINT,
+                "--base: git knows no commit named `{reference}`"
+            );
+        };
+        let Some(base) = revisions.repository.merge_base("HEAD", &tip) else {
+            bail!(
+                help = FETCH_HINT,
+                "--base: this clone has no commit in common with `{reference}`"
+            );
+        };
+
+        let units = revisions.units_differing_at(tree, &base)?;
+        if revisions.missed_any_file() {
+            bail!(
+                help = "Clone without --filter.",
+                "--base: this partial clone lacks some old files"
+            );
+        }
+        Ok(units)
+    }
+
+    /// Returns the remote's default branch by name, with its units that may differ from live ones.
+    ///
+    /// Returns `None` if there is no such branch, and fails if git cannot compare it with HEAD.
+    pub fn units_on_default_branch(&self, tree: &Tree) -> Result<Option<(String, Vec<Unit>)>> {
+        let Some(revisions) = &self.revisions else {
+            return Ok(None);
+        };
+        let Some(branch) = revisions.repository.remote_default_branch() else {
+            return Ok(None);
+        };
+        let units = revisions.units_differing_at(tree, &branch.tip)?;
+        Ok(Some((branch.name, units)))
+    }
+
+    /// Returns a former unit's configuration at the last commit that had it, if it can be read.
+    pub fn unit_config(&self, tree: &Tree, former: &Former) -> Option<UnitConfig> {
+        let files = self.revisions.as_ref()?.files_at(&former.last_commit);
+        Resolver::new(&tree.root, &files, &tree.environments).unit_config(&former.unit)
+    }
+
+    /// Whether a live unit's own files are those of a former one, but for their line endings.
+    pub fn is_unchanged(&self, tree: &Tree, former: &Former, live: &Unit) -> bool {
+        let Some(revisions) = &self.revisions else {
+            return false;
+        };
+        let old_files = revisions.files_at(&former.last_commit);
+        let old = Definition::read(&old_files, &former.unit, &tree.environments);
+        let current = Definition::read(&tree.disk, live, &tree.environments);
+        old == current
+    }
+}
+
+/// Prepares to read the tree's commits, or returns the note that says why there are none to read.
+fn open_revisions(tree: &Tree) -> Result<Revisions, String> {
+    let unreadable =
+        |cause: String| format!("History could not be read, {WITHOUT_HISTORY}: {cause}");
+    match &tree.repository {
+        Err(error) => Err(unreadable(error.to_string())),
+        Ok(None) => Err(format!(
+            "The tree is not in a git repository, {WITHOUT_HISTORY}."
+        )),
+        Ok(Some(repository)) if repository.head.is_none() => {
+            Err(format!("The repository has no commits, {WITHOUT_HISTORY}."))
+        }
+        Ok(Some(repository)) => {
+            Revisions::open(tree, repository).map_err(|error| unreadable(error.message()))
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Finds the sites whose addresses a change could affect.
+//!
+//! Each evaluation leaves a trace: a key for every file, local and block that it read. A change is
+//! turned into keys of the same kind, and only the sites that read one of them are evaluated
+//! again. This is why an unrelated commit costs next to nothing.
+
+use crate::files::Files;
+use crate::git::{Change, ChangeKind};
+use crate::terragrunt::trace::{self, BYTES, Key, LISTING, PRESENCE, SUBTREE};
+use crate::terragrunt::{Site, Tree, parse_file};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::Path;
+
+/// About how many keys a site reads that no other does. It only sizes the index in advance.
+const OWN_KEYS_PER_SITE: usize = 12;
+
+/// A place in [`TraceIndex::sites`]. It is small because one is stored for every key of a trace.
+type SiteNumber = u32;
+
+/// Says which sites have read each key.
+#[derive(Default)]
+pub struct TraceIndex {
+    sites: Vec<Site>,
+    indexed: FxHashMap<Site, IndexedSite>,
+    readers: FxHashMap<Key, Vec<SiteNumber>>,
+}
+
+struct IndexedSite {
+    number: SiteNumber,
+    /// The keys under which the site is among the readers, sorted.
+    keys: Vec<Key>,
+}
+
+/// The files on the two sides of some changes.
+struct Versions<'a> {
+    before: &'a dyn Files,
+    after: &'a dyn Files,
+}
+
+impl TraceIndex {
+    /// Indexes the traces of the live sites.
+    pub fn new(traces: &[(Site, Vec<Key>)]) -> Self {
+        let mut index = Self::default();
+        index.readers.reserve(traces.len() * OWN_KEYS_PER_SITE);
+        for (site, trace) in traces {
+            index.add(site, trace);
+        }
+        index
+    }
+
+    /// Adds what a site read at one more commit.
+    ///
+    /// Nothing is ever removed, so the index holds for every commit that has been seen.
+    pub fn add(&mut self, site: &Site, trace: &[Key]) {
+        let indexed = self.indexed.entry(site.clone()).or_insert_with(|| {
+            let number = self.sites.len() as SiteNumber;
+            self.sites.push(site.clone());
+            IndexedSite {
+                number,
+                keys: Vec::new(),
+            }
+        });
+
+        let new_keys: Vec<Key> = trace
+            .iter()
+            .copied()
+            .filter(|key| indexed.keys.binary_search(key).is_err())
+            .collect();
+        for &key in &new_keys {
+            self.readers.entry(key).or_default().push(indexed.number);
+        }
+        indexed.keys.extend(new_keys);
+        indexed.keys.sort_unstable();
+    }
+
+    /// Returns the sites that may evaluate differently before and after some changes, sorted.
+    ///
+    /// A site too many costs only an evaluation, but one too few would hide a former unit.
+    pub fn affected_sites(
+        &self,
+        tree: &Tree,
+        changes: &[Change],
+        before: &dyn Files,
+        after: &dyn Files,
+    ) -> Vec<Site> {
+        let versions = Versions { before, after };
+        let mut sites = Vec::new();
+        let mut changed_keys = FxHashSet::default();
+
+        for change in changes {
+            let path = tree.root.join(&change.path);
+            let is_edit = change.kind == ChangeKind::Edited;
+            let has_readers = self.has_readers(trace::key(&path, PRESENCE));
+
+            // Traces cannot lead to a site that comes or goes here, or that was never evaluated.
+            let traces_suffice = is_edit && has_readers;
+            if !traces_suffice
+                && let Some(site) = Site::at(&tree.root, &change.path, &tree.environments)
+            {
+                sites.push(site);
+            }
+
+            changed_keys.insert(trace::key(&path, BYTES));
+            if !is_edit {
+                self.add_keys_of_added_or_deleted(&tree.root, &path, &versions, &mut changed_keys);
+            } else if has_readers {
+                changed_keys.extend(keys_of_edit(&path, &versions));
+            }
+        }
+
+        sites.extend(self.readers_of(&changed_keys));
+        sites.sort();
+        sites.dedup();
+        sites
+    }
+
+    /// Adds the keys that change when a path comes or goes: its own, and those of its folders.
+    fn add_keys_of_added_or_deleted(
+        &self,
+        root: &Path,
+        path: &Path,
+        versions: &Versions<'_>,
+        keys: &mut FxHashSet<Key>,
+    ) {
+        keys.insert(trace::key(path, PRESENCE));
+        keys.insert(trace::key(path.parent().unwrap_or(path), LISTING));
+
+        let folders = path.ancestors().skip(1);
+        for folder in folders.take_while(|folder| folder.starts_with(root)) {
+            keys.insert(trace::key(folder, SUBTREE));
+
+            // Git lists no folders, though one comes with its first file and goes with its last.
+            // Finding out means reading trees, so it is done only where the answer matters.
+            let presence = trace::key(folder, PRESENCE);
+            let matters = self.has_readers(presence) && !keys.contains(&presence);
+            if matters && versions.before.entry(folder) != versions.after.entry(folder) {
+                keys.insert(presence);
+            }
+        }
+    }
+
+    fn has_readers(&self, key: Key) -> bool {
+        self.readers.contains_key(&key)
+    }
+
+    /// Returns each site that has read any of the keys, once.
+    fn readers_of(&self, keys: &FxHashSet<Key>) -> impl Iterator<Item = Site> {
+        let numbers: FxHashSet<SiteNumber> = keys
+            .iter()
+            .filter_map(|key| self.readers.get(key))
+            .flatten()
+            .copied()
+            .collect();
+        numbers
+            .into_iter()
+            .map(|number| self.sites[number as usize].clone())
+    }
+}
+
+/// Returns the keys that an edit to a file changes, besides that of its bytes.
+fn keys_of_edit(path: &Path, versions: &Versions<'_>) -> Vec<Key> {
+    // Every reader of a file has the key of its presence, so that key stands for all of the file.
+    changed_items(path, versions).unwrap_or_else(|| vec![trace::key(path, PRESENCE)])
+}
+
+/// Returns the keys of the attributes and blocks that differ, or `None` if that cannot be told
+/// because a version cannot be read or parsed.
+fn changed_items(path: &Path, versions: &Versions<'_>) -> Option<Vec<Key>> {
+    let before = versions.before.read(path).ok()?;
+    let after = versions.after.read(path).ok()?;
+    if before == after {
+        return Some(Vec::new());
+    }
+    let before = parse_file(path, &before).ok()?;
+    let after = parse_file(path, &after).ok()?;
+    Some(trace::changed_items(path, &before, &after))
+}
