@@ -1,9 +1,11 @@
-//! Says why a file is no source of HCL. The caller does the reading.
+//! Turns the result of reading a file into a source or a gap. The caller does the reading.
 
 use super::limits;
-use super::problem::{Cause, Gap};
+use super::problem::Cause;
 use super::source::Source;
+use super::value::Gap;
 use crate::base::FILE_BYTES;
+use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
@@ -15,20 +17,15 @@ pub fn source_of(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Gap> {
     Ok(Source::new(path, text))
 }
 
-fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
-/// Says that a file is not there.
+/// Says that a file is not there. Terragrunt would fail too, so `try` catches this.
 pub fn missing(path: &Path) -> Gap {
     Gap::error(format!("there is no file named {}", file_name(path)))
         .because(Cause::MissingFile(path.into()))
 }
 
 /// Says why a file could not be read.
+///
+/// Only a missing file is an error. Any other is unknown, since Terragrunt may be able to read it.
 pub fn unreadable(path: &Path, error: &io::Error) -> Gap {
     match error.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => missing(path),
@@ -39,4 +36,8 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Gap {
         )),
         _ => Gap::unknown(format!("cannot read {}: {error}", file_name(path))),
     }
+}
+
+fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }

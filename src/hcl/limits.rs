@@ -1,37 +1,36 @@
 //! Bounds on what one unit may cost. They are documented in docs/resolution.md.
 
-use super::{Cause, Gap};
+use super::problem::Problem;
+use super::size;
+use super::value::Gap;
 use std::cell::Cell;
+use std::fmt::Display;
 
-/// The most `=` and `:` in one HCL file. The parser's time grows with the square of an object's size.
+pub use super::size::{ELEMENT_BYTES, VALUE_DEPTH};
+
+/// The most `=` and `:` in one HCL file. The parser's time grows with the square of an object's
+/// size.
 pub const ASSIGNMENTS: usize = 20_000;
-/// The most bytes that one value may hold, counting [`ELEMENT_BYTES`] for each element.
-pub const VALUE_BYTES: usize = 16 << 20;
-pub const ELEMENT_BYTES: usize = 32;
-/// How deeply collections may nest.
-pub const VALUE_DEPTH: usize = 128;
 /// How deeply expressions may nest, through locals, files and templates.
 pub const EVALUATION_DEPTH: usize = 512;
-/// Expression steps for one unit. Handling [`ELEMENT_BYTES`] of a value is a step too.
+/// The most steps for one unit. Each expression is a step, and so is handling [`ELEMENT_BYTES`] of
+/// a value.
 pub const STEPS: usize = 4_000_000;
-/// A stack that holds [`EVALUATION_DEPTH`] frames, also in a debug build.
+/// The size of a stack that holds [`EVALUATION_DEPTH`] frames, also in a debug build. Every thread
+/// that evaluates needs one.
 pub const STACK_BYTES: usize = 64 << 20;
 
-pub fn exceeded(what: impl std::fmt::Display) -> Gap {
-    Gap::unknown(format!("limit exceeded: {what}")).because(Cause::Limit)
+/// Makes the gap for an exceeded limit. It is an unknown, so `try` does not catch it.
+pub fn exceeded(what: impl Display) -> Gap {
+    Problem::limit_exceeded(what).into()
 }
 
+/// Fails if a value of this many bytes would be too large. Call it before building such a value.
 pub fn check_size(bytes: usize) -> Result<(), Gap> {
-    if bytes > VALUE_BYTES {
-        return Err(exceeded(format_args!(
-            "a value is larger than {} MiB",
-            VALUE_BYTES >> 20
-        )));
-    }
-    Ok(())
+    Ok(size::check_bytes(bytes)?)
 }
 
-/// What one unit has used so far.
+/// What the evaluation of one unit has used so far.
 #[derive(Default)]
 pub struct Budget {
     steps: Cell<usize>,
@@ -39,9 +38,11 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// Counts some steps. Once the total is above [`STEPS`], this and every later call fails.
     pub fn spend(&self, steps: usize) -> Result<(), Gap> {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        if self.steps.get() > STEPS {
+        let total = self.steps.get().saturating_add(steps);
+        self.steps.set(total);
+        if total > STEPS {
             return Err(exceeded(format_args!(
                 "evaluation takes more than {STEPS} steps"
             )));
@@ -49,16 +50,21 @@ impl Budget {
         Ok(())
     }
 
+    /// Runs `work` one level deeper, for the price of one step.
+    ///
+    /// It fails without running it if the steps are used up, or at [`EVALUATION_DEPTH`]. Recursion
+    /// that a file controls must pass through here, or the file could overflow the stack.
     pub fn nested<T>(&self, work: impl FnOnce() -> Result<T, Gap>) -> Result<T, Gap> {
         self.spend(1)?;
-        if self.depth.get() >= EVALUATION_DEPTH {
+        let depth = self.depth.get();
+        if depth >= EVALUATION_DEPTH {
             return Err(exceeded(format_args!(
                 "evaluation nests more than {EVALUATION_DEPTH} deep"
             )));
         }
-        self.depth.set(self.depth.get() + 1);
+        self.depth.set(depth + 1);
         let result = work();
-        self.depth.set(self.depth.get() - 1);
+        self.depth.set(depth);
         result
     }
 }

@@ -1,39 +1,36 @@
-//! Why an expression has no value, and what is known of it all the same.
+//! Says why an expression has no value.
 
-use super::{Fields, Place, Value};
+use super::source::Place;
+use std::fmt::Display;
 use std::path::PathBuf;
-use std::rc::Rc;
 
-/// Stands for any text in a partly known string. Both holes are Unicode noncharacters.
-pub const ANY_TEXT: char = '\u{fdd0}';
-/// Stands for text without a slash: the value of a variable that could be set otherwise.
-pub const ANY_SEGMENT: char = '\u{fdd1}';
-
-pub fn has_holes(text: &str) -> bool {
-    !text.is_ascii() && text.contains([ANY_TEXT, ANY_SEGMENT])
-}
-
-pub type Outcome = Result<Value, Gap>;
-
+/// What Terragrunt would do where we have no value. This decides what `try` and `can` make of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// The real program may well have a value; we cannot tell which.
+    /// Terragrunt may well have a value, but we cannot tell which.
     Unknown,
-    /// The real program fails here too, so `try` catches it.
+    /// Terragrunt fails here too, so `try` catches it.
     Error,
-    /// An error that the real program meets earlier, out of the reach of a `try` that only refers to it.
+    /// Terragrunt fails earlier, out of the reach of a `try` that only refers to the result.
+    ///
+    /// For example, a failing local stops Terragrunt before `try(local.x, 1)` is evaluated.
     Escaped,
-    /// A syntax error or a cycle. Never caught, since our parser may be the one at fault.
+    /// A syntax error or a cycle. It is never caught, since our parser may be the one at fault.
     Broken,
 }
 
 /// The causes that have a remedy of their own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
+    /// No particular remedy is known.
     Other,
+    /// A file could not be parsed.
     Syntax,
+    /// One of our [limits](super::limits) was exceeded.
     Limit,
+    /// The environment variable of this name is not set.
     UnsetVariable(String),
+    /// There is no file at this path.
     MissingFile(PathBuf),
     /// It takes a command, a secret or a cloud call to know.
     Impure,
@@ -41,143 +38,33 @@ pub enum Cause {
     NotFetched,
 }
 
+/// Why there is no value. Unlike a [`Gap`](super::Gap), it can be sent to another thread.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub kind: Kind,
     pub cause: Cause,
+    /// A phrase for the user, in lower case and without a full stop.
     pub reason: String,
+    /// The innermost expression at fault, once that is known.
     pub place: Option<Place>,
 }
 
-/// The lack of a value. It may sit inside a collection, where it harms only those who need it.
-#[derive(Clone, Debug)]
-pub struct Gap(Rc<Known>);
-
-#[derive(Clone, Debug)]
-struct Known {
-    problem: Problem,
-    shape: String,
-    fields: Fields,
-}
-
-impl From<Problem> for Gap {
-    fn from(problem: Problem) -> Self {
-        Self(Rc::new(Known {
-            problem,
-            shape: ANY_TEXT.into(),
-            fields: Fields::new(),
-        }))
-    }
-}
-
-impl Gap {
-    fn new(kind: Kind, reason: impl Into<String>) -> Self {
-        Problem {
+impl Problem {
+    /// Makes a problem that has no particular cause, and no place yet.
+    pub(super) fn new(kind: Kind, reason: impl Into<String>) -> Self {
+        Self {
             kind,
             cause: Cause::Other,
             reason: reason.into(),
             place: None,
         }
-        .into()
     }
 
-    pub fn unknown(reason: impl Into<String>) -> Self {
-        Self::new(Kind::Unknown, reason)
-    }
-
-    pub fn error(reason: impl Into<String>) -> Self {
-        Self::new(Kind::Error, reason)
-    }
-
-    pub fn broken(reason: impl Into<String>) -> Self {
-        Self::new(Kind::Broken, reason)
-    }
-
-    pub fn problem(&self) -> &Problem {
-        &self.0.problem
-    }
-
-    pub fn kind(&self) -> Kind {
-        self.0.problem.kind
-    }
-
-    /// The value as a string, with holes for what is not known.
-    pub fn shape(&self) -> &str {
-        &self.0.shape
-    }
-
-    /// The attributes that it certainly has, if it is an object.
-    pub fn fields(&self) -> &Fields {
-        &self.0.fields
-    }
-
-    fn edit(mut self, change: impl FnOnce(&mut Known)) -> Self {
-        change(Rc::make_mut(&mut self.0));
-        self
-    }
-
-    pub fn because(self, cause: Cause) -> Self {
-        self.edit(|known| known.problem.cause = cause)
-    }
-
-    pub fn shaped(self, shape: impl Into<String>) -> Self {
-        self.edit(|known| known.shape = shape.into())
-    }
-
-    pub fn with_fields(self, fields: Fields) -> Self {
-        self.edit(|known| known.fields = fields)
-    }
-
-    /// Places the problem, unless it has a more exact place already.
-    pub fn at(self, place: impl FnOnce() -> Place) -> Self {
-        if self.0.problem.place.is_some() {
-            self
-        } else {
-            self.edit(|known| known.problem.place = Some(place()))
-        }
-    }
-
-    /// The gap of something computed from this one: the cause stays, the known parts do not.
-    pub fn opaque(self) -> Self {
-        let hole = if self.shape().contains([ANY_TEXT, '/']) {
-            ANY_TEXT
-        } else {
-            ANY_SEGMENT
-        };
-        self.shaped(hole).with_fields(Fields::new())
-    }
-
-    /// Puts an error out of the reach of `try`.
-    pub fn escaped(self) -> Self {
-        self.rekind(Kind::Error, Kind::Escaped)
-    }
-
-    /// Brings an error back within the reach of `try`, where the call that met it is inside one.
-    pub fn catchable(self) -> Self {
-        self.rekind(Kind::Escaped, Kind::Error)
-    }
-
-    fn rekind(self, from: Kind, to: Kind) -> Self {
-        if self.kind() == from {
-            self.edit(|known| known.problem.kind = to)
-        } else {
-            self
-        }
-    }
-
-    /// Of two gaps in one expression, the one to report. An unknown is never hidden behind an error.
-    pub fn or_worse(self, other: Self) -> Self {
-        let rank = |gap: &Self| {
-            (
-                gap.kind() != Kind::Error,
-                gap.kind() == Kind::Unknown,
-                gap.shape().contains(ANY_TEXT),
-            )
-        };
-        if rank(&other) > rank(&self) {
-            other
-        } else {
-            self
+    /// Says that we gave up at one of our limits. Terragrunt has none, so the value is unknown.
+    pub(super) fn limit_exceeded(what: impl Display) -> Self {
+        Self {
+            cause: Cause::Limit,
+            ..Self::new(Kind::Unknown, format!("limit exceeded: {what}"))
         }
     }
 }

@@ -1,22 +1,28 @@
-//! Files and places in them.
+//! Files, and places in them.
 
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// The character that some editors put at the start of a UTF-8 file.
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// A range of bytes in a [`Source`].
 pub type Span = Range<usize>;
 
+/// The text of one file, which its syntax tree and its problems share.
 #[derive(Debug)]
 pub struct Source {
+    /// The name under which problems are reported. Nothing is read from it.
     pub path: PathBuf,
     pub text: String,
 }
 
 impl Source {
+    /// Takes a file's text, less a leading byte order mark, which HCL allows and hcl-rs rejects.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
         let mut text = text.into();
-        if text.starts_with('\u{feff}') {
+        if text.starts_with(BYTE_ORDER_MARK) {
             text.remove(0);
         }
         Arc::new(Self {
@@ -25,11 +31,13 @@ impl Source {
         })
     }
 
+    /// Returns the text of a span, or the empty string if the span does not fit this file.
     pub fn slice(&self, span: &Span) -> &str {
         self.text.get(span.clone()).unwrap_or_default()
     }
 }
 
+/// A span together with its file, which is all that is needed to show it.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub source: Arc<Source>,
@@ -37,6 +45,7 @@ pub struct Place {
 }
 
 impl Place {
+    /// Points at a span of `source`, without copying any text.
     pub fn new(source: &Arc<Source>, span: &Span) -> Self {
         Self {
             source: Arc::clone(source),
@@ -44,13 +53,10 @@ impl Place {
         }
     }
 
+    /// Returns the line on which the span starts, counting from 1.
     pub fn line(&self) -> usize {
-        1 + self
-            .source
-            .text
-            .bytes()
-            .take(self.span.start)
-            .filter(|&byte| byte == b'\n')
-            .count()
+        let bytes_before = self.source.text.bytes().take(self.span.start);
+        let line_breaks = bytes_before.filter(|&byte| byte == b'\n').count();
+        line_breaks + 1
     }
 }

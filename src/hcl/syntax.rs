@@ -1,15 +1,20 @@
-//! Our own small syntax tree, free of the parser's faults.
+//! Our own small syntax tree, which is free of the parser's faults.
+//!
+//! Files in the native syntax and in the JSON syntax both become this tree.
 
-use super::{Source, Span};
-pub use hcl::edit::expr::{BinaryOperator, UnaryOperator};
+use super::source::{Source, Span};
 use std::sync::Arc;
 
+pub use hcl::edit::expr::{BinaryOperator, UnaryOperator};
+
+/// A parsed file. Every span in `body` points into `source`.
 #[derive(Debug)]
 pub struct Document {
     pub source: Arc<Source>,
     pub body: Body,
 }
 
+/// The content of a file or of a block, in the order in which it is written.
 #[derive(Debug, Default)]
 pub struct Body {
     pub attributes: Vec<Attribute>,
@@ -17,6 +22,7 @@ pub struct Body {
 }
 
 impl Body {
+    /// Returns the expression of the first attribute of this name.
     pub fn attribute(&self, name: &str) -> Option<&Expr> {
         self.attributes
             .iter()
@@ -24,17 +30,20 @@ impl Body {
             .map(|attribute| &attribute.value)
     }
 
+    /// Iterates over the blocks of one kind, such as `include`. Nested blocks are not searched.
     pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
         self.blocks.iter().filter(move |block| block.kind == kind)
     }
 }
 
+/// `name = value`
 #[derive(Debug)]
 pub struct Attribute {
     pub name: String,
     pub value: Expr,
 }
 
+/// `kind "label" { body }`
 #[derive(Debug)]
 pub struct Block {
     pub kind: String,
@@ -44,48 +53,88 @@ pub struct Block {
 }
 
 impl Block {
-    /// The first label, or the empty string.
+    /// Returns the first label, or the empty string if there is none.
     pub fn label(&self) -> &str {
         self.labels.first().map_or("", String::as_str)
     }
 }
 
+/// An expression, and where it is written.
 #[derive(Debug)]
 pub struct Expr {
     pub span: Span,
     pub node: Node,
 }
 
+/// The forms that an expression can take.
 #[derive(Debug)]
 pub enum Node {
     Null,
     Bool(bool),
+    /// A number as it is written, so that no digit is lost.
     Number(String),
+    /// A quoted string without interpolations, with its escapes decoded.
     String(String),
+    /// A heredoc, or a quoted string with interpolations or directives.
     Template(Vec<Part>),
     Tuple(Vec<Expr>),
-    Object(Vec<(Expr, Expr)>),
+    /// `{ key = value }`. A key may be repeated, and then the last one wins.
+    Object(Vec<ObjectItem>),
     Variable(String),
+    /// An expression with steps after it, such as `local.regions[0]`.
     Access(Box<Expr>, Vec<Step>),
-    Call {
-        name: String,
-        args: Vec<Expr>,
-        expand_last: bool,
-    },
+    Call(Call),
     Unary(UnaryOperator, Box<Expr>),
-    Binary(BinaryOperator, Box<[Expr; 2]>),
-    Conditional(Box<[Expr; 3]>),
+    Binary(Box<Binary>),
+    Conditional(Box<Conditional>),
     For(Box<For>),
 }
 
+/// One `key = value` of an object. A bare name as the key has become a string.
+#[derive(Debug)]
+pub struct ObjectItem {
+    pub key: Expr,
+    pub value: Expr,
+}
+
+/// `name(args)`
+#[derive(Debug)]
+pub struct Call {
+    /// The function's name, with any namespace, as in `provider::aws::arn_parse`.
+    pub name: String,
+    pub args: Vec<Expr>,
+    /// Whether `...` follows the last argument, which makes an argument of each of its elements.
+    pub expands_last: bool,
+}
+
+/// `left operator right`
+#[derive(Debug)]
+pub struct Binary {
+    pub left: Expr,
+    pub operator: BinaryOperator,
+    pub right: Expr,
+}
+
+/// `condition ? then : otherwise`
+#[derive(Debug)]
+pub struct Conditional {
+    pub condition: Expr,
+    pub then: Expr,
+    pub otherwise: Expr,
+}
+
+/// One step into a value.
 #[derive(Debug)]
 pub enum Step {
+    /// `.name`
     Attribute(String),
+    /// `[key]`, or the older `.0`.
     Index(Expr),
-    /// Applies its steps to each element.
+    /// `[*]` or `.*`, with the steps that it applies to each element.
     Splat(Vec<Step>),
 }
 
+/// `for key_name, value_name in collection`, in an expression or in a template.
 #[derive(Debug)]
 pub struct Loop {
     pub key_name: Option<String>,
@@ -93,103 +142,31 @@ pub struct Loop {
     pub collection: Expr,
 }
 
+/// `[for ... : value if condition]`, or `{for ... : key => value if condition}`.
 #[derive(Debug)]
 pub struct For {
-    pub over: Loop,
+    pub header: Loop,
+    /// It is present if the result is an object, and absent if it is a tuple.
     pub key: Option<Expr>,
     pub value: Expr,
     pub condition: Option<Expr>,
-    pub grouping: bool,
+    /// Whether `...` follows the value, which gathers the values of each key into a tuple.
+    pub groups_by_key: bool,
 }
 
+/// One piece of a template.
 #[derive(Debug)]
 pub enum Part {
+    /// Literal text, already stripped of indentation and of the white space next to a `~`.
     Text(String),
-    Insert(Expr),
-    If(Expr, Vec<Part>, Vec<Part>),
-    For(Loop, Vec<Part>),
-}
-
-impl Expr {
-    /// The dotted names that this expression starts from, less those that its own loops bind.
-    pub fn references(&self, found: &mut Vec<Vec<String>>) {
-        match &self.node {
-            Node::Null | Node::Bool(_) | Node::Number(_) | Node::String(_) => {}
-            Node::Variable(name) => found.push(vec![name.clone()]),
-            Node::Access(base, steps) => {
-                base.references(found);
-                if let (Node::Variable(_), Some(path)) = (&base.node, found.last_mut()) {
-                    path.extend(steps.iter().map_while(|step| match step {
-                        Step::Attribute(name)
-                        | Step::Index(Expr {
-                            node: Node::String(name),
-                            ..
-                        }) => Some(name.clone()),
-                        _ => None,
-                    }));
-                }
-                step_references(steps, found);
-            }
-            Node::Template(parts) => part_references(parts, found),
-            Node::Tuple(items) | Node::Call { args: items, .. } => {
-                items.iter().for_each(|item| item.references(found))
-            }
-            Node::Object(pairs) => pairs
-                .iter()
-                .flat_map(|(key, value)| [key, value])
-                .for_each(|e| e.references(found)),
-            Node::Unary(_, operand) => operand.references(found),
-            Node::Binary(_, operands) => operands
-                .iter()
-                .for_each(|operand| operand.references(found)),
-            Node::Conditional(operands) => operands
-                .iter()
-                .for_each(|operand| operand.references(found)),
-            Node::For(each) => each.over.references(found, |inner| {
-                each.key
-                    .iter()
-                    .chain(&each.condition)
-                    .chain([&each.value])
-                    .for_each(|expr| expr.references(inner));
-            }),
-        }
-    }
-}
-
-impl Loop {
-    fn references(&self, found: &mut Vec<Vec<String>>, body: impl FnOnce(&mut Vec<Vec<String>>)) {
-        self.collection.references(found);
-        let mut inner = Vec::new();
-        body(&mut inner);
-        found.extend(
-            inner.into_iter().filter(|path| {
-                path[0] != self.value_name && path.first() != self.key_name.as_ref()
-            }),
-        );
-    }
-}
-
-fn step_references(steps: &[Step], found: &mut Vec<Vec<String>>) {
-    for step in steps {
-        match step {
-            Step::Attribute(_) => {}
-            Step::Index(key) => key.references(found),
-            Step::Splat(steps) => step_references(steps, found),
-        }
-    }
-}
-
-fn part_references(parts: &[Part], found: &mut Vec<Vec<String>>) {
-    for part in parts {
-        match part {
-            Part::Text(_) => {}
-            Part::Insert(expr) => expr.references(found),
-            Part::If(condition, then, otherwise) => {
-                condition.references(found);
-                part_references(then, found);
-                part_references(otherwise, found);
-            }
-            Part::For(over, body) => over.references(found, |inner| part_references(body, inner)),
-        }
-    }
+    /// `${expression}`
+    Interpolation(Expr),
+    /// `%{ if condition }then%{ else }otherwise%{ endif }`
+    If {
+        condition: Expr,
+        then: Vec<Part>,
+        otherwise: Vec<Part>,
+    },
+    /// `%{ for ... }body%{ endfor }`
+    For { header: Loop, body: Vec<Part> },
 }

@@ -1,14 +1,22 @@
-use super::*;
+//! Tests of what real Terragrunt cannot confirm: unknowns, our own messages, and bad input.
+//!
+//! The conformance tests hold the values of expressions to recorded answers.
 
-/// JSON for a value, or the kind of gap and what is known of its text.
+use super::functions::library;
+use super::limits::STACK_BYTES;
+use super::source::Source;
+use super::{ANY_TEXT, encode_json, evaluate_constant, parse, quote};
+use fastrand::Rng;
+use std::ops::Range;
+use std::{panic, thread};
+
+/// Evaluates an expression. It returns JSON for a value, or else the kind of gap and its shape,
+/// with `*` for a hole.
 fn outcome(expression: &str) -> String {
     let document = parse(Source::new("test.hcl", format!("x = {expression}\n"))).unwrap();
-    let budget = limits::Budget::default();
-    let mut evaluator = Evaluator::new(&budget, &document.source);
-    match evaluator
-        .evaluate(document.body.attribute("x").unwrap())
-        .and_then(|value| encode_json(&evaluator.force(&value)?))
-    {
+    let expr = document.body.attribute("x").unwrap();
+    let json = evaluate_constant(&document.source, expr).and_then(|value| encode_json(&value));
+    match json {
         Ok(json) => json,
         Err(gap) => format!("{:?} {}", gap.kind(), gap.shape().replace(ANY_TEXT, "*")),
     }
@@ -16,6 +24,7 @@ fn outcome(expression: &str) -> String {
 
 #[test]
 fn an_unknown_keeps_known_parts_and_is_never_caught() {
+    // No function is named `mystery`, so its result is unknown.
     for (expression, expected) in [
         (r#""a/${mystery()}/b""#, "Unknown a/*/b"),
         (r#"format("%s/%s", "a", mystery())"#, "Unknown a/*"),
@@ -44,123 +53,142 @@ fn a_quoted_text_evaluates_to_itself() {
         "a\"b\\c\n\t\u{1b}",
         "größe $",
     ] {
-        assert_eq!(
-            serde_json::from_str::<String>(&outcome(&quote(text))).unwrap(),
-            text
-        );
+        let json = outcome(&quote(text));
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
     }
 }
 
-fn rounds() -> u64 {
-    std::env::var("TGORPHAN_FUZZ_ROUNDS").map_or(4_000, |rounds| rounds.parse().unwrap())
+#[test]
+fn faults_that_cannot_be_seen_are_named() {
+    for (text, fault) in [
+        ("a = 1\rb = 2\r", "carriage return"),
+        ("a = <<EOT \r\nx\r\nEOT\r\n", "a space follows"),
+    ] {
+        let problem = parse(Source::new("test.hcl", text)).unwrap_err();
+        assert!(problem.reason.contains(fault), "{text:?}");
+    }
 }
 
-/// How many of the texts had a value. A panic names the text that caused it.
-fn evaluate_all(mut next_text: impl FnMut() -> String + Send) -> usize {
-    let has_value = |text: &str| {
-        let Ok(document) = parse(Source::new("test.hcl", text)) else {
-            return false;
-        };
-        let mut attributes = document
-            .body
-            .blocks
-            .iter()
-            .flat_map(|block| &block.body.attributes);
-        attributes.any(|attribute| {
-            evaluate_constant(&document.source, &attribute.value)
-                .and_then(|value| encode_json(&value))
-                .is_ok()
-        })
-    };
-    let run = || {
-        (0..rounds())
-            .map(|_| next_text())
-            .filter(|text| {
-                std::panic::catch_unwind(|| has_value(text)).unwrap_or_else(|_| panic!("{text:?}"))
-            })
-            .count()
-    };
-    std::thread::scope(|threads| {
-        std::thread::Builder::new()
-            .stack_size(limits::STACK_BYTES)
-            .spawn_scoped(threads, run)
-            .unwrap()
-            .join()
-            .unwrap()
-    })
-}
-
-/// `TGORPHAN_FUZZ_ROUNDS` makes this and the next a longer fuzzing run.
 #[test]
 fn damaged_files_never_panic() {
-    let cases: Vec<serde_json::Value> =
-        serde_json::from_str(include_str!("../../fixtures/conformance/expressions.json")).unwrap();
-    let sources: Vec<Vec<char>> = cases
+    let recorded = include_str!("../../fixtures/conformance/expressions.json");
+    let cases: Vec<serde_json::Value> = serde_json::from_str(recorded).unwrap();
+    let files: Vec<Vec<char>> = cases
         .iter()
         .map(|case| case["source"].as_str().unwrap().chars().collect())
         .collect();
-    let mut random = fastrand::Rng::with_seed(rounds());
-    let with_value = evaluate_all(|| {
-        let (mut text, other) = (
-            random.choice(&sources).unwrap().clone(),
-            random.choice(&sources).unwrap(),
-        );
-        for _ in 0..random.usize(1..3) {
-            let (start, from) = (random.usize(..=text.len()), random.usize(..other.len()));
-            let (end, to) = (
-                text.len().min(start + random.usize(..4)),
-                other.len().min(from + random.usize(..9)),
-            );
-            text.splice(start..end, other[from..to].iter().copied());
-        }
-        text.into_iter().collect()
-    });
+
+    let with_value = fuzz(|random| damaged_file(random, &files));
+
+    // Otherwise the damage is so heavy that only the parser is tested.
     assert!(with_value > 100);
 }
 
 #[test]
 fn no_function_panics_on_any_arguments() {
-    const ARGUMENTS: &str = r#"0 1 -1 2 0.5 64 1e30 -1e30 1e-30 9223372036854775807 -9223372036854775808 (1/0) true null "" "a" "é́😀" "%" "%[3]v" "%-5.2f%q" "/(a)|/" "$1${"$"}{x}" "(" "10.0.0.0/8" "::/0" "1.2.3" ">=1" "2024-02-29T23:59:59+14:00" "9999-12-31T23:59:59Z" "9999h" "YYYY'" "a:\u0020&x\u0020[*x]" "{\"a\":[1]}" "a,b\n1" "UTF-16" [] [1,2] ["a",null] [[1],[]] {} {a=1} {a=["b"]} toset([1]) tomap({a="b"}) mystery() [mystery()] "a${mystery()}""#;
-    let (arguments, names): (Vec<&str>, _) = (ARGUMENTS.split(' ').collect(), functions::names());
-    let mut random = fastrand::Rng::with_seed(rounds());
-    let mut call = move |inner: Option<String>| {
-        let chosen: Vec<&str> = (0..random.usize(..4))
-            .map(|_| *random.choice(&arguments).unwrap())
-            .chain(inner.as_deref())
-            .collect();
-        match (random.u8(..8), &chosen[..]) {
-            (0, [a, b, ..]) => {
-                format!(
-                    "({a} {} {b})",
-                    random
-                        .choice(["+", "-", "*", "/", "%", "<", "==", "&&", "? 1 :"])
-                        .unwrap()
-                )
-            }
-            _ => format!("{}({})", random.choice(&names).unwrap(), chosen.join(", ")),
+    let functions: Vec<&str> = library::all().map(|function| function.name).collect();
+
+    let with_value = fuzz(|random| {
+        let mut expression = random_call(random, &functions, None);
+        if random.bool() {
+            expression = random_call(random, &functions, Some(&expression));
         }
-    };
-    let mut nested = false;
-    let with_value = evaluate_all(|| {
-        nested = !nested;
-        let inner = nested.then(|| call(None));
-        format!("locals {{\n x = {}\n}}\n", call(inner))
+        format!("locals {{\n x = {expression}\n}}\n")
     });
+
+    // Otherwise hardly any call gets past the checks of its arguments.
     assert!(with_value > 50);
 }
 
-#[test]
-fn faults_that_cannot_be_seen_are_named() {
-    for (text, cause) in [
-        ("a = 1\rb = 2\r", "carriage return"),
-        ("a = <<EOT \r\nx\r\nEOT\r\n", "a space follows"),
-    ] {
-        assert!(
-            parse(Source::new("test.hcl", text))
-                .unwrap_err()
-                .reason
-                .contains(cause),
-            "{text:?}"
-        );
-    }
+/// Evaluates many random files, and counts those that have a value. A panic names its file.
+///
+/// Set `TGORPHAN_FUZZ_ROUNDS` for a longer run. The number is also the seed, so runs repeat.
+fn fuzz(random_file: impl Fn(&mut Rng) -> String + Sync) -> usize {
+    let rounds = match std::env::var("TGORPHAN_FUZZ_ROUNDS") {
+        Ok(rounds) => rounds.parse().unwrap(),
+        Err(_) => 4_000,
+    };
+    let run = || {
+        let mut random = Rng::with_seed(rounds);
+        let mut with_value = 0;
+        for _ in 0..rounds {
+            let text = random_file(&mut random);
+            match panic::catch_unwind(|| has_value(&text)) {
+                Ok(true) => with_value += 1,
+                Ok(false) => {}
+                Err(_) => panic!("{text:?}"),
+            }
+        }
+        with_value
+    };
+    thread::scope(|scope| {
+        let with_large_stack = thread::Builder::new().stack_size(STACK_BYTES);
+        let worker = with_large_stack.spawn_scoped(scope, run).unwrap();
+        worker.join().unwrap()
+    })
 }
+
+/// Tells whether the text parses, and an attribute in one of its blocks is wholly known.
+fn has_value(text: &str) -> bool {
+    let Ok(document) = parse(Source::new("test.hcl", text)) else {
+        return false;
+    };
+    let blocks = document.body.blocks.iter();
+    let mut attributes = blocks.flat_map(|block| &block.body.attributes);
+    attributes.any(|attribute| {
+        evaluate_constant(&document.source, &attribute.value)
+            .and_then(|value| encode_json(&value))
+            .is_ok()
+    })
+}
+
+/// Picks a file, and replaces one or two short pieces of it with pieces of another.
+fn damaged_file(random: &mut Rng, files: &[Vec<char>]) -> String {
+    let mut text = random.choice(files).unwrap().clone();
+    let donor = random.choice(files).unwrap();
+    for _ in 0..random.usize(1..=2) {
+        let removed = random_piece(random, &text, 3);
+        let inserted = random_piece(random, donor, 8);
+        text.splice(removed, donor[inserted].iter().copied());
+    }
+    text.into_iter().collect()
+}
+
+fn random_piece(random: &mut Rng, text: &[char], longest: usize) -> Range<usize> {
+    let start = random.usize(..=text.len());
+    let end = start + random.usize(..=longest);
+    start..end.min(text.len())
+}
+
+/// Writes a call with up to three awkward arguments and then `last`, or sometimes an operation.
+fn random_call(random: &mut Rng, functions: &[&str], last: Option<&str>) -> String {
+    const OPERATORS: [&str; 9] = ["+", "-", "*", "/", "%", "<", "==", "&&", "? 1 :"];
+    let awkward: Vec<&str> = AWKWARD_ARGUMENTS.split_whitespace().collect();
+    let mut args = Vec::new();
+    for _ in 0..random.usize(..=3) {
+        args.push(*random.choice(&awkward).unwrap());
+    }
+    if let Some(last) = last {
+        args.push(last);
+    }
+
+    let prefers_operator = random.u8(..8) == 0;
+    if prefers_operator && let [left, right, ..] = args.as_slice() {
+        let operator = random.choice(OPERATORS).unwrap();
+        return format!("({left} {operator} {right})");
+    }
+    let function = random.choice(functions).unwrap();
+    format!("{function}({})", args.join(", "))
+}
+
+/// Expressions at the edges of what functions take. White space separates them.
+const AWKWARD_ARGUMENTS: &str = r#"
+    0 1 -1 2 0.5 64 1e30 -1e30 1e-30 9223372036854775807 -9223372036854775808 (1/0)
+    true null "" "a" "é́😀"
+    "%" "%[3]v" "%-5.2f%q" "/(a)|/" "$1${"$"}{x}" "("
+    "10.0.0.0/8" "::/0" "1.2.3" ">=1"
+    "2024-02-29T23:59:59+14:00" "9999-12-31T23:59:59Z" "9999h" "YYYY'"
+    "a:\u0020&x\u0020[*x]" "{\"a\":[1]}" "a,b\n1" "UTF-16"
+    [] [1,2] ["a",null] [[1],[]] {} {a=1} {a=["b"]} toset([1]) tomap({a="b"})
+    mystery() [mystery()] "a${mystery()}"
+"#;

@@ -1,84 +1,73 @@
 //! Values, and the conversions that HCL makes without being asked.
 
-use super::limits::{self, ELEMENT_BYTES, VALUE_DEPTH};
+use super::gap::GapOf;
 use super::number::Number;
-use super::{Gap, Outcome};
+use super::size::{ELEMENT_BYTES, Size, VALUE_BYTES};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use unicode_normalization::UnicodeNormalization;
 
+/// The lack of a value: why there is none, and what is known of it all the same.
+pub type Gap = GapOf<Value>;
+
+/// What evaluating an expression gives. Even an `Ok` collection may have gaps among its elements.
+pub type Outcome = Result<Value, Gap>;
+
+/// The content of an object or a map, in the order in which HCL iterates over it.
 pub type Fields = BTreeMap<Rc<str>, Value>;
 
+/// An HCL value. Cloning is cheap, because its parts are shared.
+///
+/// Unlike HCL, we do not track the type of a null, or the element type of an empty collection.
 #[derive(Clone, Debug)]
 pub enum Value {
     Null,
     Bool(bool),
     Number(Rc<Number>),
+    /// Text that is [`normalized`].
     String(Rc<str>),
     Sequence(SequenceKind, Rc<Measured<Vec<Value>>>),
     Mapping(MappingKind, Rc<Measured<Fields>>),
     Record(Record),
-    /// Only ever an element of a collection.
+    /// An element of a collection, or an argument of a call, that has no value. Anywhere else, a
+    /// gap is the `Err` of an [`Outcome`].
     Gap(Gap),
 }
 
+/// HCL's kinds of sequence. Sequences of different kinds are never equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SequenceKind {
+    /// What `[...]` makes. Its elements may differ in type.
     Tuple,
+    /// Its elements have one type.
     List,
+    /// Its elements have one type, and are sorted and distinct.
     Set,
 }
 
+/// HCL's kinds of mapping. Mappings of different kinds are never equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MappingKind {
+    /// What `{...}` makes. Its elements may differ in type.
     Object,
+    /// Its elements have one type.
     Map,
 }
 
-/// An object whose attributes the [`Host`](super::Host) computes when they are asked for.
+/// An object whose attributes the [`Host`](super::Host) computes when they are asked for, such as
+/// `local`. The number means something only to the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record(pub usize);
 
-/// A collection with its totals, so that a value which shares its parts cannot grow unnoticed.
+/// The content of a collection, with its size, which was checked when it was built.
 #[derive(Debug)]
 pub struct Measured<T> {
     pub content: T,
     size: Size,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Size {
-    bytes: usize,
-    depth: usize,
-    /// It holds no gap and no record.
-    plain: bool,
-}
-
-impl Size {
-    fn of<'a>(elements: impl Iterator<Item = (usize, &'a Value)>) -> Result<Self, Gap> {
-        let mut total = Self {
-            bytes: ELEMENT_BYTES,
-            depth: 1,
-            plain: true,
-        };
-        for (key_bytes, element) in elements {
-            let size = element.size();
-            total.bytes = total.bytes.saturating_add(key_bytes + size.bytes);
-            total.depth = total.depth.max(size.depth + 1);
-            total.plain &= size.plain;
-        }
-        limits::check_size(total.bytes)?;
-        if total.depth > VALUE_DEPTH {
-            return Err(limits::exceeded(format_args!(
-                "a value nests more than {VALUE_DEPTH} deep"
-            )));
-        }
-        Ok(total)
-    }
-}
-
-/// HCL keeps every string in normal form C.
+/// Returns `text` in Unicode's normal form C, in which HCL keeps every string.
 pub fn normalized(text: &str) -> Rc<str> {
     if text.is_ascii() {
         text.into()
@@ -117,40 +106,79 @@ impl From<usize> for Value {
     }
 }
 
+/// Building values. Each function fails if the collection would be too large or nest too deeply.
 impl Value {
-    /// A sequence of elements that already suit its kind. [`super::convert`] makes lists and sets of any others.
+    /// Makes a sequence of elements that already suit its kind. For any others, see
+    /// [`convert`](super::convert).
     pub fn sequence(kind: SequenceKind, content: Vec<Value>) -> Outcome {
-        let size = Size::of(content.iter().map(|element| (0, element)))?;
+        let mut size = Size::EMPTY_COLLECTION;
+        for element in &content {
+            size.add_element("", element.size());
+        }
+        size.check()?;
         Ok(Self::Sequence(kind, Rc::new(Measured { content, size })))
     }
 
+    /// Makes a mapping of elements that already suit its kind.
     pub fn mapping(kind: MappingKind, content: Fields) -> Outcome {
-        let size = Size::of(content.iter().map(|(key, element)| (key.len(), element)))?;
+        let mut size = Size::EMPTY_COLLECTION;
+        for (key, element) in &content {
+            size.add_element(key, element.size());
+        }
+        size.check()?;
         Ok(Self::Mapping(kind, Rc::new(Measured { content, size })))
     }
 
+    /// Makes what `[...]` would make of these elements.
     pub fn tuple(content: Vec<Value>) -> Outcome {
         Self::sequence(SequenceKind::Tuple, content)
     }
 
+    /// Makes what `{...}` would make of these attributes.
     pub fn object(content: Fields) -> Outcome {
         Self::mapping(MappingKind::Object, content)
     }
 
+    /// Makes a list of strings.
     pub fn string_list<T: Into<Value>>(texts: impl IntoIterator<Item = T>) -> Outcome {
-        let most = limits::VALUE_BYTES / ELEMENT_BYTES;
-        Self::sequence(
-            SequenceKind::List,
-            texts.into_iter().take(most).map(Into::into).collect(),
-        )
+        // A list of this length fails the size check, so there is no need to build a longer one.
+        const TOO_MANY: usize = VALUE_BYTES / ELEMENT_BYTES;
+        let items = texts.into_iter().take(TOO_MANY).map(Into::into).collect();
+        Self::sequence(SequenceKind::List, items)
     }
 
-    /// An outcome as an element of a collection.
+    /// Makes the same kind of collection with each element changed, and stops at the first change
+    /// that fails. Any other value is returned as it is.
+    pub fn map_elements(&self, mut change: impl FnMut(&Value) -> Outcome) -> Outcome {
+        match self {
+            Self::Sequence(kind, old) => {
+                let items = old.content.iter().map(change).collect::<Result<_, _>>()?;
+                Self::sequence(*kind, items)
+            }
+            Self::Mapping(kind, old) => {
+                let fields = old
+                    .content
+                    .iter()
+                    .map(|(key, element)| Ok((key.clone(), change(element)?)))
+                    .collect::<Result<_, Gap>>()?;
+                Self::mapping(*kind, fields)
+            }
+            other => Ok(other.clone()),
+        }
+    }
+}
+
+/// Looking at values, and at the gaps in them.
+impl Value {
+    /// Turns an outcome into an element of a collection, where a gap waits until it is needed.
+    ///
+    /// Terragrunt would have failed on building the collection, so a `try` around a later use of
+    /// the element does not catch its error.
     pub fn deferred(outcome: Outcome) -> Self {
         outcome.unwrap_or_else(|gap| Self::Gap(gap.escaped()))
     }
 
-    /// An element of a collection as an outcome.
+    /// Turns an element of a collection into an outcome. It fails if the element itself is a gap.
     pub fn known(&self) -> Outcome {
         match self {
             Self::Gap(gap) => Err(gap.clone()),
@@ -158,63 +186,44 @@ impl Value {
         }
     }
 
-    fn size(&self) -> Size {
-        let leaf = |bytes: usize, plain: bool| Size {
-            bytes: ELEMENT_BYTES + bytes,
-            depth: 0,
-            plain,
-        };
-        match self {
-            Self::Null | Self::Bool(_) | Self::Number(_) => leaf(0, true),
-            Self::String(text) => leaf(text.len(), true),
-            Self::Sequence(_, measured) => measured.size,
-            Self::Mapping(_, measured) => measured.size,
-            Self::Record(_) => leaf(0, false),
-            Self::Gap(gap) => leaf(gap.shape().len(), false),
-        }
-    }
-
+    /// Returns what the value counts for against the limits. This takes constant time.
     pub fn bytes(&self) -> usize {
         self.size().bytes
     }
 
-    /// Whether it is known throughout, with nothing left to compute.
+    /// Tells whether the value is known throughout, with no gap and no record at any depth.
     pub fn is_plain(&self) -> bool {
-        self.size().plain
+        self.size().is_plain
     }
 
+    /// Tells whether the value is certainly null. A gap is not.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
-    /// The direct elements of a collection.
+    /// Returns the kind of a sequence, or `None` for any other value.
+    pub(super) fn sequence_kind(&self) -> Option<SequenceKind> {
+        match self {
+            Self::Sequence(kind, _) => Some(*kind),
+            _ => None,
+        }
+    }
+
+    /// Tells whether the value is a map, which an object is not.
+    pub(super) fn is_map(&self) -> bool {
+        matches!(self, Self::Mapping(MappingKind::Map, _))
+    }
+
+    /// Iterates over the direct elements of a collection. Any other value has none.
     pub fn elements(&self) -> Box<dyn Iterator<Item = &Value> + '_> {
         match self {
-            Self::Sequence(_, measured) => Box::new(measured.content.iter()),
-            Self::Mapping(_, measured) => Box::new(measured.content.values()),
+            Self::Sequence(_, items) => Box::new(items.content.iter()),
+            Self::Mapping(_, fields) => Box::new(fields.content.values()),
             _ => Box::new(std::iter::empty()),
         }
     }
 
-    /// The same collection with other elements.
-    pub fn map_elements(&self, mut change: impl FnMut(&Value) -> Outcome) -> Outcome {
-        match self {
-            Self::Sequence(kind, old) => Self::sequence(
-                *kind,
-                old.content.iter().map(change).collect::<Result<_, _>>()?,
-            ),
-            Self::Mapping(kind, old) => {
-                let fields = old
-                    .content
-                    .iter()
-                    .map(|(key, element)| Ok((key.clone(), change(element)?)));
-                Self::mapping(*kind, fields.collect::<Result<_, Gap>>()?)
-            }
-            other => Ok(other.clone()),
-        }
-    }
-
-    /// Every gap in it, at any depth.
+    /// Returns every gap in the value, at any depth. Records are not looked into.
     pub fn gaps(&self) -> Vec<Gap> {
         match self {
             Self::Gap(gap) => vec![gap.clone()],
@@ -223,6 +232,23 @@ impl Value {
         }
     }
 
+    fn size(&self) -> Size {
+        match self {
+            Self::Null | Self::Bool(_) | Self::Number(_) => Size::of_primitive(0),
+            Self::String(text) => Size::of_primitive(text.len()),
+            Self::Sequence(_, items) => items.size,
+            Self::Mapping(_, fields) => fields.size,
+            Self::Record(_) => Size::of_placeholder(0),
+            Self::Gap(gap) => Size::of_placeholder(gap.shape().len()),
+        }
+    }
+}
+
+/// Taking a value as a certain type. Where HCL would refuse, each function fails with a
+/// [mismatch](Self::mismatch).
+impl Value {
+    /// Makes the error for a value that is not what is `wanted`, such as "a string". A gap might be
+    /// of any type, so it is returned as it is.
     pub fn mismatch(&self, wanted: &str) -> Gap {
         let found = match self {
             Self::Gap(gap) => return gap.clone(),
@@ -237,6 +263,7 @@ impl Value {
         Gap::error(format!("{wanted} is required, but this is {found}"))
     }
 
+    /// Takes a string, a bool or a number as text. A number's digits must be certain.
     pub fn to_text(&self) -> Result<Rc<str>, Gap> {
         match self {
             Self::String(text) => Ok(text.clone()),
@@ -246,18 +273,21 @@ impl Value {
         }
     }
 
+    /// Takes a number, or a string that spells one.
     pub fn to_number(&self) -> Result<Rc<Number>, Gap> {
         match self {
             Self::Number(number) => Ok(number.clone()),
-            Self::String(text) => Number::parse(text).map(Rc::new),
+            Self::String(text) => Ok(Rc::new(Number::parse(text)?)),
             other => Err(other.mismatch("a number")),
         }
     }
 
+    /// Takes a whole number that fits in 64 bits, or a string that spells one.
     pub fn to_i64(&self) -> Result<i64, Gap> {
-        self.to_number()?.to_i64()
+        Ok(self.to_number()?.to_i64()?)
     }
 
+    /// Takes a bool, or one of the four strings that HCL accepts for one.
     pub fn to_bool(&self) -> Result<bool, Gap> {
         match self {
             Self::Bool(value) => Ok(*value),
@@ -267,51 +297,70 @@ impl Value {
         }
     }
 
+    /// Returns the elements of a tuple, a list or a set. Some of them may be gaps.
     pub fn items(&self) -> Result<&[Value], Gap> {
         match self {
-            Self::Sequence(_, measured) => Ok(&measured.content),
+            Self::Sequence(_, items) => Ok(&items.content),
             other => Err(other.mismatch("a list")),
         }
     }
 
+    /// Takes each element of a sequence [as text](Self::to_text).
     pub fn texts(&self) -> Result<Vec<Rc<str>>, Gap> {
         self.items()?.iter().map(Self::to_text).collect()
     }
 
+    /// Returns the content of an object or a map. A record must be
+    /// [opened](super::Evaluator::open) first.
     pub fn fields(&self) -> Result<&Fields, Gap> {
         match self {
-            Self::Mapping(_, measured) => Ok(&measured.content),
+            Self::Mapping(_, fields) => Ok(&fields.content),
             other => Err(other.mismatch("a map")),
-        }
-    }
-
-    fn rank(&self) -> u8 {
-        match self {
-            Self::Bool(_) => 0,
-            Self::Number(_) => 1,
-            Self::String(_) => 2,
-            Self::Sequence(..) => 3,
-            Self::Mapping(..) => 4,
-            Self::Record(_) | Self::Gap(_) => 5,
-            Self::Null => 6,
         }
     }
 }
 
-/// For plain values. As in HCL, values of different kinds are never equal.
+/// The order among values of different types. Null comes last, as it does in HCL's sets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum TypeRank {
+    Bool,
+    Number,
+    String,
+    Sequence,
+    Mapping,
+    Placeholder,
+    Null,
+}
+
+impl TypeRank {
+    fn of(value: &Value) -> Self {
+        match value {
+            Value::Bool(_) => Self::Bool,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Sequence(..) => Self::Sequence,
+            Value::Mapping(..) => Self::Mapping,
+            Value::Record(_) | Value::Gap(_) => Self::Placeholder,
+            Value::Null => Self::Null,
+        }
+    }
+}
+
+/// The order means something only for [plain](Value::is_plain) values, since all gaps and records
+/// count as equal. As in HCL, values of different types are never equal.
 impl Ord for Value {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
-            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
-            (Self::Number(a), Self::Number(b)) => a.total_cmp(b),
-            (Self::String(a), Self::String(b)) => a.cmp(b),
-            (Self::Sequence(kind, a), Self::Sequence(other, b)) => {
-                (kind, &a.content).cmp(&(other, &b.content))
-            }
-            (Self::Mapping(kind, a), Self::Mapping(other, b)) => {
-                (kind, &a.content).cmp(&(other, &b.content))
-            }
-            _ => self.rank().cmp(&other.rank()),
+            (Self::Bool(left), Self::Bool(right)) => left.cmp(right),
+            (Self::Number(left), Self::Number(right)) => left.total_cmp(right),
+            (Self::String(left), Self::String(right)) => left.cmp(right),
+            (Self::Sequence(left_kind, left), Self::Sequence(right_kind, right)) => left_kind
+                .cmp(right_kind)
+                .then_with(|| left.content.cmp(&right.content)),
+            (Self::Mapping(left_kind, left), Self::Mapping(right_kind, right)) => left_kind
+                .cmp(right_kind)
+                .then_with(|| left.content.cmp(&right.content)),
+            _ => TypeRank::of(self).cmp(&TypeRank::of(other)),
         }
     }
 }

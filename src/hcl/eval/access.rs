@@ -1,97 +1,120 @@
 //! Attributes, indexes and splats.
 
-use super::Evaluator;
-use crate::hcl::syntax::Step;
-use crate::hcl::value::SequenceKind;
-use crate::hcl::{Gap, Kind, Outcome, Value};
+use super::records;
+use super::scope::Scope;
+use crate::hcl::problem::Kind;
+use crate::hcl::syntax::{Expr, Step};
+use crate::hcl::value::{Gap, Outcome, SequenceKind, Value};
 
-impl Evaluator<'_> {
-    pub(super) fn access(&mut self, mut current: Outcome, steps: &[Step]) -> Outcome {
-        for step in steps {
-            current = match (current, step) {
-                (Err(gap), Step::Attribute(name)) if gap.fields().contains_key(name.as_str()) => {
-                    gap.fields()[name.as_str()].known()
-                }
-                (Err(gap), _) => return Err(self.doubted(gap)),
-                (Ok(value), Step::Attribute(name)) => self.attribute(&value, name),
-                (Ok(value), Step::Index(key)) => match self.evaluate(key) {
-                    Ok(key) => self.index(&value, &key),
-                    Err(gap) => self.any_element(value, gap, None),
-                },
-                (Ok(value), Step::Splat(steps)) => self.splat(value, steps),
-            };
-        }
-        current
+/// Evaluates `base`, and follows the steps into it.
+pub fn evaluate(scope: &mut Scope<'_>, base: &Expr, steps: &[Step]) -> Outcome {
+    let start = scope.evaluate(base);
+    follow_steps(scope, start, steps)
+}
+
+/// Returns the element at a key that is not known, as in `local.projects[get_env("ENV")]`.
+///
+/// The host may pick any of the elements, or the `default` of a `lookup`. If it picks nothing, the
+/// result is unknown.
+pub fn element_at_unknown_key(
+    scope: &mut Scope<'_>,
+    collection: Value,
+    key: Gap,
+    default: Option<&Value>,
+) -> Outcome {
+    if key.kind() != Kind::Unknown {
+        return Err(key.opaque());
     }
-
-    /// An attribute of an object or a record, if it has one.
-    pub fn find_attribute(&self, value: &Value, name: &str) -> Option<Outcome> {
-        match value {
-            Value::Record(record) => self.host.field(*record, name),
-            Value::Mapping(_, measured) => measured.content.get(name).map(Value::known),
-            other => Some(Err(other.mismatch(&format!("an object with `{name}`")))),
-        }
+    let collection = records::open(scope.host, collection)?;
+    let candidates: Vec<&Value> = collection.elements().chain(default).collect();
+    let mut ways = candidates.len();
+    // Within a `try`, an absent key leads to the fallback, so it is one more way.
+    if scope.is_guarded && default.is_none() {
+        ways += 1;
     }
-
-    fn attribute(&self, value: &Value, name: &str) -> Outcome {
-        self.find_attribute(value, name)
-            .unwrap_or_else(|| Err(Gap::error(format!("nothing here is named `{name}`"))))
+    let Some(way) = scope.choose(&key, ways) else {
+        return Err(scope.undecided(key));
+    };
+    match candidates.get(way) {
+        Some(element) => element.known(),
+        None => Err(Gap::error("the key is absent")),
     }
+}
 
-    fn index(&self, value: &Value, key: &Value) -> Outcome {
-        match value {
-            Value::Sequence(SequenceKind::Set, _) => Err(Gap::error("a set has no indexes")),
-            Value::Sequence(_, measured) => {
-                let element = usize::try_from(key.to_i64()?)
-                    .ok()
-                    .and_then(|index| measured.content.get(index));
-                element
-                    .ok_or_else(|| Gap::error("the index is out of range"))?
-                    .known()
-            }
-            _ => self.attribute(value, &key.to_text()?),
-        }
-    }
-
-    /// The element at a key that is not known.
-    pub(super) fn any_element(
-        &mut self,
-        collection: Value,
-        key: Gap,
-        default: Option<&Value>,
-    ) -> Outcome {
-        if key.kind() != Kind::Unknown {
-            return Err(key.opaque());
-        }
-        let collection = self.open(collection)?;
-        let ways: Vec<&Value> = collection.elements().chain(default).collect();
-        // Within a `try`, a key that is absent is one more way.
-        let absent = usize::from(self.guarded && default.is_none());
-        match self.choose(&key, ways.len() + absent) {
-            Some(way) => ways
-                .get(way)
-                .ok_or_else(|| Gap::error("the key is absent"))?
-                .known(),
-            None => Err(self.doubted(key).shaped(crate::hcl::ANY_TEXT)),
-        }
-    }
-
-    fn splat(&mut self, value: Value, steps: &[Step]) -> Outcome {
-        let (kind, items) = match &value {
-            Value::Null => (SequenceKind::Tuple, &[][..]),
-            Value::Sequence(SequenceKind::Tuple, measured) => {
-                (SequenceKind::Tuple, &measured.content[..])
-            }
-            Value::Sequence(_, measured) => (SequenceKind::List, &measured.content[..]),
-            single => (SequenceKind::Tuple, std::slice::from_ref(single)),
+fn follow_steps(scope: &mut Scope<'_>, start: Outcome, steps: &[Step]) -> Outcome {
+    let mut current = start;
+    for step in steps {
+        current = match current {
+            Ok(value) => follow_step(scope, value, step),
+            Err(gap) => match certain_attribute(&gap, step) {
+                Some(attribute) => attribute.known(),
+                None => return Err(scope.doubted(gap)),
+            },
         };
-        self.host.budget().spend(items.len())?;
-        let results = items
-            .iter()
-            .map(|item| match self.access(item.known(), steps) {
-                Err(gap) if gap.kind() == Kind::Error => Err(gap),
-                outcome => Ok(Value::deferred(outcome)),
-            });
-        Value::sequence(kind, results.collect::<Result<_, _>>()?)
     }
+    current
+}
+
+/// A gap may have attributes that are certain, as `merge(unknown, { a = 1 })` has `a`.
+fn certain_attribute<'a>(gap: &'a Gap, step: &Step) -> Option<&'a Value> {
+    match step {
+        Step::Attribute(name) => gap.fields().get(name.as_str()),
+        Step::Index(_) | Step::Splat(_) => None,
+    }
+}
+
+fn follow_step(scope: &mut Scope<'_>, value: Value, step: &Step) -> Outcome {
+    match step {
+        Step::Attribute(name) => attribute(scope, &value, name),
+        Step::Index(key) => match scope.evaluate(key) {
+            Ok(key) => index(scope, &value, &key),
+            Err(gap) => element_at_unknown_key(scope, value, gap, None),
+        },
+        Step::Splat(steps) => splat(scope, &value, steps),
+    }
+}
+
+fn attribute(scope: &Scope<'_>, value: &Value, name: &str) -> Outcome {
+    records::find_attribute(scope.host, value, name)
+        .unwrap_or_else(|| Err(Gap::error(format!("nothing here is named `{name}`"))))
+}
+
+fn index(scope: &Scope<'_>, value: &Value, key: &Value) -> Outcome {
+    match value {
+        Value::Sequence(SequenceKind::Set, _) => Err(Gap::error("a set has no indexes")),
+        Value::Sequence(_, items) => item_at(&items.content, key.to_i64()?),
+        _ => attribute(scope, value, &key.to_text()?),
+    }
+}
+
+fn item_at(items: &[Value], position: i64) -> Outcome {
+    if let Ok(position) = usize::try_from(position)
+        && let Some(item) = items.get(position)
+    {
+        return item.known();
+    }
+    Err(Gap::error("the index is out of range"))
+}
+
+/// Follows the steps into each element.
+fn splat(scope: &mut Scope<'_>, value: &Value, steps: &[Step]) -> Outcome {
+    // HCL takes null as no element, and any other value that is not a sequence as one element.
+    let items: &[Value] = match value {
+        Value::Null => &[],
+        Value::Sequence(_, items) => &items.content,
+        single => std::slice::from_ref(single),
+    };
+    let result_kind = match value.sequence_kind() {
+        Some(SequenceKind::List | SequenceKind::Set) => SequenceKind::List,
+        Some(SequenceKind::Tuple) | None => SequenceKind::Tuple,
+    };
+    scope.host.budget().spend(items.len())?;
+    let mut results = Vec::new();
+    for item in items {
+        match follow_steps(scope, item.known(), steps) {
+            Err(gap) if gap.kind() == Kind::Error => return Err(gap),
+            outcome => results.push(Value::deferred(outcome)),
+        }
+    }
+    Value::sequence(result_kind, results)
 }

@@ -1,166 +1,96 @@
-//! Function calls, and what each kind of function makes of arguments that are not wholly known.
+//! Evaluates the arguments of a call, and finds out whose function it is.
 
-use super::Evaluator;
-use crate::hcl::functions::{self, Function, Needs};
-use crate::hcl::limits::ELEMENT_BYTES;
-use crate::hcl::syntax::Expr;
-use crate::hcl::{ANY_SEGMENT, ANY_TEXT, Gap, Kind, Outcome, Value, has_holes};
+use super::scope::Scope;
+use super::{access, files, library_call, records, try_can};
+use crate::hcl::functions::library;
+use crate::hcl::problem::Kind;
+use crate::hcl::syntax::Call;
+use crate::hcl::value::{Gap, Outcome, Value};
 
-impl Evaluator<'_> {
-    pub(super) fn call(&mut self, name: &str, args: &[Expr], expand_last: bool) -> Outcome {
-        match (name, args, expand_last) {
-            ("try", [_, ..], false) => return self.first_success(args),
-            ("can", [attempt], false) => {
-                return self
-                    .attempt(attempt)
-                    .map(|result| result.is_ok().into())
-                    .map_err(|gap| self.doubted(gap));
-            }
+/// Evaluates a call. A function that neither we nor the host have gives an unknown, and not an
+/// error, since Terragrunt may have it.
+pub fn evaluate(scope: &mut Scope<'_>, call: &Call) -> Outcome {
+    // These two take their arguments unevaluated.
+    if !call.expands_last {
+        match (call.name.as_str(), call.args.as_slice()) {
+            ("try", attempts @ [_, ..]) => return try_can::first_success(scope, attempts),
+            ("can", [attempt]) => return try_can::succeeds(scope, attempt),
             _ => {}
         }
-        let mut values: Vec<Value> = args
-            .iter()
-            .map(|arg| self.evaluate(arg).unwrap_or_else(Value::Gap))
-            .collect();
-        if self.guarded
-            && let Some(error) = values
-                .iter()
-                .find_map(|value| value.known().err().filter(|gap| gap.kind() == Kind::Error))
-        {
-            return Err(error.opaque());
-        }
-        if expand_last && let Some(last) = values.pop() {
-            values.extend_from_slice(last.items().map_err(|gap| self.doubted(gap))?);
-        }
-        self.dispatch(name, values)
-            .inspect_err(|gap| self.note_doubt(gap))
     }
-
-    fn dispatch(&mut self, name: &str, args: Vec<Value>) -> Outcome {
-        match (name, &args[..]) {
-            (
-                "lookup",
-                [
-                    Value::Record(_) | Value::Mapping(..),
-                    Value::Gap(key),
-                    rest @ ..,
-                ],
-            ) => {
-                return self.any_element(args[0].clone(), key.clone(), rest.first());
-            }
-            ("lookup", [record @ Value::Record(_), key, default]) => {
-                return self
-                    .find_attribute(record, &key.to_text()?)
-                    .unwrap_or_else(|| default.known());
-            }
-            _ => {}
-        }
-        if let Some(function) = functions::find(name) {
-            return self.call_library(function, args);
-        }
-        let outer = self
-            .call_file_function(name, &args)
-            .or_else(|| self.host.call(name, &args, self.guarded));
-        outer.unwrap_or_else(|| {
-            Err(Gap::unknown(format!(
-                "the function `{name}` is not supported"
-            )))
-        })
+    let args = evaluate_arguments(scope, call)?;
+    let outcome = call_by_name(scope, &call.name, args);
+    if let Err(gap) = &outcome {
+        scope.note_doubt(gap);
     }
+    outcome
+}
 
-    fn call_library(&mut self, function: &Function, args: Vec<Value>) -> Outcome {
-        function.check_arity(args.len())?;
-        let open = |arg: Value| match function.needs {
-            Needs::Outline => self.open(arg).unwrap_or_else(Value::Gap),
-            Needs::Everything | Needs::Text(_) => self.open_all(&arg).unwrap_or_else(Value::Gap),
-        };
-        let args: Vec<Value> = args.into_iter().map(open).collect();
-        let result = if matches!(function.needs, Needs::Outline) {
-            let result = (function.run)(&args).and_then(|value| value.known());
-            self.host.budget().spend(
-                result
-                    .as_ref()
-                    .map_or(0, |value| value.elements().size_hint().0),
-            )?;
-            return result;
-        } else {
-            self.host
-                .budget()
-                .spend(args.iter().map(Value::bytes).sum::<usize>() / ELEMENT_BYTES)?;
-            match args.iter().flat_map(Value::gaps).reduce(Gap::or_worse) {
-                None => (function.run)(&args)?,
-                Some(gap) => return Err(partial_result(function, &args, gap)),
-            }
-        };
-        self.spend_bytes(result.bytes())?;
-        Ok(result)
+/// An argument that has no value is passed as a gap, since the function may not need it.
+fn evaluate_arguments(scope: &mut Scope<'_>, call: &Call) -> Result<Vec<Value>, Gap> {
+    let mut args: Vec<Value> = call
+        .args
+        .iter()
+        .map(|arg| scope.evaluate(arg).unwrap_or_else(Value::Gap))
+        .collect();
+    // Terragrunt fails on any argument that does, needed or not, and `try` must see that.
+    if scope.is_guarded
+        && let Some(error) = args.iter().find_map(as_error)
+    {
+        return Err(error.clone().opaque());
     }
-
-    fn first_success(&mut self, attempts: &[Expr]) -> Outcome {
-        let mut last_error = Gap::error("no expression succeeded");
-        for (index, attempt) in attempts.iter().enumerate() {
-            match self.attempt(attempt) {
-                Ok(Ok(value)) => return value.known(),
-                Ok(Err(error)) => last_error = error,
-                // A variable that could be set otherwise makes both ways possible.
-                Err(gap) if index + 1 < attempts.len() => match self.choose(&gap, 2) {
-                    Some(0) => return self.evaluate(attempt),
-                    Some(_) => {}
-                    None => return Err(self.doubted(gap).shaped(ANY_TEXT)),
-                },
-                Err(gap) => {
-                    self.note_doubt(&gap);
-                    return Err(gap);
-                }
-            }
-        }
-        Err(last_error)
+    if call.expands_last
+        && let Some(last) = args.pop()
+    {
+        let expanded = last.items().map_err(|gap| scope.doubted(gap))?;
+        args.extend_from_slice(expanded);
     }
+    Ok(args)
+}
 
-    /// Whether an expression succeeds (with a value, which may be a gap) or fails; the outer gap if we cannot tell.
-    fn attempt(&mut self, expr: &Expr) -> Result<Outcome, Gap> {
-        let outer = (
-            std::mem::replace(&mut self.guarded, true),
-            self.doubt.take(),
-        );
-        let outcome = self.evaluate(expr);
-        let doubt = self.doubt.take();
-        (self.guarded, self.doubt) = outer;
-        match (outcome, doubt) {
-            (Err(gap), _) if gap.kind() == Kind::Error => Ok(Err(gap)),
-            (Err(gap), _) => Err(gap),
-            (Ok(_), Some(doubt)) => Err(doubt.opaque()),
-            (Ok(value), None) => Ok(Ok(value)),
-        }
+fn as_error(arg: &Value) -> Option<&Gap> {
+    match arg {
+        Value::Gap(gap) if gap.kind() == Kind::Error => Some(gap),
+        _ => None,
     }
 }
 
-/// What can be said of a call whose arguments hold gaps.
-fn partial_result(function: &Function, args: &[Value], gap: Gap) -> Gap {
-    fn with_holes(value: &Value) -> Outcome {
-        match value {
-            Value::Gap(gap) => Ok(gap.shape().into()),
-            other => other.map_elements(with_holes),
-        }
-    }
-    fn may_cross_folders(value: &Value) -> bool {
-        match value {
-            Value::String(text) => text.contains('/'),
-            Value::Gap(gap) => gap.shape().contains([ANY_TEXT, '/']),
-            other => other.elements().any(may_cross_folders),
-        }
-    }
-    if let Needs::Text(keeps_holes) = function.needs
-        && keeps_holes(args)
-        && let Ok(shapes) = args.iter().map(with_holes).collect::<Result<Vec<_>, _>>()
-        && let Ok(Value::String(shape)) = (function.run)(&shapes)
-        && has_holes(&shape)
+fn call_by_name(scope: &mut Scope<'_>, name: &str, args: Vec<Value>) -> Outcome {
+    if name == "lookup"
+        && let Some(outcome) = lookup_through_host(scope, &args)
     {
-        return gap.opaque().shaped(&*shape);
+        return outcome;
     }
-    gap.opaque().shaped(if args.iter().any(may_cross_folders) {
-        ANY_TEXT
-    } else {
-        ANY_SEGMENT
-    })
+    if let Some(function) = library::find(name) {
+        return library_call::call(scope, function, args);
+    }
+    if let Some(outcome) = files::call(scope, name, &args) {
+        return outcome;
+    }
+    if let Some(outcome) = scope.host.call(name, &args, scope.is_guarded) {
+        return outcome;
+    }
+    Err(Gap::unknown(format!(
+        "the function `{name}` is not supported"
+    )))
+}
+
+/// Answers the calls of `lookup` that need the host, and leaves the others to the library.
+fn lookup_through_host(scope: &mut Scope<'_>, args: &[Value]) -> Option<Outcome> {
+    let [collection, key, rest @ ..] = args else {
+        return None;
+    };
+    match (collection, key, rest) {
+        (Value::Record(_) | Value::Mapping(..), Value::Gap(key), _) => Some(
+            access::element_at_unknown_key(scope, collection.clone(), key.clone(), rest.first()),
+        ),
+        (Value::Record(_), _, [default]) => Some(lookup_in_record(scope, collection, key, default)),
+        _ => None,
+    }
+}
+
+/// Evaluates only the attribute that is asked for, where the library would open the whole record.
+fn lookup_in_record(scope: &Scope<'_>, record: &Value, key: &Value, default: &Value) -> Outcome {
+    let name = key.to_text()?;
+    records::find_attribute(scope.host, record, &name).unwrap_or_else(|| default.known())
 }

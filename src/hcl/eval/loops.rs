@@ -1,79 +1,108 @@
-//! `for` expressions.
+//! `for` expressions, and the iteration that they share with a template's `for` directive.
 
-use super::Evaluator;
-use crate::hcl::syntax::{For, Loop};
-use crate::hcl::value::SequenceKind;
-use crate::hcl::{Fields, Gap, Outcome, Value};
+use super::scope::{Binding, Scope};
+use super::{conditional, records};
+use crate::hcl::syntax::{Expr, For, Loop};
+use crate::hcl::value::{Fields, Gap, Outcome, SequenceKind, Value};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-impl Evaluator<'_> {
-    /// Runs `body` once for each element, with the loop's variables bound.
-    pub(super) fn each(
-        &mut self,
-        over: &Loop,
-        mut body: impl FnMut(&mut Self) -> Result<(), Gap>,
-    ) -> Result<(), Gap> {
-        let collection = self
-            .evaluate(&over.collection)
-            .and_then(|value| self.open(value))?;
-        let keys: Box<dyn Iterator<Item = Value>> = match &collection {
-            Value::Sequence(SequenceKind::Set, _) => Box::new(collection.elements().cloned()),
-            Value::Sequence(..) => Box::new((0usize..).map(Value::from)),
-            Value::Mapping(_, measured) => {
-                Box::new(measured.content.keys().cloned().map(Value::String))
-            }
-            other => return Err(other.mismatch("a collection")),
-        };
-        let key_name: Option<Rc<str>> = over.key_name.as_deref().map(Rc::from);
-        let value_name: Rc<str> = over.value_name.as_str().into();
-        let outer = self.bindings.len();
-        for (key, element) in keys.zip(collection.elements()) {
-            self.host.budget().spend(1)?;
-            self.bindings
-                .extend(key_name.clone().map(|name| (name, key)));
-            self.bindings.push((value_name.clone(), element.clone()));
-            let result = body(self);
-            self.bindings.truncate(outer);
-            result?;
+/// Evaluates a `for` expression.
+///
+/// A gap in a value waits in the result. One in the collection, a key or a condition spoils it all.
+pub fn evaluate(scope: &mut Scope<'_>, for_expr: &For) -> Outcome {
+    match &for_expr.key {
+        None => build_tuple(scope, for_expr),
+        Some(key) => build_object(scope, for_expr, key),
+    }
+}
+
+/// Runs `body` once for each element, with the loop's variables bound, until it fails.
+pub fn for_each_element(
+    scope: &mut Scope<'_>,
+    header: &Loop,
+    mut body: impl FnMut(&mut Scope<'_>) -> Result<(), Gap>,
+) -> Result<(), Gap> {
+    let collection = scope.evaluate(&header.collection)?;
+    let collection = records::open(scope.host, collection)?;
+    let keys = keys_of(&collection)?;
+    let key_name: Option<Rc<str>> = header.key_name.as_deref().map(Rc::from);
+    let value_name: Rc<str> = header.value_name.as_str().into();
+    let outer_bindings = scope.bindings.len();
+
+    for (key, element) in keys.zip(collection.elements()) {
+        scope.host.budget().spend(1)?;
+        if let Some(key_name) = &key_name {
+            scope.bindings.push(Binding {
+                name: key_name.clone(),
+                value: key,
+            });
+        }
+        scope.bindings.push(Binding {
+            name: value_name.clone(),
+            value: element.clone(),
+        });
+        let result = body(scope);
+        scope.bindings.truncate(outer_bindings);
+        result?;
+    }
+    Ok(())
+}
+
+/// Gives the key of each element: its name, its position, or in a set the element itself.
+fn keys_of(collection: &Value) -> Result<Box<dyn Iterator<Item = Value> + '_>, Gap> {
+    match collection {
+        Value::Sequence(SequenceKind::Set, items) => Ok(Box::new(items.content.iter().cloned())),
+        Value::Sequence(..) => Ok(Box::new((0usize..).map(Value::from))),
+        Value::Mapping(_, fields) => {
+            let names = fields.content.keys().cloned();
+            Ok(Box::new(names.map(Value::String)))
+        }
+        other => Err(other.mismatch("a collection")),
+    }
+}
+
+fn passes_condition(scope: &mut Scope<'_>, for_expr: &For) -> Result<bool, Gap> {
+    match &for_expr.condition {
+        Some(condition) => conditional::decide(scope, condition),
+        None => Ok(true),
+    }
+}
+
+fn build_tuple(scope: &mut Scope<'_>, for_expr: &For) -> Outcome {
+    let mut items = Vec::new();
+    for_each_element(scope, &for_expr.header, |scope| {
+        if passes_condition(scope, for_expr)? {
+            items.push(scope.evaluate_element(&for_expr.value)?);
         }
         Ok(())
-    }
+    })?;
+    Value::tuple(items)
+}
 
-    pub(super) fn for_expression(&mut self, each: &For) -> Outcome {
-        let mut items = Vec::new();
-        let mut groups: BTreeMap<Rc<str>, Vec<Value>> = BTreeMap::new();
-        self.each(&each.over, |this| {
-            if !each
-                .condition
-                .as_ref()
-                .map_or(Ok(true), |condition| this.decide(condition))?
-            {
-                return Ok(());
-            }
-            let target = match &each.key {
-                Some(key) => groups.entry(this.evaluate(key)?.to_text()?).or_default(),
-                None => &mut items,
-            };
-            if each.key.is_some() && !each.grouping && !target.is_empty() {
-                return Err(Gap::error("two elements give the same key"));
-            }
-            target.push(this.element(&each.value)?);
-            Ok(())
-        })?;
-        if each.key.is_none() {
-            return Value::tuple(items);
+fn build_object(scope: &mut Scope<'_>, for_expr: &For, key: &Expr) -> Outcome {
+    let mut groups: BTreeMap<Rc<str>, Vec<Value>> = BTreeMap::new();
+    for_each_element(scope, &for_expr.header, |scope| {
+        if !passes_condition(scope, for_expr)? {
+            return Ok(());
         }
-        let fields = groups.into_iter().map(|(key, mut group)| {
-            Ok((
-                key,
-                if each.grouping {
-                    Value::tuple(group)?
-                } else {
-                    group.remove(0)
-                },
-            ))
-        });
-        Value::object(fields.collect::<Result<Fields, Gap>>()?)
+        let name = scope.evaluate(key)?.to_text()?;
+        let group = groups.entry(name).or_default();
+        if !for_expr.groups_by_key && !group.is_empty() {
+            return Err(Gap::error("two elements give the same key"));
+        }
+        group.push(scope.evaluate_element(&for_expr.value)?);
+        Ok(())
+    })?;
+
+    let mut fields = Fields::new();
+    for (name, mut group) in groups {
+        let value = if for_expr.groups_by_key {
+            Value::tuple(group)?
+        } else {
+            group.remove(0)
+        };
+        fields.insert(name, value);
     }
+    Value::object(fields)
 }

@@ -1,120 +1,121 @@
-//! Operators and the conditional.
+//! The unary and binary operators.
 
-use super::Evaluator;
+use super::records;
+use super::scope::Scope;
 use crate::hcl::number::Arithmetic;
-use crate::hcl::syntax::{BinaryOperator, Expr, UnaryOperator};
-use crate::hcl::value::{MappingKind, SequenceKind};
-use crate::hcl::{ANY_TEXT, Gap, Kind, Outcome, Value, convert};
+use crate::hcl::problem::Kind;
+use crate::hcl::syntax::{Binary, BinaryOperator, Expr, UnaryOperator};
+use crate::hcl::value::{Gap, MappingKind, Outcome, SequenceKind, Value};
+use std::cmp::Ordering;
 
-impl Evaluator<'_> {
-    pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Outcome {
-        let operand = self.evaluate(operand)?;
-        Ok(match operator {
-            UnaryOperator::Neg => operand.to_number()?.negated().into(),
-            UnaryOperator::Not => (!operand.to_bool()?).into(),
-        })
+/// Evaluates `-operand` or `!operand`.
+pub fn unary(scope: &mut Scope<'_>, operator: UnaryOperator, operand: &Expr) -> Outcome {
+    let operand = scope.evaluate(operand)?;
+    match operator {
+        UnaryOperator::Neg => Ok(operand.to_number()?.negated().into()),
+        UnaryOperator::Not => Ok(Value::Bool(!operand.to_bool()?)),
     }
+}
 
-    pub(super) fn binary(
-        &mut self,
-        operator: BinaryOperator,
-        [left, right]: &[Expr; 2],
-    ) -> Outcome {
-        if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
-            return self.logical(operator == BinaryOperator::Or, left, right);
-        }
-        let (left, right) = match (self.evaluate(left), self.evaluate(right)) {
-            (Ok(left), Ok(right)) => (left, right),
-            (Err(left), Err(right)) => return Err(left.or_worse(right)),
-            (Err(gap), _) | (_, Err(gap)) => return Err(gap),
-        };
-        let compare = || left.to_number()?.compare(&*right.to_number()?);
-        let compute = |operation| {
-            Ok(left
-                .to_number()?
-                .apply(operation, &*right.to_number()?)?
-                .into())
-        };
-        match operator {
-            BinaryOperator::Eq => Ok(self.equal(&left, &right)?.into()),
-            BinaryOperator::NotEq => Ok((!self.equal(&left, &right)?).into()),
-            BinaryOperator::Less => Ok(compare()?.is_lt().into()),
-            BinaryOperator::LessEq => Ok(compare()?.is_le().into()),
-            BinaryOperator::Greater => Ok(compare()?.is_gt().into()),
-            BinaryOperator::GreaterEq => Ok(compare()?.is_ge().into()),
-            BinaryOperator::Plus => compute(Arithmetic::Add),
-            BinaryOperator::Minus => compute(Arithmetic::Subtract),
-            BinaryOperator::Mul => compute(Arithmetic::Multiply),
-            BinaryOperator::Div => compute(Arithmetic::Divide),
-            _ => compute(Arithmetic::Remainder),
-        }
+/// Evaluates a binary operator. Only `&&` and `||` can have a value where an operand has none.
+pub fn binary(scope: &mut Scope<'_>, binary: &Binary) -> Outcome {
+    match binary.operator {
+        BinaryOperator::And | BinaryOperator::Or => logical(scope, binary).map(Value::Bool),
+        BinaryOperator::Eq => Ok(Value::Bool(are_equal(scope, binary)?)),
+        BinaryOperator::NotEq => Ok(Value::Bool(!are_equal(scope, binary)?)),
+        BinaryOperator::Less => Ok(compare(scope, binary)?.is_lt().into()),
+        BinaryOperator::LessEq => Ok(compare(scope, binary)?.is_le().into()),
+        BinaryOperator::Greater => Ok(compare(scope, binary)?.is_gt().into()),
+        BinaryOperator::GreaterEq => Ok(compare(scope, binary)?.is_ge().into()),
+        BinaryOperator::Plus => compute(scope, binary, Arithmetic::Add),
+        BinaryOperator::Minus => compute(scope, binary, Arithmetic::Subtract),
+        BinaryOperator::Mul => compute(scope, binary, Arithmetic::Multiply),
+        BinaryOperator::Div => compute(scope, binary, Arithmetic::Divide),
+        BinaryOperator::Mod => compute(scope, binary, Arithmetic::Remainder),
     }
+}
 
-    /// `&&` and `||`: an operand that has the `deciding` value settles it, whatever the other is.
-    fn logical(&mut self, deciding: bool, left: &Expr, right: &Expr) -> Outcome {
-        let left = self.evaluate(left).and_then(|value| value.to_bool());
-        if left.as_ref().is_ok_and(|value| *value == deciding) {
-            return Ok(deciding.into());
-        }
-        match (left, self.evaluate(right).and_then(|value| value.to_bool())) {
-            (Ok(_), right) => right.map(Value::from),
-            (Err(gap), Ok(right)) if right == deciding && gap.kind() == Kind::Unknown => {
-                Ok(deciding.into())
-            }
-            // Whether this is an error depends on the version of HCL.
-            (Err(gap), Ok(right)) if right == deciding => Err(gap.escaped()),
-            (Err(gap), _) => Err(gap),
-        }
+/// Evaluates the right operand even if the left fails, so that the worse gap is reported.
+fn operands(scope: &mut Scope<'_>, binary: &Binary) -> Result<(Value, Value), Gap> {
+    let left = scope.evaluate(&binary.left);
+    let right = scope.evaluate(&binary.right);
+    match (left, right) {
+        (Ok(left), Ok(right)) => Ok((left, right)),
+        (Err(left), Err(right)) => Err(left.or_worse(right)),
+        (Err(gap), Ok(_)) | (Ok(_), Err(gap)) => Err(gap),
     }
+}
 
-    fn equal(&self, left: &Value, right: &Value) -> Result<bool, Gap> {
-        if left.is_null() || right.is_null() {
-            return Ok(left.is_null() && right.is_null());
-        }
-        let (left, right) = (self.force(left)?, self.force(right)?);
-        self.spend_bytes(left.bytes().min(right.bytes()))?;
-        match &left {
-            Value::Number(left) if matches!(right, Value::Number(_)) => {
-                Ok(left.compare(&*right.to_number()?)?.is_eq())
-            }
-            Value::Sequence(SequenceKind::List | SequenceKind::Set, _)
-            | Value::Mapping(MappingKind::Map, _)
-                if left == right && left.elements().next().is_none() =>
-            {
-                Err(Gap::unknown(
-                    "two empty collections are equal only if their element types are, which is not tracked",
-                ))
-            }
-            _ => Ok(left == right),
-        }
+fn compare(scope: &mut Scope<'_>, binary: &Binary) -> Result<Ordering, Gap> {
+    let (left, right) = operands(scope, binary)?;
+    let left = left.to_number()?;
+    let right = right.to_number()?;
+    Ok(left.compare(&right)?)
+}
+
+fn compute(scope: &mut Scope<'_>, binary: &Binary, operation: Arithmetic) -> Outcome {
+    let (left, right) = operands(scope, binary)?;
+    let left = left.to_number()?;
+    let right = right.to_number()?;
+    Ok(left.apply(operation, &right)?.into())
+}
+
+/// Evaluates `&&` or `||`.
+fn logical(scope: &mut Scope<'_>, binary: &Binary) -> Result<bool, Gap> {
+    // An operand of this value settles the result: true for `||`, and false for `&&`.
+    let decisive = binary.operator == BinaryOperator::Or;
+
+    let left = truth_of(scope, &binary.left);
+    if matches!(left, Ok(truth) if truth == decisive) {
+        return Ok(decisive);
     }
-
-    /// The truth of a condition, or the host's pick where it is unknown.
-    pub(super) fn decide(&mut self, condition: &Expr) -> Result<bool, Gap> {
-        match self.evaluate(condition).and_then(|value| value.to_bool()) {
-            Ok(truth) => Ok(truth),
-            Err(gap) => match self.choose(&gap, 2) {
-                Some(way) => Ok(way == 0),
-                None => Err(self.doubted(gap).shaped(ANY_TEXT)),
-            },
-        }
+    let right = truth_of(scope, &binary.right);
+    let Err(left_gap) = left else {
+        return right;
+    };
+    let right_is_decisive = matches!(right, Ok(truth) if truth == decisive);
+    if !right_is_decisive {
+        return Err(left_gap);
     }
+    if left_gap.kind() == Kind::Unknown {
+        return Ok(decisive);
+    }
+    // Whether this is an error depends on the version of HCL, so `try` must not count on it.
+    Err(left_gap.escaped())
+}
 
-    pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Outcome {
-        let (taken, other) = if self.decide(condition)? {
-            (then, otherwise)
-        } else {
-            (otherwise, then)
-        };
-        let taken = self.evaluate(taken)?;
-        // The other branch has a say in the type, and in nothing else.
-        let doubt = self.doubt.take();
-        let other = self.evaluate(other).unwrap_or(Value::Null);
-        self.doubt = doubt;
-        self.spend_bytes(taken.bytes().max(other.bytes()))?;
-        let mut results = [taken, other];
-        convert::unify(&mut results)?;
-        let [taken, _] = results;
-        Ok(taken)
+fn truth_of(scope: &mut Scope<'_>, expr: &Expr) -> Result<bool, Gap> {
+    scope.evaluate(expr)?.to_bool()
+}
+
+/// Evaluates `==`, which converts nothing: `1` is not `"1"`, and a tuple is never a list.
+fn are_equal(scope: &mut Scope<'_>, binary: &Binary) -> Result<bool, Gap> {
+    let (left, right) = operands(scope, binary)?;
+    // A collection is not null, whatever gaps it holds.
+    if left.is_null() || right.is_null() {
+        return Ok(left.is_null() && right.is_null());
+    }
+    let left = records::force(scope.host, &left)?;
+    let right = records::force(scope.host, &right)?;
+    scope.spend_bytes(left.bytes().min(right.bytes()))?;
+
+    if let (Value::Number(left), Value::Number(right)) = (&left, &right) {
+        return Ok(left.compare(right)?.is_eq());
+    }
+    let look_equal = left == right;
+    if look_equal && has_untracked_element_type(&left) {
+        return Err(Gap::unknown(
+            "two empty collections are equal only if their element types are, which is not tracked",
+        ));
+    }
+    Ok(look_equal)
+}
+
+/// An empty list, set or map has an element type in HCL, but no element from which we could tell.
+fn has_untracked_element_type(value: &Value) -> bool {
+    match value {
+        Value::Sequence(SequenceKind::List | SequenceKind::Set, items) => items.content.is_empty(),
+        Value::Mapping(MappingKind::Map, fields) => fields.content.is_empty(),
+        _ => false,
     }
 }

@@ -1,64 +1,74 @@
-use super::{Function, error, unsupported};
-use crate::hcl::value::SequenceKind;
-use crate::hcl::{Outcome, Value, limits};
+//! Base64, CSV and URL encoding.
+
+use super::function::{Function, error, unsupported};
+use crate::hcl::limits;
+use crate::hcl::source::BYTE_ORDER_MARK;
+use crate::hcl::value::{Outcome, SequenceKind, Value};
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::BTreeSet;
 
-const QUERY: &AsciiSet = &NON_ALPHANUMERIC
+pub const FUNCTIONS: &[Function] = &[
+    Function::new("base64decode", 1..=1, base64decode),
+    Function::new("base64encode", 1..=1, base64encode),
+    Function::new("csvdecode", 1..=1, csvdecode),
+    Function::new("urlencode", 1..=1, urlencode),
+];
+
+/// What Go's `url.QueryEscape` writes with a percent sign. A space becomes a plus sign instead.
+const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'.')
     .remove(b'~')
     .remove(b' ');
 
-pub const FUNCTIONS: &[Function] = &[
-    Function::new("base64decode", 1..=1, decode_base64),
-    Function::new("base64encode", 1..=1, |a| {
-        Ok(BASE64_STANDARD.encode(&*a[0].to_text()?).into())
-    }),
-    Function::new("csvdecode", 1..=1, decode_csv),
-    Function::new("urlencode", 1..=1, |a| {
-        Ok(utf8_percent_encode(&a[0].to_text()?, QUERY)
-            .to_string()
-            .replace(' ', "+")
-            .into())
-    }),
-];
-
-fn decode_base64(args: &[Value]) -> Outcome {
+/// Go's decoder skips line breaks, and does not mind stray bits in the last character.
+fn base64decode(args: &[Value]) -> Outcome {
     let config = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, config)
-        .decode(args[0].to_text()?.replace(['\r', '\n'], ""));
-    Ok(String::from_utf8(bytes.or_else(error)?)
-        .or_else(error)?
-        .into())
+    let decoder = GeneralPurpose::new(&base64::alphabet::STANDARD, config);
+    let encoded = args[0].to_text()?.replace(['\r', '\n'], "");
+    let bytes = decoder.decode(encoded).or_else(error)?;
+    let text = String::from_utf8(bytes).or_else(error)?;
+    Ok(text.into())
 }
 
-fn decode_csv(args: &[Value]) -> Outcome {
+fn base64encode(args: &[Value]) -> Outcome {
+    let text = args[0].to_text()?;
+    Ok(BASE64_STANDARD.encode(text.as_bytes()).into())
+}
+
+/// Gives a list with an object for each line after the header.
+fn csvdecode(args: &[Value]) -> Outcome {
     let text = args[0].to_text()?.replace("\r\n", "\n");
-    if text.starts_with('\u{feff}') || text.contains('\r') {
+    // Go takes both as data, whereas our reader drops the one and ends a line at the other.
+    if text.starts_with(BYTE_ORDER_MARK) || text.contains('\r') {
         return unsupported("CSV with a byte order mark or a lone carriage return");
     }
     let mut reader = csv::Reader::from_reader(text.as_bytes());
     let header = reader.headers().or_else(error)?.clone();
-    if header.is_empty() || header.iter().collect::<BTreeSet<_>>().len() != header.len() {
+    let distinct_names: BTreeSet<&str> = header.iter().collect();
+    if header.is_empty() || distinct_names.len() != header.len() {
         return error("the CSV needs a header line with distinct names");
     }
-    let (mut rows, mut bytes) = (Vec::new(), 0);
+
+    let mut rows = Vec::new();
+    let mut total_bytes = 0;
     for record in reader.records() {
         let record = record.or_else(error)?;
-        let row = Value::object(
-            header
-                .iter()
-                .zip(&record)
-                .map(|(name, cell)| (name.into(), cell.into()))
-                .collect(),
-        )?;
-        bytes += row.bytes();
-        limits::check_size(bytes)?;
+        let named_cells = header.iter().zip(&record);
+        let fields = named_cells.map(|(name, cell)| (name.into(), cell.into()));
+        let row = Value::object(fields.collect())?;
+        total_bytes += row.bytes();
+        limits::check_size(total_bytes)?;
         rows.push(row);
     }
     Value::sequence(SequenceKind::List, rows)
+}
+
+fn urlencode(args: &[Value]) -> Outcome {
+    let text = args[0].to_text()?;
+    let escaped = utf8_percent_encode(&text, ESCAPED_IN_QUERY).to_string();
+    Ok(escaped.replace(' ', "+").into())
 }

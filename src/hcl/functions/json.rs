@@ -1,86 +1,114 @@
-use super::{Function, error};
+//! `jsondecode` and `jsonencode`.
+
+use super::function::{Function, error};
+use crate::hcl::limits::{self, ELEMENT_BYTES, VALUE_DEPTH};
 use crate::hcl::number::Number;
-use crate::hcl::value::normalized;
-use crate::hcl::{Gap, Outcome, Value, limits};
+use crate::hcl::source::BYTE_ORDER_MARK;
+use crate::hcl::value::{Fields, Gap, Outcome, Value, normalized};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 
 pub const FUNCTIONS: &[Function] = &[
-    Function::new("jsondecode", 1..=1, |a| decode(&a[0].to_text()?)),
-    Function::new("jsonencode", 1..=1, |a| encode(&a[0]).map(Value::from)),
+    Function::new("jsondecode", 1..=1, jsondecode),
+    Function::new("jsonencode", 1..=1, jsonencode),
 ];
 
+fn jsondecode(args: &[Value]) -> Outcome {
+    decode(&args[0].to_text()?)
+}
+
+fn jsonencode(args: &[Value]) -> Outcome {
+    encode(&args[0]).map(Value::from)
+}
+
+/// Reads JSON as `jsondecode` does. It fails if the text is not JSON, or the value is too large.
 pub fn decode(text: &str) -> Outcome {
-    if text.starts_with('\u{feff}') {
+    if text.starts_with(BYTE_ORDER_MARK) {
         return error("the JSON starts with a byte order mark, which jsondecode() rejects");
     }
-    value(serde_json::from_str(text).or_else(error)?, 0)
+    let raw = serde_json::from_str(text).or_else(error)?;
+    decode_value(raw, 0)
 }
 
-/// Goes by way of raw text so that numbers keep all their digits.
-fn value(raw: &RawValue, depth: usize) -> Outcome {
-    let text = raw.get();
-    if depth > limits::VALUE_DEPTH {
+/// Goes by way of raw text, one level at a time, so that numbers keep all their digits.
+fn decode_value(raw: &RawValue, depth: usize) -> Outcome {
+    if depth > VALUE_DEPTH {
         return Err(limits::exceeded("the JSON nests too deeply"));
     }
-    let strange =
-        |cause: serde_json::Error| Gap::unknown(format!("this JSON is not supported: {cause}"));
-    match text.as_bytes().first() {
+    // The text is known to be valid JSON, so its first byte tells the type.
+    match raw.get().as_bytes().first() {
         Some(b'n') => Ok(Value::Null),
-        Some(b't' | b'f') => Ok((text == "true").into()),
-        Some(b'"') => Ok(serde_json::from_str::<String>(text)
-            .map_err(strange)?
-            .into()),
-        Some(b'[') => {
-            let items: Vec<&RawValue> = serde_json::from_str(text).map_err(strange)?;
-            limits::check_size(items.len() * limits::ELEMENT_BYTES)?;
-            Value::tuple(
-                items
-                    .into_iter()
-                    .map(|item| value(item, depth + 1))
-                    .collect::<Result<_, _>>()?,
-            )
-        }
-        Some(b'{') => {
-            let fields: BTreeMap<String, &RawValue> =
-                serde_json::from_str(text).map_err(strange)?;
-            let fields = fields
-                .into_iter()
-                .map(|(key, field)| Ok((normalized(&key), value(field, depth + 1)?)));
-            Value::object(fields.collect::<Result<_, Gap>>()?)
-        }
-        _ => Number::parse(text).map(Value::from),
+        Some(b't') => Ok(Value::Bool(true)),
+        Some(b'f') => Ok(Value::Bool(false)),
+        Some(b'"') => read::<String>(raw).map(Value::from),
+        Some(b'[') => decode_array(raw, depth),
+        Some(b'{') => decode_object(raw, depth),
+        _ => Ok(Number::parse(raw.get())?.into()),
     }
 }
 
-/// Encodes a value that holds no records.
+fn decode_array(raw: &RawValue, depth: usize) -> Outcome {
+    let raw_items: Vec<&RawValue> = read(raw)?;
+    limits::check_size(raw_items.len() * ELEMENT_BYTES)?;
+    let items = raw_items
+        .into_iter()
+        .map(|item| decode_value(item, depth + 1))
+        .collect::<Result<_, _>>()?;
+    Value::tuple(items)
+}
+
+fn decode_object(raw: &RawValue, depth: usize) -> Outcome {
+    let raw_fields: BTreeMap<String, &RawValue> = read(raw)?;
+    let fields = raw_fields
+        .into_iter()
+        .map(|(key, field)| Ok((normalized(&key), decode_value(field, depth + 1)?)))
+        .collect::<Result<Fields, Gap>>()?;
+    Value::object(fields)
+}
+
+/// What fails here, such as half a surrogate pair, is valid JSON that Go may accept.
+fn read<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Result<T, Gap> {
+    serde_json::from_str(raw.get())
+        .map_err(|cause| Gap::unknown(format!("this JSON is not supported: {cause}")))
+}
+
+/// Writes a value as `jsonencode` does, with sorted keys and no white space.
+///
+/// It fails at a gap, at a record, and at a number whose digits are not certain.
 pub fn encode(value: &Value) -> Result<String, Gap> {
-    let joined = |parts: Result<Vec<String>, Gap>| parts.map(|parts| parts.join(","));
-    Ok(match value {
-        Value::Null => "null".into(),
-        Value::String(text) => string(text),
-        Value::Sequence(..) => format!("[{}]", joined(value.elements().map(encode).collect())?),
-        Value::Mapping(_, measured) => {
-            let fields = measured
-                .content
-                .iter()
-                .map(|(key, field)| Ok(format!("{}:{}", string(key), encode(field)?)));
-            format!("{{{}}}", joined(fields.collect())?)
-        }
-        other => other.to_text()?.to_string(),
-    })
+    match value {
+        Value::Null => Ok("null".into()),
+        Value::String(text) => Ok(encode_string(text)),
+        Value::Sequence(_, items) => encode_array(&items.content),
+        Value::Mapping(_, fields) => encode_object(&fields.content),
+        other => Ok(other.to_text()?.to_string()),
+    }
 }
 
-/// Go escapes what would be unsafe inside HTML.
-fn string(text: &str) -> String {
-    let mut out = String::new();
-    for letter in serde_json::Value::from(text).to_string().chars() {
-        match letter {
-            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
-                out += &format!("\\u{:04x}", u32::from(letter))
-            }
-            _ => out.push(letter),
+fn encode_array(items: &[Value]) -> Result<String, Gap> {
+    let encoded = items.iter().map(encode).collect::<Result<Vec<_>, _>>()?;
+    Ok(format!("[{}]", encoded.join(",")))
+}
+
+fn encode_object(fields: &Fields) -> Result<String, Gap> {
+    let mut encoded = Vec::new();
+    for (key, field) in fields {
+        encoded.push(format!("{}:{}", encode_string(key), encode(field)?));
+    }
+    Ok(format!("{{{}}}", encoded.join(",")))
+}
+
+/// Beyond what JSON requires, Go escapes the characters that would be unsafe inside HTML.
+fn encode_string(text: &str) -> String {
+    let plain_json = serde_json::Value::from(text).to_string();
+    let mut escaped = String::with_capacity(plain_json.len());
+    for character in plain_json.chars() {
+        if matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}') {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
         }
     }
-    out
+    escaped
 }

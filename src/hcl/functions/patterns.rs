@@ -1,179 +1,119 @@
-//! Regular expressions, in Go's dialect.
+//! Functions that search text, with regular expressions or without.
 
-use super::{Function, Needs, error};
+use super::function::{Function, Needs, error};
+use super::go_regex;
 use crate::hcl::limits::{self, ELEMENT_BYTES};
-use crate::hcl::value::SequenceKind;
-use crate::hcl::{Gap, Outcome, Value};
-use regex::{Captures, Regex, RegexBuilder};
-use std::cell::RefCell;
-use std::collections::HashMap;
-
-const CACHED_PATTERNS: usize = 64;
-/// Matching can cost the product of the two lengths.
-const MOST_WORK: usize = 1 << 30;
+use crate::hcl::value::{Fields, Gap, Outcome, SequenceKind, Value};
+use regex::{Captures, Regex};
 
 pub const FUNCTIONS: &[Function] = &[
-    Function::new("regex", 2..=2, first_match),
-    Function::new("regexall", 2..=2, all_matches),
-    // Anything longer than one character could match across the edge of a hole.
-    Function::new("replace", 3..=3, replace).needing(Needs::Text(|args| {
-        args[1].to_text().is_ok_and(|search| search.len() == 1)
-            && args[2].to_text().is_ok_and(|new| !new.contains('/'))
-    })),
+    Function::new("regex", 2..=2, regex),
+    Function::new("regexall", 2..=2, regexall),
+    Function::new("replace", 3..=3, replace).needing(Needs::Text {
+        keeps_holes: replacement_keeps_holes,
+    }),
 ];
 
-fn compile(pattern: &str, text: &str) -> Result<Regex, Gap> {
-    thread_local!(static COMPILED: RefCell<HashMap<String, Regex>> = RefCell::default());
+/// Matching can cost the product of the lengths of the pattern and the text, so that is bounded.
+const MOST_WORK: usize = 1 << 30;
+
+fn regex(args: &[Value]) -> Outcome {
+    let text = args[1].to_text()?;
+    let regex = compile_for(&args[0].to_text()?, &text)?;
+    match regex.captures(&text) {
+        Some(captures) => value_of_match(&regex, &captures),
+        None => error("the pattern matches no part of the string"),
+    }
+}
+
+fn regexall(args: &[Value]) -> Outcome {
+    let text = args[1].to_text()?;
+    let regex = compile_for(&args[0].to_text()?, &text)?;
+    let mut matches = Vec::new();
+    let mut total_bytes = ELEMENT_BYTES;
+    for captures in regex.captures_iter(&text) {
+        let value = value_of_match(&regex, &captures)?;
+        total_bytes += value.bytes();
+        limits::check_size(total_bytes)?;
+        matches.push(value);
+    }
+    Value::sequence(SequenceKind::List, matches)
+}
+
+/// A match is a string if the pattern has no groups, a tuple if they are unnamed, and an object if
+/// they are named. A group that took no part in the match is null.
+fn value_of_match(regex: &Regex, captures: &Captures<'_>) -> Outcome {
+    let group = |number: usize| match captures.get(number) {
+        Some(found) => Value::from(found.as_str()),
+        None => Value::Null,
+    };
+    // Group 0 is the whole match.
+    let group_count = regex.captures_len() - 1;
+    if group_count == 0 {
+        return Ok(group(0));
+    }
+    let names: Vec<&str> = regex.capture_names().flatten().collect();
+    if names.is_empty() {
+        return Value::tuple((1..=group_count).map(group).collect());
+    }
+    if names.len() != group_count {
+        return error("a pattern cannot mix named and unnamed groups");
+    }
+    let mut fields = Fields::new();
+    for (number, name) in (1..).zip(names) {
+        fields.insert(name.into(), group(number));
+    }
+    Value::object(fields)
+}
+
+/// The text to search for is a regular expression if it stands between slashes.
+fn replace(args: &[Value]) -> Outcome {
+    let text = args[0].to_text()?;
+    let search = args[1].to_text()?;
+    let replacement = args[2].to_text()?;
+    if let Some(after_slash) = search.strip_prefix('/')
+        && let Some(pattern) = after_slash.strip_suffix('/')
+    {
+        return replace_matches(&text, pattern, &replacement);
+    }
+    let occurrences = text.matches(&*search).count();
+    limits::check_size(occurrences.saturating_mul(replacement.len()))?;
+    Ok(text.replace(&*search, &replacement).into())
+}
+
+/// Does what [`Regex::replace_all`] does, but stops before the result grows too large.
+fn replace_matches(text: &str, pattern: &str, replacement: &str) -> Outcome {
+    let regex = compile_for(pattern, text)?;
+    // Each `$` may refer to a group, which is at most as long as the match.
+    let most_references = replacement.matches('$').count();
+    let mut output = String::new();
+    let mut copied_until = 0;
+    for captures in regex.captures_iter(text) {
+        let matched = captures.get_match();
+        limits::check_size(output.len() + most_references.saturating_mul(matched.len()))?;
+        output += &text[copied_until..matched.start()];
+        captures.expand(replacement, &mut output);
+        copied_until = matched.end();
+    }
+    output += &text[copied_until..];
+    Ok(output.into())
+}
+
+/// Anything longer than one character could match across the edge of a hole. And a slash in the
+/// replacement could end up in a hole that stands for text without one.
+fn replacement_keeps_holes(args: &[Value]) -> bool {
+    let (Ok(search), Ok(replacement)) = (args[1].to_text(), args[2].to_text()) else {
+        return false;
+    };
+    search.len() == 1 && !replacement.contains('/')
+}
+
+/// Compiles a pattern, unless matching it against `text` could take too long.
+fn compile_for(pattern: &str, text: &str) -> Result<Regex, Gap> {
     if pattern.len().saturating_mul(text.len()) > MOST_WORK {
         return Err(limits::exceeded(
             "a regular expression and its text are too long",
         ));
     }
-    COMPILED.with_borrow_mut(|compiled| {
-        if let Some(regex) = compiled.get(pattern) {
-            return Ok(regex.clone());
-        }
-        // The dialects differ in what they reject, so a failure here is not known to be one there.
-        let regex = RegexBuilder::new(&translate(pattern))
-            .size_limit(4 << 20)
-            .build();
-        let regex = regex
-            .map_err(|_| Gap::unknown("the regular expression is invalid or not supported"))?;
-        if compiled.len() >= CACHED_PATTERNS {
-            compiled.clear();
-        }
-        compiled.insert(pattern.into(), regex.clone());
-        Ok(regex)
-    })
-}
-
-/// Go's classes are ASCII only, and it takes literally some characters that are operators here.
-fn translate(pattern: &str) -> String {
-    let mut out = String::new();
-    let mut rest = pattern;
-    let mut in_class = false;
-    while let Some(first) = rest.chars().next() {
-        let mut taken = first.len_utf8();
-        let through = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
-        match (first, rest[taken..].chars().next()) {
-            ('\\', Some('Q')) => {
-                taken = through("\\E");
-                out += &regex::escape(rest[2..taken].trim_end_matches("\\E"));
-            }
-            ('\\', Some('p' | 'P' | 'x')) if rest[2..].starts_with('{') => {
-                taken = through("}");
-                out += &rest[..taken];
-            }
-            ('\\', Some(escaped)) => {
-                taken += escaped.len_utf8();
-                out += match escaped {
-                    'd' => "[0-9]",
-                    'D' => "[^0-9]",
-                    'w' => "[0-9A-Za-z_]",
-                    'W' => "[^0-9A-Za-z_]",
-                    's' => "[\\t\\n\\f\\r ]",
-                    'S' => "[^\\t\\n\\f\\r ]",
-                    'b' => "(?-u:\\b)",
-                    'B' => "(?-u:\\B)",
-                    '<' | '>' => &rest[1..2],
-                    _ => &rest[..taken],
-                };
-            }
-            ('[', Some(':')) if in_class => {
-                taken = through(":]");
-                out += &rest[..taken];
-            }
-            ('[', _) if !in_class => {
-                in_class = true;
-                taken = ["[^]", "[]", "["]
-                    .iter()
-                    .find(|start| rest.starts_with(**start))
-                    .map_or(1, |start| start.len());
-                out += &rest[..taken];
-            }
-            (']', _) if in_class => {
-                in_class = false;
-                out.push(first);
-            }
-            ('[' | '&' | '~', _) if in_class => out.extend(['\\', first]),
-            ('-', _) if in_class && out.ends_with('-') => out += "\\-",
-            ('{', _) if !in_class && !is_repetition(&rest[1..through("}")]) => out += "\\{",
-            _ => out.push(first),
-        }
-        rest = &rest[taken..];
-    }
-    out
-}
-
-fn is_repetition(after_brace: &str) -> bool {
-    let counts = after_brace.strip_suffix('}').unwrap_or("");
-    counts.starts_with(|c: char| c.is_ascii_digit())
-        && counts
-            .replacen(',', "", 1)
-            .bytes()
-            .all(|b| b.is_ascii_digit())
-}
-
-fn result(regex: &Regex, found: &Captures<'_>) -> Outcome {
-    let group = |index: usize| {
-        found
-            .get(index)
-            .map_or(Value::Null, |group| group.as_str().into())
-    };
-    let names: Vec<&str> = regex.capture_names().flatten().collect();
-    match (regex.captures_len() - 1, names.len()) {
-        (0, _) => Ok(group(0)),
-        (groups, 0) => Value::tuple((1..=groups).map(group).collect()),
-        (groups, named) if groups == named => Value::object(
-            names
-                .into_iter()
-                .zip(1..)
-                .map(|(name, index)| (name.into(), group(index)))
-                .collect(),
-        ),
-        _ => error("a pattern cannot mix named and unnamed groups"),
-    }
-}
-
-fn first_match(args: &[Value]) -> Outcome {
-    let text = args[1].to_text()?;
-    let regex = compile(&args[0].to_text()?, &text)?;
-    regex.captures(&text).map_or_else(
-        || error("the pattern matches no part of the string"),
-        |found| result(&regex, &found),
-    )
-}
-
-fn all_matches(args: &[Value]) -> Outcome {
-    let text = args[1].to_text()?;
-    let regex = compile(&args[0].to_text()?, &text)?;
-    let (mut results, mut bytes) = (Vec::new(), ELEMENT_BYTES);
-    for found in regex.captures_iter(&text) {
-        let value = result(&regex, &found)?;
-        bytes += value.bytes();
-        limits::check_size(bytes)?;
-        results.push(value);
-    }
-    Value::sequence(SequenceKind::List, results)
-}
-
-fn replace(args: &[Value]) -> Outcome {
-    let (text, search, new) = (args[0].to_text()?, args[1].to_text()?, args[2].to_text()?);
-    let Some(pattern) = search
-        .strip_prefix('/')
-        .and_then(|rest| rest.strip_suffix('/'))
-    else {
-        limits::check_size(text.matches(&*search).count().saturating_mul(new.len()))?;
-        return Ok(text.replace(&*search, &new).into());
-    };
-    let (mut out, mut copied) = (String::new(), 0);
-    let references = new.matches('$').count();
-    for found in compile(pattern, &text)?.captures_iter(&text) {
-        let whole = found.get_match();
-        limits::check_size(out.len() + references.saturating_mul(whole.len()))?;
-        out += &text[copied..whole.start()];
-        found.expand(&new, &mut out);
-        copied = whole.end();
-    }
-    Ok((out + &text[copied..]).into())
+    go_regex::compile(pattern)
 }

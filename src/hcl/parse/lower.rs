@@ -1,48 +1,66 @@
-//! From hcl-rs's tree to ours.
+//! Converts hcl-rs's syntax tree to ours, which is called lowering.
 
-use super::SyntaxError;
+use super::error::SyntaxError;
 use super::repair::Repairs;
-use super::template::Style;
-use crate::hcl::Span;
-use crate::hcl::syntax::{Attribute, Block, Body, Expr, For, Loop, Node, Step};
-use hcl::edit::expr::{Expression, ForExpr, ObjectKey, TraversalOperator};
+use super::template;
+use super::template_text::Style;
+use crate::hcl::limits::VALUE_DEPTH;
+use crate::hcl::source::Span;
+use crate::hcl::syntax::{
+    Attribute, Binary, Block, Body, Call, Conditional, Expr, For, Loop, Node, ObjectItem, Step,
+};
+use hcl::edit::expr::{self as parsed, Expression, ObjectKey, TraversalOperator};
 use hcl::edit::structure::{self, Structure};
+use hcl::edit::template::HeredocTemplate;
 use hcl::edit::{Decorated, Span as _, parser};
 use std::cell::RefCell;
 
+/// Lowering fails on the few things that hcl-rs accepts and HCL does not.
 type Lowered<T> = Result<T, SyntaxError>;
 
+/// One `.name`, `[key]` or splat, as hcl-rs has it.
+type Operator = Decorated<TraversalOperator>;
+
+/// Lowers the tree of one text.
 pub struct Lowering<'a> {
-    /// The text as it was before any repair.
-    pub(super) text: &'a str,
+    text: &'a str,
     repairs: &'a Repairs,
     /// The span that everything is given when `text` is only an excerpt of its file.
-    excerpt_of: Option<Span>,
-    multiline: RefCell<Vec<Span>>,
+    excerpt_span: Option<Span>,
+    multiline_spans: RefCell<Vec<Span>>,
 }
 
 impl<'a> Lowering<'a> {
+    /// Prepares for a whole file, whose `text` is as it was before the repairs.
     pub fn new(text: &'a str, repairs: &'a Repairs) -> Self {
         Self {
             text,
             repairs,
-            excerpt_of: None,
-            multiline: RefCell::default(),
+            excerpt_span: None,
+            multiline_spans: RefCell::default(),
         }
     }
 
+    /// Prepares for a piece of text that is parsed on its own, and stands at `span` in its file.
     pub fn excerpt(text: &'a str, repairs: &'a Repairs, span: Span) -> Self {
         Self {
-            excerpt_of: Some(span),
+            excerpt_span: Some(span),
             ..Self::new(text, repairs)
         }
     }
 
-    /// The spans within which HCL ignores line breaks.
-    pub fn multiline_spans(self) -> Vec<Span> {
-        self.multiline.into_inner()
+    /// Returns the text that the spans in hcl-rs's tree point into.
+    pub fn text(&self) -> &'a str {
+        self.text
     }
 
+    /// Returns the spans of the parentheses and `for` expressions that were lowered. HCL ignores
+    /// line breaks within them.
+    pub fn into_multiline_spans(self) -> Vec<Span> {
+        self.multiline_spans.into_inner()
+    }
+
+    /// Lowers the content of a file or of a block.
     pub fn body(&self, body: structure::Body) -> Lowered<Body> {
         let mut lowered = Body::default();
         for structure in body {
@@ -51,208 +69,261 @@ impl<'a> Lowering<'a> {
                     name: attribute.key.as_str().into(),
                     value: self.expr(&attribute.value)?,
                 }),
-                Structure::Block(block) => lowered.blocks.push(Block {
-                    kind: block.ident.as_str().into(),
-                    labels: block
-                        .labels
-                        .iter()
-                        .map(|label| label.as_str().into())
-                        .collect(),
-                    span: block.span().unwrap_or_default(),
-                    body: self.body(block.body)?,
-                }),
+                Structure::Block(block) => lowered.blocks.push(self.block(block)?),
             }
         }
         Ok(lowered)
     }
 
+    /// Parses and lowers the whole text as a template that has no quotes around it.
     pub fn bare_template(&self) -> Lowered<Node> {
-        self.template(&parser::parse_template(self.text)?, Style::Heredoc)
+        let parsed = parser::parse_template(self.text)?;
+        template::lower(self, &parsed, Style::Heredoc)
     }
 
-    fn located(&self, span: Span, node: Node) -> Expr {
-        Expr {
-            span: self.excerpt_of.clone().unwrap_or(span),
-            node,
-        }
-    }
-
-    fn all<'e>(&self, expressions: impl Iterator<Item = &'e Expression>) -> Lowered<Vec<Expr>> {
-        expressions
-            .map(|expression| self.expr(expression))
-            .collect()
-    }
-
-    pub(super) fn expr(&self, expression: &Expression) -> Lowered<Expr> {
+    /// Lowers an expression. Parentheses leave no node, but they are part of the span.
+    pub fn expr(&self, expression: &Expression) -> Lowered<Expr> {
         let span = expression.span().unwrap_or_default();
-        let written = self.text.get(span.clone()).unwrap_or_default();
         let node = match expression {
             Expression::Null(_) => Node::Null,
             Expression::Bool(value) => Node::Bool(*value.value()),
-            // The parser rounds to 64 bits.
-            Expression::Number(_) => Node::Number(written.split_whitespace().collect()),
-            Expression::String(_) if written.contains('\n') => {
-                return Err(SyntaxError {
-                    message: "a quoted string cannot span lines".into(),
-                    span,
-                });
-            }
-            Expression::String(text) => Node::String(text.value().clone()),
-            Expression::StringTemplate(template) => self.template(template, Style::Quoted)?,
-            Expression::HeredocTemplate(heredoc) => {
-                if written
-                    .lines()
-                    .filter(|line| line.trim() == heredoc.delimiter.as_str())
-                    .count()
-                    != 1
-                {
-                    return Err(SyntaxError {
-                        message: "cannot tell where this heredoc ends".into(),
-                        span,
-                    });
-                }
-                let style = if written.starts_with("<<-") {
-                    Style::IndentedHeredoc
-                } else {
-                    Style::Heredoc
-                };
-                self.template(&heredoc.template, style)?
-            }
-            Expression::Array(items) => Node::Tuple(self.all(items.iter())?),
-            Expression::Object(object) => {
-                let pairs = object
-                    .iter()
-                    .map(|(key, value)| Ok((self.key(key)?, self.expr(value.expr())?)));
-                Node::Object(pairs.collect::<Lowered<_>>()?)
-            }
-            Expression::Parenthesis(inner) => {
-                self.multiline.borrow_mut().push(span.clone());
-                self.expr(inner.inner())?.node
-            }
+            Expression::Number(_) => self.number(&span),
+            Expression::String(text) => self.string(text.value(), &span)?,
+            Expression::StringTemplate(quoted) => template::lower(self, quoted, Style::Quoted)?,
+            Expression::HeredocTemplate(heredoc) => self.heredoc(heredoc, &span)?,
+            Expression::Array(items) => Node::Tuple(self.exprs(items.iter())?),
+            Expression::Object(object) => self.object(object)?,
             Expression::Variable(name) => Node::Variable(name.as_str().into()),
-            Expression::Conditional(choice) => Node::Conditional(Box::new([
-                self.expr(&choice.cond_expr)?,
-                self.expr(&choice.true_expr)?,
-                self.expr(&choice.false_expr)?,
-            ])),
-            Expression::FuncCall(call) => {
-                let names: Vec<&str> = call
-                    .name
-                    .namespace
-                    .iter()
-                    .chain([&call.name.name])
-                    .map(|n| n.as_str())
-                    .collect();
-                let args = self.all(call.args.iter())?;
-                Node::Call {
-                    name: names.join("::"),
-                    args,
-                    expand_last: call.args.expand_final(),
-                }
+            Expression::Conditional(conditional) => self.conditional(conditional)?,
+            Expression::FuncCall(call) => self.call(call)?,
+            Expression::Traversal(traversal) => self.access(traversal)?,
+            Expression::UnaryOp(unary) => self.unary(unary)?,
+            Expression::BinaryOp(binary) => self.binary(binary)?,
+            Expression::Parenthesis(parenthesis) => {
+                self.allow_line_breaks(&span);
+                self.expr(parenthesis.inner())?.node
             }
-            Expression::Traversal(access) => Node::Access(
-                Box::new(self.expr(&access.expr)?),
-                self.steps(&access.operators)?,
-            ),
-            Expression::UnaryOp(op) => {
-                Node::Unary(*op.operator.value(), Box::new(self.expr(&op.expr)?))
-            }
-            Expression::BinaryOp(op) => Node::Binary(
-                *op.operator.value(),
-                Box::new([self.expr(&op.lhs_expr)?, self.expr(&op.rhs_expr)?]),
-            ),
-            Expression::ForExpr(each) => {
-                self.multiline.borrow_mut().push(span.clone());
-                Node::For(Box::new(self.for_expr(each)?))
+            Expression::ForExpr(for_expr) => {
+                self.allow_line_breaks(&span);
+                self.for_expr(for_expr)?
             }
         };
         Ok(self.located(span, node))
     }
 
-    fn for_expr(&self, each: &ForExpr) -> Lowered<For> {
-        Ok(For {
-            over: Loop {
-                key_name: each.intro.key_var.as_ref().map(|name| name.as_str().into()),
-                value_name: each.intro.value_var.as_str().into(),
-                collection: self.expr(&each.intro.collection_expr)?,
-            },
-            key: each
-                .key_expr
-                .as_ref()
-                .map(|key| self.expr(key))
-                .transpose()?,
-            value: self.expr(&each.value_expr)?,
-            condition: each
-                .cond
-                .as_ref()
-                .map(|condition| self.expr(&condition.expr))
-                .transpose()?,
-            grouping: each.grouping,
+    fn block(&self, block: structure::Block) -> Lowered<Block> {
+        let labels = block.labels.iter().map(|label| label.as_str().into());
+        Ok(Block {
+            kind: block.ident.as_str().into(),
+            labels: labels.collect(),
+            span: block.span().unwrap_or_default(),
+            body: self.body(block.body)?,
         })
     }
 
-    fn key(&self, key: &ObjectKey) -> Lowered<Expr> {
-        let span = key.span().unwrap_or_default();
-        if let Some(span) = self.repairs.renamed_key(span.start) {
-            let (text, repairs) = (&self.text[span.clone()], Repairs::default());
-            let key = match parser::parse_expr(text)? {
-                Expression::Variable(name) => ObjectKey::Ident(name),
-                other => ObjectKey::Expression(other),
-            };
-            return Lowering::excerpt(text, &repairs, span.clone()).key(&key);
-        }
-        match key {
-            ObjectKey::Ident(name) => Ok(self.located(span, Node::String(name.as_str().into()))),
-            ObjectKey::Expression(Expression::Null(_)) => {
-                Ok(self.located(span, Node::String("null".into())))
-            }
-            ObjectKey::Expression(other) => self.expr(other),
-        }
+    fn exprs<'e>(&self, expressions: impl Iterator<Item = &'e Expression>) -> Lowered<Vec<Expr>> {
+        expressions.map(|it| self.expr(it)).collect()
     }
 
-    /// `[*]` takes all the steps after it; `.*` only those that are written with a dot.
-    fn steps(&self, mut operators: &[Decorated<TraversalOperator>]) -> Lowered<Vec<Step>> {
-        let mut steps = Vec::new();
-        while let [first, rest @ ..] = operators {
-            let span = first.span().unwrap_or_default();
-            let dotted = |op: &&Decorated<TraversalOperator>| {
-                matches!(
-                    op.value(),
-                    TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_)
-                )
-            };
-            let mut taken = 0;
-            steps.push(match first.value() {
-                TraversalOperator::GetAttr(name) => Step::Attribute(name.as_str().into()),
-                TraversalOperator::Index(key) => Step::Index(self.expr(key)?),
-                TraversalOperator::LegacyIndex(index) => {
-                    if rest.first().is_some_and(|next| {
-                        matches!(next.value(), TraversalOperator::LegacyIndex(_))
-                    }) {
-                        return Err(SyntaxError {
-                            message: "write indexes in a row as [0][1]".into(),
-                            span,
-                        });
-                    }
-                    Step::Index(self.located(span, Node::Number(index.value().to_string())))
-                }
-                TraversalOperator::AttrSplat(_) => {
-                    taken = rest.iter().take_while(dotted).count();
-                    Step::Splat(self.steps(&rest[..taken])?)
-                }
-                TraversalOperator::FullSplat(_) if rest.len() > crate::hcl::limits::VALUE_DEPTH => {
-                    return Err(SyntaxError {
-                        message: "too many steps follow this splat".into(),
-                        span,
-                    });
-                }
-                TraversalOperator::FullSplat(_) => {
-                    taken = rest.len();
-                    Step::Splat(self.steps(rest)?)
-                }
+    fn optional_expr(&self, expression: Option<&Expression>) -> Lowered<Option<Expr>> {
+        expression.map(|it| self.expr(it)).transpose()
+    }
+
+    /// hcl-rs rounds to 64 bits, so the digits come from the text. A space may follow a minus sign.
+    fn number(&self, span: &Span) -> Node {
+        Node::Number(self.written(span).split_whitespace().collect())
+    }
+
+    fn string(&self, decoded: &str, span: &Span) -> Lowered<Node> {
+        if self.written(span).contains('\n') {
+            let message = "a quoted string cannot span lines";
+            return Err(SyntaxError::new(span.clone(), message));
+        }
+        Ok(Node::String(decoded.into()))
+    }
+
+    fn heredoc(&self, heredoc: &HeredocTemplate, span: &Span) -> Lowered<Node> {
+        let written = self.written(span);
+        // With any other count, hcl-rs has ended the heredoc somewhere else than HCL would.
+        let is_terminator = |line: &&str| line.trim() == heredoc.delimiter.as_str();
+        if written.lines().filter(is_terminator).count() != 1 {
+            let message = "cannot tell where this heredoc ends";
+            return Err(SyntaxError::new(span.clone(), message));
+        }
+        let style = if written.starts_with("<<-") {
+            Style::IndentedHeredoc
+        } else {
+            Style::Heredoc
+        };
+        template::lower(self, &heredoc.template, style)
+    }
+
+    fn object(&self, object: &parsed::Object) -> Lowered<Node> {
+        let mut items = Vec::new();
+        for (key, value) in object.iter() {
+            items.push(ObjectItem {
+                key: self.key(key)?,
+                value: self.expr(value.expr())?,
             });
-            operators = &rest[taken..];
+        }
+        Ok(Node::Object(items))
+    }
+
+    /// A bare word as a key is a name, even if the word is `null`.
+    fn key(&self, key: &ObjectKey) -> Lowered<Expr> {
+        let span = key.span().unwrap_or_default();
+        if let Some(original_span) = self.repairs.renamed_key(span.start) {
+            return self.original_key(original_span);
+        }
+        let name = match key {
+            ObjectKey::Ident(name) => name.as_str(),
+            ObjectKey::Expression(Expression::Null(_)) => "null",
+            ObjectKey::Expression(other) => return self.expr(other),
+        };
+        Ok(self.located(span, Node::String(name.into())))
+    }
+
+    /// Parses a repeated key on its own, since the tree holds only the name that stood in for it.
+    fn original_key(&self, span: &Span) -> Lowered<Expr> {
+        let written = &self.text[span.clone()];
+        let key = match parser::parse_expr(written)? {
+            Expression::Variable(name) => ObjectKey::Ident(name),
+            other => ObjectKey::Expression(other),
+        };
+        Lowering::excerpt(written, &Repairs::default(), span.clone()).key(&key)
+    }
+
+    fn conditional(&self, conditional: &parsed::Conditional) -> Lowered<Node> {
+        Ok(Node::Conditional(Box::new(Conditional {
+            condition: self.expr(&conditional.cond_expr)?,
+            then: self.expr(&conditional.true_expr)?,
+            otherwise: self.expr(&conditional.false_expr)?,
+        })))
+    }
+
+    fn call(&self, call: &parsed::FuncCall) -> Lowered<Node> {
+        let mut name = String::new();
+        for namespace in &call.name.namespace {
+            name.push_str(namespace.as_str());
+            name.push_str("::");
+        }
+        name.push_str(call.name.name.as_str());
+        Ok(Node::Call(Call {
+            name,
+            args: self.exprs(call.args.iter())?,
+            expands_last: call.args.expand_final(),
+        }))
+    }
+
+    fn unary(&self, unary: &parsed::UnaryOp) -> Lowered<Node> {
+        let operand = self.expr(&unary.expr)?;
+        Ok(Node::Unary(*unary.operator.value(), Box::new(operand)))
+    }
+
+    fn binary(&self, binary: &parsed::BinaryOp) -> Lowered<Node> {
+        Ok(Node::Binary(Box::new(Binary {
+            left: self.expr(&binary.lhs_expr)?,
+            operator: *binary.operator.value(),
+            right: self.expr(&binary.rhs_expr)?,
+        })))
+    }
+
+    fn for_expr(&self, for_expr: &parsed::ForExpr) -> Lowered<Node> {
+        let intro = &for_expr.intro;
+        let header = Loop {
+            key_name: intro.key_var.as_ref().map(|name| name.as_str().into()),
+            value_name: intro.value_var.as_str().into(),
+            collection: self.expr(&intro.collection_expr)?,
+        };
+        let condition = for_expr.cond.as_ref().map(|condition| &condition.expr);
+        Ok(Node::For(Box::new(For {
+            header,
+            key: self.optional_expr(for_expr.key_expr.as_ref())?,
+            value: self.expr(&for_expr.value_expr)?,
+            condition: self.optional_expr(condition)?,
+            groups_by_key: for_expr.grouping,
+        })))
+    }
+
+    fn access(&self, traversal: &parsed::Traversal) -> Lowered<Node> {
+        let base = self.expr(&traversal.expr)?;
+        let steps = self.steps(&traversal.operators)?;
+        Ok(Node::Access(Box::new(base), steps))
+    }
+
+    /// hcl-rs lists all operators in a row, whereas our splats hold the steps that they govern.
+    fn steps(&self, mut operators: &[Operator]) -> Lowered<Vec<Step>> {
+        let mut steps = Vec::new();
+        while let [operator, following @ ..] = operators {
+            check_operator(operator, following)?;
+            let (governed, rest) = following.split_at(governed_count(operator, following));
+            steps.push(self.step(operator, governed)?);
+            operators = rest;
         }
         Ok(steps)
     }
+
+    fn step(&self, operator: &Operator, governed: &[Operator]) -> Lowered<Step> {
+        match operator.value() {
+            TraversalOperator::GetAttr(name) => Ok(Step::Attribute(name.as_str().into())),
+            TraversalOperator::Index(key) => Ok(Step::Index(self.expr(key)?)),
+            TraversalOperator::LegacyIndex(index) => {
+                let span = operator.span().unwrap_or_default();
+                let number = Node::Number(index.value().to_string());
+                Ok(Step::Index(self.located(span, number)))
+            }
+            TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => {
+                Ok(Step::Splat(self.steps(governed)?))
+            }
+        }
+    }
+
+    fn written(&self, span: &Span) -> &'a str {
+        self.text.get(span.clone()).unwrap_or_default()
+    }
+
+    fn located(&self, span: Span, node: Node) -> Expr {
+        Expr {
+            span: self.excerpt_span.clone().unwrap_or(span),
+            node,
+        }
+    }
+
+    fn allow_line_breaks(&self, span: &Span) {
+        self.multiline_spans.borrow_mut().push(span.clone());
+    }
+}
+
+fn check_operator(operator: &Operator, following: &[Operator]) -> Lowered<()> {
+    let message = match operator.value() {
+        // HCL reads the `0.1` in `list.0.1` as one number.
+        TraversalOperator::LegacyIndex(_) if following.first().is_some_and(is_legacy_index) => {
+            "write indexes in a row as [0][1]"
+        }
+        // Each further splat nests one level deeper, which the parser's own limit does not count.
+        TraversalOperator::FullSplat(_) if following.len() > VALUE_DEPTH => {
+            "too many steps follow this splat"
+        }
+        _ => return Ok(()),
+    };
+    let span = operator.span().unwrap_or_default();
+    Err(SyntaxError::new(span, message))
+}
+
+/// Counts the following operators that a splat applies to each element. `[*]` takes all of them,
+/// and `.*` only those that are written with a dot.
+fn governed_count(operator: &Operator, following: &[Operator]) -> usize {
+    match operator.value() {
+        TraversalOperator::FullSplat(_) => following.len(),
+        TraversalOperator::AttrSplat(_) => following.iter().take_while(|it| is_dotted(it)).count(),
+        _ => 0,
+    }
+}
+
+fn is_legacy_index(operator: &Operator) -> bool {
+    matches!(operator.value(), TraversalOperator::LegacyIndex(_))
+}
+
+fn is_dotted(operator: &Operator) -> bool {
+    is_legacy_index(operator) || matches!(operator.value(), TraversalOperator::GetAttr(_))
 }

@@ -1,0 +1,58 @@
+//! Syntax errors, and how they are worded for the user.
+
+use crate::hcl::problem::{Cause, Kind, Problem};
+use crate::hcl::source::{Place, Source, Span};
+use std::sync::Arc;
+
+/// A complaint about some text, before it is tied to a file.
+pub struct SyntaxError {
+    pub message: String,
+    pub span: Span,
+}
+
+impl SyntaxError {
+    /// Complains about a span of text.
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            span,
+        }
+    }
+
+    /// Complains about the point before the byte at `offset`.
+    pub fn at(offset: usize, message: impl Into<String>) -> Self {
+        Self::new(offset..offset, message)
+    }
+
+    /// Ties the error to the file that it was found in.
+    pub fn into_problem(self, source: &Arc<Source>) -> Problem {
+        let place = Place::new(source, &self.span);
+        let line = source.text.split('\n').nth(place.line() - 1);
+        let message = line.and_then(invisible_fault).unwrap_or(&self.message);
+        Problem {
+            kind: Kind::Broken,
+            cause: Cause::Syntax,
+            reason: format!("syntax error: {message}"),
+            place: Some(place),
+        }
+    }
+}
+
+impl From<hcl::edit::parser::Error> for SyntaxError {
+    fn from(error: hcl::edit::parser::Error) -> Self {
+        let on_one_line = error.message().replace('\n', "\\n");
+        Self::at(error.location().offset(), on_one_line)
+    }
+}
+
+/// Names a fault that an editor does not show, and for which the parser's own words are no help.
+fn invisible_fault(line: &str) -> Option<&'static str> {
+    let line = line.trim_end_matches('\r');
+    if line.contains('\r') {
+        Some("the lines end in a carriage return alone")
+    } else if line.contains("<<") && line.ends_with([' ', '\t']) {
+        Some("a space follows the heredoc's marker")
+    } else {
+        None
+    }
+}
