@@ -1,0 +1,47 @@
+//! The globs of `ignore_states` and `ignore_units`.
+
+use crate::base::text;
+use crate::hcl::Gap;
+use globset::GlobMatcher;
+
+/// A glob in which `*` stays within one folder and `**` crosses folders.
+pub struct Glob {
+    matcher: GlobMatcher,
+    /// For a glob that ends in `/**`, this matches the folder itself, which the glob does not.
+    folder_matcher: Option<GlobMatcher>,
+}
+
+impl Glob {
+    /// Compiles a glob, and fails if it is malformed. A leading `./` is dropped, and a trailing `/`
+    /// means `/**`.
+    pub fn new(written: &str) -> Result<Self, Gap> {
+        let mut glob = written.strip_prefix("./").unwrap_or(written).to_string();
+        if glob.ends_with('/') {
+            glob.push_str("**");
+        }
+        Ok(Self {
+            matcher: compile(&glob)?,
+            folder_matcher: glob.strip_suffix("/**").map(compile).transpose()?,
+        })
+    }
+
+    /// Whether the glob matches the whole of a name.
+    pub fn matches(&self, name: &str) -> bool {
+        self.matcher.is_match(name)
+    }
+
+    /// Whether the glob's own text is this name.
+    pub fn is_spelled(&self, name: &str) -> bool {
+        self.matcher.glob().glob() == name
+    }
+
+    /// Whether the glob names all that is in a folder, as `templates/**` does for `templates`.
+    pub fn covers_folder(&self, folder: &str) -> bool {
+        let folder_matcher = self.folder_matcher.as_ref();
+        folder_matcher.is_some_and(|matcher| matcher.is_match(folder))
+    }
+}
+
+fn compile(glob: &str) -> Result<GlobMatcher, Gap> {
+    text::glob(glob).map_err(|error| Gap::error(error.to_string()))
+}
