@@ -1,103 +1,74 @@
-//! Reads and parses each shared file once.
+//! Reads and parses each shared file once, however many units include it.
 
+use super::parsing::read_document;
 use crate::files::Files;
-use crate::hcl::file::{source_of, unreadable};
+use crate::hcl::file::unreadable;
 use crate::hcl::syntax::Document;
-use crate::hcl::{self, Gap, Problem};
+use crate::hcl::{Gap, Problem};
 use rustc_hash::FxHashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-/// Larger files are read again when they are needed again, so that memory stays bounded.
-const KEPT_BYTES: usize = 1 << 20;
+/// The bytes of larger files are read again each time, so that memory stays bounded.
+const MOST_CACHED_BYTES: usize = 1 << 20;
 
-type Shelf<T> = RwLock<FxHashMap<OsString, Result<T, Problem>>>;
-
-/// For one state of the files. Its keys are [origins](Files::origin), so overlays may share it.
+/// The files of one version of a tree, shared between threads. Failures are cached too.
+///
+/// A file is known by its [origin](Files::origin), so the overlays of stacks may share one cache.
 #[derive(Default)]
 pub struct FileCache {
-    bytes: Shelf<Arc<[u8]>>,
-    documents: Shelf<Arc<Document>>,
+    bytes: Cache<Arc<[u8]>>,
+    documents: Cache<Arc<Document>>,
 }
 
 impl FileCache {
+    /// Returns a file's bytes. It fails if the file is missing, too large or unreadable.
     pub fn bytes(&self, files: &dyn Files, path: &Path) -> Result<Arc<[u8]>, Gap> {
-        let keep = |bytes: &Arc<[u8]>| bytes.len() <= KEPT_BYTES;
-        remembered(&self.bytes, &files.origin(path), keep, || {
-            files.read(path).map_err(|error| unreadable(path, &error))
-        })
+        let origin = files.origin(path);
+        if let Some(cached) = self.bytes.get(&origin) {
+            return cached;
+        }
+        let read = files.read(path).map_err(|error| unreadable(path, &error));
+        match read {
+            Ok(bytes) if bytes.len() > MOST_CACHED_BYTES => Ok(bytes),
+            _ => self.bytes.keep(&origin, read),
+        }
     }
 
+    /// Returns a file's syntax tree. It fails if the file cannot be read, or does not parse.
     pub fn document(&self, files: &dyn Files, path: &Path) -> Result<Arc<Document>, Gap> {
-        remembered(
-            &self.documents,
-            &files.origin(path),
-            |_| true,
-            || read_document(files, path),
-        )
+        let origin = files.origin(path);
+        if let Some(cached) = self.documents.get(&origin) {
+            return cached;
+        }
+        self.documents.keep(&origin, read_document(files, path))
     }
 }
 
-fn remembered<T: Clone>(
-    shelf: &Shelf<T>,
-    path: &Path,
-    keep: impl Fn(&T) -> bool,
-    make: impl FnOnce() -> Result<T, Gap>,
-) -> Result<T, Gap> {
-    if let Some(known) = shelf
-        .read()
-        .unwrap_or_else(PoisonError::into_inner)
-        .get(path.as_os_str())
-    {
-        return Ok(known.clone()?);
+/// Results by path. A failure is kept as a [`Problem`], because a [`Gap`] cannot cross threads.
+///
+/// No lock is held while a file is read, so two threads may read the same one. That does no harm.
+struct Cache<T>(RwLock<FxHashMap<OsString, Result<T, Problem>>>);
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self(RwLock::default())
     }
-    let made = make().map_err(|gap| gap.problem().clone());
-    if made.as_ref().map_or(true, keep) {
-        shelf
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(path.into(), made.clone());
+}
+
+impl<T: Clone> Cache<T> {
+    fn get(&self, path: &Path) -> Option<Result<T, Gap>> {
+        let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let entry = entries.get(path.as_os_str())?;
+        Some(entry.clone().map_err(Gap::from))
     }
-    Ok(made?)
-}
 
-/// For a file that only one unit needs.
-pub fn read_document(files: &dyn Files, path: &Path) -> Result<Arc<Document>, Gap> {
-    let bytes = files.read(path).map_err(|error| unreadable(path, &error))?;
-    parse_file(&files.origin(path), &bytes)
-}
-
-pub fn parse_file(path: &Path, bytes: &[u8]) -> Result<Arc<Document>, Gap> {
-    let source = source_of(path, bytes)?;
-    let is_json = path
-        .extension()
-        .is_some_and(|extension| extension == "json");
-    let labels = if path
-        .file_name()
-        .is_some_and(|name| name.to_string_lossy().contains(".tfvars"))
-    {
-        |_: &str, _: &str, _: &[&str]| None
-    } else {
-        json_block_labels
-    };
-    Ok(Arc::new(if is_json {
-        hcl::parse_json(source, labels)
-    } else {
-        hcl::parse(source)
-    }?))
-}
-
-/// Which properties of Terragrunt's and the engines' JSON files are blocks, and how many labels each has.
-fn json_block_labels(parent: &str, name: &str, inner: &[&str]) -> Option<usize> {
-    match (parent, name) {
-        ("", "include") => Some(usize::from(!inner.contains(&"path"))),
-        ("", "locals" | "terraform" | "dependencies")
-        | ("resource", "lifecycle")
-        | ("terraform", "cloud") => Some(0),
-        ("", "dependency" | "feature" | "generate" | "module" | "provider" | "variable") => Some(1),
-        ("terraform", "backend" | "extra_arguments") | ("resource", "provisioner") => Some(1),
-        ("", "resource" | "data") => Some(2),
-        _ => None,
+    /// Stores a result, and returns it as [`Self::get`] will.
+    fn keep(&self, path: &Path, result: Result<T, Gap>) -> Result<T, Gap> {
+        let entry = result.map_err(|gap| gap.problem().clone());
+        let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        entries.insert(path.into(), entry.clone());
+        entry.map_err(Gap::from)
     }
 }

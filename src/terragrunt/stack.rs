@@ -1,8 +1,8 @@
 //! Explicit stacks: the units that a stack file declares, without generating them.
 
 use super::config::{Choices, Observed, Run, Scope, Surroundings};
-use super::file_cache::read_document;
 use super::module::local_source;
+use super::parsing::read_document;
 use super::site::GENERATED_FOLDER;
 use super::{Site, trace};
 use crate::files::Entry;
