@@ -1,6 +1,6 @@
-//! Tells people why units are unresolved: one message for each cause, with the shortest way out.
+//! Tells people why units are unresolved, and the shortest way out.
 
-use super::Unit;
+use super::unit::Unit;
 use crate::base::Notice;
 use crate::base::paths::relative_name;
 use crate::base::text::{count, some_of};
@@ -8,66 +8,87 @@ use crate::hcl::{Cause, Problem};
 use std::collections::BTreeMap;
 use std::path::Path;
 
+/// How many units a warning names before it only counts the rest.
+const MOST_NAMED_UNITS: usize = 3;
+
+/// Returns one warning for each reason why some of these units are unresolved, since one mistake in
+/// a shared file can affect hundreds. A unit that makes no state uncertain is left out.
 pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>) -> Vec<Notice> {
-    let mut causes = BTreeMap::<&str, (&Problem, Vec<&str>)>::new();
-    for (unit, problem) in units
-        .filter(|unit| !unit.might_own.is_empty())
-        .filter_map(|unit| Some((unit, unit.problem()?)))
-    {
-        causes
-            .entry(&problem.reason)
-            .or_insert((problem, Vec::new()))
-            .1
-            .push(&unit.path);
-    }
-    let explain = |(problem, paths): (&Problem, Vec<&str>)| {
-        let subject = match paths[..] {
-            [_] => format!("{} is unresolved", some_of(&paths, 1)),
-            _ => format!(
-                "{} are unresolved ({})",
-                count(paths.len(), "unit"),
-                some_of(&paths, 3)
-            ),
+    let mut by_reason: BTreeMap<&str, SharedProblem<'_>> = BTreeMap::new();
+    for unit in units.filter(|unit| !unit.might_own.is_empty()) {
+        let Some(problem) = unit.problem() else {
+            continue;
         };
-        let failure = Notice::warning(format!("{subject}: {}", problem.reason))
-            .with_hint(remedy(problem, &paths));
-        match &problem.place {
-            Some(place) => failure.at(
-                &relative_name(root, &place.source.path),
-                &place.source.text,
-                place.span.clone(),
-            ),
-            None => failure,
-        }
-    };
-    causes.into_values().map(explain).collect()
+        let shared = by_reason.entry(&problem.reason).or_insert(SharedProblem {
+            problem,
+            unit_paths: Vec::new(),
+        });
+        shared.unit_paths.push(&unit.path);
+    }
+    let problems = by_reason.into_values();
+    problems.map(|shared| shared.warning(root)).collect()
 }
 
-fn remedy(problem: &Problem, paths: &[&str]) -> String {
-    let first = Path::new(paths[0]);
-    let common = first
-        .ancestors()
-        .find(|folder| paths.iter().all(|path| Path::new(path).starts_with(folder)));
-    let glob = common
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(first)
-        .to_string_lossy()
-        + "/**";
-    let ignore =
-        format!("If it is never deployed, add ignore_units = [{glob:?}] to .tgorphan.hcl.");
-    match &problem.cause {
-        Cause::UnsetVariable(name) => {
-            format!("Set {name}, or give its values in environment blocks in .tgorphan.hcl.")
+/// The units that are unresolved for one reason.
+struct SharedProblem<'a> {
+    /// The problem of the first unit, whose place the warning quotes.
+    problem: &'a Problem,
+    /// There is at least one.
+    unit_paths: Vec<&'a str>,
+}
+
+impl SharedProblem<'_> {
+    fn warning(&self, root: &Path) -> Notice {
+        let message = format!("{}: {}", self.subject(), self.problem.reason);
+        let warning = Notice::warning(message).with_hint(self.remedy());
+        let Some(place) = &self.problem.place else {
+            return warning;
+        };
+        let file = relative_name(root, &place.source.path);
+        warning.at(&file, &place.source.text, place.span.clone())
+    }
+
+    fn subject(&self) -> String {
+        let names = some_of(&self.unit_paths, MOST_NAMED_UNITS);
+        match self.unit_paths.len() {
+            1 => format!("{names} is unresolved"),
+            number => format!("{} are unresolved ({names})", count(number, "unit")),
         }
-        Cause::NotFetched => "Run `terragrunt stack generate` first.".into(),
-        Cause::Impure => {
-            "Pass --render-unresolved to ask Terragrunt. That runs the tree's own commands.".into()
+    }
+
+    fn remedy(&self) -> String {
+        let glob = format!("{}/**", self.common_folder().display());
+        let ignore =
+            format!("If it is never deployed, add ignore_units = [{glob:?}] to .tgorphan.hcl.");
+        match &self.problem.cause {
+            Cause::UnsetVariable(name) => {
+                format!("Set {name}, or give its values in environment blocks in .tgorphan.hcl.")
+            }
+            Cause::NotFetched => "Run `terragrunt stack generate` first.".into(),
+            Cause::Impure => {
+                "Pass --render-unresolved to ask Terragrunt. That runs the tree's own commands."
+                    .into()
+            }
+            Cause::Limit => {
+                "Simplify the expression, or pass --render-unresolved to ask Terragrunt.".into()
+            }
+            Cause::Syntax => format!("Correct the file. {ignore}"),
+            Cause::MissingFile(_) => format!("Add the file; git may be ignoring it. {ignore}"),
+            Cause::Other => format!("Pass --render-unresolved to ask Terragrunt. {ignore}"),
         }
-        Cause::Limit => {
-            "Simplify the expression, or pass --render-unresolved to ask Terragrunt.".into()
+    }
+
+    /// Returns the lowest folder that holds all the units. If only the tree's root does, it returns
+    /// the first unit's folder, because nobody should be told to ignore the whole tree.
+    fn common_folder(&self) -> &Path {
+        let first = Path::new(self.unit_paths[0]);
+        let holds_all = |folder: &&Path| {
+            let mut paths = self.unit_paths.iter();
+            paths.all(|path| Path::new(path).starts_with(folder))
+        };
+        match first.ancestors().find(holds_all) {
+            Some(folder) if !folder.as_os_str().is_empty() => folder,
+            _ => first,
         }
-        Cause::Syntax => format!("Correct the file. {ignore}"),
-        Cause::MissingFile(_) => format!("Add the file; git may be ignoring it. {ignore}"),
-        Cause::Other => format!("Pass --render-unresolved to ask Terragrunt. {ignore}"),
     }
 }
