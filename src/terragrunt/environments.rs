@@ -5,64 +5,86 @@ use crate::config::NamedEnvironment;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-const CONFIG_VARIABLES: [&str; 2] = ["TG_CONFIG", "TERRAGRUNT_CONFIG"];
+/// The variables that rename a unit's file. The second is the older spelling.
+const UNIT_FILE_VARIABLES: [&str; 2] = ["TG_CONFIG", "TERRAGRUNT_CONFIG"];
+const HOME_VARIABLES: [&str; 2] = ["HOME", "USERPROFILE"];
 
+/// One set of values for all that a configuration can read from outside its files.
 #[derive(Clone, Default)]
 pub struct Variables {
+    /// What `get_env` reads.
     pub environment: Environment,
+    /// The values that replace the defaults of `feature` blocks.
     pub features: BTreeMap<String, String>,
 }
 
-/// The current values, and those of each `environment` block.
+impl Variables {
+    fn overridden_by(&self, block: &NamedEnvironment) -> Self {
+        let mut variables = self.clone();
+        for (name, value) in &block.env {
+            variables.environment.set(name, value);
+        }
+        variables.features.extend(block.features.clone());
+        variables
+    }
+}
+
+/// The current variables, and those of each `environment` block.
 #[derive(Clone, Default)]
 pub struct Environments {
+    /// The variables with which tgorphan was started.
     pub current: Variables,
+    /// Each block's name, and the current variables with the block's laid over them.
     pub named: Vec<(String, Variables)>,
-    /// Set by some block, so they take no values but those and the current one.
+    /// The environment variables that some block sets. These have only the blocks' values and their
+    /// current one, whereas any other could have any value.
     pub listed_variables: BTreeSet<String>,
+    /// The feature flags that some block sets, with the same effect.
     pub listed_features: BTreeSet<String>,
+    /// The folder that `~` stands for in a path.
     pub home: Option<PathBuf>,
-    /// What `TG_CONFIG` calls a unit's file.
+    /// The name that `TG_CONFIG` gives a unit's file, without its folder.
     pub unit_file: Option<String>,
 }
 
 impl Environments {
+    /// Combines the process's variables, the `--feature` flags and the `environment` blocks.
     pub fn new(
         environment: &Environment,
         features: &BTreeMap<String, String>,
         blocks: &[NamedEnvironment],
     ) -> Self {
-        let current = Variables {
-            environment: environment.clone(),
-            features: features.clone(),
+        let mut environments = Self {
+            current: Variables {
+                environment: environment.clone(),
+                features: features.clone(),
+            },
+            home: environment.first(&HOME_VARIABLES).map(PathBuf::from),
+            unit_file: renamed_unit_file(environment),
+            ..Self::default()
         };
-        let named = blocks.iter().map(|block| {
-            let mut variables = current.clone();
-            block
-                .env
-                .iter()
-                .for_each(|(name, value)| variables.environment.set(name, value));
-            variables.features.extend(block.features.clone());
-            (block.name.clone(), variables)
-        });
-        let unit_file = environment
-            .first(&CONFIG_VARIABLES)
-            .and_then(|path| path.rsplit(['/', '\\']).next());
-        Self {
-            named: named.collect(),
-            listed_variables: blocks
-                .iter()
-                .flat_map(|block| block.env.keys().cloned())
-                .collect(),
-            listed_features: blocks
-                .iter()
-                .flat_map(|block| block.features.keys().cloned())
-                .collect(),
-            home: environment
-                .first(&["HOME", "USERPROFILE"])
-                .map(PathBuf::from),
-            unit_file: unit_file.map(String::from),
-            current,
+        for block in blocks {
+            environments.add_block(block);
         }
+        environments
     }
+
+    fn add_block(&mut self, block: &NamedEnvironment) {
+        let variables = self.current.overridden_by(block);
+        self.named.push((block.name.clone(), variables));
+        self.listed_variables.extend(block.env.keys().cloned());
+        self.listed_features.extend(block.features.keys().cloned());
+    }
+
+    /// Whether Terragrunt would search linked folders, which it does only as an experiment.
+    pub fn follows_linked_folders(&self) -> bool {
+        let experiments = self.current.environment.get("TG_EXPERIMENT");
+        experiments.is_some_and(|names| names.contains("symlinks"))
+    }
+}
+
+fn renamed_unit_file(environment: &Environment) -> Option<String> {
+    let path = environment.first(&UNIT_FILE_VARIABLES)?;
+    let file_name = path.rsplit(['/', '\\']).next()?;
+    Some(file_name.into())
 }

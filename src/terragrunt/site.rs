@@ -1,73 +1,92 @@
-//! Which files declare units.
+//! Which files declare units, and which folders are searched for them.
 
-use super::Environments;
+use super::environments::Environments;
 use crate::base::paths::folder_of;
-use crate::files::SKIPPED_FOLDERS;
-use crate::files::{Entry, Files};
+use crate::files::{Entry, Files, SKIPPED_FOLDERS};
 use std::path::{Path, PathBuf};
 
+/// The file that makes a folder a unit.
 pub const UNIT_FILE: &str = "terragrunt.hcl";
+/// The same in JSON. Where a folder has both, Terragrunt reads this one.
 pub const JSON_UNIT_FILE: &str = "terragrunt.hcl.json";
+/// The file that declares an explicit stack.
 pub const STACK_FILE: &str = "terragrunt.stack.hcl";
+/// The folder, beside a stack's file, into which Terragrunt generates the stack's units.
 pub const GENERATED_FOLDER: &str = ".terragrunt-stack";
 
-/// A folder that declares one unit, or a stack of them.
+/// Whether a folder of this name is searched for units.
+///
+/// What a stack has generated is not, because it may be stale. The stack's file says what is there.
+pub fn is_searched_folder(name: &str) -> bool {
+    name != GENERATED_FOLDER && !SKIPPED_FOLDERS.contains(&name)
+}
+
+/// A folder that declares one unit, or a stack of them. A folder with both files is two sites.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
+    /// The folder's absolute path.
     pub folder: PathBuf,
+    /// Whether this stands for the folder's stack file, and not for its unit file.
     pub is_stack: bool,
 }
 
 impl Site {
-    /// The names of a unit's file, of which the first that is there wins.
-    fn unit_files(environments: &Environments) -> impl Iterator<Item = &str> {
-        environments
-            .unit_file
-            .as_deref()
-            .into_iter()
-            .chain([JSON_UNIT_FILE, UNIT_FILE])
-    }
-
-    /// The site that a file of this name would declare.
+    /// Returns the site that a file of this name would declare in a folder, if any.
     pub fn of(folder: &Path, name: &str, environments: &Environments) -> Option<Self> {
         let is_stack = name == STACK_FILE;
-        (is_stack || Self::unit_files(environments).any(|known| known == name)).then(|| Self {
+        let is_unit = unit_file_names(environments).any(|unit_file| unit_file == name);
+        (is_stack || is_unit).then(|| Self {
             folder: folder.into(),
             is_stack,
         })
     }
 
-    /// As [`Self::of`], for a path from the tree's root that may lie in a folder that is not searched.
+    /// Returns the site that a file would declare, given its path from the tree's root. A file in a
+    /// folder that is not searched declares none.
     pub fn at(root: &Path, relative: &str, environments: &Environments) -> Option<Self> {
-        let searched = relative
-            .split('/')
-            .all(|name| !SKIPPED_FOLDERS.contains(&name) && name != GENERATED_FOLDER);
-        let name = relative.rsplit('/').next().filter(|_| searched)?;
+        if !relative.split('/').all(is_searched_folder) {
+            return None;
+        }
+        let name = relative.rsplit('/').next()?;
         Self::of(folder_of(&root.join(relative)), name, environments)
     }
 
+    /// Returns the file that Terragrunt would read for this site, or `None` if it is not there.
     pub fn file(&self, files: &dyn Files, environments: &Environments) -> Option<PathBuf> {
         if self.is_stack {
-            return Some(self.folder.join(STACK_FILE)).filter(|file| files.is_file(file));
+            let file = self.folder.join(STACK_FILE);
+            return files.is_file(&file).then_some(file);
         }
-        Self::unit_files(environments)
+        unit_file_names(environments)
             .map(|name| self.folder.join(name))
             .find(|file| files.is_file(file))
     }
 
-    /// The sites at and below a folder, but for those that a stack has generated.
+    /// Returns the sites in a folder, and in the searched folders below it.
     pub fn below(files: &dyn Files, folder: &Path, environments: &Environments) -> Vec<Self> {
         let mut sites = Vec::new();
         for (name, entry) in files.list(folder) {
             match entry {
-                Entry::File => sites.extend(
-                    Self::of(folder, &name, environments).filter(|site| !sites.contains(site)),
-                ),
-                Entry::Folder
-                    if SKIPPED_FOLDERS.contains(&name.as_str()) || name == GENERATED_FOLDER => {}
-                Entry::Folder => sites.extend(Self::below(files, &folder.join(name), environments)),
+                Entry::File => {
+                    // A unit's file may be there in several spellings, which are one site.
+                    if let Some(site) = Self::of(folder, &name, environments)
+                        && !sites.contains(&site)
+                    {
+                        sites.push(site);
+                    }
+                }
+                Entry::Folder if is_searched_folder(&name) => {
+                    sites.extend(Self::below(files, &folder.join(name), environments));
+                }
+                Entry::Folder => {}
             }
         }
         sites
     }
+}
+
+/// Returns the names that a unit's file may have. The first that is there wins.
+fn unit_file_names(environments: &Environments) -> impl Iterator<Item = &str> {
+    let renamed = environments.unit_file.as_deref();
+    renamed.into_iter().chain([JSON_UNIT_FILE, UNIT_FILE])
 }

@@ -1,71 +1,85 @@
 //! A unit, and all that is known of where its state is.
 
-use crate::backend::{Address, BackendSettings, Location, Pattern};
-use crate::backend::{Scheme, StateRef};
+use crate::backend::{Address, BackendSettings, Location, Pattern, Scheme, StateRef};
 use crate::base::Error;
 use crate::base::paths::folder_of;
 use crate::base::text::printable;
 use crate::config::Settings;
 use crate::hcl::Problem;
+use miette::miette;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a folder is for. Whatever its role, it owns the address that it resolves to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Role {
+    /// A unit that is deployed. Only these are reported as unresolved.
     Unit,
-    /// Other units include its file.
+    /// A `terragrunt.hcl` that other units include.
     Parent,
+    /// A folder that a stack copies.
     StackSource,
+    /// A folder with a backend block that Terragrunt did not generate, and no unit.
     TerraformRoot,
+    /// A unit that `ignore_units` matches, or that is reached through a linked folder.
     Ignored,
 }
 
 impl Role {
+    /// Returns the role as the manual and the reports spell it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Unit => "unit",
-            Self::Parent => "parent",
-            Self::StackSource => "stack-source",
-            Self::TerraformRoot => "terraform-root",
-            Self::Ignored => "ignored",
-        }
+        self.into()
     }
 }
 
+/// A folder that may own a state. It is plain data, and may describe a unit of an earlier commit.
 #[derive(Clone)]
 pub struct Unit {
-    /// From the tree's root, with forward slashes.
+    /// Its folder, from the tree's root and with forward slashes. For a unit of a stack, that is
+    /// the folder that Terragrunt would generate.
     pub path: String,
+    /// Only discovery gives other roles than [`Role::Unit`], because that takes the whole tree.
     pub role: Role,
     /// The file that declares it: its own, or the outermost stack's.
     pub declared_in: PathBuf,
     /// Where its own files really are. For a unit of a stack, that is its source.
     pub source_folder: PathBuf,
-    /// The chain of stack blocks that declares it, or nothing. Unlike its path, it is the same in every environment.
+    /// The chain of stack blocks that declares it, which is empty outside a stack. Unlike its path,
+    /// this is the same in every environment.
     pub block: String,
-    /// What a stack passes to it, as text that changes when the values do.
+    /// What a stack passes to it, as text that changes when the values do. It is `Some` for every
+    /// unit of a stack, even one that is passed nothing.
     pub stack_values: Option<String>,
-    /// It stands for all the units of a stack that could not be read.
+    /// Whether it stands for all the units of a stack that could not be read.
     pub is_whole_stack: bool,
+    /// Where its state is with the current variables.
     pub location: Location,
+    /// How it reaches its bucket.
     pub backend: BackendSettings,
-    /// The text before `path_relative_to_include()` in its address, for each address that uses that function.
+    /// The text before `path_relative_to_include()`, for each of its addresses that uses that.
     pub namespaces: Vec<Address>,
     /// The values that `path_relative_to_include()` had on the way to its address.
     pub relative_paths: Vec<String>,
-    /// Its address under each `environment` block that resolves.
+    /// Its state under each `environment` block with which it resolves, by the block's name.
     pub environments: BTreeMap<String, StateRef>,
-    /// What it would own with other values for `variables`.
+    /// What it would own with other values for `variables`, or in a fresh checkout. A state that
+    /// fits is `other-environment`.
     pub owns_in_other_environments: Vec<Pattern>,
+    /// The environment variables that its address reads, and the features as `feature.NAME`.
     pub variables: Vec<String>,
-    /// What it might own, because it does not resolve now or under some `environment` block.
+    /// What it might own, because it does not resolve now or under some `environment` block. A
+    /// state that fits is `uncertain`.
     pub might_own: Vec<Pattern>,
-    /// Nothing is known of its prefix, so `might_own` rests on the folder's name alone.
+    /// Whether nothing is known of its key, so that `might_own` rests on the folder's name alone.
     pub blind: bool,
+    /// The paths that its `dependency` and `dependencies` blocks name, from the tree's root.
     pub dependencies: Vec<String>,
 }
 
 impl Unit {
+    /// Returns an ordinary unit that is in no stack, reads no variables and depends on nothing.
     pub fn new(
         path: String,
         declared_in: PathBuf,
@@ -122,7 +136,8 @@ impl Unit {
         self.states().map(|state| &state.address)
     }
 
-    /// Why its address is not known. Only real units are ever reported as unresolved.
+    /// Returns why its address is not known. That is `None` for every role but [`Role::Unit`],
+    /// because a parent or a template is not expected to resolve.
     pub fn problem(&self) -> Option<&Problem> {
         match &self.location {
             Location::Unresolved(problem, _) if self.role == Role::Unit => Some(problem),
@@ -130,17 +145,13 @@ impl Unit {
         }
     }
 
-    /// For a command that needs its address.
+    /// Returns the error for a command that needs the unit's address and finds none.
     pub fn no_address(&self) -> Error {
-        let why = if let Location::Unresolved(problem, _) = &self.location {
-            problem.reason.clone()
-        } else {
-            format!("it has no {} backend", Scheme::scanned_services())
+        let why = match &self.location {
+            Location::Unresolved(problem, _) => problem.reason.clone(),
+            _ => format!("it has no {} backend", Scheme::scanned_services()),
         };
-        Error::msg(format!(
-            "the state of {} is not known: {why}",
-            printable(&self.path)
-        ))
+        miette!("the state of {} is not known: {why}", printable(&self.path))
     }
 
     /// Whether `ignore_units` names its folder, or that of the stack which declares it.
@@ -149,12 +160,14 @@ impl Unit {
             || settings.ignores_folder(folder_of(&self.declared_in))
     }
 
+    /// Whether anyone is expected to run Terragrunt or the engine in its folder.
     pub fn may_be_deployed(&self) -> bool {
         matches!(self.role, Role::Unit | Role::TerraformRoot)
     }
 
     /// Returns where `other` keeps the workspace that this unit has at `state`, in the same
-    /// environment. It is `None` if that environment is not known, or if `other` uses another cloud.
+    /// environment. It is `None` if that environment is not known, or if `other` uses another
+    /// cloud.
     pub fn counterpart(&self, state: &StateRef, other: &Self) -> Option<StateRef> {
         let is_same_group = |own: &StateRef| own.group == state.group;
         let theirs = if self.state().is_some_and(is_same_group) {
@@ -168,6 +181,7 @@ impl Unit {
         is_same_cloud.then(|| theirs.in_workspace(&state.workspace))
     }
 
+    /// Whether its address could not be worked out with the current variables, whatever its role.
     pub fn is_unresolved(&self) -> bool {
         matches!(self.location, Location::Unresolved(..))
     }
