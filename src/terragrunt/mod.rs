@@ -1,37 +1,52 @@
-//! Terragrunt: discovery, includes, stacks, built-in functions and the unit graph.
+//! Finds a tree's units and works out their addresses, as docs/resolution.md describes.
 //!
-//! Everything is read through [`Files`](crate::files::Files), so the disk, a commit and a stack's overlay look alike.
+//! Everything is read through [`Files`](crate::files::Files), so the disk, a commit and a stack's
+//! overlay look alike. From the top down, the work goes through these steps:
+//!
+//! 1. `tree` decides where the tree starts, and `search` finds its sites. A [`Site`] is a folder
+//!    with a unit's file or a stack's.
+//! 2. `stack` expands each site into its members, one for each unit.
+//! 3. `locate` works out a member's address. `unit_backend` finds the backend for it, and
+//!    `evaluation` computes only the expressions that this needs.
+//! 4. `site_units` makes a [`Unit`] of each member. `other_environments` repeats the last two steps
+//!    with other variables, and `uncertain` says what an unresolved unit might own.
+//! 5. `discovery` gives each unit its [`Role`].
 
-mod backend;
-mod config;
+mod dependencies;
 mod discovery;
 mod environments;
+mod evaluation;
 mod file_cache;
 mod graph;
-mod load;
-mod might_own;
+mod locate;
 mod module;
 mod other_environments;
 mod parsing;
 mod remedy;
 mod rendered;
 mod resolver;
+mod search;
 mod site;
+mod site_units;
 mod stack;
 mod terraform_root;
 pub mod trace;
+mod tree;
+mod tree_view;
+mod uncertain;
 mod unit;
+mod unit_backend;
 mod unit_config;
 mod working_copy;
 
 pub use environments::Environments;
-use file_cache::FileCache;
 pub use graph::UnitGraph;
-pub use load::{Request, Tree, is_within};
 pub use module::{ModuleTree, is_engine_file, is_generated};
 pub use parsing::parse_file;
 pub use remedy::explain_unresolved;
-pub use resolver::{Resolver, SiteUnits};
-pub use site::{STACK_FILE, Site, UNIT_FILE};
+pub use resolver::Resolver;
+pub use site::{Site, UNIT_FILE};
+pub use site_units::SiteUnits;
+pub use tree::{Request, Tree, is_within};
 pub use unit::{Role, Unit};
 pub use unit_config::{LOCK_FILE, UnitConfig};

@@ -1,157 +1,249 @@
-//! What a site's units would own under each `environment` block, and with any other values for their variables.
+//! What a site's units would own under each `environment` block, and with any other values for
+//! their variables.
 
-use super::config::{Choices, Observed};
-use super::stack::Member;
-use super::{Resolver, Site, SiteUnits, Unit, might_own};
+use super::environments::{Environments, Variables};
+use super::evaluation::{Choices, Observed, Run, VariableMode};
+use super::locate::locate;
+use super::site::Site;
+use super::stack::{self, Member};
+use super::trace::Key;
+use super::tree_view::TreeView;
+use super::uncertain::{MightOwn, name_in_keys, patterns_by_name};
+use super::unit::Unit;
 use crate::backend::{Location, Pattern};
 use crate::hcl::{ANY_TEXT, Cause, Kind};
 use rustc_hash::FxHashMap;
+use std::path::Path;
 
-/// How many combinations of unknown conditions are tried before they are all just called unknown.
-const MOST_FORKS: usize = 64;
+/// How many combinations of unknown conditions are tried. One more run then leaves the conditions
+/// unknown, and its pattern covers the combinations that are left.
+const MOST_COMBINATIONS: usize = 64;
 
-impl Resolver<'_> {
-    pub(super) fn add_other_environments(&self, site: &Site, found: &mut SiteUnits) {
-        let places: FxHashMap<String, usize> = found
-            .units
-            .iter()
-            .map(|unit| unit.block.clone())
-            .zip(0..)
-            .collect();
-        // A member that exists only with other values is credited to the nearest one that exists now.
-        let place_of = |block: &str| {
-            let related = places
-                .iter()
-                .filter(|(other, _)| other.starts_with(block) || block.starts_with(*other));
-            places
-                .get(block)
-                .or_else(|| related.map(|(_, place)| place).min())
-                .copied()
-                .unwrap_or(0)
+/// Evaluates a site again with other variables, and records in its units what they would own.
+///
+/// `units` are those that the site has with the current variables. What the further evaluations
+/// read is added to `trace`.
+pub fn add_other_environments(
+    view: &TreeView<'_>,
+    site: &Site,
+    units: &mut [Unit],
+    trace: &mut Vec<Key>,
+) {
+    let mut passes = Passes {
+        view,
+        site,
+        current_units: CurrentUnits::new(units),
+        trace,
+    };
+    passes.run(&view.environments.current, Pass::AnyValues);
+    for (name, variables) in &view.environments.named {
+        passes.run(variables, Pass::Environment(name));
+        // The variables that no block lists could be anything in this environment too.
+        passes.run(variables, Pass::AnyValues);
+    }
+
+    for unit in units {
+        if is_covered_by_blocks(unit, view.environments) {
+            unit.might_own.clear();
+            unit.blind = false;
+        }
+        unit.owns_in_other_environments.sort();
+        unit.owns_in_other_environments.dedup();
+        unit.might_own.dedup();
+    }
+}
+
+/// Whether a unit is unresolved only for want of a variable that `environment` blocks list, and
+/// resolves under each block. The variable has no other values, so the unit can own nothing else.
+fn is_covered_by_blocks(unit: &Unit, environments: &Environments) -> bool {
+    let Some(Cause::UnsetVariable(name)) = unit.problem().map(|problem| &problem.cause) else {
+        return false;
+    };
+    let resolves_under_every_block = unit.environments.len() == environments.named.len();
+    environments.listed_variables.contains(name) && resolves_under_every_block
+}
+
+/// What one further evaluation of a site is for.
+#[derive(Clone, Copy)]
+enum Pass<'a> {
+    /// It finds the addresses under the `environment` block of this name.
+    Environment(&'a str),
+    /// It finds patterns for any values of the variables that no block lists.
+    AnyValues,
+}
+
+struct Passes<'a> {
+    view: &'a TreeView<'a>,
+    site: &'a Site,
+    current_units: CurrentUnits<'a>,
+    trace: &'a mut Vec<Key>,
+}
+
+impl Passes<'_> {
+    fn run(&mut self, variables: &Variables, pass: Pass<'_>) {
+        let root = self.view.root;
+        let mode = match pass {
+            Pass::Environment(_) => VariableMode::AsSet,
+            Pass::AnyValues => VariableMode::AnyValue,
         };
-        let mut pass = |variables, environment: Option<&str>| {
-            let (observed, _) = self.expand(
-                site,
-                variables,
-                environment.is_none(),
-                &mut |member, observed| match (
-                    found.units.get_mut(place_of(member.block)),
-                    environment,
-                ) {
-                    (Some(unit), Some(name)) => self.add_environment(name, &member, observed, unit),
-                    (Some(unit), None) => self.add_variants(&member, observed, unit),
-                    (None, _) => {}
-                },
-            );
-            found.trace.extend(observed.trace);
-        };
-        pass(&self.environments.current, None);
-        for (name, variables) in &self.environments.named {
-            pass(variables, Some(name));
-            pass(variables, None);
-        }
-        for unit in &mut found.units {
-            // Its variable has only the blocks' values, and it resolves with each.
-            if self.is_covered_by_blocks(unit) {
-                (unit.might_own, unit.blind) = (Vec::new(), false);
-            }
-            unit.owns_in_other_environments.sort();
-            unit.owns_in_other_environments.dedup();
-            unit.might_own.dedup();
-        }
-    }
-
-    fn is_covered_by_blocks(&self, unit: &Unit) -> bool {
-        let is_listed = |cause: &Cause| matches!(cause, Cause::UnsetVariable(name) if self.environments.listed_variables.contains(name));
-        unit.problem()
-            .is_some_and(|problem| is_listed(&problem.cause))
-            && unit.environments.len() == self.environments.named.len()
-    }
-
-    fn add_environment(
-        &self,
-        name: &str,
-        member: &Member<'_>,
-        observed: &mut Observed,
-        unit: &mut Unit,
-    ) {
-        let answer = self.answer(member, Choices::default(), observed, |_, _, _| {});
-        match answer.location {
-            Location::Known(state) => {
-                unit.namespaces
-                    .extend(state.address.namespace(&answer.observed.relative_paths));
-                unit.environments.insert(name.into(), state);
-            }
-            Location::Unresolved(_, pattern) => unit
-                .might_own
-                .extend(might_own::of_member(pattern.as_ref(), member).0),
-            _ => {}
-        }
-    }
-
-    /// One location for each way that the conditions on open variables could go.
-    fn forks(&self, member: &Member<'_>, observed: &mut Observed) -> Vec<Location> {
-        let (mut locations, mut next) = (Vec::new(), Some(Choices::first()));
-        while let Some(choices) = next {
-            let choices = if locations.len() < MOST_FORKS {
-                choices
-            } else {
-                Choices::default()
+        let surroundings = self.view.surroundings(variables, mode);
+        let expanded = stack::expand(surroundings, self.site, &mut |member, site_record| {
+            let Some(unit) = self.current_units.standing_for(&member) else {
+                return;
             };
-            let answer = self.answer(member, choices, observed, |_, _, _| {});
-            locations.push(answer.location);
-            next = answer.choices.next();
-        }
-        locations
-    }
-
-    fn add_variants(&self, member: &Member<'_>, observed: &mut Observed, unit: &mut Unit) {
-        let name = might_own::folder_name(member.folder);
-        let own_group = unit.state().map(|own| own.group.clone());
-        // A pattern that crosses folders and has lost the unit's own name would fit every other unit's orphans too.
-        let narrowed = |pattern: Option<&Pattern>| {
-            let names_it = |folder: &str| folder.split('/').any(|segment| segment.contains(&*name));
-            let has_lost_name = |open: &&Pattern| {
-                let folder = open.address().folder();
-                folder.contains(ANY_TEXT)
-                    && !names_it(folder)
-                    && own_group
-                        .as_ref()
-                        .is_some_and(|own| own.key.split('/').any(|segment| segment == &*name))
-            };
-            match pattern.filter(has_lost_name) {
-                Some(open) => might_own::by_name(Some(&open.address().bucket), member.folder),
-                None => might_own::of_member(pattern, member).0,
-            }
-        };
-        let mut patterns = Vec::new();
-        for location in self.forks(member, observed) {
-            match location {
-                Location::Known(state) => patterns.push(Pattern::new(state)),
-                Location::Unresolved(problem, pattern) if problem.kind == Kind::Unknown => {
-                    patterns.extend(narrowed(pattern.as_ref()))
+            match pass {
+                Pass::Environment(name) => add_environment(root, name, &member, site_record, unit),
+                Pass::AnyValues => {
+                    let locations = possible_locations(root, &member, site_record);
+                    add_possible_locations(locations, &member, unit);
                 }
-                // With those values Terragrunt fails, so no state was ever written.
-                _ => {}
             }
+        });
+        self.trace.extend(expanded.observed.trace);
+    }
+}
+
+/// A site's units with the current variables. A unit's path may differ between environments, so
+/// they are found by the chain of stack blocks that declares each.
+struct CurrentUnits<'a> {
+    units: &'a mut [Unit],
+    index_by_chain: FxHashMap<String, usize>,
+}
+
+impl<'a> CurrentUnits<'a> {
+    fn new(units: &'a mut [Unit]) -> Self {
+        let mut index_by_chain = FxHashMap::default();
+        for (index, unit) in units.iter().enumerate() {
+            index_by_chain.insert(unit.block.clone(), index);
         }
-        // The current value may itself hold a slash, and then so may the others.
-        if unit.environments.is_empty()
-            && own_group
-                .as_ref()
-                .is_some_and(|own| !patterns.iter().any(|pattern| pattern.fits(own)))
-        {
-            patterns = patterns
-                .iter()
-                .flat_map(|pattern| narrowed(Some(&pattern.widened())))
-                .collect();
-        }
-        patterns.retain(|pattern| !unit.addresses().any(|own| own == pattern.address()));
-        match &unit.location {
-            Location::Unresolved(problem, _) if problem.kind == Kind::Unknown => {
-                unit.might_own.extend(patterns)
-            }
-            _ => unit.owns_in_other_environments.extend(patterns),
+        Self {
+            units,
+            index_by_chain,
         }
     }
+
+    /// Returns the unit that is credited with a member's states, unless the site has no units.
+    ///
+    /// A member may exist only with other values. It is then credited to the first unit above or
+    /// below it in the stack, or else to the site's first unit, so that its states have an owner.
+    fn standing_for(&mut self, member: &Member<'_>) -> Option<&mut Unit> {
+        let chain = member.block_chain;
+        let same = self.index_by_chain.get(chain).copied();
+        let index = same.or_else(|| self.first_related_to(chain)).unwrap_or(0);
+        self.units.get_mut(index)
+    }
+
+    fn first_related_to(&self, chain: &str) -> Option<usize> {
+        let chains = self.index_by_chain.iter();
+        chains
+            .filter(|(other, _)| other.starts_with(chain) || chain.starts_with(*other))
+            .map(|(_, index)| *index)
+            .min()
+    }
+}
+
+fn add_environment(
+    root: &Path,
+    name: &str,
+    member: &Member<'_>,
+    site_record: &mut Observed,
+    unit: &mut Unit,
+) {
+    let located = locate(root, member, Choices::LeaveUnknown, site_record);
+    match located.location {
+        Location::Known(state) => {
+            let namespace = state.address.namespace(&located.observed.relative_paths);
+            unit.namespaces.extend(namespace);
+            unit.environments.insert(name.into(), state);
+        }
+        Location::Unresolved(_, known) => {
+            let might_own = MightOwn::of_member(known.as_ref(), member);
+            unit.might_own.extend(might_own.into_patterns());
+        }
+        Location::NoBackend | Location::Unsupported(_) => {}
+    }
+}
+
+/// Returns one location for each way that the conditions on unknown variables could go.
+fn possible_locations(
+    root: &Path,
+    member: &Member<'_>,
+    site_record: &mut Observed,
+) -> Vec<Location> {
+    let mut locations = Vec::new();
+    let mut next_choices = Some(Choices::first());
+    while let Some(mut choices) = next_choices {
+        if locations.len() >= MOST_COMBINATIONS {
+            choices = Choices::LeaveUnknown;
+        }
+        let located = locate(root, member, choices, site_record);
+        locations.push(located.location);
+        next_choices = located.run.and_then(Run::into_next_choices);
+    }
+    locations
+}
+
+fn add_possible_locations(locations: Vec<Location>, member: &Member<'_>, unit: &mut Unit) {
+    let mut patterns = Vec::new();
+    for location in locations {
+        match location {
+            Location::Known(state) => patterns.push(Pattern::new(state)),
+            Location::Unresolved(problem, known) if problem.kind == Kind::Unknown => {
+                patterns.extend(patterns_for(known.as_ref(), member, unit));
+            }
+            // With those values Terragrunt fails, so no state was ever written.
+            Location::Unresolved(..) => {}
+            Location::NoBackend | Location::Unsupported(_) => {}
+        }
+    }
+    if has_value_with_slash(unit, &patterns) {
+        patterns = patterns
+            .iter()
+            .flat_map(|pattern| patterns_for(Some(&pattern.widened()), member, unit))
+            .collect();
+    }
+    patterns.retain(|pattern| !unit.addresses().any(|own| own == pattern.address()));
+
+    // If the address is unknown even with the current variables, a state that fits may be the
+    // unit's own in this environment, and so is uncertain.
+    match &unit.location {
+        Location::Unresolved(problem, _) if problem.kind == Kind::Unknown => {
+            unit.might_own.extend(patterns);
+        }
+        _ => unit.owns_in_other_environments.extend(patterns),
+    }
+}
+
+/// A variable is taken to hold no slash. If the unit's own state then fits none of the patterns,
+/// the current value has one, and so may the others.
+fn has_value_with_slash(unit: &Unit, patterns: &[Pattern]) -> bool {
+    let Some(own) = unit.state() else {
+        return false;
+    };
+    let own_state_fits = patterns.iter().any(|pattern| pattern.fits(&own.group));
+    unit.environments.is_empty() && !own_state_fits
+}
+
+/// Returns the patterns that stand for an address of which only a part is `known`.
+fn patterns_for(known: Option<&Pattern>, member: &Member<'_>, unit: &Unit) -> Vec<Pattern> {
+    match known {
+        Some(pattern) if has_lost_unit_name(pattern, member, unit) => {
+            patterns_by_name(Some(&pattern.address().bucket), member.folder)
+        }
+        _ => MightOwn::of_member(known, member).into_patterns(),
+    }
+}
+
+/// Whether the unit's name is in its current key, but has vanished into a hole of the pattern that
+/// crosses folders. Such a pattern would fit the orphans of every other unit too.
+fn has_lost_unit_name(pattern: &Pattern, member: &Member<'_>, unit: &Unit) -> bool {
+    let pattern_folder = pattern.address().folder();
+    if !pattern_folder.contains(ANY_TEXT) {
+        return false;
+    }
+    let name = name_in_keys(member.folder);
+    let is_in_own_key = unit
+        .state()
+        .is_some_and(|own| own.group.key.split('/').any(|segment| segment == &*name));
+    is_in_own_key && !pattern_folder.contains(&*name)
 }

@@ -1,69 +1,109 @@
 //! Plain Terraform roots, which own the state that their backend block names.
 
-use super::backend::Declared;
-use super::module::{is_generated, is_override};
-use super::{Role, Unit, might_own, parse_file};
-use crate::backend::Layout;
-use crate::backend::{BackendSettings, Location, Scheme};
+use super::locate::unresolved;
+use super::module::{ModuleTree, is_generated, is_override};
+use super::parsing::parse_file;
+use super::search::ModuleFolder;
+use super::uncertain::MightOwn;
+use super::unit::{Role, Unit};
+use super::unit_backend::DeclaredBackend;
+use super::working_copy::WorkingCopy;
+use crate::backend::{BackendSettings, Layout, Location, Scheme};
 use crate::base::paths::relative_name;
 use crate::files::Files;
-use std::path::Path;
+use crate::hcl::Gap;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-pub fn read(files: &dyn Files, root: &Path, folder: &Path, names: &[&str]) -> Option<Unit> {
-    let (overrides, others): (Vec<&str>, Vec<&str>) =
-        names.iter().partition(|name| is_override(name));
-    let (file, declared) = overrides.into_iter().chain(others).find_map(|name| {
-        let file = folder.join(name);
-        let bytes = files.read(&file).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-        if is_generated(&bytes) || !text.contains("backend") {
-            return None;
-        }
-        let declared = parse_file(&file, &bytes)
-            .and_then(|document| Declared::in_document(&document, None))
-            .transpose()?;
-        // A file that does not parse matters only if it seems to name a backend that is scanned.
-        (declared.is_ok() || names_scanned_backend(&text)).then_some((file, declared))
-    })?;
-    let (location, backend) = match &declared {
+/// The kinds of block that show that a module does something.
+const WORKING_BLOCKS: [&str; 4] = ["resource", "module", "data", "output"];
+
+/// Returns the root in a folder that has the engine's files and no unit. It is `None` unless the
+/// folder may own a state in a bucket. The root's path is given from `tree_root`.
+pub fn read(copy: &WorkingCopy, tree_root: &Path, module: &ModuleFolder<'_>) -> Option<Unit> {
+    let BackendFile { path, backend } = find_backend_file(&copy.disk, module)?;
+    let (location, settings) = match &backend {
         Ok(declared) => declared.locate(),
-        Err(gap) => (
-            Location::Unresolved(gap.problem().clone(), None),
-            BackendSettings::default(),
-        ),
+        Err(gap) => (unresolved(gap), BackendSettings::default()),
     };
-    let (might_own, blind) = match &location {
-        Location::Known(state) if state.group.bucket.scheme != Scheme::File => (Vec::new(), false),
-        // An empty block is only a module that waits for Terragrunt.
-        Location::Unresolved(..) if declared.is_ok_and(|declared| !has_scanned_key(&declared)) => {
-            return None;
-        }
-        Location::Unresolved(_, Some(pattern)) if !pattern.is_blind() => {
-            (vec![pattern.clone()], false)
-        }
-        Location::Unresolved(_, pattern) => (
-            might_own::by_name(pattern.as_ref().map(|p| &p.address().bucket), folder),
-            true,
-        ),
-        _ => return None,
+    let may_own_state = match (&location, &backend) {
+        (Location::Known(state), _) => state.group.bucket.scheme != Scheme::File,
+        // A block with no key is only that of a module which waits for Terragrunt to fill it in.
+        (Location::Unresolved(..), Ok(declared)) => has_key_in_scanned_backend(declared),
+        (Location::Unresolved(..), Err(_)) => true,
+        (Location::NoBackend | Location::Unsupported(_), _) => false,
     };
-    let unit = Unit::new(relative_name(root, folder), file, folder.into(), location);
-    Some(Unit {
+    if !may_own_state || is_leftover(copy, module.folder, &path) {
+        return None;
+    }
+
+    let name = relative_name(tree_root, module.folder);
+    let mut root = Unit {
         role: Role::TerraformRoot,
-        backend,
-        might_own,
-        blind,
-        ..unit
-    })
+        backend: settings,
+        ..Unit::new(name, path, module.folder.into(), location)
+    };
+    if let Location::Unresolved(_, known) = &root.location {
+        MightOwn::of_folder(known.as_ref(), module.folder).assign_to(&mut root);
+    }
+    Some(root)
+}
+
+/// A file that declares a backend, or that does not parse and seems to.
+struct BackendFile {
+    path: PathBuf,
+    backend: Result<DeclaredBackend, Gap>,
+}
+
+fn find_backend_file(files: &dyn Files, module: &ModuleFolder<'_>) -> Option<BackendFile> {
+    let names = &module.engine_files;
+    let overrides = names.iter().filter(|name| is_override(name));
+    let others = names.iter().filter(|name| !is_override(name));
+    overrides
+        .chain(others)
+        .find_map(|name| read_backend_file(files, module.folder.join(name)))
+}
+
+fn read_backend_file(files: &dyn Files, path: PathBuf) -> Option<BackendFile> {
+    let bytes = files.read(&path).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    // A generated file is what a deleted unit leaves behind, and must not keep its state owned.
+    if is_generated(&bytes) || !text.contains("backend") {
+        return None;
+    }
+    let parsed = parse_file(&path, &bytes);
+    let backend = match parsed.and_then(|document| DeclaredBackend::in_document(&document, None)) {
+        Ok(Some(declared)) => Ok(declared),
+        Err(gap) if names_scanned_backend(&text) => Err(gap),
+        Ok(None) | Err(_) => return None,
+    };
+    Some(BackendFile { path, backend })
 }
 
 fn names_scanned_backend(text: &str) -> bool {
-    Scheme::scanned()
-        .any(|scheme| text.contains(&format!("\"{}\"", Layout::usual_for(scheme).kind())))
+    Scheme::scanned().any(|scheme| {
+        let kind = Layout::usual_for(scheme).kind();
+        text.contains(&format!("\"{kind}\""))
+    })
 }
 
-fn has_scanned_key(declared: &Declared) -> bool {
+fn has_key_in_scanned_backend(declared: &DeclaredBackend) -> bool {
     let layout = Layout::of_kind(&declared.kind);
-    layout.is_some_and(|layout| layout.scheme().is_scanned())
-        && declared.argument(declared.key_argument()).is_some()
+    let is_scanned = layout.is_some_and(|layout| layout.scheme().is_scanned());
+    is_scanned && declared.key().is_some()
+}
+
+/// Whether a backend file is one that Terragrunt generated with no signature, and that `git rm`
+/// left behind. Such a file is ignored by git, and its folder has nothing to manage.
+fn is_leftover(copy: &WorkingCopy, folder: &Path, backend_file: &Path) -> bool {
+    // Asking whether git ignores a file starts a process, so that comes last.
+    copy.is_untracked(backend_file)
+        && manages_nothing(&copy.disk, folder)
+        && copy.is_ignored(backend_file)
+}
+
+fn manages_nothing(files: &dyn Files, folder: &Path) -> bool {
+    let module = ModuleTree::read(files, folder, &BTreeMap::new());
+    let has_block = |kind: &&str| module.blocks(kind).next().is_some();
+    module.missing.is_none() && !WORKING_BLOCKS.iter().any(has_block)
 }

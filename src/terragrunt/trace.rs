@@ -1,72 +1,130 @@
-//! What an address was computed from, finely enough that history can skip every commit that cannot have changed it.
+//! What an address was computed from, so that history can skip each commit that cannot change it.
 //!
-//! A key is a hash of a path and of one aspect of it. A collision only costs a needless evaluation.
+//! An evaluation records a [`Key`] for each thing that it reads, and these are its trace. History
+//! works out the keys of what a commit changed, and evaluates only the sites whose traces hold one.
+//!
+//! A key is a hash of a path and of one aspect of it, so a collision only costs a needless
+//! evaluation. An aspect is one of the constants here or the name of an item in an HCL file. The
+//! constants start with a slash, which no such name can.
 
 use crate::hcl::syntax::{Body, Document};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::path::Path;
 
+/// Stands for one aspect of one path.
 pub type Key = u64;
 
 /// Whether the path is there. For an HCL file, also whether it parses.
 pub const PRESENCE: &str = "/presence";
 /// Every byte of a file.
 pub const BYTES: &str = "/bytes";
-/// The names in a folder.
+/// The names in a folder, or those of the attributes at one [`Level`] of a file.
 pub const LISTING: &str = "/listing";
 /// The names at any depth below a folder.
 pub const SUBTREE: &str = "/subtree";
 
+/// Where in an HCL file an item stands. An item is an attribute, or all the blocks of one kind.
+///
+/// `locals` and `terraform` blocks hold much that has no bearing on an address, so their contents
+/// are traced item by item. Any other block is traced whole.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Level {
+    Top,
+    Locals,
+    Terraform,
+}
+
+impl Level {
+    /// Returns the kind of the top-level blocks that hold this level's items.
+    pub fn block_kind(self) -> Option<&'static str> {
+        match self {
+            Self::Top => None,
+            Self::Locals => Some("locals"),
+            Self::Terraform => Some("terraform"),
+        }
+    }
+
+    /// Returns the level inside a block that stands at this one, unless the block is traced whole.
+    fn inside(self, block_kind: &str) -> Option<Self> {
+        match (self, block_kind) {
+            (Self::Top, "locals") => Some(Self::Locals),
+            (Self::Top, "terraform") => Some(Self::Terraform),
+            _ => None,
+        }
+    }
+}
+
+/// A path that has been hashed once, for a file that needs many keys.
+#[derive(Clone, Copy)]
+pub struct HashedPath(u64);
+
+impl HashedPath {
+    /// Hashes a path as it is spelled, so the path must be absolute and clean.
+    pub fn new(path: &Path) -> Self {
+        Self(FxBuildHasher.hash_one(path.as_os_str()))
+    }
+
+    /// Returns the key of one item in the file.
+    pub fn item(self, level: Level, name: &str) -> Key {
+        let block_kind = level.block_kind().unwrap_or_default();
+        FxBuildHasher.hash_one((self.0, block_kind, name))
+    }
+}
+
+/// Returns the key of one aspect of a path, such as its [`PRESENCE`].
 pub fn key(path: &Path, aspect: &str) -> Key {
-    item_key(path_key(path), "", aspect)
+    HashedPath::new(path).item(Level::Top, aspect)
 }
 
-pub fn path_key(path: &Path) -> Key {
-    FxBuildHasher.hash_one(path.as_os_str())
-}
-
-/// A top-level attribute or kind of block, or one within `locals` or `terraform`.
-pub fn item_key(path: Key, within: &str, name: &str) -> Key {
-    FxBuildHasher.hash_one((path, within, name))
-}
-
-/// The keys of the items that differ between two versions of a file.
+/// Returns the keys of the items whose text differs between two versions of a file. A key may be
+/// returned twice.
 pub fn changed_items(path: &Path, before: &Document, after: &Document) -> Vec<Key> {
-    let (before, after) = (items(before), items(after));
-    let differing = before
-        .keys()
-        .chain(after.keys())
-        .filter(|item| before.get(*item) != after.get(*item));
-    differing
-        .map(|(within, name)| item_key(path_key(path), within, name))
+    let path = HashedPath::new(path);
+    let before = ItemTexts::of(before).0;
+    let after = ItemTexts::of(after).0;
+    let all_items = before.keys().chain(after.keys());
+    all_items
+        .filter(|item| before.get(*item) != after.get(*item))
+        .map(|item| path.item(item.level, item.name))
         .collect()
 }
 
-type Items<'a> = FxHashMap<(&'a str, &'a str), Vec<&'a str>>;
+#[derive(PartialEq, Eq, Hash)]
+struct Item<'a> {
+    level: Level,
+    name: &'a str,
+}
 
-fn items(document: &Document) -> Items<'_> {
-    fn add<'a>(document: &'a Document, within: &'a str, body: &'a Body, items: &mut Items<'a>) {
+/// The pieces of source text that make up each item of a file.
+#[derive(Default)]
+struct ItemTexts<'a>(FxHashMap<Item<'a>, Vec<&'a str>>);
+
+impl<'a> ItemTexts<'a> {
+    fn of(document: &'a Document) -> Self {
+        let mut texts = Self::default();
+        texts.add_body(document, Level::Top, &document.body);
+        texts
+    }
+
+    fn add_body(&mut self, document: &'a Document, level: Level, body: &'a Body) {
+        let source = &document.source;
         for attribute in &body.attributes {
-            items
-                .entry((within, &attribute.name))
-                .or_default()
-                .push(document.source.slice(&attribute.value.span));
-            items
-                .entry((within, LISTING))
-                .or_default()
-                .push(&attribute.name);
+            self.add(level, &attribute.name, source.slice(&attribute.value.span));
+            self.add(level, LISTING, &attribute.name);
         }
         for block in &body.blocks {
-            if within.is_empty() && matches!(block.kind.as_str(), "locals" | "terraform") {
-                add(document, &block.kind, &block.body, items);
+            if let Some(inner_level) = level.inside(&block.kind) {
+                self.add_body(document, inner_level, &block.body);
             } else {
-                let texts = items.entry((within, &block.kind)).or_default();
-                texts.extend([block.label(), document.source.slice(&block.span)]);
+                // In JSON, a block's label lies outside its span.
+                self.add(level, &block.kind, block.label());
+                self.add(level, &block.kind, source.slice(&block.span));
             }
         }
     }
-    let mut items = Items::default();
-    add(document, "", &document.body, &mut items);
-    items
+
+    fn add(&mut self, level: Level, name: &'a str, text: &'a str) {
+        self.0.entry(Item { level, name }).or_default().push(text);
+    }
 }

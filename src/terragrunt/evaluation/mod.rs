@@ -1,0 +1,37 @@
+//! Evaluates one unit's or stack's file lazily: nothing is computed until something asks for it.
+//! So a `run_cmd` or a broken input that the address does not need does no harm.
+//!
+//! [`start`] begins a [`Run`], which holds a [`Scope`] for each file that it opens and records what
+//! it reads. A [`Configuration`] answers questions about a file merged with its includes.
+//!
+//! Expressions refer back to the configuration, through `local`, `include` and the built-in
+//! functions. `host` supplies those, and `run` reaches it only through the `Language` trait.
+
+mod block;
+mod choices;
+mod configuration;
+mod functions;
+mod generate;
+mod host;
+mod includes;
+mod lazy;
+mod objects;
+mod observed;
+mod path_functions;
+mod read_config;
+mod run;
+mod scope;
+mod surroundings;
+mod variables;
+
+pub use block::ScopedBlock;
+pub use choices::Choices;
+pub use configuration::Configuration;
+pub use generate::{Generated, generated_files};
+pub use host::start;
+pub use includes::included_files;
+pub use objects::{field, object_of};
+pub use observed::Observed;
+pub use run::Run;
+pub use scope::Scope;
+pub use surroundings::{Leftovers, StackValues, Surroundings, VariableMode};

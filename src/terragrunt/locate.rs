@@ -1,0 +1,74 @@
+//! Evaluates one unit's address once.
+
+use super::evaluation::{Choices, Configuration, Observed, Run};
+use super::stack::Member;
+use super::unit_backend::find_backend;
+use crate::backend::{BackendSettings, Location, Scheme};
+use crate::base::paths::relative_name;
+use crate::hcl::Gap;
+use path_clean::PathClean;
+use std::path::Path;
+
+/// What one evaluation says of where a unit keeps its state.
+pub struct Located<'a> {
+    pub location: Location,
+    pub backend: BackendSettings,
+    /// What the address depends on. The trace is empty, since it has gone to the site's record.
+    pub observed: Observed,
+    /// The run, for further questions, or `None` if the unit has no file that parses. What it reads
+    /// from here on is no part of the address, and so is in no trace.
+    pub run: Option<Run<'a>>,
+}
+
+/// Works out a member's address, and adds what that depends on to the record of its site.
+///
+/// It never fails: a unit whose address cannot be worked out has an unresolved location.
+pub fn locate<'a>(
+    root: &Path,
+    member: &Member<'a>,
+    choices: Choices,
+    site_record: &mut Observed,
+) -> Located<'a> {
+    let run = match member.start(choices) {
+        Ok(run) => run,
+        Err(gap) => {
+            return Located {
+                location: unresolved(&gap),
+                backend: BackendSettings::default(),
+                observed: Observed::default(),
+                run: None,
+            };
+        }
+    };
+    let (mut location, backend) = match find_backend(Configuration::of(&run)) {
+        Ok(Some(declared)) => declared.locate(),
+        Ok(None) => (Location::NoBackend, BackendSettings::default()),
+        Err(gap) => (unresolved(&gap), BackendSettings::default()),
+    };
+    anchor_local_state(&mut location, root, member.folder);
+    let mut observed = run.take_observed();
+    site_record.absorb(&mut observed);
+    Located {
+        location,
+        backend,
+        observed,
+        run: Some(run),
+    }
+}
+
+/// Returns the location of a unit of which not even the kind of backend is known.
+pub fn unresolved(gap: &Gap) -> Location {
+    Location::Unresolved(gap.problem().clone(), None)
+}
+
+/// The `local` backend's path starts at the unit's folder. It is respelled from the tree's root, so
+/// that two units have the same address only if they have the same file.
+fn anchor_local_state(location: &mut Location, root: &Path, unit_folder: &Path) {
+    if let Location::Known(state) = location
+        && state.group.bucket.scheme == Scheme::File
+    {
+        let file = unit_folder.join(&state.group.key).clean();
+        state.group.key = relative_name(root, &file);
+        *state = state.group.workspace(&state.workspace);
+    }
+}

@@ -1,0 +1,141 @@
+//! Turns a site into units.
+
+use super::dependencies::dependencies;
+use super::evaluation::{Choices, Configuration, Leftovers, Observed, included_files};
+use super::locate::locate;
+use super::module::ModuleSource;
+use super::other_environments::add_other_environments;
+use super::site::Site;
+use super::stack::{Member, MemberKind};
+use super::trace::Key;
+use super::tree_view::TreeView;
+use super::uncertain::{MightOwn, patterns_by_name};
+use super::unit::Unit;
+use crate::backend::{Location, Pattern};
+use crate::base::paths::relative_name;
+use crate::hcl::{self, Value};
+use std::path::{Path, PathBuf};
+
+/// The units of one site, and what they were worked out from.
+#[derive(Default)]
+pub struct SiteUnits {
+    /// Each has the role of an ordinary unit, since one site alone cannot tell otherwise.
+    pub units: Vec<Unit>,
+    /// All that their addresses depend on in any environment, sorted and without repeats.
+    pub trace: Vec<Key>,
+    /// The files that they include.
+    pub included: Vec<PathBuf>,
+    /// The local folders that the site's stacks copy.
+    pub stack_sources: Vec<PathBuf>,
+}
+
+impl SiteUnits {
+    /// Resolves a site with the current variables, and if it reads any, with other values too.
+    pub(super) fn resolve(view: &TreeView<'_>, site: &Site) -> Self {
+        let mut found = Self::default();
+        let Some(declared_in) = site.file(view.files, view.environments) else {
+            return found;
+        };
+        let expanded = view.expand(site, &mut |member, site_record| {
+            found.add_member(view.root, &declared_in, &member, site_record);
+        });
+        found.stack_sources = expanded.stack_sources;
+        found.trace = expanded.observed.trace;
+        if !expanded.observed.variables.is_empty() {
+            add_other_environments(view, site, &mut found.units, &mut found.trace);
+        }
+        found.trace.sort_unstable();
+        found.trace.dedup();
+        found
+    }
+
+    fn add_member(
+        &mut self,
+        root: &Path,
+        declared_in: &Path,
+        member: &Member<'_>,
+        site_record: &mut Observed,
+    ) {
+        let located = locate(root, member, Choices::LeaveUnknown, site_record);
+        let mut unit = Unit {
+            backend: located.backend,
+            relative_paths: located.observed.relative_paths,
+            variables: Vec::from_iter(located.observed.variables),
+            ..unit_for(root, declared_in, member, located.location)
+        };
+        let config = located.run.as_ref().map(Configuration::of);
+        if let Some(config) = config {
+            self.included.extend(included_files(config.run));
+            unit.dependencies = dependencies(root, config);
+        }
+        match &unit.location {
+            Location::Known(state) => {
+                let namespace = state.address.namespace(&unit.relative_paths);
+                unit.namespaces.extend(namespace);
+            }
+            Location::Unresolved(_, known) => {
+                MightOwn::of_member(known.as_ref(), member).assign_to(&mut unit);
+            }
+            // The backend block may be in the module, where we cannot see it.
+            Location::NoBackend if config.is_some_and(has_remote_module) => {
+                unit.might_own = patterns_by_name(None, member.folder);
+            }
+            Location::NoBackend | Location::Unsupported(_) => {}
+        }
+        if located.observed.met_leftover {
+            add_state_in_fresh_checkout(root, member, site_record, &mut unit);
+        }
+        self.units.push(unit);
+    }
+}
+
+/// Returns a unit with all that is known of it from its place in the tree and in its stack.
+fn unit_for(root: &Path, declared_in: &Path, member: &Member<'_>, location: Location) -> Unit {
+    let source_folder = if member.is_in_stack() {
+        member.surroundings.files.origin(member.folder).into_owned()
+    } else {
+        member.folder.to_path_buf()
+    };
+    let path = relative_name(root, member.folder);
+    Unit {
+        block: member.block_chain.into(),
+        stack_values: member.is_in_stack().then(|| describe(member.values)),
+        is_whole_stack: member.kind == MemberKind::Stack,
+        ..Unit::new(path, declared_in.into(), source_folder, location)
+    }
+}
+
+/// Spells a stack's values with one on each line, so that history can compare them like a file.
+fn describe(values: Option<&Value>) -> String {
+    let Some(Ok(fields)) = values.map(Value::fields) else {
+        return String::new();
+    };
+    let mut text = String::new();
+    for (name, value) in fields {
+        let json = hcl::encode_json(value).unwrap_or_default();
+        text.push_str(&format!("{name} = {json}\n"));
+    }
+    text
+}
+
+fn has_remote_module(unit: Configuration<'_>) -> bool {
+    matches!(ModuleSource::of(unit), Ok(ModuleSource::Remote))
+}
+
+/// A file left by an earlier run may decide the address here, and be absent where the unit is
+/// deployed. So the unit also owns the state that it would have without such files.
+fn add_state_in_fresh_checkout(
+    root: &Path,
+    member: &Member<'_>,
+    site_record: &mut Observed,
+    unit: &mut Unit,
+) {
+    let mut in_fresh_checkout = member.clone();
+    in_fresh_checkout.surroundings.leftovers = Leftovers::Ignore;
+    let located = locate(root, &in_fresh_checkout, Choices::LeaveUnknown, site_record);
+    if let Location::Known(state) = located.location
+        && unit.state() != Some(&state)
+    {
+        unit.owns_in_other_environments.push(Pattern::new(state));
+    }
+}

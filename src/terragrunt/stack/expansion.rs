@@ -1,0 +1,214 @@
+//! Walks from a site to each of its units, through stacks at any depth.
+
+use super::declaration::{Declaration, declarations};
+use super::member::{Member, MemberKind, ParsedFile};
+use crate::files::Overlay;
+use crate::hcl::{Gap, Value, limits};
+use crate::terragrunt::evaluation::{Choices, Observed, StackValues, Surroundings};
+use crate::terragrunt::parsing::read_document;
+use crate::terragrunt::site::Site;
+use crate::terragrunt::trace;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+/// How many units and stacks one stack file may declare, counting those of nested stacks.
+const MOST_MEMBERS: usize = 20_000;
+
+/// Is called with each member, and with the site's record, to which it adds what it reads.
+pub type Visitor<'a> = dyn FnMut(Member<'_>, &mut Observed) + 'a;
+
+/// What expanding a site has found, apart from its members.
+#[derive(Default)]
+pub struct Expanded {
+    /// What the stack files and the visitor have read.
+    pub observed: Observed,
+    /// The local folders that the site's stacks copy.
+    pub stack_sources: Vec<PathBuf>,
+}
+
+/// Calls `visit` with each unit of a site. If the site's file is not there, it has none.
+///
+/// It never fails. A unit or a stack that cannot be read is visited with the reason for its `file`.
+pub fn expand(surroundings: Surroundings<'_>, site: &Site, visit: &mut Visitor<'_>) -> Expanded {
+    let mut expansion = Expansion {
+        visit,
+        found: Expanded::default(),
+        enclosing_stacks: Vec::new(),
+        member_count: 0,
+    };
+    let outside_any_stack = Position {
+        surroundings,
+        block_chain: "",
+        values: None,
+    };
+    expansion.expand_site(outside_any_stack, site);
+    expansion.found
+}
+
+/// What the enclosing stacks give to a site.
+#[derive(Clone, Copy)]
+struct Position<'a> {
+    surroundings: Surroundings<'a>,
+    block_chain: &'a str,
+    values: Option<&'a Value>,
+}
+
+struct Expansion<'a, 'v> {
+    visit: &'a mut Visitor<'v>,
+    found: Expanded,
+    /// The origins of the stack files that are being expanded, the outermost first.
+    enclosing_stacks: Vec<PathBuf>,
+    member_count: usize,
+}
+
+impl Expansion<'_, '_> {
+    fn expand_site(&mut self, position: Position<'_>, site: &Site) {
+        let surroundings = position.surroundings;
+        let Some(path) = site.file(surroundings.files, surroundings.environments) else {
+            return;
+        };
+        let file = self.parse(surroundings, path);
+        if !site.is_stack {
+            self.visit_member(position, MemberKind::Unit, &site.folder, file);
+        } else if let Err(gap) = file.and_then(|file| self.expand_stack(position, &file)) {
+            self.visit_member(position, MemberKind::Stack, &site.folder, Err(gap));
+        }
+    }
+
+    fn parse(&mut self, surroundings: Surroundings<'_>, path: PathBuf) -> Result<ParsedFile, Gap> {
+        let files = surroundings.files;
+        self.note(&files.origin(&path), trace::PRESENCE);
+        // Only a stack's sources are needed more than once, so only they are worth caching.
+        let document = if self.enclosing_stacks.is_empty() {
+            read_document(files, &path)?
+        } else {
+            surroundings.file_cache.document(files, &path)?
+        };
+        Ok(ParsedFile { path, document })
+    }
+
+    /// Visits the units of a stack. If it fails, it has visited none of them.
+    fn expand_stack(&mut self, position: Position<'_>, file: &ParsedFile) -> Result<(), Gap> {
+        let origin = &file.document.source.path;
+        if self.enclosing_stacks.contains(origin) {
+            return Err(Gap::broken("the stack contains itself"));
+        }
+        let declarations = self.read_declarations(position, file)?;
+        let overlay = Overlay::new(position.surroundings.files, copies(&declarations));
+        let generated = Surroundings {
+            files: &overlay,
+            ..position.surroundings
+        };
+        self.enclosing_stacks.push(origin.clone());
+        for declaration in &declarations {
+            self.expand_declaration(generated, declaration);
+        }
+        self.enclosing_stacks.pop();
+        Ok(())
+    }
+
+    fn read_declarations(
+        &mut self,
+        position: Position<'_>,
+        file: &ParsedFile,
+    ) -> Result<Vec<Declaration>, Gap> {
+        let run = file.start(position.surroundings, Choices::LeaveUnknown);
+        let declarations = declarations(&run, position.block_chain);
+        // What led to a failure is traced too, since a commit that changes it may mend the stack.
+        self.found.observed.absorb(&mut run.take_observed());
+        let declarations = declarations?;
+
+        self.member_count += declarations.len();
+        if self.member_count > MOST_MEMBERS {
+            return Err(limits::exceeded(format_args!(
+                "a stack declares more than {MOST_MEMBERS} units"
+            )));
+        }
+        Ok(declarations)
+    }
+
+    fn expand_declaration(&mut self, generated: Surroundings<'_>, declaration: &Declaration) {
+        let folder = &declaration.folder;
+        let stack_values = values_files(declaration, generated.stack_values);
+        let position = Position {
+            surroundings: Surroundings {
+                stack_values: &stack_values,
+                ..generated
+            },
+            block_chain: &declaration.block_chain,
+            values: declaration.values.as_ref(),
+        };
+
+        let origin = generated.files.origin(folder);
+        self.note(&origin, trace::SUBTREE);
+        if let Err(gap) = &declaration.source {
+            self.visit_member(position, declaration.kind, folder, Err(gap.clone()));
+            return;
+        }
+        if declaration.local_source().is_some() {
+            self.found.stack_sources.push(origin.into_owned());
+        }
+
+        // Terragrunt copies the whole source folder, so its subfolders become units too.
+        let sites = Site::below(generated.files, folder, generated.environments);
+        if !sites.iter().any(|site| site.folder == *folder) {
+            let gap = Gap::error("the source holds no Terragrunt file");
+            self.visit_member(position, declaration.kind, folder, Err(gap));
+        }
+        for site in &sites {
+            let within_source = Position {
+                block_chain: &chain_to_site(declaration, site),
+                ..position
+            };
+            self.expand_site(within_source, site);
+        }
+    }
+
+    fn visit_member(
+        &mut self,
+        position: Position<'_>,
+        kind: MemberKind,
+        folder: &Path,
+        file: Result<ParsedFile, Gap>,
+    ) {
+        let member = Member {
+            kind,
+            surroundings: position.surroundings,
+            folder,
+            block_chain: position.block_chain,
+            file,
+            values: position.values,
+        };
+        (self.visit)(member, &mut self.found.observed);
+    }
+
+    fn note(&mut self, path: &Path, aspect: &str) {
+        self.found.observed.trace.push(trace::key(path, aspect));
+    }
+}
+
+/// Returns each generated folder that has a local source, with that source.
+fn copies(declarations: &[Declaration]) -> FxHashMap<PathBuf, PathBuf> {
+    let copy = |declaration: &Declaration| {
+        let source = declaration.local_source()?;
+        Some((declaration.folder.clone(), source.to_path_buf()))
+    };
+    declarations.iter().filter_map(copy).collect()
+}
+
+/// Returns the values file that a block writes, if any, and then those of the enclosing stacks.
+fn values_files(declaration: &Declaration, enclosing: &[StackValues]) -> Vec<StackValues> {
+    let own = declaration.values.iter().map(|values| StackValues {
+        folder: declaration.folder.clone(),
+        values: values.clone(),
+    });
+    own.chain(enclosing.iter().cloned()).collect()
+}
+
+/// Extends a block's chain so that it tells the sites in the block's source apart. One folder may
+/// hold both a unit and a stack, so the folder alone is not enough.
+fn chain_to_site(declaration: &Declaration, site: &Site) -> String {
+    let subfolder = site.folder.strip_prefix(&declaration.folder);
+    let subfolder = subfolder.unwrap_or(&site.folder).display();
+    format!("{}/{subfolder}/{}", declaration.block_chain, site.is_stack)
+}
