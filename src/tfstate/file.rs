@@ -1,196 +1,183 @@
-//! Reads a state file as a stream, keeping identifiers and dropping the rest. Versions 3 and 4 are understood.
+//! Reads a state file of version 3 or 4 as a stream, and decides what it holds.
+//!
+//! An empty state may be pruned without a backup, so nothing counts as empty merely because we
+//! found nothing in it. An encrypted state, for one, is valid JSON with no `resources`.
 
-use super::resources::{Ids, Keep, Resources};
-use super::{Content, Instance, State};
+use super::content::Content;
+use super::instance::Instance;
+use super::keep::{Identifiers, Keep};
+use super::state::State;
+use super::{version3, version4};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
+use serde_json::error::Category;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
 
-/// Top-level keys that never stand for anything real. With any other, a state is not known to be empty.
+/// The other top-level keys that the engines write. None of them stands for anything real.
 const HARMLESS_KEYS: [&str; 4] = ["terraform_version", "check_results", "backend", "remote"];
+/// Some editors and shells on Windows put this before the JSON.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const BUFFER_BYTES: usize = 64 << 10;
 
+/// How much to keep of each instance.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
+    /// Its address, its provider and its identifiers, which is all that a scan needs.
     Identifiers,
-    /// Attributes and dependencies too.
+    /// Its attributes and its dependencies too.
     Full,
 }
 
 impl State {
-    /// Fails only if the bytes could not be fetched. Bytes that make no sense are `Unreadable`.
+    /// Reads a state to its last byte.
+    ///
+    /// Fails only if the bytes could not be fetched. Those that make no sense give a state that
+    /// is [`Content::Unreadable`].
     pub fn read(bytes: impl Read, detail: Detail) -> io::Result<Self> {
-        let mut reader = BufReader::with_capacity(1 << 16, Hashing(bytes, Sha256::new()));
-        if reader.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
-            reader.consume(3);
+        let hashing = HashingReader {
+            inner: bytes,
+            hasher: Sha256::new(),
+        };
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, hashing);
+        if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+            reader.consume(BYTE_ORDER_MARK.len());
         }
-        let parsed = match detail {
-            Detail::Identifiers => {
-                serde_json::from_reader(&mut reader).map(File::<Ids, IgnoredAny>::into_state)
-            }
-            Detail::Full => {
-                serde_json::from_reader(&mut reader).map(File::<Json, Vec<String>>::into_state)
-            }
+
+        let mut state = match detail {
+            Detail::Identifiers => parse::<Identifiers, IgnoredAny>(&mut reader)?,
+            Detail::Full => parse::<Json, Vec<String>>(&mut reader)?,
         };
-        let unreadable = |flaw: String| Self {
-            flaw: Some(flaw),
-            ..Self::without_resources(Content::Unreadable)
-        };
-        let state = match parsed {
-            Ok(state) => {
-                state.unwrap_or_else(|| unreadable("it is no whole state of version 3 or 4".into()))
-            }
-            Err(error) if error.is_io() => return Err(error.into()),
-            Err(error) if error.is_eof() => unreadable("it is cut short".into()),
-            Err(error) if error.is_syntax() => {
-                unreadable(format!("it is not JSON at line {}", error.line()))
-            }
-            Err(error) => unreadable(format!(
-                "line {} is not as a state would have it",
-                error.line()
-            )),
-        };
+        // The parser stops at the first fault, but the digest is of the whole object.
         io::copy(&mut reader, &mut io::sink())?;
-        Ok(Self {
-            digest: reader.into_inner().1.finalize().into(),
-            ..state
-        })
+        state.digest = reader.into_inner().hasher.finalize().into();
+        Ok(state)
     }
 }
 
-struct Hashing<R>(R, Sha256);
-
-impl<R: Read> Read for Hashing<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(buffer)?;
-        self.1.update(&buffer[..length]);
-        Ok(length)
-    }
+/// Parses a state, keeping `A` of each instance's attributes and `D` of its dependencies.
+fn parse<A: Keep, D: Keep>(reader: impl Read) -> io::Result<State> {
+    // The parser's own messages are not passed on, because they can quote a secret.
+    let flaw = match serde_json::from_reader::<_, StateFile<A, D>>(reader) {
+        Ok(file) => match file.into_state() {
+            Some(state) => return Ok(state),
+            None => "it is no whole state of version 3 or 4".into(),
+        },
+        Err(error) => match error.classify() {
+            Category::Io => return Err(error.into()),
+            Category::Eof => "it is cut short".into(),
+            Category::Syntax => format!("it is not JSON at line {}", error.line()),
+            Category::Data => format!("line {} is not as a state would have it", error.line()),
+        },
+    };
+    Ok(State {
+        flaw: Some(flaw),
+        ..State::without_resources(Content::Unreadable)
+    })
 }
 
-/// `A` and `D` are what is kept of each instance's attributes and dependencies.
+/// The top level of a state of any version.
 #[derive(Deserialize)]
 #[serde(bound = "A: Keep, D: Keep")]
-struct File<A, D> {
+struct StateFile<A, D> {
     version: Option<u64>,
     serial: Option<u64>,
     lineage: Option<String>,
     encrypted_data: Option<IgnoredAny>,
     outputs: Option<BTreeMap<String, IgnoredAny>>,
-    resources: Option<Resources<A, D>>,
-    modules: Option<Vec<OldModule>>,
+    resources: Option<version4::Resources<A, D>>,
+    modules: Option<Vec<version3::Module>>,
     #[serde(flatten)]
-    others: BTreeMap<String, IgnoredAny>,
+    other_keys: BTreeMap<String, IgnoredAny>,
 }
 
-#[derive(Deserialize)]
-struct OldModule {
-    path: Vec<String>,
-    outputs: Option<BTreeMap<String, IgnoredAny>>,
-    resources: BTreeMap<String, OldResource>,
-}
-
-#[derive(Deserialize)]
-struct OldResource {
-    #[serde(rename = "type")]
-    kind: String,
-    primary: Option<Ids>,
-}
-
-impl<A: Keep, D: Keep> File<A, D> {
+impl<A: Keep, D: Keep> StateFile<A, D> {
+    /// Returns `None` if we cannot be sure what the file holds.
     fn into_state(self) -> Option<State> {
         if self.encrypted_data.is_some() {
             return Some(State::without_resources(Content::Encrypted));
         }
         let version = self.version?;
-        let (mut instances, data_providers, has_more) =
-            match (version, self.resources, self.modules) {
-                (
-                    4,
-                    Some(Resources {
-                        managed,
-                        data_providers,
-                        ..
-                    }),
-                    None,
-                ) => {
-                    let has_data = !data_providers.is_empty();
-                    (managed, data_providers.into_iter().collect(), has_data)
-                }
-                (3, None, Some(modules)) => {
-                    let has_more = modules.iter().any(|module| {
-                        !module.resources.is_empty()
-                            || module.outputs.iter().flatten().next().is_some()
-                    });
-                    (
-                        modules
-                            .into_iter()
-                            .flat_map(OldModule::into_instances)
-                            .collect(),
-                        Vec::new(),
-                        has_more,
-                    )
-                }
-                _ => return None,
-            };
-        let well_formed = self.serial.is_some()
-            && self.lineage.is_some()
-            && self
-                .others
-                .keys()
-                .all(|key| HARMLESS_KEYS.contains(&key.as_str()));
-        let content = match (
-            instances.is_empty(),
-            has_more || self.outputs.is_some_and(|outputs| !outputs.is_empty()),
-        ) {
-            (false, _) => Content::Resources,
-            _ if !well_formed => return None,
-            (true, true) => Content::Outputs,
-            (true, false) => Content::Empty,
+        let is_well_formed = self.is_well_formed();
+        let has_outputs = self.outputs.is_some_and(|outputs| !outputs.is_empty());
+        let mut tracked = match (version, self.resources, self.modules) {
+            (4, Some(resources), None) => Tracked::in_version4(resources),
+            (3, None, Some(modules)) => Tracked::in_version3(modules),
+            _ => return None,
         };
-        instances.sort_unstable_by(|a, b| (&a.address, a.deposed).cmp(&(&b.address, b.deposed)));
-        let (serial, lineage) = (
-            self.serial.unwrap_or_default(),
-            self.lineage.unwrap_or_default(),
-        );
+
+        // Finding a resource settles the matter. Finding none does so only in a well-formed file.
+        let content = if !tracked.instances.is_empty() {
+            Content::Resources
+        } else if !is_well_formed {
+            return None;
+        } else if has_outputs || !tracked.is_empty {
+            Content::Outputs
+        } else {
+            Content::Empty
+        };
+
+        tracked
+            .instances
+            .sort_unstable_by(|a, b| a.address.cmp(&b.address).then(a.deposed.cmp(&b.deposed)));
         Some(State {
-            content,
             version,
-            serial,
-            lineage,
-            instances: instances.into(),
-            data_providers,
-            flaw: None,
-            digest: [0; 32],
+            serial: self.serial.unwrap_or_default(),
+            lineage: self.lineage.unwrap_or_default(),
+            instances: tracked.instances.into(),
+            data_providers: tracked.data_providers,
+            ..State::without_resources(content)
         })
+    }
+
+    /// Whether it has the keys that every state has, and none that could hide a resource.
+    fn is_well_formed(&self) -> bool {
+        let is_harmless = |key: &String| HARMLESS_KEYS.contains(&key.as_str());
+        self.serial.is_some() && self.lineage.is_some() && self.other_keys.keys().all(is_harmless)
     }
 }
 
-impl OldModule {
-    fn into_instances(self) -> impl Iterator<Item = Instance> {
-        let module: String = self
-            .path
-            .iter()
-            .skip(1)
-            .map(|name| format!("module.{name}."))
-            .collect();
-        self.resources
-            .into_iter()
-            .filter(|(key, _)| !key.starts_with("data."))
-            .map(move |(key, resource)| {
-                let address = match key.splitn(3, '.').collect::<Vec<_>>()[..] {
-                    [kind, name, index] => format!("{module}{kind}.{name}[{index}]"),
-                    _ => format!("{module}{key}"),
-                };
-                let mut instance = Instance {
-                    address,
-                    kind: resource.kind.into(),
-                    ..Instance::default()
-                };
-                resource.primary.keep(&mut instance);
-                instance
-            })
+/// What a state's `resources` or `modules` hold, in the same form for both versions.
+struct Tracked {
+    instances: Vec<Instance>,
+    data_providers: Vec<String>,
+    /// Whether they hold nothing at all, not even a data source or a module's output.
+    is_empty: bool,
+}
+
+impl Tracked {
+    fn in_version4<A, D>(resources: version4::Resources<A, D>) -> Self {
+        Self {
+            is_empty: resources.managed.is_empty() && resources.data_providers.is_empty(),
+            instances: resources.managed,
+            data_providers: resources.data_providers.into_iter().collect(),
+        }
+    }
+
+    fn in_version3(modules: Vec<version3::Module>) -> Self {
+        Self {
+            is_empty: modules.iter().all(version3::Module::is_empty),
+            instances: modules
+                .into_iter()
+                .flat_map(version3::Module::into_instances)
+                .collect(),
+            data_providers: Vec::new(),
+        }
+    }
+}
+
+/// Hashes all that is read through it.
+struct HashingReader<R> {
+    inner: R,
+    hasher: Sha256,
+}
+
+impl<R: Read> Read for HashingReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.inner.read(buffer)?;
+        self.hasher.update(&buffer[..length]);
+        Ok(length)
     }
 }

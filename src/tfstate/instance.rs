@@ -1,42 +1,52 @@
-//! One resource instance in a state.
+//! One resource instance in a state, and what identifies the real resource behind it.
 
+use super::address::steps;
 use serde_json::Value as Json;
 use std::sync::Arc;
 
-/// Providers whose identifiers are constants, hashes or small numbers, and so match by accident.
-const ACCIDENTAL_IDS: [&str; 3] = ["random_", "time_", "local_"];
+/// The types whose identifiers are constants, hashes or small numbers, and so match by accident.
+/// Every `random_password` has the ID `none`, for example.
+const TYPES_WITH_ACCIDENTAL_IDS: [&str; 3] = ["random_", "time_", "local_"];
 
+/// One object of a managed resource.
 #[derive(Clone, Debug, Default)]
 pub struct Instance {
-    /// As the engines print it: `module.m["a"].type.name[0]`.
+    /// Its address as the engines print it, such as `module.m["a"].type.name[0]`.
     pub address: String,
+    /// The resource's type.
     pub kind: Arc<str>,
+    /// Its provider configuration, which [`ProviderRef`](super::ProviderRef) can parse. This is
+    /// empty in a state of version 3.
     pub provider: Arc<str>,
-    /// `id`, `self_link` and `arn`.
+    /// Its `id`, `self_link` and `arn`, in that order.
     pub ids: [Option<Box<str>>; 3],
-    /// It is an old object that waits to be deleted, beside the current one at this address.
+    /// Whether it is an old object that waits to be deleted, beside the current one.
     pub deposed: bool,
-    /// Kept only by [`Detail::Full`](super::Detail), as is `dependencies`.
+    /// All its attributes. Only [`Detail::Full`](super::Detail) keeps them.
     pub attributes: Option<Box<Json>>,
-    /// Resources, with no index at any level.
+    /// The resources that it depends on, with no index at any level. Only
+    /// [`Detail::Full`](super::Detail) keeps them.
     pub dependencies: Vec<String>,
 }
 
-/// Equal for two instances that track the same real resource.
+/// One name for a real resource. Two instances track the same resource if they share any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Identity<'a> {
+    /// The resource's type.
     pub kind: &'a str,
+    /// Its `id`, `self_link` or `arn`.
     pub id: &'a str,
-    /// Set where the identifier means something only within one lineage.
+    /// The state's lineage, if the identifier means something only within one.
     pub lineage: Option<&'a str>,
 }
 
 impl Instance {
+    /// Returns an identity for each of its identifiers. `lineage` is that of its state.
     pub fn identities<'a>(&'a self, lineage: &'a str) -> impl Iterator<Item = Identity<'a>> {
-        let lineage = ACCIDENTAL_IDS
+        let matches_by_accident = TYPES_WITH_ACCIDENTAL_IDS
             .iter()
-            .any(|prefix| self.kind.starts_with(prefix))
-            .then_some(lineage);
+            .any(|prefix| self.kind.starts_with(prefix));
+        let lineage = matches_by_accident.then_some(lineage);
         self.ids.iter().flatten().map(move |id| Identity {
             kind: &self.kind,
             id,
@@ -44,111 +54,38 @@ impl Instance {
         })
     }
 
+    /// Whether it has any identifier by which to compare it with another instance.
     pub fn has_identity(&self) -> bool {
         self.ids.iter().any(Option::is_some)
     }
 
+    /// Returns a top-level attribute, if it has one of that name and attributes were kept.
     pub fn attribute(&self, name: &str) -> Option<&Json> {
         self.attributes.as_ref()?.get(name)
     }
 
-    /// Whether the two lie in different instances of one module call.
+    /// Whether the two lie in different instances of one module call, as in `m[0]` and `m[1]`.
     pub fn is_in_sibling_module_of(&self, other: &Self) -> bool {
-        let (own, theirs) = (steps(&self.address), steps(&other.address));
-        let calls = own.chunks_exact(2).zip(theirs.chunks_exact(2));
-        let mut shared =
-            calls.take_while(|(a, b)| a[0].0 == "module" && b[0].0 == "module" && a[1].0 == b[1].0);
-        shared.any(|(a, b)| a[1].1 != b[1].1)
-    }
+        let our_steps = steps(&self.address);
+        let their_steps = steps(&other.address);
+        let (our_pairs, _) = our_steps.as_chunks();
+        let (their_pairs, _) = their_steps.as_chunks();
 
-    /// The address with no index at any level, as `dependencies` spell it.
-    pub fn resource(&self) -> String {
-        steps(&self.address)
-            .iter()
-            .map(|(name, _)| *name)
-            .collect::<Vec<_>>()
-            .join(".")
-    }
-}
-
-/// The dotted parts of an address, each with its bracketed index or an empty string.
-pub fn steps(address: &str) -> Vec<(&str, &str)> {
-    let (mut found, mut start, mut quoted, mut escaped) = (Vec::new(), 0, false, false);
-    for (at, c) in address.char_indices().chain([(address.len(), '.')]) {
-        match c {
-            '.' if !quoted || at == address.len() => {
-                let step = &address[start..at];
-                found.push(step.split_at(step.find('[').unwrap_or(step.len())));
-                start = at + 1;
+        for ([our_kind, ours], [their_kind, theirs]) in our_pairs.iter().zip(their_pairs) {
+            let both_are_modules = our_kind.name == "module" && their_kind.name == "module";
+            if !both_are_modules || ours.name != theirs.name {
+                return false;
             }
-            '"' if !escaped => quoted = !quoted,
-            _ => {}
+            if ours.index != theirs.index {
+                return true;
+            }
         }
-        escaped = c == '\\' && !escaped;
-    }
-    found
-}
-
-/// A provider configuration as a state names it: `module.x.provider["host/space/type"].alias["key"]`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ProviderRef {
-    pub modules: Vec<String>,
-    pub source: String,
-    pub alias: Option<String>,
-    /// OpenTofu's `for_each` key.
-    pub key: Option<String>,
-}
-
-impl ProviderRef {
-    pub fn parse(text: &str) -> Option<Self> {
-        let index = |bracketed: &str| {
-            serde_json::from_str::<[String; 1]>(bracketed)
-                .ok()
-                .map(|[key]| key)
-        };
-        let steps = steps(text);
-        let mut rest = &steps[..];
-        let mut modules = Vec::new();
-        while let [("module", ""), (name, ""), tail @ ..] = rest {
-            modules.push(name.to_string());
-            rest = tail;
-        }
-        let (source, alias) = match rest {
-            [("provider", source)] => (source, None),
-            [("provider", source), alias] => (source, Some(alias)),
-            _ => return None,
-        };
-        let (alias, key) = (
-            alias.map(|(name, _)| name.to_string()),
-            alias.and_then(|(_, key)| index(key)),
-        );
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
-        };
-        let parsed = Self {
-            modules,
-            source: index(source)?,
-            alias,
-            key,
-        };
-        // These names are written into generated files and folder names.
-        let plain = parsed
-            .modules
-            .iter()
-            .chain(&parsed.alias)
-            .all(|name| is_name(name))
-            && is_name(parsed.type_name());
-        plain.then_some(parsed)
+        false
     }
 
-    pub fn type_name(&self) -> &str {
-        self.source.rsplit('/').next().unwrap_or_default()
-    }
-
-    pub fn is_built_in(&self) -> bool {
-        self.source.starts_with("terraform.io/builtin/")
+    /// Returns its address with no index at any level, which is how `dependencies` spell it.
+    pub fn resource(&self) -> String {
+        let names: Vec<&str> = steps(&self.address).iter().map(|step| step.name).collect();
+        names.join(".")
     }
 }

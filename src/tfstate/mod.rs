@@ -1,15 +1,24 @@
-//! What a state file holds, and when two resources are the same.
+//! Reads a state file, and decides whether two resources are the same.
+//!
+//! Start at [`State::read`]. A state holds secrets, so only what [`Detail`] asks for is kept.
 
+mod address;
 mod content;
 mod file;
 mod instance;
-mod resources;
+mod keep;
+mod provider;
 mod selector;
+mod state;
+mod version3;
+mod version4;
 
-pub use content::{Content, State};
+pub use content::Content;
 pub use file::Detail;
-pub use instance::{Identity, Instance, ProviderRef};
+pub use instance::{Identity, Instance};
+pub use provider::ProviderRef;
 pub use selector::Selector;
+pub use state::State;
 
 #[cfg(test)]
 mod tests;

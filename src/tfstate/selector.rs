@@ -1,39 +1,66 @@
 //! Resource, instance and module addresses as people give them to `--keep`, `--only` and `keep`.
 
-use super::instance::steps;
+use super::address::{Step, steps};
 use regex::Regex;
 
+/// An address that selects instances. In it, `*` stands for any text and is the only wildcard.
 #[derive(Clone, Debug)]
 pub struct Selector {
+    /// The address as it was given.
     pub text: String,
-    /// `None` where the text is taken literally.
-    wildcards: Option<Regex>,
-    is_policy: bool,
+    /// What the text matches, or `None` if even its stars are taken literally.
+    pattern: Option<Regex>,
+    scope: Scope,
+}
+
+/// Where in an instance's address a selector may start.
+#[derive(Clone, Copy, Debug)]
+enum Scope {
+    FromRoot,
+    InAnyModule,
+}
+
+/// How the modules on the way to a name are spelled when it is held against a selector.
+#[derive(Clone, Copy)]
+enum OuterIndexes {
+    /// As in `module.m["a"].type.name`.
+    Spelled,
+    /// As in `module.m.type.name`.
+    LeftOut,
 }
 
 impl Selector {
-    /// An address from the root module on. `*` is the only wildcard.
+    /// Makes a selector for the command line, where an address starts at the root module.
+    ///
+    /// Fails only if the text is too long to compile.
     pub fn new(text: &str) -> Result<Self, regex::Error> {
-        let pieces: Vec<String> = text.split('*').map(regex::escape).collect();
+        let literal_pieces: Vec<String> = text.split('*').map(regex::escape).collect();
+        let pattern = Regex::new(&format!("(?s)^{}$", literal_pieces.join(".*")))?;
         Ok(Self {
             text: text.into(),
-            wildcards: Some(Regex::new(&format!("(?s)^{}$", pieces.join(".*")))?),
-            is_policy: false,
+            pattern: Some(pattern),
+            scope: Scope::FromRoot,
         })
     }
 
-    /// An address that may start in any module, and in which a module with no index stands for all its instances.
+    /// Makes a selector for `keep` in `.tgorphan.hcl`, which must fit units of any shape.
+    ///
+    /// Its address may start in any module, and a module with no index stands for all its
+    /// instances. It fails as [`Self::new`] does.
     pub fn policy(text: &str) -> Result<Self, regex::Error> {
         Ok(Self {
-            is_policy: true,
+            scope: Scope::InAnyModule,
             ..Self::new(text)?
         })
     }
 
-    /// A key may itself hold a star, as `["*.example.com"]` does. If one of these is spelled just so, only it is meant.
+    /// Returns this selector without wildcards, if it then still selects one of the addresses.
+    ///
+    /// A key may itself hold a star. Someone who names the instance `["*.example.com"]` does not
+    /// mean `["api.example.com"]` too.
     pub fn literal_if_among<'a>(&self, mut addresses: impl Iterator<Item = &'a str>) -> Self {
         let literal = Self {
-            wildcards: None,
+            pattern: None,
             ..self.clone()
         };
         if addresses.any(|address| literal.selects(address)) {
@@ -43,32 +70,42 @@ impl Selector {
         }
     }
 
-    /// Whether it names this instance, its resource, or a module around it.
+    /// Whether it names the instance at `address`, its resource, or a module around it.
     pub fn selects(&self, address: &str) -> bool {
         let steps = steps(address);
-        if !self.is_policy {
-            return self.names_start_of(&steps, true);
+        // Each pair is a module call, except for the last, which is the resource.
+        let (pairs, _) = steps.as_chunks();
+        match self.scope {
+            Scope::FromRoot => self.names_a_prefix_of(pairs, OuterIndexes::Spelled),
+            Scope::InAnyModule => (0..pairs.len()).any(|start| {
+                self.names_a_prefix_of(&pairs[start..], OuterIndexes::Spelled)
+                    || self.names_a_prefix_of(&pairs[start..], OuterIndexes::LeftOut)
+            }),
         }
-        (0..steps.len()).step_by(2).any(|start| {
-            self.names_start_of(&steps[start..], true)
-                || self.names_start_of(&steps[start..], false)
-        })
     }
 
-    fn names_start_of(&self, steps: &[(&str, &str)], with_outer_indexes: bool) -> bool {
-        let is_it = |text: &str| {
-            self.wildcards
-                .as_ref()
-                .map_or(text == self.text, |pattern| pattern.is_match(text))
-        };
-        let mut outer = String::new();
-        for pair in steps.chunks_exact(2) {
-            let (bare, index) = (format!("{outer}{}.{}", pair[0].0, pair[1].0), pair[1].1);
-            if is_it(&bare) || is_it(&format!("{bare}{index}")) {
+    /// Whether it matches the first pair, or the first two, and so on, with or without the index
+    /// of the last of them.
+    fn names_a_prefix_of(&self, pairs: &[[Step<'_>; 2]], outer_indexes: OuterIndexes) -> bool {
+        let mut outer_modules = String::new();
+        for [kind, named] in pairs {
+            let unindexed = format!("{outer_modules}{}.{}", kind.name, named.name);
+            let indexed = format!("{unindexed}{}", named.index);
+            if self.matches(&unindexed) || self.matches(&indexed) {
                 return true;
             }
-            outer = format!("{bare}{}.", if with_outer_indexes { index } else { "" });
+            outer_modules = match outer_indexes {
+                OuterIndexes::Spelled => indexed + ".",
+                OuterIndexes::LeftOut => unindexed + ".",
+            };
         }
         false
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match &self.pattern {
+            Some(pattern) => pattern.is_match(text),
+            None => text == self.text,
+        }
     }
 }

@@ -1,0 +1,88 @@
+//! What is kept of one state, and how it compares with another.
+
+use super::content::Content;
+use super::instance::{Identity, Instance};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+/// What is kept of a state file. Unless it is legible, only `content`, `flaw` and `digest` are set.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// What it holds.
+    pub content: Content,
+    /// The version of the file's format, which is 3 up to Terraform 0.11 and 4 since.
+    pub version: u64,
+    /// The ID that the state got when it was created. A copy has the same one.
+    pub lineage: String,
+    /// The number that the engines raise whenever they write a change.
+    pub serial: u64,
+    /// The managed instances, sorted by address, with the current object before any deposed one.
+    pub instances: Arc<Vec<Instance>>,
+    /// The provider configurations that its data sources name.
+    pub data_providers: Vec<String>,
+    /// Why it is unreadable, in words that repeat nothing from it, since it may hold secrets.
+    pub flaw: Option<String>,
+    /// The SHA-256 of the whole object, or zeros if no object was read.
+    pub digest: [u8; 32],
+}
+
+impl State {
+    /// Returns a state of which only the content is known, such as an absent one.
+    pub fn without_resources(content: Content) -> Self {
+        Self {
+            content,
+            version: 0,
+            lineage: String::new(),
+            serial: 0,
+            instances: Arc::default(),
+            data_providers: Vec::new(),
+            flaw: None,
+            digest: [0; 32],
+        }
+    }
+
+    /// Returns each instance's address once, though a deposed object may share it.
+    pub fn addresses(&self) -> Vec<&str> {
+        let mut addresses: Vec<&str> = self
+            .instances
+            .iter()
+            .map(|instance| instance.address.as_str())
+            .collect();
+        addresses.dedup();
+        addresses
+    }
+
+    /// Returns every identity of every instance.
+    pub fn identities(&self) -> impl Iterator<Item = Identity<'_>> {
+        self.instances
+            .iter()
+            .flat_map(|instance| instance.identities(&self.lineage))
+    }
+
+    /// Counts the instances whose real resource another state tracks too, at any address.
+    pub fn shared_with(&self, other: &Self) -> usize {
+        let theirs: FxHashSet<Identity<'_>> = other.identities().collect();
+        let is_shared = |instance: &&Instance| {
+            let mut identities = instance.identities(&self.lineage);
+            identities.any(|identity| theirs.contains(&identity))
+        };
+        self.instances.iter().filter(is_shared).count()
+    }
+
+    /// Whether another state tracks a different resource at each of this state's addresses.
+    ///
+    /// That is what a renamed unit leaves if it was applied without moving its state. An instance
+    /// with no identifier might be the same resource, so it makes the answer no.
+    pub fn is_replaced_by(&self, other: &Self) -> bool {
+        let identified_there: FxHashSet<&str> = other
+            .instances
+            .iter()
+            .filter(|instance| instance.has_identity())
+            .map(|instance| instance.address.as_str())
+            .collect();
+        let has_counterpart = |instance: &Instance| {
+            instance.has_identity() && identified_there.contains(instance.address.as_str())
+        };
+        self.shared_with(other) == 0 && self.instances.iter().all(has_counterpart)
+    }
+}
