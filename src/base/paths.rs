@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// Returns the way from one folder to a path, with forward slashes.
+/// Returns the way from one folder to a path, with forward slashes, or `.` if they are the same.
+///
+/// Where there is no way, as from an absolute folder to a relative path, it returns the path.
 pub fn relative_name(from: &Path, to: &Path) -> String {
     let relative = match to.strip_prefix(from) {
+        // This is the usual case, and needs no new path.
         Ok(below) => Cow::from(below),
         Err(_) => pathdiff::diff_paths(to, from).map_or(to.into(), Cow::from),
     };
@@ -22,7 +25,7 @@ pub fn slashed(path: &Path) -> String {
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-/// Returns the folder around a file.
+/// Returns the folder around a file. The root, which has none, stands for itself.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }

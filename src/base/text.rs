@@ -1,93 +1,111 @@
-//! Names come from buckets and trees that anyone may write to, so they are shown as text and never obeyed.
+//! Text for people to read, and commands for them to paste.
+//!
+//! Names come from buckets and trees that anyone may write to. So a name must never reach a
+//! terminal as a control sequence, or a shell as anything but one word.
 
 use globset::{GlobBuilder, GlobMatcher};
 use std::borrow::Cow;
 
-fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// The punctuation that means nothing to a shell inside a word.
+const PLAIN_PUNCTUATION: &str = "_-./:@+=,";
+
+/// Whether a character could move the cursor, break the line, or change the direction of the text.
+fn is_unprintable(character: char) -> bool {
+    let is_separator = matches!(character, '\u{2028}' | '\u{2029}');
+    let sets_direction = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    character.is_control() || is_separator || sets_direction
 }
 
-/// One line, with control characters spelled out.
+/// Returns text as one line, with control characters spelled out, as in `\n` or `\u{1b}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
+    if !text.contains(is_unprintable) {
         return text.into();
     }
-    text.chars()
-        .map(|c| {
-            if is_unsafe(c) {
-                c.escape_default().to_string()
-            } else {
-                c.into()
-            }
-        })
-        .collect()
+    let mut line = String::new();
+    for character in text.chars() {
+        if is_unprintable(character) {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line.into()
 }
 
-/// For our own messages, whose line breaks are meant.
+/// Does what [`printable`] does to each line. It is for our own messages, whose breaks are meant.
 pub fn printable_lines(text: &str) -> String {
-    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    lines.join("\n")
 }
 
-/// One word of a shell command.
+/// Quotes text as little as it takes for a shell to read it back as one word.
+///
+/// The result is always printable. Where that takes escapes, it is in the `$'...'` of bash and zsh.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
-    if !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_-./:@+=,".contains(c))
-    {
-        return text.into();
+    let is_plain = |c: char| c.is_alphanumeric() || PLAIN_PUNCTUATION.contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.into()
+    } else if text.contains(is_unprintable) {
+        quote_with_escapes(text).into()
+    } else {
+        // Single quotes have no escapes, so a quote is written between two quoted parts.
+        format!("'{}'", text.replace('\'', r"'\''")).into()
     }
-    if !text.contains(is_unsafe) {
-        return format!("'{}'", text.replace('\'', r"'\''")).into();
-    }
-    let spell = |c: char| match c {
-        '\'' | '\\' => format!("\\{c}"),
-        c if is_unsafe(c) => c
-            .to_string()
-            .bytes()
-            .map(|byte| format!("\\x{byte:02x}"))
-            .collect(),
-        c => c.into(),
-    };
-    format!("$'{}'", text.chars().map(spell).collect::<String>()).into()
 }
 
-/// A flag with its value, also where the value looks like a flag.
+fn quote_with_escapes(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_unprintable(character) {
+            // Bytes mean the same in every locale, and `\u` does not.
+            for byte in character.to_string().bytes() {
+                escaped += &format!("\\x{byte:02x}");
+            }
+        } else if matches!(character, '\'' | '\\') {
+            escaped.extend(['\\', character]);
+        } else {
+            escaped.push(character);
+        }
+    }
+    format!("$'{escaped}'")
+}
+
+/// Returns a flag with its value, quoted for a shell.
 pub fn shell_flag(flag: &str, value: &str) -> String {
-    format!(
-        "{flag}{}{}",
-        if value.starts_with('-') { '=' } else { ' ' },
-        shell_word(value)
-    )
+    // After a space, a value that starts with a dash would be taken for another flag.
+    let separator = if value.starts_with('-') { '=' } else { ' ' };
+    format!("{flag}{separator}{}", shell_word(value))
 }
 
-/// One of our own commands, for one unit or address.
+/// Returns one of our own commands, such as `tgorphan show --unit app`, for a unit or an address.
 pub fn command(verb: &str, unit: &str) -> String {
     format!("tgorphan {verb} {}", shell_flag("--unit", unit))
 }
 
+/// Returns the command that breaks the lock with this ID on a unit's state.
 pub fn unlock_command(unit: &str, id: &str) -> String {
-    format!(
-        "{} {}",
-        command("unlock", unit),
-        shell_flag("--lock-id", id)
-    )
+    let unlock = command("unlock", unit);
+    format!("{unlock} {}", shell_flag("--lock-id", id))
 }
 
-/// `*` stays within one folder, and `**` crosses folders.
+/// Compiles a glob in which `*` stays within one folder and `**` crosses folders.
+///
+/// A backslash escapes the next character on every platform. Fails if the glob is malformed.
 pub fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(text)
+    let glob = GlobBuilder::new(text)
         .literal_separator(true)
         .backslash_escape(true)
-        .build()?
-        .compile_matcher())
+        .build()?;
+    Ok(glob.compile_matcher())
 }
 
+/// Returns `1 state` or `2 states`. The noun must be one whose plural only adds an `s`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
 }
 
-/// The first few names, and how many more there are.
+/// Lists at most `most` names, made printable, and counts the rest, as in `a, b and 3 more`.
 pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut names = names.into_iter();
     let shown: Vec<String> = names
@@ -95,9 +113,10 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -
         .take(most)
         .map(|name| printable(name.as_ref()).into_owned())
         .collect();
+    let shown = shown.join(", ");
     match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }
 
