@@ -1,163 +1,86 @@
-//! A folder in which Terragrunt can run a unit: the live one, or one in a temporary worktree.
+//! A unit as Terragrunt will find it, in the live folder or in a temporary worktree.
+//!
+//! The unit is evaluated again there, because it may differ from what the scan saw. A worktree has
+//! no git-ignored files, for example, and without them a unit may name another state.
 
-use super::{Terragrunt, private_folder};
 use crate::backend::Location;
+use crate::base::Result;
 use crate::base::paths::relative_name;
-use crate::base::{Error, Result};
 use crate::files::Disk;
-use crate::git::{self, Repository};
-use crate::hcl::{Cause, Problem};
-use crate::terragrunt::{Resolver, Site, Tree, Unit, UnitConfig};
-use miette::{IntoDiagnostic, WrapErr};
-use std::collections::BTreeMap;
+use crate::hcl::Cause;
+use crate::terragrunt::{Environments, Resolver, Site, Unit, UnitConfig};
+use miette::bail;
+use path_clean::PathClean;
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
-struct Worktree {
-    repository: Repository,
-    root: PathBuf,
-    _folder: TempDir,
-}
-
-impl Worktree {
-    fn add(repository: &Repository, commit: &str) -> Result<Self> {
-        let folder = private_folder()?;
-        // An address may be made from the name of the repository's folder.
-        let root = dunce::canonicalize(folder.path())
-            .into_diagnostic()
-            .wrap_err("cannot open a temporary folder")?;
-        let root = root.join(repository.root.file_name().unwrap_or("repository".as_ref()));
-        let worktree = Self {
-            repository: repository.clone(),
-            root,
-            _folder: folder,
-        };
-        let mut add = repository.checkout_command(&[
-            "-c",
-            "core.sparseCheckout=false",
-            "worktree",
-            "add",
-            "--quiet",
-            "--detach",
-        ]);
-        git::output(add.arg(&worktree.root).arg(commit))?;
-        Ok(worktree)
-    }
-}
-
-impl Drop for Worktree {
-    fn drop(&mut self) {
-        let _ = git::output(
-            self.repository
-                .checkout_command(&["worktree", "remove", "--force", "--force"])
-                .arg(&self.root),
-        );
-    }
-}
-
-/// One worktree for each commit. Dropping it removes them.
-#[derive(Default)]
-pub struct Worktrees(BTreeMap<String, Worktree>);
-
-/// A unit as Terragrunt will find it.
+/// A unit in a folder where Terragrunt can run it.
 pub struct Checkout {
+    /// The top of the live tree or of the worktree.
     root: PathBuf,
+    /// The unit's folder.
     pub folder: PathBuf,
+    /// Where the unit keeps its state, as evaluated in this folder.
     pub location: Location,
+    /// The unit's configuration, or the default if that cannot be read.
     pub unit_config: UnitConfig,
-    /// The units that Terragrunt may initialise on the way, at any distance.
+    /// Its dependencies at any distance, which Terragrunt may initialise to read their outputs.
     pub dependencies: Vec<Unit>,
 }
 
 impl Checkout {
-    /// A file that the configuration reads, and that is not there.
-    pub fn missing_file(&self) -> Option<String> {
-        let file = match &self.location {
-            Location::Unresolved(
-                Problem {
-                    cause: Cause::MissingFile(file),
-                    ..
-                },
-                _,
-            ) => file,
-            _ => self.unit_config.missing_file.as_ref()?,
+    /// Evaluates the unit at `path` below `root`. Fails if that folder has no Terragrunt file.
+    pub(super) fn read(root: &Path, path: &str, environments: &Environments) -> Result<Self> {
+        let disk = Disk::default();
+        let resolver = Resolver::new(root, &disk, environments);
+        let unit_at = |path: &str| {
+            let site = Site {
+                folder: root.join(path).clean(),
+                is_stack: false,
+            };
+            resolver.resolve(&site).units.pop()
         };
-        Some(relative_name(
-            if file.is_absolute() {
-                &self.root
-            } else {
-                Path::new("")
-            },
-            file,
-        ))
+
+        let Some(unit) = unit_at(path) else {
+            bail!("{path} has no Terragrunt file in this checkout");
+        };
+        Ok(Self {
+            root: root.into(),
+            folder: root.join(path).clean(),
+            dependencies: all_dependencies(&unit, unit_at),
+            unit_config: resolver.unit_config(&unit).unwrap_or_default(),
+            location: unit.location,
+        })
+    }
+
+    /// Returns a file that the configuration reads and that is not there, for a message.
+    pub fn missing_file(&self) -> Option<String> {
+        let file = if let Location::Unresolved(problem, _) = &self.location
+            && let Cause::MissingFile(file) = &problem.cause
+        {
+            file
+        } else {
+            self.unit_config.missing_file.as_ref()?
+        };
+        // A relative path is a name that was searched for, and is shown as it is.
+        let start = if file.is_absolute() {
+            &self.root
+        } else {
+            Path::new("")
+        };
+        Some(relative_name(start, file))
     }
 }
 
-impl Worktrees {
-    /// With no commit, the live folder.
-    pub fn check_out(
-        &mut self,
-        tree: &Tree,
-        terragrunt: &Terragrunt<'_>,
-        unit: &Unit,
-        commit: Option<&str>,
-    ) -> Result<Checkout> {
-        let root = match commit.zip(tree.repository.iter().flatten().next()) {
-            None => tree.root.clone(),
-            Some((commit, repository)) => {
-                if !self.0.contains_key(commit) {
-                    self.0
-                        .insert(commit.into(), Worktree::add(repository, commit)?);
-                }
-                self.0[commit].root.clone()
-            }
-        };
-        if unit.stack_values.is_some() {
-            let stack = unit
-                .declared_in
-                .parent()
-                .and_then(|folder| folder.strip_prefix(&tree.root).ok())
-                .unwrap_or(Path::new(""));
-            terragrunt.generate_stack(&root.join(stack))?;
+/// Returns each unit that a unit depends on, directly or not, once. A missing one is left out.
+fn all_dependencies(unit: &Unit, unit_at: impl Fn(&str) -> Option<Unit>) -> Vec<Unit> {
+    let mut found: Vec<Unit> = Vec::new();
+    let mut pending = unit.dependencies.clone();
+    while let Some(path) = pending.pop() {
+        let is_known = found.iter().any(|known| known.path == path);
+        if !is_known && let Some(dependency) = unit_at(&path) {
+            pending.extend(dependency.dependencies.iter().cloned());
+            found.push(dependency);
         }
-
-        let disk = Disk::default();
-        let resolver = Resolver::new(&root, &disk, &tree.environments);
-        let folder_of = |path: &str| path_clean::clean(root.join(path));
-        let resolve = |path: &str| {
-            resolver
-                .resolve(&Site {
-                    folder: folder_of(path),
-                    is_stack: false,
-                })
-                .units
-                .pop()
-        };
-        let there = resolve(&unit.path).ok_or_else(|| {
-            Error::msg(format!(
-                "{} has no Terragrunt file in this checkout",
-                unit.path
-            ))
-        })?;
-        let (mut dependencies, mut pending) = (Vec::<Unit>::new(), there.dependencies.clone());
-        while let Some(path) = pending.pop() {
-            if let Some(dependency) =
-                resolve(&path).filter(|_| dependencies.iter().all(|known| known.path != path))
-            {
-                pending.extend(dependency.dependencies.iter().cloned());
-                dependencies.push(dependency);
-            }
-        }
-        let (folder, unit_config) = (
-            folder_of(&unit.path),
-            resolver.unit_config(&there).unwrap_or_default(),
-        );
-        Ok(Checkout {
-            root,
-            folder,
-            location: there.location,
-            unit_config,
-            dependencies,
-        })
     }
+    found
 }

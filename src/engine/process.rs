@@ -1,187 +1,237 @@
 //! Runs one program to its end, showing its progress and passing on interrupts.
+//!
+//! An engine that is stopped carelessly loses track of what it has already destroyed. Most of this
+//! file is there so that it always gets to save its state.
 
-use super::Tools;
 use super::relay::Relay;
-use crate::base::{Environment, Error, Result};
-use miette::{IntoDiagnostic, WrapErr};
-use std::io::Read;
+use super::tools::Tools;
+use crate::base::{Environment, Result};
+use miette::{IntoDiagnostic, WrapErr, bail};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 use tempfile::NamedTempFile;
 
-const POLL: Duration = Duration::from_millis(20);
+/// How often a running program is checked for new output, and the user for an interrupt.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// How many lines from the end of a program's stderr are quoted when it fails.
 const QUOTED_LINES: usize = 25;
 
+/// Terragrunt or the engine, ready to be run with any arguments.
 #[derive(Clone)]
 pub struct Runner<'a> {
+    /// Where its output is shown, and where interrupts come from.
     pub tools: &'a Tools<'a>,
+    /// The program's full path.
     pub program: PathBuf,
+    /// The folder that it runs in.
     pub folder: PathBuf,
+    /// All the variables that it sees.
     pub environment: Environment,
-    /// Where the program is Terragrunt, and we stand in for its engine.
+    /// This is set if the program is Terragrunt, and we stand in for its engine.
     pub relay: Option<Arc<Relay>>,
 }
 
+/// Whether the user sees a program's output while it runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// Each line is shown as it arrives.
+    Shown,
+    /// Nothing is shown, but a failure quotes the last of its errors.
+    Hidden,
+}
+
+/// A program that has exited.
 pub struct Finished {
+    /// Whether its exit code was zero.
     pub succeeded: bool,
-    pub errors: String,
-    output: String,
+    /// All that it wrote to its standard error.
+    pub stderr: String,
+    stdout: String,
+    /// The program and its subcommand, such as `tofu plan`.
     name: String,
-    shown: bool,
+    output: Output,
 }
 
 impl Finished {
-    /// What it printed, if it succeeded.
-    pub fn output(self) -> Result<String> {
+    /// Returns its standard output, or fails if it did.
+    pub fn into_stdout(self) -> Result<String> {
         if self.succeeded {
-            return Ok(self.output);
+            return Ok(self.stdout);
         }
-        let lines: Vec<&str> = self
-            .errors
-            .lines()
-            .filter(|line| !line.trim().is_empty() && !self.shown)
-            .collect();
-        let last = lines[lines.len().saturating_sub(QUOTED_LINES)..]
-            .iter()
-            .map(|line| format!("\n{line}"));
-        Err(Error::msg(format!(
-            "`{}` failed{}",
-            self.name,
-            last.collect::<String>()
-        )))
+        let quoted = match self.output {
+            Output::Shown => String::new(),
+            Output::Hidden => quote_last_lines(&self.stderr),
+        };
+        bail!("`{}` failed{quoted}", self.name)
     }
 }
 
-/// Output goes to a file and not to a pipe, so that the engine can finish its write even if we are killed.
-struct Tail {
-    reader: std::fs::File,
-    bytes: Vec<u8>,
-    shown: usize,
-}
-
-impl Tail {
-    fn new() -> std::io::Result<(Self, Stdio)> {
-        let file = NamedTempFile::new()?;
-        Ok((
-            Self {
-                reader: file.reopen()?,
-                bytes: Vec::new(),
-                shown: 0,
-            },
-            file.into_file().into(),
-        ))
-    }
-
-    fn follow(&mut self, echo: &dyn Fn(&str)) {
-        let _ = self.reader.read_to_end(&mut self.bytes);
-        let end = self.bytes[self.shown..]
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(self.shown, |last| self.shown + last + 1);
-        String::from_utf8_lossy(&self.bytes[self.shown..end])
-            .lines()
-            .for_each(echo);
-        self.shown = end;
-    }
+/// Returns the last lines that are not blank, each after a line break.
+fn quote_last_lines(text: &str) -> String {
+    let lines: Vec<&str> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let last_lines = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
+    last_lines.iter().map(|line| format!("\n{line}")).collect()
 }
 
 impl Runner<'_> {
-    pub fn quietly(&self, arguments: &[&str]) -> Result<String> {
-        self.attempt(arguments, false)?.output()
+    /// Runs the program with its output hidden, and returns that. Fails unless it succeeds.
+    pub fn run_quietly(&self, arguments: &[&str]) -> Result<String> {
+        self.run(arguments, Output::Hidden)?.into_stdout()
     }
 
-    pub fn attempt(&self, arguments: &[&str], shown: bool) -> Result<Finished> {
-        let interrupt = &self.tools.interrupt;
-        interrupt.check()?;
-        let name = format!(
-            "{} {}",
-            self.program.file_stem().unwrap_or_default().display(),
-            arguments[0]
-        );
+    /// Runs the program, whose subcommand is the first argument, and waits for it to exit.
+    ///
+    /// Fails only if it cannot be run, or if an interrupt came and it did not succeed regardless.
+    pub fn run(&self, arguments: &[&str], output: Output) -> Result<Finished> {
+        self.tools.interrupt.check()?;
+        let program_name = self.program.file_stem().unwrap_or_default();
+        let name = format!("{} {}", program_name.display(), arguments[0]);
         tracing::info!(?arguments, folder = ?self.folder, "running {name}");
-        let running = format!("cannot run {}", self.program.display());
-        let ((mut output, stdout), (mut errors, stderr)) = (
-            Tail::new()
-                .into_diagnostic()
-                .wrap_err_with(|| running.clone())?,
-            Tail::new()
-                .into_diagnostic()
-                .wrap_err_with(|| running.clone())?,
-        );
+
+        let finished = self
+            .supervise(self.command(arguments), name, output)
+            .into_diagnostic()
+            .wrap_err_with(|| format!("cannot run {}", self.program.display()))?;
+        if !finished.succeeded {
+            self.tools.interrupt.check()?;
+        }
+        Ok(finished)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.environment.command(&self.program);
         command
             .args(arguments)
             .current_dir(&self.folder)
             .env("PWD", &self.folder)
-            .stdin(Stdio::null())
-            .stdout(stdout)
-            .stderr(stderr);
-        // In a group of its own it hears of a Ctrl-C once, from us. A second would make it stop without saving.
+            .stdin(Stdio::null());
+        // In a process group of its own, it hears of a Ctrl-C once, from us. If the terminal told
+        // it too, it would take that for a second one and stop without saving.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command
-            .spawn()
-            .into_diagnostic()
-            .wrap_err_with(|| running.clone())?;
+        command
+    }
 
-        let mut passed_on = 0;
+    /// Starts a command, and follows its output and the user's interrupts until it exits.
+    fn supervise(
+        &self,
+        mut command: Command,
+        name: String,
+        output: Output,
+    ) -> io::Result<Finished> {
+        let (mut stdout, stdout_writer) = OutputFile::create()?;
+        let (mut stderr, stderr_writer) = OutputFile::create()?;
+        let mut child = command
+            .stdout(stdout_writer)
+            .stderr(stderr_writer)
+            .spawn()?;
+
+        let mut interrupts_passed_on = 0;
         let status = loop {
-            let status = child
-                .try_wait()
-                .into_diagnostic()
-                .wrap_err_with(|| running.clone())?;
-            for tail in [&mut output, &mut errors] {
-                tail.follow(&|line| {
-                    if shown {
-                        (self.tools.echo)(line)
-                    }
-                });
+            // The output is read after this check, so that none is missed once it has exited.
+            let status = child.try_wait()?;
+            for file in [&mut stdout, &mut stderr] {
+                file.catch_up();
+                if output == Output::Shown {
+                    file.show_new_lines(self.tools.echo);
+                }
             }
             if let Some(status) = status {
                 break status;
             }
-            if interrupt.count() > passed_on {
-                passed_on += 1;
+
+            if self.tools.interrupt.count() > interrupts_passed_on {
+                interrupts_passed_on += 1;
                 (self.tools.echo)(&format!("Waiting for `{name}` to stop and save its state."));
-                // Terragrunt would repeat the signal after a while, so an engine that is applying gets it directly.
-                let engine = self
-                    .relay
-                    .as_ref()
-                    .and_then(|relay| relay.applying_process());
-                if !engine.is_some_and(interrupt_group) {
-                    interrupt_group(child.id());
-                }
+                self.pass_on_interrupt(child.id());
             }
-            std::thread::sleep(POLL);
+            std::thread::sleep(POLL_INTERVAL);
         };
-        if !status.success() {
-            interrupt.check()?;
-        }
-        let text = |tail: Tail| String::from_utf8_lossy(&tail.bytes).into_owned();
+
         Ok(Finished {
             succeeded: status.success(),
-            output: text(output),
-            errors: text(errors),
+            stdout: stdout.into_text(),
+            stderr: stderr.into_text(),
             name,
-            shown,
+            output,
         })
+    }
+
+    /// Interrupts the engine directly if it is applying under Terragrunt, and otherwise the child.
+    ///
+    /// Terragrunt repeats a signal after a while, which would make the engine stop without saving.
+    fn pass_on_interrupt(&self, child: u32) {
+        let applying_engine = self.relay.as_deref().and_then(Relay::applying_process);
+        let reached_engine = applying_engine.is_some_and(interrupt_group);
+        if !reached_engine {
+            interrupt_group(child);
+        }
     }
 }
 
+/// Sends SIGINT to the process group that a process leads, and returns whether it was there.
 #[cfg(unix)]
 fn interrupt_group(leader: u32) -> bool {
     use nix::sys::signal::{Signal, killpg};
-    killpg(
-        nix::unistd::Pid::from_raw(leader.cast_signed()),
-        Signal::SIGINT,
-    )
-    .is_ok()
+    use nix::unistd::Pid;
+    killpg(Pid::from_raw(leader.cast_signed()), Signal::SIGINT).is_ok()
 }
 
-/// The console has sent it the same Ctrl-C.
+/// Does nothing, because the console has sent the same Ctrl-C to every process.
 #[cfg(not(unix))]
-fn interrupt_group(_: u32) -> bool {
+fn interrupt_group(_leader: u32) -> bool {
     true
+}
+
+/// A nameless temporary file that a program writes to while we read along.
+///
+/// A pipe would break if we were killed, and would take the engine down in the middle of a write.
+struct OutputFile {
+    reader: File,
+    bytes: Vec<u8>,
+    bytes_shown: usize,
+}
+
+impl OutputFile {
+    /// Returns our end of a new file, and the program's.
+    fn create() -> io::Result<(Self, Stdio)> {
+        let file = NamedTempFile::new()?;
+        // Opening it again gives us a position of our own, which a cloned handle would share.
+        let ours = Self {
+            reader: file.reopen()?,
+            bytes: Vec::new(),
+            bytes_shown: 0,
+        };
+        Ok((ours, file.into_file().into()))
+    }
+
+    /// Reads what has been written since the last call.
+    fn catch_up(&mut self) {
+        // Output that cannot be read is no reason to stop waiting for a running engine.
+        let _ = self.reader.read_to_end(&mut self.bytes);
+    }
+
+    /// Shows the lines that are complete and have not been shown yet.
+    fn show_new_lines(&mut self, echo: &dyn Fn(&str)) {
+        let unshown = &self.bytes[self.bytes_shown..];
+        let Some(last_break) = unshown.iter().rposition(|&byte| byte == b'\n') else {
+            return;
+        };
+        let complete = &unshown[..=last_break];
+        for line in String::from_utf8_lossy(complete).lines() {
+            echo(line);
+        }
+        self.bytes_shown += complete.len();
+    }
+
+    fn into_text(self) -> String {
+        String::from_utf8_lossy(&self.bytes).into_owned()
+    }
 }

@@ -1,228 +1,194 @@
-//! A generated root with no resources. A plain `plan` of it destroys whatever is not moved aside and `removed`.
+//! The generated root of `--from state`: a root module with a backend, providers and no resources.
 //!
-//! It never uses `plan -destroy` for that, which would destroy what is `removed` too, and widen `-target`.
+//! A plain `plan` of it destroys every instance that is not moved aside and `removed`. It must not
+//! be `plan -destroy`, which would destroy what is `removed` too, and would widen each `-target`
+//! to every instance of the resources that depend on it.
 
+use super::lift::Lifted;
 use super::process::Runner;
-use super::relay::link;
-use super::{Captured, Lifted, PlanError, SavedPlan, Tools, private_folder};
+use super::relay::Captured;
+use super::removals::{Removals, checked_address};
+use super::saved_plan::{ApplyCommand, PlanError, SavedPlan};
+use super::temporary::{link, private_folder};
+use super::tools::{Tools, redirects_engine};
 use crate::backend::BackendBlock;
-use crate::base::{Error, ErrorExt, Result};
-
+use crate::base::{Environment, Result};
 use crate::terragrunt::{LOCK_FILE, is_engine_file};
 use crate::tfstate::Instance;
 use miette::{IntoDiagnostic, WrapErr};
-use regex::Regex;
 use std::collections::BTreeMap;
 use std::fs;
+use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
 use tempfile::TempDir;
 
+/// What to generate a root from, and what its plan is to do.
 pub struct Request<'a> {
+    /// The engine's full path.
     pub engine: &'a Path,
+    /// The state's workspace.
     pub workspace: &'a str,
+    /// The backend block that leads to the state.
     pub backend: BackendBlock,
+    /// The provider blocks, with all that they refer to.
     pub lifted: &'a Lifted,
+    /// Environment variables for the engine, such as the unit's inputs as `TF_VAR_*`.
     pub variables: BTreeMap<String, String>,
+    /// The unit's `.terraform.lock.hcl`, which pins providers that can read its state.
     pub lock_file: Option<&'a [u8]>,
+    /// What Terragrunt prepared, if it was asked to. It wins over `variables` and `lock_file`.
     pub captured: Option<&'a Captured>,
+    /// The instances to drop from the state without destroying them.
     pub forget: Vec<&'a Instance>,
-    /// `None` where every other instance goes.
+    /// The only instances to destroy, or `None` to destroy all that are not forgotten.
     pub destroy_only: Option<Vec<&'a Instance>>,
 }
 
+/// An initialised root in a private folder. Keep it until its plans have been applied.
 pub struct GeneratedRoot<'a> {
     runner: Runner<'a>,
-    variable_files: Vec<String>,
-    targets: Vec<String>,
-    refresh: bool,
+    /// The flags that make a plan do what was requested.
+    request_flags: Vec<String>,
+    /// The `-var-file` flags, which every plan needs.
+    variable_flags: Vec<String>,
     _folder: TempDir,
 }
 
-/// A state may come from anyone who can write to the bucket, and its addresses go into a file that the engine obeys.
-fn checked(address: &str) -> Result<&str> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^([\w-]+(\[([0-9]+|"([^"\\\n]|\\[^\n])*")\])?\.?)+$"#)
-            .expect("the pattern is valid")
-    });
-    let bare = address.replace("$${", "").replace("%%{", "");
-    if ADDRESS.is_match(address) && !bare.contains("${") && !bare.contains("%{") {
-        return Ok(address);
-    }
-    Err(Error::msg(format!(
-        "the state holds an instance with the malformed address {address:?}"
-    )))
-}
-
 impl<'a> GeneratedRoot<'a> {
+    /// Writes the root and runs `init` in it.
+    ///
+    /// Fails if `init` does, if an address is malformed, or if the engine is too old to forget.
     pub fn new(tools: &'a Tools<'a>, request: &Request<'_>) -> Result<Self> {
         let folder = private_folder()?;
-        let mut environment = tools.engine_environment(request.workspace);
-        let mut variables = request.variables.clone();
-        let mut variable_files = Vec::new();
-        if let Some(captured) = request.captured {
-            let kept = captured.environment.iter().filter(|(name, _)| {
-                !name.starts_with("TF_CLI_ARGS")
-                    && !matches!(name.as_str(), "TF_DATA_DIR" | "TF_WORKSPACE")
-            });
-            variables.extend(kept.map(|(name, value)| (name.clone(), value.clone())));
-            // Values go through the environment, since anyone on the machine can read arguments.
-            let given = captured
-                .flag_values("var")
-                .into_iter()
-                .filter_map(|pair| pair.split_once('='));
-            variables.extend(given.map(|(name, value)| (format!("TF_VAR_{name}"), value.into())));
-            let files = captured.flag_values("var-file").into_iter();
-            variable_files.extend(
-                files.map(|file| format!("-var-file={}", captured.folder.join(file).display())),
-            );
-        }
-        variables
-            .iter()
-            .for_each(|(name, value)| environment.set(name, value));
-        // The backend block has the key that this state is really under, or none.
-        environment.remove_if(|name| request.backend.replaced_variables.contains(&name));
         let runner = Runner {
             tools,
             program: request.engine.into(),
             folder: folder.path().into(),
-            environment,
+            environment: engine_environment(tools, request),
             relay: None,
         };
+        let removals = Removals::new(&runner, &request.forget)?;
+        let request_flags = request_flags(request, &removals)?;
 
-        let (removals, mut targets) = removals(&runner, &request.forget)?;
-        match &request.destroy_only {
-            Some(instances) => instances.iter().try_for_each(|each| {
-                checked(&each.address).map(|address| targets.push(address.into()))
-            })?,
-            None => targets.clear(),
-        }
         write_files(folder.path(), request, &removals)
             .into_diagnostic()
             .wrap_err("cannot write the generated root")?;
-        runner.quietly(&["init", "-input=false", "-lock=false", "-no-color"])?;
-        let refresh = request
-            .destroy_only
-            .as_ref()
-            .is_none_or(|instances| !instances.is_empty());
+        runner.run_quietly(&["init", "-input=false", "-lock=false", "-no-color"])?;
         Ok(Self {
             runner,
-            variable_files,
-            targets,
-            refresh,
+            request_flags,
+            variable_flags: request.captured.map(var_file_flags).unwrap_or_default(),
             _folder: folder,
         })
     }
 
-    fn run_plan(
-        &self,
-        arguments: impl Iterator<Item = String>,
-    ) -> Result<SavedPlan<'a>, PlanError> {
-        let arguments: Vec<String> = arguments
-            .chain(self.variable_files.iter().cloned())
-            .collect();
-        SavedPlan::make(
-            self.runner.clone(),
-            &arguments.iter().map(String::as_str).collect::<Vec<_>>(),
-        )
-    }
-
+    /// Plans what was requested, and shows the plan. Fails if it cannot be made or read.
     pub fn plan(&self) -> Result<SavedPlan<'a>, PlanError> {
-        let flags = [
-            format!("-refresh={}", self.refresh),
-            "-compact-warnings".into(),
-        ];
-        self.run_plan(
-            self.targets
-                .iter()
-                .map(|address| format!("-target={address}"))
-                .chain(flags),
-        )
+        let flags: Vec<&str> = self.request_flags.iter().map(String::as_str).collect();
+        self.plan_with(&flags)
     }
 
-    /// Drops the data sources that the lifted providers read. It is for a state with no resource left.
+    /// Plans to drop the data sources that the lifted providers read, which a plain plan keeps.
+    ///
+    /// This is `plan -destroy`, so call it only once the state has no resource left.
     pub fn plan_dropping_data(&self) -> Result<SavedPlan<'a>, PlanError> {
-        self.run_plan(["-destroy".into(), "-refresh=false".into()].into_iter())
+        self.plan_with(&["-destroy", "-refresh=false"])
+    }
+
+    fn plan_with(&self, flags: &[&str]) -> Result<SavedPlan<'a>, PlanError> {
+        let mut flags = flags.to_vec();
+        flags.extend(self.variable_flags.iter().map(String::as_str));
+        SavedPlan::make(self.runner.clone(), &flags, ApplyCommand::Apply)
     }
 }
 
-/// The blocks that forget some instances, and the addresses that a targeted plan must name for them.
-fn removals(runner: &Runner<'_>, instances: &[&Instance]) -> Result<(String, Vec<String>)> {
-    let (mut text, mut targets) = (String::new(), Vec::new());
-    if instances.is_empty() {
-        return Ok((text, targets));
+/// Returns the engine's variables. Where two sources set one, the later source here wins.
+fn engine_environment(tools: &Tools<'_>, request: &Request<'_>) -> Environment {
+    let mut environment = tools.engine_environment(request.workspace);
+    for (name, value) in &request.variables {
+        environment.set(name, value);
     }
-    let banner = runner.quietly(&["version"])?;
-    let mut numbers = banner
-        .split(|c: char| !c.is_ascii_digit())
-        .filter_map(|number| number.parse::<u32>().ok());
-    let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
-    if version < (1, 7) {
-        let message = format!(
-            "{} is too old to forget a resource",
-            banner.lines().next().unwrap_or("the engine")
-        );
-        return Err(Error::msg(message)
-            .with_hint("Use OpenTofu or Terraform 1.7 or later, with --tf-path."));
+    if let Some(captured) = request.captured {
+        for (name, value) in &captured.environment {
+            if !redirects_engine(name) {
+                environment.set(name, value);
+            }
+        }
+        // A `-var` becomes a variable too, because anyone on the machine can read arguments.
+        for assignment in captured.flag_values("var") {
+            if let Some((name, value)) = assignment.split_once('=') {
+                environment.set(&format!("TF_VAR_{name}"), value);
+            }
+        }
     }
-    // Until 1.10, OpenTofu's `removed` always forgets, and takes no setting.
-    let lifecycle = if banner.starts_with("OpenTofu") && version < (1, 10) {
-        ""
-    } else {
-        "lifecycle {\ndestroy = false\n}\n"
-    };
-    for (number, instance) in instances
-        .iter()
-        .filter(|instance| !instance.deposed)
-        .enumerate()
-    {
-        // `removed` takes no index, so each instance first gets a resource of its own.
-        let (from, to) = (
-            checked(&instance.address)?,
-            format!("{}.tgorphan_keep_{number}", checked(&instance.kind)?),
-        );
-        text += &format!(
-            "moved {{\nfrom = {from}\nto = {to}\n}}\nremoved {{\nfrom = {to}\n{lifecycle}}}\n"
-        );
-        targets.extend([from.into(), to]);
-    }
-    Ok((text, targets))
+    environment.remove_if(|name| request.backend.replaced_variables.contains(&name));
+    environment
 }
 
-fn write_files(folder: &Path, request: &Request<'_>, removals: &str) -> std::io::Result<()> {
+/// Returns the unit's `-var-file` flags, with paths that hold outside Terragrunt's folder.
+fn var_file_flags(captured: &Captured) -> Vec<String> {
+    let files = captured.flag_values("var-file").into_iter();
+    files
+        .map(|file| format!("-var-file={}", captured.folder.join(file).display()))
+        .collect()
+}
+
+/// Returns the flags that narrow a plan to the request. Fails if an address is malformed.
+fn request_flags(request: &Request<'_>, removals: &Removals) -> Result<Vec<String>> {
+    let mut flags = Vec::new();
+    if let Some(instances) = &request.destroy_only {
+        for address in &removals.targets {
+            flags.push(format!("-target={address}"));
+        }
+        for instance in instances {
+            flags.push(format!("-target={}", checked_address(&instance.address)?));
+        }
+    }
+    // Refreshing shows which resources are gone already, which matters only for destroying them.
+    let only_forgets = request.destroy_only.as_ref().is_some_and(Vec::is_empty);
+    flags.push(format!("-refresh={}", !only_forgets));
+    flags.push("-compact-warnings".into());
+    Ok(flags)
+}
+
+fn write_files(root: &Path, request: &Request<'_>, removals: &Removals) -> io::Result<()> {
     let backend = request.backend.to_hcl();
-    fs::write(
-        folder.join("state.tf"),
-        format!("terraform {{\n{backend}}}\n{removals}"),
-    )?;
-    for (path, text) in request.lifted.modules() {
-        let module = path.iter().fold(folder.to_path_buf(), |folder, name| {
-            folder.join(format!("module.{name}"))
-        });
-        fs::create_dir_all(&module)?;
-        fs::write(module.join("providers.tf"), text)?;
+    let state_file = format!("terraform {{\n{backend}}}\n{}", removals.blocks);
+    fs::write(root.join("state.tf"), state_file)?;
+
+    for module in request.lifted.modules() {
+        let folder = root.join(module.folder);
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("providers.tf"), module.text)?;
     }
-    let captured_lock = request
+
+    let prepared_lock_file = request
         .captured
         .and_then(|captured| fs::read(captured.folder.join(LOCK_FILE)).ok());
-    if let Some(lock) = captured_lock.as_deref().or(request.lock_file) {
-        fs::write(folder.join(LOCK_FILE), lock)?;
+    if let Some(lock_file) = prepared_lock_file.as_deref().or(request.lock_file) {
+        fs::write(root.join(LOCK_FILE), lock_file)?;
     }
-    // Providers may read the module's other files, and the engine loads its tfvars by itself.
-    for entry in request
-        .captured
-        .iter()
-        .flat_map(|captured| fs::read_dir(&captured.folder))
-        .flatten()
-    {
+    if let Some(captured) = request.captured {
+        link_supporting_files(&captured.folder, root)?;
+    }
+    Ok(())
+}
+
+/// Links the files beside a prepared module's code into the root.
+///
+/// A provider block may read them, and the engine loads `*.auto.tfvars` by itself.
+fn link_supporting_files(module_folder: &Path, root: &Path) -> io::Result<()> {
+    let Ok(entries) = fs::read_dir(module_folder) else {
+        return Ok(());
+    };
+    for entry in entries {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if !is_engine_file(&name)
-            && !name.starts_with(".terra")
-            && !name.contains(".tfstate")
-            && !folder.join(&name).exists()
-        {
-            link(&entry.path(), &folder.join(name))?;
+        // The prefix covers `.terraform`, the lock file and Terragrunt's own bookkeeping.
+        let is_working_data = name.starts_with(".terra") || name.contains(".tfstate");
+        let destination = root.join(&name);
+        if !is_engine_file(&name) && !is_working_data && !destination.exists() {
+            link(&entry.path(), &destination)?;
         }
     }
     Ok(())

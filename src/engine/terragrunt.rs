@@ -1,44 +1,95 @@
-//! Real Terragrunt, through only the commands that every version has.
+//! Runs the real Terragrunt on one unit, in ways that its old and new versions both understand.
 
-use super::process::Runner;
-use super::relay::{Order, Relay};
-use super::{Captured, Checkout, PlanError, SavedPlan, Tools};
-use crate::base::{Error, ErrorExt, Result};
+use super::checkout::Checkout;
+use super::process::{Output, Runner};
+use super::relay::{Captured, Order, Relay};
+use super::saved_plan::{ApplyCommand, PlanError, SavedPlan};
+use super::tools::Tools;
+use crate::base::{Environment, Result};
+use miette::bail;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Settings of the caller's that would widen a run to other units, or move it elsewhere.
-const UNWANTED: [&str; 9] = [
+const UPGRADE_HINT: &str = "Use 0.79 or later.";
+/// The workspace for commands that touch no state.
+const DEFAULT_WORKSPACE: &str = "default";
+
+/// The caller's settings that are not passed on, each of which follows `TG_` or `TERRAGRUNT_`.
+const UNWANTED_SETTINGS: [&str; 9] = [
+    // These would widen a run to other units.
     "ALL",
     "GRAPH",
     "FILTER",
+    // These would run something other than the unit.
     "WORKING_DIR",
     "CONFIG",
     "SOURCE",
+    // This would create the backend's resources.
     "BACKEND_BOOTSTRAP",
+    // This would hide the errors that we look for.
     "LOG_DISABLE",
+    // This could give a unit the values that a shared file had for another.
     "USE_PARTIAL_PARSE_CONFIG_CACHE",
 ];
 
+/// The variable for one of Terragrunt's settings, before and after its command line was redesigned.
+struct Setting {
+    current: &'static str,
+    legacy: &'static str,
+}
+
+const NON_INTERACTIVE: Setting = Setting {
+    current: "TG_NON_INTERACTIVE",
+    legacy: "TERRAGRUNT_NON_INTERACTIVE",
+};
+const NO_COLOR: Setting = Setting {
+    current: "TG_NO_COLOR",
+    legacy: "TERRAGRUNT_NO_COLOR",
+};
+/// Without this, Terragrunt wraps each line of the engine's output in a log message.
+const FORWARD_STDOUT: Setting = Setting {
+    current: "TG_TF_FORWARD_STDOUT",
+    legacy: "TERRAGRUNT_FORWARD_TF_STDOUT",
+};
+/// Without this, an old commit could put the bucket's settings back to what they were then.
+const DISABLE_BUCKET_UPDATE: Setting = Setting {
+    current: "TG_DISABLE_BUCKET_UPDATE",
+    legacy: "TERRAGRUNT_DISABLE_BUCKET_UPDATE",
+};
+const TF_PATH: Setting = Setting {
+    current: "TG_TF_PATH",
+    legacy: "TERRAGRUNT_TFPATH",
+};
+const CONFIG: Setting = Setting {
+    current: "TG_CONFIG",
+    legacy: "TERRAGRUNT_CONFIG",
+};
+const FEATURE: Setting = Setting {
+    current: "TG_FEATURE",
+    legacy: "TERRAGRUNT_FEATURE",
+};
+
+/// The installed Terragrunt, and what it can do.
 #[derive(Clone)]
 pub struct Terragrunt<'a> {
-    pub(super) tools: &'a Tools<'a>,
+    tools: &'a Tools<'a>,
     program: PathBuf,
-    /// It predates the `TG_` variables and the short flags.
-    pub(super) is_old: bool,
+    /// Whether it predates the `TG_` variables, the short flags and `render`.
+    has_legacy_cli: bool,
     has_stacks: bool,
 }
 
 impl<'a> Terragrunt<'a> {
+    /// Finds Terragrunt and asks what it can do. Fails if it is not installed, or does not run.
     pub fn find(tools: &'a Tools<'a>) -> Result<Self> {
-        let program = tools.find(&tools.terragrunt_path).ok_or_else(|| {
-            Error::msg(format!(
+        let Some(program) = tools.find(&tools.terragrunt_path) else {
+            bail!(
+                help = "Put it on PATH, or name it with --terragrunt-path.",
                 "cannot find Terragrunt as `{}`",
                 tools.terragrunt_path.display()
-            ))
-            .with_hint("Put it on PATH, or name it with --terragrunt-path.")
-        })?;
-        // Some builds do not know their own version, so what it can do is read from its help.
+            );
+        };
         let runner = Runner {
             tools,
             program: program.clone(),
@@ -46,68 +97,146 @@ impl<'a> Terragrunt<'a> {
             environment: tools.environment.clone(),
             relay: None,
         };
-        let help = runner.quietly(&["--help"])?;
-        let has_stacks = help
-            .lines()
-            .any(|line| line.trim_start().starts_with("stack "));
+        // Some builds do not know their own version, so the help is read instead.
+        let help = runner.run_quietly(&["--help"])?;
+        let lists_stack_command = |line: &str| line.trim_start().starts_with("stack ");
         Ok(Self {
             tools,
             program,
-            is_old: !help.contains(" --non-interactive"),
-            has_stacks,
+            has_legacy_cli: !help.contains(" --non-interactive"),
+            has_stacks: help.lines().any(lists_stack_command),
         })
     }
 
-    /// `engine` overrides Terragrunt's own choice.
-    pub(super) fn runner(
-        &self,
-        folder: &Path,
-        workspace: &str,
-        engine: Option<&Path>,
-    ) -> Runner<'a> {
-        let mut environment = self.tools.engine_environment(workspace);
-        let own_file = environment
-            .first(&["TG_CONFIG", "TERRAGRUNT_CONFIG"])
-            .and_then(|path| Some(folder.join(Path::new(path).file_name()?)));
-        environment.remove_if(|name| {
-            name.strip_prefix("TG_")
-                .or(name.strip_prefix("TERRAGRUNT_"))
-                .is_some_and(|name| UNWANTED.contains(&name))
-        });
-        let mut set = |new: &str, old: &str, value: &std::ffi::OsStr| {
-            environment.set(if self.is_old { old } else { new }, value)
-        };
-        set(
-            "TG_NON_INTERACTIVE",
-            "TERRAGRUNT_NON_INTERACTIVE",
-            "true".as_ref(),
-        );
-        set("TG_NO_COLOR", "TERRAGRUNT_NO_COLOR", "true".as_ref());
-        set(
-            "TG_TF_FORWARD_STDOUT",
-            "TERRAGRUNT_FORWARD_TF_STDOUT",
-            "true".as_ref(),
-        );
-        set(
-            "TG_DISABLE_BUCKET_UPDATE",
-            "TERRAGRUNT_DISABLE_BUCKET_UPDATE",
-            "true".as_ref(),
-        );
-        if let Some(engine) = engine {
-            set("TG_TF_PATH", "TERRAGRUNT_TFPATH", engine.as_os_str());
+    /// Generates the units of the stack in a folder. Fails if Terragrunt does, or is too old.
+    pub fn generate_stack(&self, folder: &Path) -> Result<()> {
+        if !self.has_stacks {
+            bail!(
+                help = UPGRADE_HINT,
+                "this Terragrunt is too old to generate stacks"
+            );
         }
-        if let Some(file) = own_file.filter(|file| file.is_file()) {
-            set("TG_CONFIG", "TERRAGRUNT_CONFIG", file.as_os_str());
+        self.plain_runner(folder)?
+            .run_quietly(&["stack", "generate"])?;
+        Ok(())
+    }
+
+    /// Prepares a unit, and returns what Terragrunt would hand to the engine for a plan.
+    ///
+    /// The unit's hooks and `init` run, but no plan is made. Fails if Terragrunt does, or if it
+    /// skips the unit.
+    pub fn capture(&self, folder: &Path, workspace: &str, engine: &Path) -> Result<Captured> {
+        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, Order::Capture)?);
+        let runner = self.initialise(folder, workspace, relay.clone())?;
+        runner.run_quietly(&["plan"])?;
+        relay.captured()
+    }
+
+    /// Plans to destroy a whole unit from its configuration, and shows the plan.
+    ///
+    /// `override_prevent_destroy` gets past Terragrunt's own `prevent_destroy`, though not that of
+    /// a resource. Fails as [`Self::capture`] does, or if the plan cannot be made or read.
+    pub fn plan_destroy(
+        &self,
+        checkout: &Checkout,
+        workspace: &str,
+        engine: &Path,
+        override_prevent_destroy: bool,
+    ) -> Result<SavedPlan<'a>, PlanError> {
+        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, Order::Plan)?);
+        let mut runner = self.initialise(&checkout.folder, workspace, relay)?;
+
+        if override_prevent_destroy {
+            // Terragrunt looks for `destroy` and `-destroy` only among its own arguments.
+            runner.environment.set("TF_CLI_ARGS_plan", "-destroy");
+            return SavedPlan::make(runner, &["-refresh=true"], ApplyCommand::Apply);
+        }
+        let apply_command = if checkout.unit_config.destroy_hooks.is_empty() {
+            ApplyCommand::Apply
+        } else {
+            ApplyCommand::Destroy
+        };
+        SavedPlan::make(runner, &["-destroy", "-refresh=true"], apply_command)
+    }
+
+    /// Fails if this Terragrunt is too old for [`Self::render`].
+    pub(super) fn check_can_render(&self) -> Result<()> {
+        if self.has_legacy_cli {
+            bail!(
+                help = UPGRADE_HINT,
+                "this Terragrunt is too old to have `render`"
+            );
+        }
+        Ok(())
+    }
+
+    /// Returns a unit's merged configuration as JSON. This runs the tree's own commands.
+    ///
+    /// Fails if Terragrunt logs any error. It can log a failed expression, put an empty string in
+    /// its place and still succeed, and that would give a wrong address.
+    pub(super) fn render(&self, folder: &Path) -> Result<String> {
+        let runner = self.plain_runner(folder)?;
+        let finished = runner.run(&["render", "--json"], Output::Hidden)?;
+        if let Some(line) = finished.stderr.lines().find(|line| logs_an_error(line)) {
+            let complaint = line.split_once("ERROR").map_or(line, |(_, rest)| rest);
+            bail!("`terragrunt render` says: {}", complaint.trim());
+        }
+        finished.into_stdout()
+    }
+
+    /// Runs `init` with the stand-in as the engine, and returns the runner for what follows.
+    fn initialise(&self, folder: &Path, workspace: &str, relay: Arc<Relay>) -> Result<Runner<'a>> {
+        let mut runner = self.runner(folder, workspace);
+        self.set(&mut runner.environment, &TF_PATH, relay.program());
+        relay.add_to(&mut runner.environment);
+        runner.relay = Some(relay);
+
+        // With `-reconfigure`, a folder that was last used for another environment does not offer
+        // to migrate that environment's state.
+        runner.run_quietly(&[
+            "init",
+            "-input=false",
+            "-lock=false",
+            "-reconfigure",
+            "-no-color",
+        ])?;
+        Ok(runner)
+    }
+
+    /// Returns a runner with no stand-in. Terragrunt chooses the engine, unless `--tf-path` does.
+    fn plain_runner(&self, folder: &Path) -> Result<Runner<'a>> {
+        let mut runner = self.runner(folder, DEFAULT_WORKSPACE);
+        if self.tools.tf_path.is_some() {
+            self.set(&mut runner.environment, &TF_PATH, self.tools.engine(None)?);
+        }
+        Ok(runner)
+    }
+
+    /// Returns a runner that works on just the unit in `folder`, and asks no questions.
+    fn runner(&self, folder: &Path, workspace: &str) -> Runner<'a> {
+        let mut environment = self.tools.engine_environment(workspace);
+        let custom_unit_file = custom_unit_file(&environment, folder);
+        environment.remove_if(is_unwanted_setting);
+
+        for switch in [
+            NON_INTERACTIVE,
+            NO_COLOR,
+            FORWARD_STDOUT,
+            DISABLE_BUCKET_UPDATE,
+        ] {
+            self.set(&mut environment, &switch, "true");
+        }
+        if let Some(file) = custom_unit_file {
+            self.set(&mut environment, &CONFIG, file);
         }
         if !self.tools.features.is_empty() {
-            let pairs: Vec<String> = self
-                .tools
-                .features
-                .iter()
+            let features = self.tools.features.iter();
+            let pairs: Vec<String> = features
                 .map(|(name, value)| format!("{name}={value}"))
                 .collect();
-            set("TG_FEATURE", "TERRAGRUNT_FEATURE", pairs.join(",").as_ref());
+            self.set(&mut environment, &FEATURE, pairs.join(","));
         }
+
         Runner {
             tools: self.tools,
             program: self.program.clone(),
@@ -117,94 +246,37 @@ impl<'a> Terragrunt<'a> {
         }
     }
 
-    pub(super) fn chosen_engine(&self) -> Result<Option<PathBuf>> {
-        self.tools
-            .tf_path
-            .as_ref()
-            .map(|_| self.tools.engine(None))
-            .transpose()
-    }
-
-    pub fn generate_stack(&self, folder: &Path) -> Result<()> {
-        if !self.has_stacks {
-            return Err(Error::msg("this Terragrunt is too old to generate stacks")
-                .with_hint("Use 0.79 or later."));
-        }
-        self.runner(folder, "default", self.chosen_engine()?.as_deref())
-            .quietly(&["stack", "generate"])
-            .map(drop)
-    }
-
-    /// Runs `init` with the stand-in as the engine.
-    fn initialised(
-        &self,
-        folder: &Path,
-        workspace: &str,
-        engine: &Path,
-        order: Order,
-    ) -> Result<(Runner<'a>, Arc<Relay>)> {
-        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, order)?);
-        let mut runner = Runner {
-            relay: Some(relay.clone()),
-            ..self.runner(folder, workspace, Some(&relay.program()))
+    fn set(&self, environment: &mut Environment, setting: &Setting, value: impl Into<OsString>) {
+        let name = if self.has_legacy_cli {
+            setting.legacy
+        } else {
+            setting.current
         };
-        relay.add_to(&mut runner.environment);
-        // A folder that was last used for another environment must not offer to migrate its state.
-        runner.quietly(&[
-            "init",
-            "-input=false",
-            "-lock=false",
-            "-reconfigure",
-            "-no-color",
-        ])?;
-        Ok((runner, relay))
+        environment.set(name, value);
     }
+}
 
-    /// What Terragrunt would hand to the engine for a plan.
-    pub fn capture(&self, folder: &Path, workspace: &str, engine: &Path) -> Result<Captured> {
-        let (runner, relay) = self.initialised(folder, workspace, engine, Order::Capture)?;
-        runner.quietly(&["plan"])?;
-        relay.captured()
-    }
+/// Returns the file in `folder` that has the name which the caller's `TG_CONFIG` gives unit files.
+///
+/// Only the name is taken, because the rest of that path may lead to another unit.
+fn custom_unit_file(environment: &Environment, folder: &Path) -> Option<PathBuf> {
+    let configured = environment.first(&[CONFIG.current, CONFIG.legacy])?;
+    let file = folder.join(Path::new(configured).file_name()?);
+    file.is_file().then_some(file)
+}
 
-    /// `unprotected` passes `-destroy` where Terragrunt's own `prevent_destroy` does not see it.
-    pub fn plan_destroy(
-        &self,
-        checkout: &Checkout,
-        workspace: &str,
-        engine: &Path,
-        unprotected: bool,
-    ) -> Result<SavedPlan<'a>, PlanError> {
-        let (mut runner, _) = self.initialised(&checkout.folder, workspace, engine, Order::Plan)?;
-        if unprotected {
-            runner.environment.set("TF_CLI_ARGS_plan", "-destroy");
-            return SavedPlan::make(runner, &["-refresh=true"]);
-        }
-        let mut saved = SavedPlan::make(runner, &["-destroy", "-refresh=true"])?;
-        saved.as_destroy = !checkout.unit_config.destroy_hooks.is_empty();
-        Ok(saved)
-    }
+fn is_unwanted_setting(variable: &str) -> bool {
+    let setting = variable
+        .strip_prefix("TG_")
+        .or(variable.strip_prefix("TERRAGRUNT_"));
+    setting.is_some_and(|setting| UNWANTED_SETTINGS.contains(&setting))
+}
 
-    /// The merged configuration as JSON. It runs the tree's own commands.
-    pub(super) fn render(&self, folder: &Path) -> Result<String> {
-        let finished = self
-            .runner(folder, "default", self.chosen_engine()?.as_deref())
-            .attempt(&["render", "--json"], false)?;
-        // It can log a failed expression, put an empty string in its place, and still exit 0.
-        match finished.errors.lines().find(|line| {
-            line.split(|c: char| !c.is_alphabetic())
-                .any(|word| word == "ERROR")
-                || line.contains("\"level\":\"error\"")
-                || line.contains("level=error")
-        }) {
-            Some(complaint) => Err(Error::msg(format!(
-                "`terragrunt render` says: {}",
-                complaint
-                    .split_once("ERROR")
-                    .map_or(complaint, |(_, rest)| rest)
-                    .trim()
-            ))),
-            None => finished.output(),
-        }
-    }
+/// Whether a line of Terragrunt's log is an error, in any of its log formats.
+fn logs_an_error(line: &str) -> bool {
+    let mut words = line.split(|c: char| !c.is_alphabetic());
+    let in_pretty_format = words.any(|word| word == "ERROR");
+    let in_json_format = line.contains(r#""level":"error""#);
+    let in_key_value_format = line.contains("level=error");
+    in_pretty_format || in_json_format || in_key_value_format
 }

@@ -1,0 +1,53 @@
+//! The JSON files through which we and the stand-in talk, in a private folder.
+
+use crate::base::Result;
+use miette::{IntoDiagnostic, WrapErr};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// When this program is started under this name, it is the stand-in.
+pub const RELAY_NAME: &str = "tgorphan-engine";
+/// The variable that tells the stand-in where the folder is.
+pub const FOLDER_VARIABLE: &str = "TGORPHAN_RELAY";
+
+/// We write the [`Orders`] here before we start Terragrunt.
+pub const ORDERS_FILE: &str = "orders";
+/// The stand-in writes here how `plan` was started, as a [`Captured`](super::Captured).
+pub const CAPTURED_FILE: &str = "record";
+/// The stand-in writes its process ID here, just before it becomes the engine that applies.
+pub const PROCESS_FILE: &str = "process";
+
+/// All that the stand-in is told.
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    /// The real engine.
+    pub engine: PathBuf,
+    /// What to intercept. Every other command goes to the engine unchanged.
+    pub order: Order,
+}
+
+/// What the stand-in does with one of the engine's commands.
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// It records how `plan` is started, and does not run it.
+    Capture,
+    /// It records how `plan` is started, and runs it.
+    Plan,
+    /// It runs the engine with these arguments in place of `apply` or `destroy`.
+    Apply(Vec<String>),
+}
+
+/// Writes a value as JSON, in place of what the file held.
+pub fn write_record(file: &Path, value: &impl Serialize) -> Result<()> {
+    let write = || -> io::Result<()> { fs::write(file, serde_json::to_vec(value)?) };
+    write().into_diagnostic().wrap_err("cannot write a record")
+}
+
+/// Reads a JSON file. Fails if it has not been written, or is not whole yet.
+pub fn read_record<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    let read = || -> io::Result<T> { Ok(serde_json::from_slice(&fs::read(file)?)?) };
+    read().into_diagnostic().wrap_err("cannot read a record")
+}
