@@ -74,7 +74,7 @@ impl Worktree {
         let real_folder = dunce::canonicalize(folder.path())
             .into_diagnostic()
             .wrap_err("cannot open a temporary folder")?;
-        // It gets the repository's own name, since `basename(get_repo_root())` may be in an address.
+        // It gets the repository's name, since an address may use `basename(get_repo_root())`.
         let name = repository.root.file_name().unwrap_or("repository".as_ref());
 
         // This is made before git runs, so that a checkout which fails halfway is removed too.

@@ -133,7 +133,7 @@ impl Walk {
 
             let will_be_entered = entry.depth() < levels;
             if !is_start && is_skipped(entry.file_name()) {
-                // If the walk is not about to enter it, this call would skip the rest of its parent.
+                // For a folder that is not about to be entered, this would skip its siblings.
                 if will_be_entered {
                     entries.skip_current_dir();
                 }

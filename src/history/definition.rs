@@ -27,7 +27,7 @@ impl Definition {
 
         let mut texts = Vec::new();
         for path in unit_file.into_iter().chain(engine_files) {
-            // What Terragrunt has generated depends on where the unit is, and on whether it has run.
+            // Generated files depend on where the unit is, and on whether Terragrunt has run.
             if let Ok(bytes) = files.read(&path)
                 && !is_generated(&bytes)
             {
