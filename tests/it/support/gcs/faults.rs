@@ -1,100 +1,50 @@
-//! The request log and the faults that every storage operation passes through.
+//! What a test can see of each storage operation, and what it can do to one.
 
-use super::store::{Store, Target};
-use super::{Gcs, Result, Server, error};
+use super::store::Store;
 
-/// The status of an error that must never be sent.
-pub const HANG: u16 = 0;
-
-#[derive(Clone, Copy, Debug)]
+/// What happens to a request in place of its ordinary answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
+    /// The operation does not happen, and the client gets this HTTP status.
     Refuse(u16),
     /// The operation happens, but the client hears of a passing failure.
     LoseReply,
-    /// No answer comes, before or after the operation happens.
-    Hang {
-        after: bool,
-    },
+    /// No answer comes. The server hangs either before the operation happens, or `after` it.
+    Hang { after: bool },
 }
 
+/// One storage operation that a client has asked for.
 #[derive(Clone, Debug)]
 pub struct Logged {
+    /// One of `bucket`, `list`, `stat`, `read`, `write`, `rewrite` and `delete`.
     pub op: &'static str,
+    /// The object's name. That is the prefix for a `list`, and the destination for a `rewrite`.
     pub object: String,
+    /// Whether the request has a precondition on the generation.
     pub conditional: bool,
+    /// Whether the request acts on one generation, which makes a delete permanent.
     pub names_generation: bool,
+    /// The `Authorization` header.
     pub authorization: String,
+    /// The `x-goog-api-client` header, in which Google's libraries name their language.
+    pub api_client: String,
+    /// Whether the request was left without an answer.
     pub hung: bool,
 }
 
 impl Logged {
+    /// Whether the operation would write or delete an object.
     pub fn changes_something(&self) -> bool {
         matches!(self.op, "write" | "rewrite" | "delete")
     }
+
+    /// Whether Terragrunt or an engine sent the request. They are written in Go, and tgorphan is not.
+    pub fn is_from_engine(&self) -> bool {
+        self.api_client.contains("gl-go/")
+    }
 }
 
-/// Sees each request with its number. It may act on the store as a competitor would.
+/// Sees each request with its number, before the operation happens, and may choose an effect.
+///
+/// It may also act on the store, as a competing writer would.
 pub type Fault = Box<dyn FnMut(usize, &Logged, &mut Store) -> Option<Effect> + Send>;
-
-impl Gcs {
-    /// Replaces the fault, and starts the log again.
-    pub fn inject(
-        &self,
-        fault: impl FnMut(usize, &Logged, &mut Store) -> Option<Effect> + Send + 'static,
-    ) {
-        let mut server = self.server();
-        server.fault = Some(Box::new(fault));
-        server.requests.clear();
-    }
-
-    pub fn heal(&self) {
-        self.inject(|_, _, _| None);
-    }
-
-    pub fn requests(&self) -> Vec<Logged> {
-        self.server().requests.clone()
-    }
-}
-
-impl Server {
-    /// Runs one storage operation, subject to the fault, and logs it.
-    pub fn perform<T>(
-        &mut self,
-        op: &'static str,
-        target: &Target,
-        action: impl FnOnce(&mut Store, &Target) -> Result<T>,
-    ) -> Result<T> {
-        let logged = Logged {
-            op,
-            object: target.name.clone(),
-            conditional: target.if_generation.is_some(),
-            names_generation: target.generation.is_some(),
-            authorization: self.authorization.clone(),
-            hung: false,
-        };
-        let effect = self
-            .fault
-            .as_mut()
-            .and_then(|fault| fault(self.requests.len(), &logged, &mut self.store));
-        self.requests.push(Logged {
-            hung: matches!(effect, Some(Effect::Hang { .. })),
-            ..logged
-        });
-        match effect {
-            None => action(&mut self.store, target),
-            Some(Effect::Refuse(status)) => Err(error(status, "Injected fault.")),
-            Some(Effect::Hang { after: false }) => Err(error(HANG, "")),
-            Some(effect) => {
-                let _lost = action(&mut self.store, target);
-                Err(error(
-                    if matches!(effect, Effect::LoseReply) {
-                        503
-                    } else {
-                        HANG
-                    },
-                    "The reply was lost.",
-                ))
-            }
-        }
-    }
-}

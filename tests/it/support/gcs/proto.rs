@@ -1,4 +1,4 @@
-//! The parts of the `google.storage.v2` messages that the stub uses, by field number.
+//! The parts of the `google.storage.v2` messages that the server uses, by field number.
 
 use prost_types::Timestamp;
 use std::collections::HashMap;
