@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+/// Five states, of which the last is an orphan. A scan takes three pages and one read.
 fn one_orphan() -> Scene {
     let scene = Scene::new();
     scene.units(&["a", "b", "c", "d", "zebra"]);
@@ -15,14 +16,20 @@ fn one_orphan() -> Scene {
     scene
 }
 
-/// Reaches the server as a custom endpoint, which is sent credentials as an emulator is not.
-fn with_credentials(mut scene: Scene) -> Scene {
+/// Reaches the server as a custom endpoint, because an emulator is sent no credentials.
+fn one_orphan_behind_credentials() -> Scene {
+    let mut scene = one_orphan();
     let url = scene.env.remove("STORAGE_EMULATOR_HOST").unwrap();
     scene.set(
         "GOOGLE_STORAGE_CUSTOM_ENDPOINT",
         &format!("{url}/storage/v1/"),
     );
     scene
+}
+
+fn authorizations(scene: &Scene) -> Vec<String> {
+    let requests = scene.gcs.requests().into_iter();
+    requests.map(|request| request.authorization).collect()
 }
 
 #[test]
@@ -32,167 +39,155 @@ fn a_scan_lists_every_page_and_reads_only_orphans() {
         scene.findings("status content"),
         ["zebra deleted resources"]
     );
-    let requests: Vec<String> = scene
-        .gcs
-        .requests()
-        .iter()
+
+    let requests = scene.gcs.requests().into_iter();
+    let requests: Vec<String> = requests
         .map(|request| format!("{} {}", request.op, request.object))
         .collect();
-    assert_eq!(
-        requests,
-        ["list ", "list ", "list ", "read live/zebra/default.tfstate"]
-    );
+    let expected = ["list ", "list ", "list ", "read live/zebra/default.tfstate"];
+    assert_eq!(requests, expected);
 }
 
 #[test]
-fn passing_faults_are_retried_and_lasting_ones_are_never_an_empty_bucket() {
+fn passing_faults_are_retried() {
     let scene = one_orphan();
-    scene.gcs.inject(|number, _, _| {
-        (number % 2 == 0).then_some(Effect::Refuse(if number % 4 == 0 { 503 } else { 429 }))
+    scene.gcs.inject(|number, _, _| match number % 4 {
+        0 => Some(Effect::Refuse(503)),
+        2 => Some(Effect::Refuse(429)),
+        _ => None,
     });
     assert_eq!(scene.findings("content"), ["zebra resources"]);
-    for (status, message) in [
+}
+
+#[test]
+fn a_listing_that_fails_after_its_first_page_is_never_complete() {
+    let scene = one_orphan();
+    let cases = [
         (403, "storage.objects.list"),
         (404, "does not exist"),
         (401, "no usable Google credentials"),
         (500, "not answering"),
-    ] {
+    ];
+    for (status, message) in cases {
+        let refusal = Effect::Refuse(status);
         scene
             .gcs
-            .inject(move |number, _, _| (number > 0).then_some(Effect::Refuse(status)));
-        assert_eq!(
-            scene
-                .run("plan --format json")
-                .exits(1)
-                .says(message)
-                .json()["complete"],
-            false
-        );
+            .inject(move |number, _, _| (number > 0).then_some(refusal));
+        let report = scene.fails("plan --format json", message).json();
+        assert_eq!(report["complete"], false, "{status}");
     }
-    scene
-        .gcs
-        .inject(|_, request, _| (request.op == "read").then_some(Effect::Refuse(403)));
-    assert_eq!(scene.findings("content action"), ["zebra null review"]);
-    scene.run("check").exits(1);
+}
+
+#[test]
+fn an_orphan_that_cannot_be_read_is_left_to_review() {
+    let scene = one_orphan();
+    scene.gcs.forbid(|request| request.op == "read");
+    let report = scene.run("plan --format json").exits(1).json();
+    assert_eq!(column(&report["findings"], "unit"), ["zebra"]);
+    assert_eq!(report["findings"][0]["content"], json!(null));
+    assert_eq!(report["findings"][0]["action"], "review");
+    scene.fails("check", "incomplete");
 }
 
 #[test]
 fn permission_to_list_the_namespace_is_enough() {
     let scene = one_orphan();
-    scene.gcs.inject(|_, request, _| {
-        (!request.object.starts_with("live/")).then_some(Effect::Refuse(403))
-    });
-    assert_eq!(
-        scene.run("check --format json").exits(2).json()["complete"],
-        true
-    );
+    scene
+        .gcs
+        .forbid(|request| !request.object.starts_with("live/"));
+    let report = scene.run("check --format json").exits(2).json();
+    assert_eq!(report["complete"], true);
 }
 
 #[test]
 fn a_dead_server_fails_soon_and_mentions_the_proxy() {
     let mut scene = one_orphan();
     scene.set("STORAGE_EMULATOR_HOST", "127.0.0.1:9");
-    scene
-        .run("check")
-        .exits(1)
-        .says("listing does not use the proxy");
+    scene.fails("check", "listing does not use the proxy");
 }
 
 #[test]
 fn the_backends_token_beats_the_variables_on_both_transports_and_is_never_logged() {
-    let scene = with_credentials(one_orphan());
-    scene.write(
-        "root.hcl",
-        &backend(
-            BUCKET,
-            "live/${path_relative_to_include()}",
-            "access_token = \"from-the-tree\"",
-        ),
-    );
-    assert!(!scene.ok("plan -vvv").err.contains("from-the-tree"));
-    assert_eq!(
-        scene
-            .gcs
-            .requests()
-            .iter()
-            .filter(|request| request.authorization == "Bearer from-the-tree")
-            .count(),
-        4
-    );
+    let scene = one_orphan_behind_credentials();
+    let token = r#"access_token = "from-the-tree""#;
+    let root = backend(BUCKET, "live/${path_relative_to_include()}", token);
+    scene.write("root.hcl", &root);
+
+    let log = scene.ok("plan -vvv").err;
+    assert!(!log.contains("from-the-tree"), "{log}");
+    assert_eq!(authorizations(&scene), ["Bearer from-the-tree"; 4]);
 }
 
 #[test]
 fn a_credentials_file_is_exchanged_for_a_token_and_none_is_a_plain_message() {
-    let mut scene = with_credentials(one_orphan());
+    let mut scene = one_orphan_behind_credentials();
     scene.env.remove("GOOGLE_OAUTH_ACCESS_TOKEN");
-    scene
-        .run("plan")
-        .exits(1)
-        .says("gcloud auth application-default login");
+    scene.fails("plan", "gcloud auth application-default login");
+
     let token = json!({"access_token": "exchanged", "token_type": "Bearer", "expires_in": 3600});
     let (_runtime, address) = serve(move |_| std::future::ready(json_reply(200, token.clone())));
-    let file = json!({"type": "authorized_user", "client_id": "i", "client_secret": "s", "refresh_token": "r", "token_uri": format!("http://{address}")});
-    scene.write("my key.json", &format!("\u{feff}{file}\r\n"));
+    let credentials = json!({
+        "type": "authorized_user",
+        "client_id": "i",
+        "client_secret": "s",
+        "refresh_token": "r",
+        "token_uri": format!("http://{address}"),
+    });
+    // An editor on Windows leaves a byte order mark and a CRLF.
+    scene.write("my key.json", &format!("\u{feff}{credentials}\r\n"));
     scene.set("GOOGLE_CREDENTIALS", "my key.json");
     scene.run("check").exits(2);
-    assert_eq!(
-        scene
-            .gcs
-            .requests()
-            .iter()
-            .filter(|request| request.authorization == "Bearer exchanged")
-            .count(),
-        4
-    );
+    assert_eq!(authorizations(&scene), ["Bearer exchanged"; 4]);
 }
 
 #[test]
 fn keys_carry_over_to_copies_and_backups_of_large_objects() {
-    let (mut scene, secret) = (Scene::new(), [7; 32]);
+    const CUSTOMER_KEY: [u8; 32] = [7; 32];
+    const KMS_KEY: &str = "projects/p/locations/l/keyRings/r/cryptoKeys/k";
+
+    let mut scene = Scene::new();
     scene.units(&["sealed", "managed", "plain"]);
+    // The server takes several calls to copy this much.
     let text = state(&["a"]) + &" ".repeat(3 << 20);
+    let write = |target: Target, attributes: Attributes| {
+        let store = &mut scene.gcs.server().store;
+        store
+            .write(&target, text.clone().into(), attributes)
+            .unwrap();
+    };
     let sealed = Target::new(BUCKET, &key("sealed"))
-        .keyed(&secret, &Sha256::digest(secret))
+        .keyed(&CUSTOMER_KEY, &Sha256::digest(CUSTOMER_KEY))
         .unwrap();
+    write(sealed, Attributes::default());
     let managed = Attributes {
-        kms_key_name: "projects/p/locations/l/keyRings/r/cryptoKeys/k".into(),
+        kms_key_name: KMS_KEY.into(),
         ..Attributes::default()
     };
-    scene
-        .gcs
-        .server()
-        .store
-        .write(&sealed, text.clone().into(), Attributes::default())
-        .unwrap();
-    scene
-        .gcs
-        .server()
-        .store
-        .write(
-            &Target::new(BUCKET, &key("managed")),
-            text.clone().into(),
-            managed.clone(),
-        )
-        .unwrap();
+    write(Target::new(BUCKET, &key("managed")), managed);
+
     scene.rename("managed", "managed2");
     scene.ok("move --unit managed --auto-approve");
+
     scene.rename("sealed", "sealed2");
-    scene.run("plan").exits(1).says("GOOGLE_ENCRYPTION_KEY");
-    scene.set("GOOGLE_ENCRYPTION_KEY", &BASE64_STANDARD.encode(secret));
+    scene.fails("plan", "GOOGLE_ENCRYPTION_KEY");
+    scene.set(
+        "GOOGLE_ENCRYPTION_KEY",
+        &BASE64_STANDARD.encode(CUSTOMER_KEY),
+    );
     scene.ok("move --unit sealed --auto-approve");
+
     let objects = scene.gcs.objects(BUCKET);
-    assert_eq!(objects.len(), 4);
+    assert_eq!(
+        objects.len(),
+        4,
+        "there should be two states and two backups"
+    );
     for (name, object) in objects {
-        assert!(object.data == text);
-        assert_eq!(
-            object.key_sha256.is_some(),
-            name.contains("sealed"),
-            "{name}"
-        );
-        assert_eq!(
-            object.attributes.kms_key_name == managed.kms_key_name,
-            name.contains("managed"),
-            "{name}"
-        );
+        // `assert_eq!` would print megabytes.
+        assert!(object.data == text, "{name} has other data");
+        let has_customer_key = object.key_sha256.is_some();
+        assert_eq!(has_customer_key, name.contains("sealed"), "{name}");
+        let has_kms_key = object.attributes.kms_key_name == KMS_KEY;
+        assert_eq!(has_kms_key, name.contains("managed"), "{name}");
     }
 }

@@ -1,9 +1,7 @@
-//! Statuses, actions and exit codes of `plan` and `check`.
+//! Who owns each state, and the status and the action of those that no live unit owns.
 
 use crate::support::*;
 use serde_json::json;
-
-const NONE: [&str; 0] = [];
 
 fn two_units() -> Scene {
     let scene = Scene::new();
@@ -12,29 +10,52 @@ fn two_units() -> Scene {
     scene
 }
 
+/// Adds the unit `db`, whose state is at the hand-written prefix `live/postgres`.
+fn two_units_and_db() -> Scene {
+    let scene = two_units();
+    scene.write("db/terragrunt.hcl", &root_config("live/postgres"));
+    scene.commit();
+    scene.deployed(&["postgres"]);
+    scene
+}
+
+/// A backend block for a `.tf` file. The prefix is an HCL expression.
+fn backend_block(prefix: &str) -> String {
+    format!(
+        r#"
+        terraform {{
+          backend "gcs" {{
+            bucket = "{BUCKET}"
+            prefix = {prefix}
+          }}
+        }}
+        "#
+    )
+}
+
 #[test]
 fn a_unit_owns_its_workspaces_and_its_windows_spelling_and_nothing_deeper() {
     let scene = two_units();
-    for name in [
+    let names = [
         "live/dev/app/blue.tfstate",
-        "live/dev\\app/default.tfstate",
+        r"live/dev\app/default.tfstate",
         "other-team/default.tfstate",
         "live/dev/app/notes.txt",
-    ] {
+    ];
+    for name in names {
         scene.put(name, &state(&["x"]));
     }
-    assert_eq!(
-        scene.run("check --format json").exits(0).json()["summary"],
-        json!({"units": 2, "states": 5, "owned": 4, "orphans": 0, "ignored": 0, "foreign": 1})
-    );
+    let summary = json!({
+        "units": 2, "states": 5, "owned": 4, "orphans": 0, "ignored": 0, "foreign": 1,
+    });
+    assert_eq!(scene.json("check")["summary"], summary);
+
     scene.deployed(&["dev/app/deeper", "dev/app2"]);
-    assert_eq!(
-        scene.findings("status action"),
-        [
-            "dev/app/deeper unclaimed review",
-            "dev/app2 unclaimed review"
-        ]
-    );
+    let expected = [
+        "dev/app/deeper unclaimed review",
+        "dev/app2 unclaimed review",
+    ];
+    assert_eq!(scene.findings("status action"), expected);
     scene.run("check").exits(2);
     scene.ok("plan");
 }
@@ -44,29 +65,27 @@ fn the_successors_state_decides_the_action() {
     let scene = two_units();
     scene.put(&key("dev/app"), &state(&["a", "b"]));
     scene.rename("dev/app", "dev/web");
-    assert_eq!(
-        scene.findings("command"),
-        ["dev/app tgorphan move --unit dev/app --to dev/web"]
-    );
-    for (pools, action) in [
-        (&[][..], "move"),
-        (&["a", "b"], "forget"),
-        (&["x", "y"], "destroy"),
-        (&["x"], "review"),
-        (&["a", "y"], "review"),
-    ] {
-        scene.put(&key("dev/web"), &state(pools));
-        assert_eq!(scene.findings("action"), [format!("dev/app {action}")]);
+    let expected = ["dev/app tgorphan move --unit dev/app --to dev/web"];
+    assert_eq!(scene.findings("command"), expected);
+
+    let cases: [(&[&str], &str); 5] = [
+        (&[], "dev/app move"),
+        (&["a", "b"], "dev/app forget"),
+        (&["x", "y"], "dev/app destroy"),
+        (&["x"], "dev/app review"),
+        (&["a", "y"], "dev/app review"),
+    ];
+    for (successors_pools, expected) in cases {
+        scene.put(&key("dev/web"), &state(successors_pools));
+        assert_eq!(scene.findings("action"), [expected], "{successors_pools:?}");
     }
 }
 
 #[test]
 fn other_values_of_a_variable_are_other_environments_until_they_are_listed() {
     let scene = two_units();
-    scene.write(
-        "root.hcl",
-        &root_config("live/${get_env(\"STAGE\", \"a\")}/${path_relative_to_include()}"),
-    );
+    let prefix = r#"live/${get_env("STAGE", "a")}/${path_relative_to_include()}"#;
+    scene.write("root.hcl", &root_config(prefix));
     scene.commit();
     scene.deployed(&["b/dev/app", "c/dev/app", "b/prod/app"]);
     scene.delete(&["prod"]);
@@ -78,98 +97,66 @@ fn other_values_of_a_variable_are_other_environments_until_they_are_listed() {
         "prod/app deleted",
     ];
     assert_eq!(scene.findings("status"), expected);
-    scene.write(
-        ".tgorphan.hcl",
-        "environment \"b\" {\n env = { STAGE = \"b\" }\n}\n",
-    );
-    assert_eq!(
-        scene.findings("status"),
-        [
-            "b/prod/app deleted",
-            "c/dev/app unclaimed",
-            "dev/app renamed",
-            "prod/app deleted"
-        ]
-    );
+
+    let settings = r#"environment "b" { env = { STAGE = "b" } }"#;
+    scene.write(".tgorphan.hcl", settings);
+    let expected = [
+        "b/prod/app deleted",
+        "c/dev/app unclaimed",
+        "dev/app renamed",
+        "prod/app deleted",
+    ];
+    assert_eq!(scene.findings("status"), expected);
 }
 
 #[test]
 fn a_variable_that_picks_from_a_map_or_a_branch_owns_every_choice() {
     let scene = two_units();
-    let choice = "${{ a = \"live\", b = \"x/y\" }[get_env(\"STAGE\", \"b\")]}${feature.on.value ? \"/on\" : \"\"}";
-    scene.write(
-        "root.hcl",
-        &format!(
-            "feature \"on\" {{\n default = true\n}}\n{}",
-            root_config(&format!("{choice}/${{path_relative_to_include()}}"))
-        ),
-    );
-    assert_eq!(
-        scene.findings("status"),
-        ["dev/app other-environment", "prod/app other-environment"]
-    );
+    let feature = r#"feature "on" { default = true }"#;
+    let from_map = r#"${{ a = "live", b = "x/y" }[get_env("STAGE", "b")]}"#;
+    let from_branch = r#"${feature.on.value ? "/on" : ""}"#;
+    let prefix = [from_map, from_branch, "/${path_relative_to_include()}"].concat();
+    scene.write("root.hcl", &format!("{feature}\n{}", root_config(&prefix)));
+
+    let expected = ["dev/app other-environment", "prod/app other-environment"];
+    assert_eq!(scene.findings("status"), expected);
 }
 
 #[test]
 fn a_unit_that_stops_resolving_keeps_even_a_hand_written_address_in_doubt() {
-    let scene = two_units();
-    scene.write("db/terragrunt.hcl", &root_config("live/postgres"));
-    scene.commit();
-    scene.deployed(&["postgres"]);
+    let scene = two_units_and_db();
     scene.write("db/terragrunt.hcl", "remote_state {");
-    assert_eq!(scene.findings("status unit"), ["postgres uncertain db"]);
+    assert_eq!(
+        scene.incomplete_findings("status unit"),
+        ["postgres uncertain db"]
+    );
+
     scene.commit();
-    scene.run("check").exits(1).says("incomplete");
+    scene.fails("check", "incomplete");
     scene.ok("check --allow incomplete");
 }
 
 #[test]
 fn a_broken_stack_keeps_its_units_in_doubt() {
     let scene = two_units();
+    let stack = r#"
+        unit "a" {
+          source = "../catalog"
+          path   = "a"
+          values = { name = "named" }
+        }
+    "#;
     scene.write(
         "catalog/terragrunt.hcl",
         &root_config("live/${values.name}"),
     );
-    scene.write(
-        "eu/terragrunt.stack.hcl",
-        "unit \"a\" {\n source = \"../catalog\"\n path = \"a\"\n values = { name = \"named\" }\n}\n",
-    );
+    scene.write("eu/terragrunt.stack.hcl", stack);
     scene.commit();
     scene.deployed(&["named"]);
     assert_eq!(scene.findings("status"), NONE);
-    scene.write("eu/terragrunt.stack.hcl", "unit \"a\" {");
-    assert_eq!(scene.findings("status"), ["named uncertain"]);
-}
 
-#[test]
-fn a_template_only_warns_but_an_unknown_bucket_or_another_backend_is_incomplete() {
-    let scene = two_units();
-    scene.write(
-        "template/terragrunt.hcl",
-        "include {\n path = \"absent.hcl\"\n}\n",
-    );
-    scene.ok("check").says("template is unresolved");
-    scene.write(
-        "odd/terragrunt.hcl",
-        &backend("${run_cmd(\"touch\", \"RAN\")}", "odd", ""),
-    );
-    scene
-        .run("check")
-        .exits(1)
-        .says("the bucket of 1 unit is unknown");
-    assert!(!scene.repo.join("odd/RAN").exists());
-    scene.write(
-        "odd/terragrunt.hcl",
-        "remote_state {\n backend = \"s3\"\n config = { bucket = \"aws\", key = \"k\" }\n}\n",
-    );
-    scene
-        .run("check")
-        .exits(1)
-        .says("ignore_states = [\"s3://aws/**\"]");
-    for glob in ["s3://aws/**", "s3://**", "s3://*"] {
-        scene.write(".tgorphan.hcl", &format!("ignore_states = [\"{glob}\"]"));
-        scene.ok("check");
-    }
+    scene.write("eu/terragrunt.stack.hcl", r#"unit "a" {"#);
+    assert_eq!(scene.incomplete_findings("status"), ["named uncertain"]);
 }
 
 #[test]
@@ -183,19 +170,23 @@ fn the_working_directory_narrows_only_what_is_shown() {
         scene.findings("status"),
         ["dev/old deleted", "stray unclaimed"]
     );
-    std::fs::remove_dir_all(scene.repo.join(".git")).unwrap();
-    assert_eq!(
-        scene.findings("status"),
-        ["dev/old unclaimed", "prod/old unclaimed", "stray unclaimed"]
-    );
+
+    scene.remove_folder(".git");
+    let expected = ["dev/old unclaimed", "prod/old unclaimed", "stray unclaimed"];
+    assert_eq!(scene.findings("status"), expected);
     assert_eq!(scene.json("plan")["history"], "none");
 }
 
 #[test]
 fn settings_add_owners_and_buckets_and_take_states_away() {
     let scene = two_units();
+    let settings = r#"
+        ignore_states = ["gs://acme-state/live/legacy/**"]
+        other_trees   = ["../other"]
+        buckets       = ["gs://old"]
+    "#;
+    scene.write(".tgorphan.hcl", settings);
     scene.write("../other/terragrunt.hcl", &root_config("live/theirs"));
-    scene.write(".tgorphan.hcl", "ignore_states = [\"gs://acme-state/live/legacy/**\"]\nother_trees = [\"../other\"]\nbuckets = [\"gs://old\"]\n");
     scene.deployed(&["legacy/a/b", "theirs"]);
     scene.gcs.put("old", "x/default.tfstate", &state(&[]));
     assert_eq!(
@@ -205,107 +196,81 @@ fn settings_add_owners_and_buckets_and_take_states_away() {
 }
 
 #[test]
-fn collisions_and_locks() {
+fn two_units_on_one_address_collide() {
     let scene = two_units();
     scene.write("twin/terragrunt.hcl", &root_config("live/dev/app"));
-    let lock = scene.put(&lock_key("gone"), LOCK);
+    let report = scene.json("plan");
+    assert_eq!(report["collisions"][0]["units"], json!(["dev/app", "twin"]));
+}
+
+#[test]
+fn a_lock_with_no_owner_is_a_finding_that_its_command_settles() {
+    let scene = two_units();
+    let id = scene.put(&lock_key("gone"), LOCK).generation;
     scene.put(&lock_key("dev/app"), LOCK);
-    assert_eq!(
-        scene.json("plan")["collisions"][0]["units"],
-        json!(["dev/app", "twin"])
-    );
-    let command = format!(
-        "tgorphan unlock --unit gs://acme-state/live/gone/default.tfstate --lock-id {}",
-        lock.generation
-    );
-    assert_eq!(
-        scene.findings("content command"),
-        [format!("gone absent {command}")]
-    );
-    scene.ok(&format!("{} --auto-approve", &command[9..]));
+
+    let unlock = format!("unlock --unit gs://acme-state/live/gone/default.tfstate --lock-id {id}");
+    let expected = [format!("gone absent tgorphan {unlock}")];
+    assert_eq!(scene.findings("content command"), expected);
+    scene.ok(&format!("{unlock} --auto-approve"));
     assert_eq!(scene.findings(""), NONE);
 }
 
-#[test]
-fn base_and_fail_on_choose_what_counts() {
-    let scene = two_units();
-    scene.units(&["empty"]);
-    scene.put(&key("empty"), &state(&[]));
-    scene.delete(&["dev"]);
-    scene.git("switch -q -c feature");
-    scene.ok("check --base main").says("tolerates 1");
-    std::fs::remove_dir_all(scene.repo.join("empty")).unwrap();
-    scene.run("check --base main").exits(2);
-    scene.commit();
-    scene.run("check --base main").exits(2);
-    scene.ok("check --base main --fail-on resources");
-    scene.write("root.hcl", &root_config("v2/${path_relative_to_include()}"));
-    scene.run("check --base main --fail-on resources").exits(2);
-    scene
-        .run("check --base absent")
-        .exits(1)
-        .says("fetch-depth: 0");
-}
-
-#[test]
-fn usage_errors_and_empty_trees_exit_1() {
-    let scene = Scene::new();
-    scene.run("plan").exits(1).says("no Terragrunt units");
-    scene.run("check --no-such-flag").exits(1);
-    scene.run("destroy").exits(1);
-    scene.run("destroy --unit a --allow locked").exits(1);
-}
-
-/// In each case `db` is still deployed at its old address, which the tree no longer plainly says.
+/// In each case `db` is still deployed at its old address, which the tree does not plainly say.
 #[test]
 fn a_live_state_that_went_out_of_sight_is_never_an_orphan() {
-    let root = |prefix: &str| {
-        format!(
-            "terraform {{\n backend \"gcs\" {{\n bucket = \"{BUCKET}\"\n prefix = {prefix}\n }}\n}}\n"
-        )
-    };
-    let by_flags = "terraform {\n extra_arguments \"x\" {\n commands = [\"init\"]\n arguments = split(\" \", file(\"ignored.txt\"))\n }\n}\n";
+    let broken_module = backend_block(r#""live/postgres""#) + r#"resource "x" "y" {"#;
+    let prefix_in_variable = backend_block("var.prefix");
+    let backend_in_remote_module = r#"
+        terraform {
+          source = "git::https://example.invalid/with-backend.git"
+        }
+    "#;
+    let flags = r#"
+        terraform {
+          extra_arguments "x" {
+            commands  = ["init"]
+            arguments = split(" ", file("ignored.txt"))
+          }
+        }
+    "#;
+    let backend_in_flags = format!("{INCLUDE}{flags}");
     let cases = [
-        (
-            "db/main.tf",
-            root("\"live/postgres\"") + "resource \"x\" \"y\" {",
-        ),
-        ("db/main.tf", root("var.prefix")),
-        (
-            "db/terragrunt.hcl",
-            "terraform {\n source = \"git::https://example.invalid/with-backend.git\"\n}\n".into(),
-        ),
-        ("db/terragrunt.hcl", format!("{INCLUDE}{by_flags}")),
+        ("db/main.tf", broken_module.as_str()),
+        ("db/main.tf", &prefix_in_variable),
+        ("db/terragrunt.hcl", backend_in_remote_module),
+        ("db/terragrunt.hcl", &backend_in_flags),
     ];
     for (file, text) in cases {
-        let scene = two_units();
-        scene.write("db/terragrunt.hcl", &root_config("live/postgres"));
-        scene.commit();
-        scene.deployed(&["postgres"]);
+        let scene = two_units_and_db();
         scene.git("rm -q db/terragrunt.hcl");
-        scene.write(file, &text);
-        assert_eq!(scene.findings("status"), ["postgres uncertain"], "{text}");
+        scene.write(file, text);
+        let findings = scene.incomplete_findings("status");
+        assert_eq!(findings, ["postgres uncertain"], "{text}");
     }
 }
 
 #[test]
 fn a_stack_unit_whose_path_stops_resolving_keeps_its_state() {
     let scene = two_units();
-    let stack = |path: &str| {
-        scene.write(
-            "eu/terragrunt.stack.hcl",
-            &format!("unit \"db\" {{\n source = \"../catalog\"\n path = \"{path}/sql\"\n}}\n"),
+    let stack = |folder: &str| {
+        format!(
+            r#"
+            unit "db" {{
+              source = "../catalog"
+              path   = "{folder}/sql"
+            }}
+            "#
         )
     };
-    scene.write("catalog/terragrunt.hcl", INCLUDE);
-    stack("a");
+    scene.write_unit("catalog", "");
+    scene.write("eu/terragrunt.stack.hcl", &stack("a"));
     scene.commit();
     scene.deployed(&["eu/.terragrunt-stack/a/sql"]);
-    stack("${file(\"absent\")}");
-    assert_eq!(
-        scene.findings("orphan"),
-        ["eu/.terragrunt-stack/a/sql false"]
-    );
+
+    scene.write("eu/terragrunt.stack.hcl", &stack(r#"${file("absent")}"#));
+    let expected = ["eu/.terragrunt-stack/a/sql false"];
+    assert_eq!(scene.incomplete_findings("orphan"), expected);
 }
 
 #[test]
@@ -314,65 +279,58 @@ fn an_ignored_unit_keeps_its_other_environments_and_trimming_hides_no_orphan() {
     scene.units(&["old"]);
     scene.deployed(&["old"]);
     scene.delete(&["old"]);
-    scene.write(".tgorphan.hcl", "ignore_units = [\"prod/**\"]");
-    for prefix in [
-        "trimprefix(\"${get_env(\"S\", \"\")}/${path_relative_to_include()}\", \"/\")",
-        "try({ a = \"live\" }[get_env(\"S\", \"\")], \"x/y\")}/${path_relative_to_include()",
-    ] {
-        scene.write("root.hcl", &root_config(&format!("${{{prefix}}}")));
-        assert_eq!(
-            scene.findings("status"),
-            [
-                "dev/app other-environment",
-                "old deleted",
-                "prod/app other-environment"
-            ],
-            "{prefix}"
-        );
+    scene.write(".tgorphan.hcl", r#"ignore_units = ["prod/**"]"#);
+
+    let prefixes = [
+        r#"${trimprefix("${get_env("S", "")}/${path_relative_to_include()}", "/")}"#,
+        r#"${try({ a = "live" }[get_env("S", "")], "x/y")}/${path_relative_to_include()}"#,
+    ];
+    let expected = [
+        "dev/app other-environment",
+        "old deleted",
+        "prod/app other-environment",
+    ];
+    for prefix in prefixes {
+        scene.write("root.hcl", &root_config(prefix));
+        assert_eq!(scene.findings("status"), expected, "{prefix}");
     }
 }
 
 #[test]
 fn files_left_by_earlier_runs_own_only_what_terragrunt_would_use() {
     let scene = two_units();
-    let backend_file = |unit: &str| {
-        format!(
-            "terraform {{\n backend \"gcs\" {{\n bucket = \"{BUCKET}\"\n prefix = \"live/{unit}\"\n }}\n}}\n"
-        )
-    };
-    scene.write(
-        "root.hcl",
-        &root_config("live/${path_relative_to_include()}").replace("overwrite", "skip"),
-    );
-    scene.write(
-        "dev/app/backend.tf",
-        &format!(
-            "# Generated by Terragrunt. Sig: nIlQXj57tbuaRZEa\n{}",
-            backend_file("dev/app")
-        ),
-    );
+    let root = root_config("live/${path_relative_to_include()}");
+    scene.write("root.hcl", &root.replace("overwrite", "skip"));
+
+    // Terragrunt keeps this file, so here `dev/web` goes on using the old address.
+    let signature = "# Generated by Terragrunt. Sig: nIlQXj57tbuaRZEa";
+    let generated = format!("{signature}\n{}", backend_block(r#""live/dev/app""#));
+    scene.write("dev/app/backend.tf", &generated);
     scene.rename("dev/app", "dev/web");
     scene.deployed(&["dev/web"]);
+
+    // Git ignores this file, so it outlives its unit.
     scene.delete(&["prod/app"]);
-    scene.write("prod/app/backend.tf", &backend_file("prod/app"));
-    assert_eq!(
-        scene.findings("status"),
-        ["dev/web other-environment", "prod/app deleted"]
-    );
+    scene.write("prod/app/backend.tf", &backend_block(r#""live/prod/app""#));
+
+    let expected = ["dev/web other-environment", "prod/app deleted"];
+    assert_eq!(scene.findings("status"), expected);
 }
 
 #[test]
 fn another_tree_is_read_through_a_sparse_checkout_and_may_not_be_empty() {
-    let (scene, other) = (two_units(), Scene::new());
+    let other = Scene::new();
     other.units(&["theirs"]);
     other.git("sparse-checkout set nothing");
+    let scene = two_units();
     scene.deployed(&["theirs"]);
     scene.write(
         ".tgorphan.hcl",
         &format!("other_trees = [{:?}]", other.repo),
     );
     assert_eq!(scene.findings(""), NONE);
+
     other.git("sparse-checkout disable");
     other.delete(&["theirs"]);
-    scene.run("plan").exits(1).says("has no units");
+    scene.fails("plan", "has no units");
 }

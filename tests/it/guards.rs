@@ -1,9 +1,12 @@
 //! The guards that need no engine. Each is tripped, and each that can be allowed is passed.
 
-use crate::support::gcs::{Attributes, Target};
 use crate::support::*;
 use serde_json::json;
 
+/// A destroy that has passed its guards fails with this, because the scene has no engine.
+const NO_ENGINE: &str = "cannot find the engine";
+
+/// `app` is live and `db` is deleted. Each has a state with one resource.
 fn deleted_db() -> Scene {
     let mut scene = Scene::new();
     scene.units(&["app", "db"]);
@@ -13,18 +16,19 @@ fn deleted_db() -> Scene {
     scene
 }
 
-/// A destroy that has passed its guards gets as far as looking for the engine.
+/// Asserts that this guard alone refuses the command, and that `--allow` lifts it.
 #[track_caller]
 fn trips_until_allowed(scene: &Scene, guard: &str, arguments: &str) {
-    scene
-        .refused(guard, &format!("{arguments} --auto-approve"))
-        .says(&format!("--allow {guard}"));
-    let allowed = scene.run(&format!("{arguments} --auto-approve --allow {guard}"));
-    if arguments.starts_with("destroy") {
-        allowed.exits(1).says("cannot find the engine")
+    let command = format!("{arguments} --auto-approve");
+    let allow = format!("--allow {guard}");
+    scene.refused(&[guard], &command).says(&allow);
+
+    let allowed = format!("{command} {allow}");
+    if command.starts_with("destroy") {
+        scene.fails(&allowed, NO_ENGINE);
     } else {
-        allowed.exits(0)
-    };
+        scene.ok(&allowed);
+    }
 }
 
 #[test]
@@ -32,208 +36,178 @@ fn a_refusal_names_every_guard_that_stands() {
     let scene = deleted_db();
     scene.put(&lock_key("db"), LOCK);
     scene.put(&key("app"), &state(&["db"]));
-    for guard in ["unconfirmed", "locked", "shared-resources"] {
-        scene.refused(guard, "destroy --unit db").says("ci@runner");
-    }
-    let guards = scene.json("show --unit db")["guards"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|each| each["guard"].clone())
-        .collect::<Vec<_>>();
-    assert_eq!(guards, ["locked", "shared-resources"]);
+
+    let guards = ["unconfirmed", "locked", "shared-resources"];
+    scene
+        .refused(&guards, "destroy --unit db")
+        .says("ci@runner");
+    let shown = scene.json("show --unit db");
+    assert_eq!(
+        column(&shown["guards"], "guard"),
+        ["locked", "shared-resources"]
+    );
 }
 
 #[test]
 fn a_lock_or_a_write_that_comes_after_the_scan() {
-    for (name, guard) in [(lock_key("db"), "locked"), (key("db"), "changed")] {
+    let cases = [
+        ("locked", lock_key("db"), LOCK.to_string()),
+        ("changed", key("db"), state(&["newer"])),
+    ];
+    for (guard, name, text) in cases {
         let scene = deleted_db();
-        scene.gcs.inject(move |_, request, store| {
-            (request.op == "write").then(|| {
-                store.write(
-                    &Target::new(BUCKET, &name),
-                    LOCK.into(),
-                    Attributes::default(),
-                )
-            });
-            None
-        });
-        scene
-            .run("forget --unit db --auto-approve")
-            .exits(3)
-            .says(guard);
-        assert!(scene.names().contains(&key("db")));
+        let mut expected = scene.everything();
+        expected.insert(name.clone(), text.clone());
+        scene.put_after_the_scan(name, text);
+
+        let ran = scene.run("forget --unit db --auto-approve");
+        ran.is_refused_by(&[guard]);
+        assert_eq!(scene.everything(), expected);
     }
 }
 
 #[test]
 fn not_orphan_and_occupied() {
     let scene = deleted_db();
-    scene.refused("not-orphan", "forget --unit app --auto-approve");
-    scene.refused("occupied", "move --unit db --to app --auto-approve");
-    scene.write(
-        "root.hcl",
-        &root_config("${get_env(\"STAGE\", \"dev\")}/${path_relative_to_include()}"),
-    );
+    scene.refused(&["not-orphan"], "forget --unit app --auto-approve");
+    scene.refused(&["occupied"], "move --unit db --to app --auto-approve");
+
+    // This makes the state of `app` another environment's.
+    scene.write("root.hcl", &staged_root());
+    let unit = format!("--unit gs://{BUCKET}/{}", key("app"));
     for command in ["forget", "destroy", "prune", "move --to app"] {
-        scene.refused(
-            "not-orphan",
-            &format!(
-                "{command} --unit gs://acme-state/{} --auto-approve",
-                key("app")
-            ),
-        );
+        scene.refused(&["not-orphan"], &format!("{command} {unit} --auto-approve"));
     }
 }
 
 #[test]
 fn another_environments_state_is_not_destroyed_or_moved_with_these_variables() {
     let mut scene = Scene::new();
-    scene.write(
-        "root.hcl",
-        &root_config("${get_env(\"STAGE\", \"dev\")}/${path_relative_to_include()}"),
-    );
+    scene.write("root.hcl", &staged_root());
     scene.units(&["db"]);
     scene.deployed(&["db"]);
     scene.rename("db", "sql");
-    scene
-        .refused(
-            "plan-mismatch",
-            "destroy --unit db --allow renamed --auto-approve",
-        )
-        .says("Set STAGE");
-    scene.refused("plan-mismatch", "move --unit db --auto-approve");
+
+    let destroy = "destroy --unit db --allow renamed --auto-approve";
+    scene.refused(&["plan-mismatch"], destroy).says("Set STAGE");
+    scene.refused(&["plan-mismatch"], "move --unit db --auto-approve");
+
     scene.set("STAGE", "live");
     scene.ok("move --unit db --auto-approve");
     assert_eq!(scene.names(), [key("sql")]);
 }
 
 #[test]
-fn unresolved_and_no_history() {
+fn unresolved() {
     let scene = deleted_db();
     scene.write("broken/terragrunt.hcl", "remote_state {");
     trips_until_allowed(&scene, "unresolved", "forget --unit db");
+}
+
+#[test]
+fn no_history() {
     let mut scene = deleted_db();
     scene.clone_with("--depth=1");
     trips_until_allowed(&scene, "no-history", "forget --unit db");
 }
 
+/// `db` was deleted on a branch in 2019, the branch was merged at this time, and the state is new.
+fn deletion_merged_at(time: &str) -> Scene {
+    let mut scene = Scene::new();
+    scene.set("GIT_COMMITTER_DATE", "2019-01-01T00:00:00Z");
+    scene.units(&["app", "db"]);
+    scene.git("switch -q -c feature");
+    scene.delete(&["db"]);
+    scene.git("switch -q main");
+    scene.set("GIT_COMMITTER_DATE", time);
+    scene.git("merge -q --no-ff -m merge feature");
+    scene.deployed(&["db"]);
+    scene
+}
+
 #[test]
-fn in_use_counts_from_the_merge_and_not_our_own_writes() {
-    for (merged, is_in_use) in [("", false), ("2020-01-01T00:00:00Z", true)] {
-        let mut scene = Scene::new();
-        scene.set("GIT_COMMITTER_DATE", "2019-01-01T00:00:00Z");
-        scene.units(&["app", "db"]);
-        scene.git("switch -q -c feature");
-        scene.delete(&["db"]);
-        scene.git("switch -q main");
-        scene.set("GIT_COMMITTER_DATE", merged);
-        scene.git("merge -q --no-ff -m merge feature");
-        scene.deployed(&["db"]);
-        if is_in_use {
-            trips_until_allowed(&scene, "in-use", "forget --unit db");
-            scene.ok(&format!(
-                "restore {} --auto-approve",
-                scene.json("restore")["backups"][0]["id"].as_str().unwrap()
-            ));
-        }
-        scene.ok("forget --unit db --auto-approve");
-    }
+fn in_use_counts_from_the_merge() {
+    let now = format!("{} +0000", jiff::Timestamp::now().as_second());
+    let scene = deletion_merged_at(&now);
+    scene.ok("forget --unit db --auto-approve");
+}
+
+#[test]
+fn in_use_does_not_count_our_own_writes() {
+    let scene = deletion_merged_at("2020-01-01T00:00:00Z");
+    trips_until_allowed(&scene, "in-use", "forget --unit db");
+
+    let listing = scene.json("restore");
+    let id = listing["backups"][0]["id"].as_str().unwrap();
+    scene.ok(&format!("restore {id} --auto-approve"));
+    scene.ok("forget --unit db --auto-approve");
 }
 
 #[test]
 fn live_renamed_and_dependents() {
     let scene = deleted_db();
     trips_until_allowed(&scene, "live", "destroy --unit app");
-    scene.write(
-        "app/terragrunt.hcl",
-        &format!("{INCLUDE}dependencies {{\n paths = [\"../db\"]\n}}\n"),
-    );
+
+    scene.write_unit("app", &depends_on("../db"));
     trips_until_allowed(&scene, "dependents", "destroy --unit db");
+
     scene.commit();
     scene.rename("app", "web");
     trips_until_allowed(&scene, "renamed", "destroy --unit app");
     scene
-        .refused("dependents", "destroy --unit db --auto-approve")
+        .refused(&["dependents"], "destroy --unit db --auto-approve")
         .says("needed by app");
 }
 
 #[test]
 fn shared_resources_and_unread_states() {
     let scene = deleted_db();
-    scene.put(
-        &key("db"),
-        &state_of(&[
-            (
-                "google_container_cluster",
-                json!({"id": "projects/p/clusters/c"}),
-            ),
-            ("random_integer", json!({"id": "4"})),
-        ]),
-    );
+    let parent_of_apps_pool = json!({"id": "projects/p/clusters/c"});
+    let cluster = ("google_container_cluster", parent_of_apps_pool);
+    let number = ("random_integer", json!({"id": "4"}));
+    scene.put(&key("db"), &state_of(&[cluster, number.clone()]));
     trips_until_allowed(&scene, "shared-resources", "destroy --unit db");
-    scene.put(
-        &key("app"),
-        &state_of(&[("random_integer", json!({"id": "4"}))]),
-    );
-    scene.put(
-        "other-team/default.tfstate",
-        &std::fs::read_to_string(project_file("fixtures/states/encrypted.tfstate")).unwrap(),
-    );
+
+    // Two random numbers with one ID are not the same resource.
+    scene.put(&key("app"), &state_of(&[number]));
+    scene.put("other-team/default.tfstate", &encrypted_state());
     trips_until_allowed(&scene, "unread-states", "destroy --unit db");
 }
 
 #[test]
 fn protected_resources_and_state_buckets_can_only_be_kept() {
     let scene = deleted_db();
-    let protected = (
-        "google_sql_database_instance",
-        json!({"id": "sql", "settings": [{"deletion_protection_enabled": true}]}),
-    );
-    scene.put(
-        &key("db"),
-        &state_of(&[
-            protected,
-            (
-                "google_storage_bucket",
-                json!({"id": BUCKET, "name": BUCKET}),
-            ),
-        ]),
-    );
+    let database = json!({"id": "sql", "settings": [{"deletion_protection_enabled": true}]});
+    let bucket = json!({"id": BUCKET, "name": BUCKET});
+    let resources = [
+        ("google_sql_database_instance", database),
+        ("google_storage_bucket", bucket),
+    ];
+    scene.put(&key("db"), &state_of(&resources));
+
+    let destroy = "destroy --unit db --auto-approve";
     scene
-        .refused("deletion-protection", "destroy --unit db --auto-approve")
+        .refused(&["deletion-protection", "state-bucket"], destroy)
         .says("--keep google_sql_database_instance.r0")
         .says("git restore");
-    scene.refused(
-        "state-bucket",
-        "destroy --unit db --keep '*.r0' --auto-approve",
-    );
-    scene
-        .run("destroy --unit db --keep '*' --auto-approve")
-        .exits(1)
-        .says("cannot find the engine");
-    scene
-        .run("destroy --unit db --keep a.typo --auto-approve")
-        .exits(1)
-        .says("matches no resource");
+    scene.refused(&["state-bucket"], &format!("{destroy} --keep '*.r0'"));
+    scene.fails(&format!("{destroy} --keep '*'"), NO_ENGINE);
+    scene.fails(&format!("{destroy} --keep a.typo"), "matches no resource");
 }
 
 #[test]
 fn an_encrypted_state_and_a_missing_terragrunt_name_a_way_on() {
     let mut scene = deleted_db();
+    // Any program will do as the engine, since it is never run.
     scene.set("TG_TF_PATH", "git");
-    scene
-        .run("destroy --unit db --terragrunt-path absent --auto-approve")
-        .exits(1)
-        .says("cannot find Terragrunt");
-    scene.put(
-        &key("db"),
-        &std::fs::read_to_string(project_file("fixtures/states/encrypted.tfstate")).unwrap(),
+    scene.fails(
+        "destroy --unit db --terragrunt-path absent --auto-approve",
+        "cannot find Terragrunt",
     );
+
+    scene.put(&key("db"), &encrypted_state());
     scene
-        .run("destroy --unit db --auto-approve")
-        .exits(1)
-        .says("is encrypted")
+        .fails("destroy --unit db --auto-approve", "is encrypted")
         .says("terragrunt destroy");
     assert_eq!(scene.names(), [key("app"), key("db")]);
 }
@@ -246,9 +220,8 @@ fn all_orphans_leaves_what_the_default_branch_declares_and_what_needs_a_decision
     scene.git("switch -q -c feature");
     scene.delete(&["cache"]);
     scene.rename("app", "web");
-    ["db", "cache"]
-        .iter()
-        .for_each(|unit| drop(scene.put(&key(unit), &state(&[]))));
+    scene.emptied(&["db", "cache"]);
+
     scene
         .ok("destroy --orphans --auto-approve")
         .says("origin/main still declares it")
@@ -259,20 +232,15 @@ fn all_orphans_leaves_what_the_default_branch_declares_and_what_needs_a_decision
 #[test]
 fn a_protection_that_another_environment_may_have_counts() {
     let scene = deleted_db();
-    scene.write(
-        "root.hcl",
-        &root_config("${get_env(\"STAGE\", \"dev\")}/${path_relative_to_include()}"),
-    );
-    scene.write(
-        "db/terragrunt.hcl",
-        &format!("{INCLUDE}prevent_destroy = get_env(\"STAGE\", \"dev\") == \"live\"\n"),
+    scene.write("root.hcl", &staged_root());
+    scene.write_unit(
+        "db",
+        r#"prevent_destroy = get_env("STAGE", "dev") == "live""#,
     );
     scene.commit();
     scene.put("prod/db/default.tfstate", &state(&["prod"]));
     scene.delete(&["db"]);
-    trips_until_allowed(
-        &scene,
-        "prevent-destroy",
-        "destroy --unit gs://acme-state/prod/db --from state",
-    );
+
+    let command = "destroy --unit gs://acme-state/prod/db --from state";
+    trips_until_allowed(&scene, "prevent-destroy", command);
 }

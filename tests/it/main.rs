@@ -1,11 +1,15 @@
-//! Every test that drives the binary. Those that need Terragrunt and an engine are `#[ignore]`d; `scripts/test` runs them.
+//! Every test that drives the binary.
+//!
+//! Those that need Terragrunt and an engine are `#[ignore]`d, and `scripts/test` runs them.
 
 #![allow(clippy::unwrap_used)]
 
 mod bucket;
 mod changes;
+mod checkouts;
 mod conformance;
 mod destroy;
+mod exit_codes;
 mod faults;
 mod findings;
 mod guards;

@@ -1,37 +1,50 @@
-//! The parts of the manual that the program writes. `TGORPHAN_UPDATE_DOCS=1 cargo test manual` rewrites the reference.
+//! The parts of the manual that the program writes, and the scripts that the manual describes.
+//!
+//! `TGORPHAN_UPDATE_DOCS=1 cargo test manual` rewrites the reference.
 
 use crate::support::*;
 use regex::Regex;
 use std::fs;
 
-#[test]
-fn the_cli_reference_is_the_programs_own_help() {
-    let scene = Scene::bare();
-    let overview = scene.ok("--help").out;
-    let mut page = format!(
-        "# Command line\n\nThis page is the program's own help. A test keeps it current.\n\n```text\n{overview}```\n"
-    );
-    let commands = overview
+/// Lists the commands in the output of `--help`, without `help` itself.
+fn commands_in(overview: &str) -> Vec<&str> {
+    overview
         .lines()
         .skip_while(|line| *line != "Commands:")
-        .take_while(|line| !line.is_empty());
-    let shared = Regex::new(r"(?s)Options of every command:.*?\n\n").unwrap();
-    for command in commands
+        .take_while(|line| !line.is_empty())
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name))
-    {
+        // The second line of a description gives an empty name.
+        .filter(|name| !name.is_empty() && *name != "help")
+        .collect()
+}
+
+fn cli_reference(scene: &Scene) -> String {
+    let overview = scene.ok("--help").out;
+    let mut page = String::from("# Command line\n\n");
+    page += "This page is the program's own help. A test keeps it current.\n\n";
+    page += &format!("```text\n{overview}```\n");
+
+    let shared_options = Regex::new(r"(?s)Options of every command:.*?\n\n").unwrap();
+    for command in commands_in(&overview) {
         let help = scene.ok(&format!("{command} --help")).says("Example").out;
-        let own = shared.replace(&help, "");
-        page += &format!("\n## {command}\n\n```text\n{own}```\n");
+        let own_help = shared_options.replace(&help, "");
+        page += &format!("\n## {command}\n\n```text\n{own_help}```\n");
     }
+    page
+}
+
+#[test]
+fn the_cli_reference_is_the_programs_own_help() {
+    let page = cli_reference(&Scene::bare());
     if std::env::var_os("TGORPHAN_UPDATE_DOCS").is_some() {
         fs::write(project_file("docs/cli.md"), &page).unwrap();
     }
-    assert_eq!(
-        fs::read_to_string(project_file("docs/cli.md")).unwrap(),
-        page
-    );
-    scene.ok("completions bash").says("--auto-approve");
+    assert_eq!(read_project_file("docs/cli.md"), page);
+}
+
+#[test]
+fn completions_know_the_flags() {
+    Scene::bare().ok("completions bash").says("--auto-approve");
 }
 
 #[cfg(unix)]
@@ -39,22 +52,16 @@ fn the_cli_reference_is_the_programs_own_help() {
 fn the_readme_shows_what_the_demo_prints() {
     let mut scene = Scene::bare();
     scene.set("TGORPHAN", BINARY);
-    let printed = Ran::of(&mut scene.command(project_file("scripts/demo").to_str().unwrap(), ""))
-        .exits(0)
-        .out;
+    let demo = project_file("scripts/demo");
+    let mut command = scene.command(demo.to_str().unwrap(), "");
+    let printed = Ran::of(&mut command).exits(0).out;
+    assert!(printed.contains("orphans"), "{printed}");
+
     // The demo's commits are dated from today, so their IDs differ each time.
-    let without_ids = |text: &str| {
-        Regex::new(" in [0-9a-f]{7},")
-            .unwrap()
-            .replace_all(text, " in ID,")
-            .into_owned()
-    };
-    assert!(
-        printed.contains("orphans")
-            && without_ids(&fs::read_to_string(project_file("README.md")).unwrap())
-                .contains(&without_ids(&printed)),
-        "{printed}"
-    );
+    let commit_id = Regex::new(" in [0-9a-f]{7},").unwrap();
+    let without_ids = |text: &str| commit_id.replace_all(text, " in ID,").into_owned();
+    let readme = without_ids(&read_project_file("README.md"));
+    assert!(readme.contains(&without_ids(&printed)), "{printed}");
 }
 
 #[cfg(unix)]
@@ -64,32 +71,25 @@ fn the_actions_script_annotates_writes_the_summary_and_fails() {
     scene.units(&["my app", "db"]);
     scene.deployed(&["db"]);
     scene.delete(&["db"]);
-    scene.set(
-        "PATH",
-        &format!(
-            "{}:{}",
-            std::path::Path::new(BINARY).parent().unwrap().display(),
-            scene.env["PATH"]
-        ),
-    );
-    let inputs = [
-        ("WORKING_DIRECTORY", "."),
-        ("BASE", "HEAD~1"),
-        ("FAIL_ON", "orphans"),
-        ("ALLOW_INCOMPLETE", "false"),
+    let binary_folder = std::path::Path::new(BINARY).parent().unwrap();
+    let path = format!("{}:{}", binary_folder.display(), scene.env["PATH"]);
+    let variables = [
+        ("PATH", path.as_str()),
+        ("CHECK_WORKING_DIRECTORY", "."),
+        ("CHECK_BASE", "HEAD~1"),
+        ("CHECK_FAIL_ON", "orphans"),
+        ("CHECK_ALLOW_INCOMPLETE", "false"),
+        ("GITHUB_STEP_SUMMARY", "../summary"),
+        ("GITHUB_OUTPUT", "../output"),
     ];
-    inputs
-        .iter()
-        .for_each(|(name, value)| scene.set(&format!("CHECK_{name}"), value));
-    scene.set("GITHUB_STEP_SUMMARY", "../summary");
-    scene.set("GITHUB_OUTPUT", "../output");
-    Ran::of(
-        scene
-            .command("bash", "")
-            .arg(project_file(".github/actions/check/run")),
-    )
-    .exits(2)
-    .says("::error title=Orphaned state of db::");
+    for (name, value) in variables {
+        scene.set(name, value);
+    }
+
+    let script = project_file(".github/actions/check/run");
+    Ran::of(scene.command("bash", "").arg(script))
+        .exits(2)
+        .says("::error title=Orphaned state of db::");
     let read = |name: &str| fs::read_to_string(scene.scratch.path().join(name)).unwrap();
     assert!(read("summary").contains("`tgorphan destroy --unit db`"));
     assert_eq!(read("output"), "exit-code=2\n");

@@ -1,4 +1,6 @@
-//! The story behind the project, with real Terragrunt, a real engine and the real google provider over a mock GKE API.
+//! The story behind the project: node pools that are renamed and deleted.
+//!
+//! It runs real Terragrunt, a real engine and the real google provider, over a mock GKE API.
 
 use crate::support::gke::Gke;
 use crate::support::*;
@@ -26,19 +28,27 @@ resource "google_container_node_pool" "pool" {
 }
 "#;
 
+/// Commits the unit `gke/NAME`, a pool that takes its project from the cluster's output.
 fn write_pool(scene: &Scene, name: &str) {
-    let source = "terraform {\n  source = \"${get_path_to_repo_root()}/modules/pool\"\n}\n";
-    let dependency = "dependency \"cluster\" {\n  config_path = \"../cluster\"\n}\n";
-    let inputs = format!(
-        "inputs = {{\n  project = dependency.cluster.outputs.project\n  name = \"{name}\"\n}}\n"
+    let config = format!(
+        r#"
+        terraform {{
+          source = "${{get_path_to_repo_root()}}/modules/pool"
+        }}
+        dependency "cluster" {{
+          config_path = "../cluster"
+        }}
+        inputs = {{
+          project = dependency.cluster.outputs.project
+          name    = "{name}"
+        }}
+        "#
     );
-    scene.write(
-        &format!("gke/{name}/terragrunt.hcl"),
-        &format!("{INCLUDE}{source}{dependency}{inputs}"),
-    );
+    scene.write_unit(&format!("gke/{name}"), &config);
     scene.commit();
 }
 
+/// The cluster `test` and the pool `bbb-node-pool` are both applied.
 fn cluster_and_pool() -> (Scene, Gke) {
     let mut scene = Scene::new().with_engines();
     let gke = scene.start_gke();
@@ -53,35 +63,27 @@ fn cluster_and_pool() -> (Scene, Gke) {
 #[ignore = "needs Terragrunt"]
 fn a_pool_is_renamed_applied_and_deleted() {
     let (scene, gke) = cluster_and_pool();
-    std::fs::rename(
-        scene.repo.join("gke/bbb-node-pool"),
-        scene.repo.join("gke/ccc-node-pool"),
-    )
-    .unwrap();
+    scene.move_folder("gke/bbb-node-pool", "gke/ccc-node-pool");
     write_pool(&scene, "ccc-node-pool");
     scene.apply("gke/ccc-node-pool");
-    assert_eq!(
-        scene.findings("status action"),
-        ["gke/bbb-node-pool renamed destroy"]
-    );
+    let expected = ["gke/bbb-node-pool renamed destroy"];
+    assert_eq!(scene.findings("status action"), expected);
+
     scene
         .ok("destroy --unit bbb-node-pool --auto-approve")
         .says("will be destroyed");
     assert_eq!(gke.running(), ["ccc-node-pool", "test"]);
-
     scene.ok("check");
+
     scene.delete(&["gke/ccc-node-pool"]);
-    assert_eq!(
-        scene.findings("status resources"),
-        [r#"gke/ccc-node-pool deleted ["google_container_node_pool.pool"]"#]
-    );
+    let expected = [r#"gke/ccc-node-pool deleted ["google_container_node_pool.pool"]"#];
+    assert_eq!(scene.findings("status resources"), expected);
     scene.run("check").exits(2);
-    // The project is a dependency's output, so only Terragrunt can say what the provider's settings are.
+
+    // The project is a dependency's output, so only Terragrunt can give the provider's settings.
     scene.ok("destroy --unit ccc-node-pool --from state --auto-approve");
-    assert_eq!(
-        (gke.running(), scene.names()),
-        (vec!["test".into()], vec![key("gke/cluster")])
-    );
+    assert_eq!(gke.running(), ["test"]);
+    assert_eq!(scene.names(), [key("gke/cluster")]);
     scene.assert_nothing_left_behind();
 }
 
@@ -90,25 +92,20 @@ fn a_pool_is_renamed_applied_and_deleted() {
 fn after_a_move_terragrunt_plans_no_change_and_all_orphans_go_dependents_first() {
     let (scene, gke) = cluster_and_pool();
     scene.rename("gke/bbb-node-pool", "gke/pool");
-    scene
-        .terragrunt("gke/pool", "plan -detailed-exitcode")
-        .exits(2);
+    let plan = "plan -detailed-exitcode";
+    scene.terragrunt("gke/pool", plan).exits(2);
     scene.ok("move --unit bbb-node-pool --auto-approve");
-    scene
-        .terragrunt("gke/pool", "plan -detailed-exitcode")
-        .exits(0);
+    scene.terragrunt("gke/pool", plan).exits(0);
 
     scene.units(&["dns"]);
     scene.delete(&["gke"]);
-    let record = scene
-        .run("destroy --orphans --auto-approve --format json")
-        .exits(0)
-        .json();
+    let record = scene.json("destroy --orphans --auto-approve");
     assert_eq!(
-        [&record["changes"][0]["unit"], &record["changes"][1]["unit"]],
+        column(&record["changes"], "unit"),
         ["gke/pool", "gke/cluster"]
     );
-    assert!(gke.running().is_empty() && scene.names().is_empty());
+    assert_eq!(gke.running(), NONE);
+    assert_eq!(scene.names(), NONE);
 }
 
 #[test]
@@ -116,19 +113,13 @@ fn after_a_move_terragrunt_plans_no_change_and_all_orphans_go_dependents_first()
 fn a_wrong_endpoint_does_not_empty_the_state_unless_that_is_allowed() {
     let (mut scene, gke) = cluster_and_pool();
     scene.delete(&["gke/bbb-node-pool"]);
-    scene.set(
-        "GOOGLE_CONTAINER_CUSTOM_ENDPOINT",
-        &format!("{}/elsewhere/v1/", gke.url),
-    );
-    scene.refused(
-        "already-gone",
-        "destroy --unit bbb-node-pool --auto-approve",
-    );
-    scene.refused(
-        "already-gone",
-        "destroy --unit bbb-node-pool --from state --auto-approve",
-    );
-    scene.ok("destroy --unit bbb-node-pool --allow already-gone --auto-approve");
+    let wrong_endpoint = format!("{}/elsewhere/v1/", gke.url);
+    scene.set("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", &wrong_endpoint);
+
+    let destroy = "destroy --unit bbb-node-pool --auto-approve";
+    scene.refused(&["already-gone"], destroy);
+    scene.refused(&["already-gone"], &format!("{destroy} --from state"));
+    scene.ok(&format!("{destroy} --allow already-gone"));
     assert_eq!(scene.names(), [key("gke/cluster")]);
 }
 
@@ -139,21 +130,17 @@ fn a_dependency_that_is_gone_is_named_and_does_not_come_back() {
     scene.units(&["dns"]);
     scene.delete(&["gke"]);
     scene.ok("forget --unit cluster --auto-approve");
+
+    let destroy = "destroy --unit bbb-node-pool --auto-approve";
     scene
-        .run("destroy --unit bbb-node-pool --auto-approve")
-        .exits(1)
-        .says("gke/cluster, which is already gone")
+        .fails(destroy, "gke/cluster, which is already gone")
         .says("--from state");
     scene
-        .refused(
-            "lost-config",
-            "destroy --unit bbb-node-pool --from state --auto-approve",
-        )
+        .refused(&["lost-config"], &format!("{destroy} --from state"))
         .says("`project` of the provider google");
+
     scene.set("GOOGLE_PROJECT", "acme");
-    scene.ok("destroy --unit bbb-node-pool --from state --allow lost-config --auto-approve");
-    assert_eq!(
-        (gke.running(), scene.names()),
-        (vec!["test".into()], vec![])
-    );
+    scene.ok(&format!("{destroy} --from state --allow lost-config"));
+    assert_eq!(gke.running(), ["test"]);
+    assert_eq!(scene.names(), NONE);
 }

@@ -1,11 +1,14 @@
 //! The prompt, colour and width on a real pseudo-terminal, and signals.
 
 use crate::support::gcs::Effect;
+use crate::support::terminal::{COLUMNS, CTRL_C, CTRL_D, PROMPT, Screen, Terminal};
 use crate::support::*;
 use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use std::process::Stdio;
+use std::time::Duration;
 
-const PROMPT: &str = "Type yes";
-
+/// `db` is deleted, and its state is the only object.
 fn deleted_db() -> Scene {
     let scene = Scene::new();
     scene.units(&["app", "db"]);
@@ -14,81 +17,109 @@ fn deleted_db() -> Scene {
     scene
 }
 
+fn forget_until_the_prompt(scene: &Scene) -> Terminal {
+    let terminal = scene.on_terminal("forget --unit db");
+    terminal.wait_for(PROMPT);
+    terminal
+}
+
+/// Answers the prompt of `forget`, and asserts that it held the lock and had shown the resource.
+#[track_caller]
+fn answer(scene: &Scene, keys: &str) -> Screen {
+    let terminal = forget_until_the_prompt(scene);
+    let lock = &scene.everything()[&lock_key("db")];
+    assert!(lock.contains("tgorphan"), "{lock}");
+
+    terminal.send(keys);
+    let screen = terminal.finish();
+    let (proposal, _) = screen.text.split_once(PROMPT).unwrap();
+    assert!(
+        proposal.contains("google_container_node_pool.r0"),
+        "{proposal}"
+    );
+    screen
+}
+
 #[test]
 fn only_yes_goes_on_and_the_lock_is_held_meanwhile() {
     let scene = deleted_db();
-    for (keys, code) in [
-        ("no\n", 3),
-        ("y\n", 3),
-        ("\n", 3),
-        ("\u{4}", 3),
-        ("\u{3}", 3),
-        ("yes\n", 0),
-    ] {
-        let terminal = scene.on_terminal("forget --unit db").wait_for(PROMPT);
-        assert!(scene.everything()[&lock_key("db")].contains("tgorphan"));
-        let (ended, screen) = terminal.send(keys).finish();
-        assert!(
-            ended == Some(code) && screen.contains("google_container_node_pool.r0"),
-            "{keys:?}: {screen}"
-        );
-        assert_eq!(
-            scene.names(),
-            Vec::from_iter((code == 3).then(|| key("db"))),
-            "{keys:?}"
-        );
+    for keys in ["no\n", "y\n", "\n", CTRL_D, CTRL_C] {
+        let screen = answer(&scene, keys);
+        assert_eq!(screen.code, Some(3), "{keys:?}: {}", screen.text);
+        assert_eq!(guards_named_in(&screen.text), ["unconfirmed"], "{keys:?}");
+        assert_eq!(scene.names(), [key("db")], "{keys:?}");
     }
+
+    let screen = answer(&scene, "yes\n");
+    assert_eq!(screen.code, Some(0), "{}", screen.text);
+    assert_eq!(scene.names(), NONE);
 }
 
 #[test]
 fn a_write_while_the_prompt_waits_is_refused() {
     let scene = deleted_db();
-    let terminal = scene.on_terminal("forget --unit db").wait_for(PROMPT);
+    let terminal = forget_until_the_prompt(&scene);
     scene.deployed(&["db"]);
-    let (code, screen) = terminal.send("yes\n").finish();
-    assert!(code == Some(3) && screen.contains("changed"), "{screen}");
-    assert_eq!(scene.everything().len(), 1);
+    terminal.send("yes\n");
+
+    let screen = terminal.finish();
+    assert_eq!(screen.code, Some(3), "{}", screen.text);
+    assert_eq!(guards_named_in(&screen.text), ["changed"]);
+    let names: Vec<String> = scene.everything().into_keys().collect();
+    assert_eq!(names, [key("db")]);
 }
 
 #[test]
 fn sigterm_releases_the_lock() {
     let scene = deleted_db();
+    // The run retries this request, and so it stays where it holds the lock.
     scene
         .gcs
         .inject(|_, request, _| (request.op == "stat").then_some(Effect::Refuse(503)));
-    let mut child = scene
-        .command(BINARY, "forget --unit db --auto-approve")
-        .stderr(std::process::Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut command = scene.command(BINARY, "forget --unit db --auto-approve");
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| scene.names().contains(&lock_key("db")));
-    kill(
-        nix::unistd::Pid::from_raw(child.id().cast_signed()),
-        Signal::SIGTERM,
-    )
-    .unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(200));
+
+    let pid = Pid::from_raw(child.id().cast_signed());
+    kill(pid, Signal::SIGTERM).unwrap();
+    // The signal must have been seen by the time that the request succeeds.
+    std::thread::sleep(Duration::from_millis(200));
     scene.gcs.heal();
+
     assert_eq!(child.wait().unwrap().code(), Some(1));
     assert_eq!(scene.names(), [key("db")]);
 }
 
 #[test]
-fn a_terminal_gets_colour_its_own_width_and_progress() {
+fn only_a_terminal_gets_colour_and_it_can_be_turned_off() {
+    let scene = deleted_db();
+    assert!(scene.on_terminal("plan").finish().has_colour);
+    assert!(!scene.on_terminal("plan --no-color").finish().has_colour);
+    assert!(!scene.ok("plan").out.contains('\u{1b}'));
+}
+
+#[test]
+fn text_is_wrapped_to_the_terminals_width() {
+    let widest_line = |text: &str| text.lines().map(|line| line.chars().count()).max().unwrap();
     let scene = deleted_db();
     scene.deployed(&["stray"]);
+    let piped = scene.ok("show --unit stray").out;
     assert!(
-        scene.on_terminal("plan").finish().1.contains("\u{1b}[")
-            && !scene.ok("plan").out.contains('\u{1b}')
+        widest_line(&piped) > COLUMNS.into(),
+        "nothing needs wrapping"
     );
-    let (_, plain) = scene.on_terminal("show --unit stray --no-color").finish();
-    assert!(
-        plain.contains("no-history")
-            && plain
-                .lines()
-                .all(|line| line.chars().count() <= 80 || line.contains('\u{1b}')),
-        "{plain}"
-    );
-    scene.gcs.server().latency = std::time::Duration::from_millis(900);
-    assert!(scene.on_terminal("plan").finish().1.contains("Reading"));
+
+    for command in ["show --unit stray", "show --unit stray --no-color"] {
+        let text = scene.on_terminal(command).finish().text;
+        assert!(text.contains("no-history"), "{text}");
+        assert!(widest_line(&text) <= COLUMNS.into(), "{text}");
+    }
+}
+
+#[test]
+fn a_slow_scan_shows_its_progress() {
+    let scene = deleted_db();
+    scene.gcs.server().latency = Duration::from_millis(900);
+    let text = scene.on_terminal("plan").finish().text;
+    assert!(text.contains("Reading"), "{text}");
 }

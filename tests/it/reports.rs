@@ -1,16 +1,22 @@
-//! The output formats.
+//! What must be true of a report whatever its wording. `output/` pins the wording.
 
 use crate::support::*;
 use std::process::Stdio;
 
+/// A unit's name that would be markup, a workflow command, an escape sequence or a shell command.
 const NASTY: &str = "x\n::error::forged\u{1b}[2J<img src=x>|`@here`$(id)\"##[error]";
 
-#[test]
-fn names_stay_text_and_values_stay_private() {
+fn nasty_names() -> Scene {
     let scene = Scene::new();
     scene.units(&["app", NASTY]);
     scene.deployed(&[NASTY, "::warning::x"]);
     scene.delete(&[NASTY]);
+    scene
+}
+
+#[test]
+fn names_stay_text_and_values_stay_private() {
+    let scene = nasty_names();
     let commands = [
         "plan",
         "plan --format json",
@@ -19,120 +25,124 @@ fn names_stay_text_and_values_stay_private() {
         "graph",
         "graph --format dot",
         "graph --format mermaid",
+        "show --unit 'x*'",
+        "forget --unit 'x*' --dry-run",
     ];
-    for command in commands
-        .into_iter()
-        .chain(["show --unit 'x*'", "forget --unit 'x*' --dry-run"])
-    {
+    for command in commands {
         let ran = scene.ok(&format!("{command} -vv")).says("forged");
         for unwanted in ["\n::error::forged", "\u{1b}", "s3cr3t"] {
-            assert!(
-                !ran.out.contains(unwanted) && !ran.err.contains(unwanted),
-                "{command}: {}",
-                ran.out
-            );
+            assert!(!ran.out.contains(unwanted), "{command}:{ran}");
+            assert!(!ran.err.contains(unwanted), "{command}:{ran}");
         }
-        assert!(
-            !(command.contains("markdown") || command.contains("mermaid"))
-                || !ran.out.contains("<img"),
-            "{}",
-            ran.out
-        );
     }
-    // The suggested command, given to a real shell, reaches that very state.
+}
+
+#[test]
+fn formats_that_a_browser_shows_hold_no_html_from_a_name() {
+    let scene = nasty_names();
+    for command in ["plan --format markdown", "graph --format mermaid"] {
+        let ran = scene.ok(command).says("forged");
+        assert!(!ran.out.contains("<img"), "{ran}");
+    }
+}
+
+#[test]
+fn a_suggested_command_reaches_that_very_state_through_a_real_shell() {
+    let scene = nasty_names();
     let report = scene.json("plan");
-    let command = report["findings"][1]["command"].as_str().unwrap().replace(
-        "tgorphan destroy",
-        &format!("{BINARY} forget --auto-approve"),
-    );
+    let suggested = report["findings"][1]["command"].as_str().unwrap();
+    let selection = suggested.strip_prefix("tgorphan destroy ").unwrap();
+    let command = format!("{BINARY} forget --auto-approve {selection}");
     Ran::of(scene.command("bash", "-c").arg(command)).exits(0);
     assert_eq!(scene.names(), [key("::warning::x")]);
 }
 
-#[test]
-fn many_findings_stay_readable_and_fit_a_comment() {
+/// 400 deleted units with resources, 100 with none, and one that is renamed.
+fn many_findings() -> Scene {
     let scene = Scene::new();
     let paths: Vec<String> = (0..500)
         .map(|number| format!("a-rather-long-folder-name/of-some-region/unit-{number}"))
         .collect();
-    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-    scene.units(&[&paths[..], &["app"]].concat());
-    scene.deployed(&[&paths[..400], &["app"]].concat());
-    paths[400..]
-        .iter()
-        .for_each(|unit| drop(scene.put(&key(unit), &state(&[]))));
+    scene.units(&paths);
+    scene.deployed(&paths[..400]);
+    scene.emptied(&paths[400..]);
+    scene.units(&["app"]);
+    scene.deployed(&["app"]);
     scene.delete(&["a-rather-long-folder-name"]);
     scene.rename("app", "web");
+    scene
+}
+
+#[test]
+fn many_findings_stay_readable_and_fit_a_comment() {
+    const LONGEST_GITHUB_COMMENT: usize = 65_536;
+    let scene = many_findings();
 
     let text = scene
         .ok("plan")
         .says("100 empty states")
         .says("501 orphans: 1 to move, 400 to destroy, 100 to prune.")
         .out;
-    assert!(
-        text.lines().nth(2).unwrap().contains("renamed to web") && text.lines().count() < 1700,
-        "{text}"
-    );
-    let markdown = scene.ok("plan --format markdown").says("did not fit").out;
-    assert!(markdown.len() < 65_536 && markdown.contains("tgorphan move --unit app --to web"));
-    let annotations = scene
-        .run("check --format github --fail-on resources")
-        .exits(2)
-        .out;
-    assert!(
-        annotations
-            .starts_with("::error file=web/terragrunt.hcl,line=1,title=Orphaned state of app::"),
-        "{annotations}"
-    );
-    assert_eq!(
-        annotations
-            .lines()
-            .filter(|line| line.starts_with("::warning"))
-            .count(),
-        100
-    );
+    let first_finding = text.lines().nth(2).unwrap();
+    assert!(first_finding.contains("renamed to web"), "{text}");
+    assert!(text.lines().count() < 1700, "{text}");
 
-    let mut unread = scene
+    let markdown = scene.ok("plan --format markdown").says("did not fit").out;
+    assert!(markdown.len() < LONGEST_GITHUB_COMMENT);
+    assert!(markdown.contains("tgorphan move --unit app --to web"));
+
+    let command = "check --format github --fail-on resources";
+    let annotations = scene.run(command).exits(2).out;
+    let first = "::error file=web/terragrunt.hcl,line=1,title=Orphaned state of app::";
+    assert!(annotations.starts_with(first), "{annotations}");
+    let lines = annotations.lines();
+    let warnings = lines.filter(|line| line.starts_with("::warning"));
+    assert_eq!(warnings.count(), 100);
+}
+
+#[test]
+fn a_reader_that_goes_away_changes_neither_the_exit_code_nor_stderr() {
+    // This report is larger than a pipe's buffer, so writing it is sure to fail.
+    let scene = many_findings();
+    let mut child = scene
         .command(BINARY, "check --format json")
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    drop(unread.stdout.take());
-    let ended = unread.wait_with_output().unwrap();
-    assert_eq!((ended.status.code(), ended.stderr), (Some(2), Vec::new()));
+    child.stdout = None;
+
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(2));
+    assert_eq!(String::from_utf8_lossy(&ended.stderr), "");
 }
 
 #[test]
 fn the_graph_marks_former_units_and_survives_a_cycle() {
     let scene = Scene::new();
-    let needs = |unit: &str, other: &str| {
-        scene.write(
-            &format!("{unit}/terragrunt.hcl"),
-            &format!("{INCLUDE}dependencies {{\n paths = [\"../{other}\"]\n}}\n"),
-        )
-    };
-    [
-        ("pool", "cluster"),
-        ("old", "cluster"),
-        ("x", "y"),
-        ("y", "x"),
-    ]
-    .into_iter()
-    .for_each(|(unit, other)| needs(unit, other));
+    scene.write_unit("pool", &depends_on("../cluster"));
+    scene.write_unit("old", &depends_on("../cluster"));
+    scene.write_unit("x", &depends_on("../y"));
+    scene.write_unit("y", &depends_on("../x"));
     scene.units(&["cluster"]);
     scene.delete(&["old"]);
-    assert_eq!(
-        scene.ok("graph").out,
-        "cluster\n├── old (deleted)\n└── pool\nx\n└── y\n    └── x (see above)\n"
-    );
+
+    let tree = "\
+cluster
+├── old (deleted)
+└── pool
+x
+└── y
+    └── x (see above)
+";
+    assert_eq!(scene.ok("graph").out, tree);
     scene
         .ok("graph --format dot")
-        .says("\"old\" -> \"cluster\";")
-        .says("[label=\"old (deleted)\"");
+        .says(r#""old" -> "cluster";"#)
+        .says(r#"[label="old (deleted)""#);
     scene
         .ok("graph --format mermaid")
-        .says("n1[\"old (deleted)\"]:::former")
+        .says(r#"n1["old (deleted)"]:::former"#)
         .says("n1 --> n0");
     assert_eq!(scene.json("graph")["nodes"][1]["status"], "deleted");
     assert!(scene.gcs.requests().is_empty());

@@ -3,263 +3,239 @@
 use crate::support::*;
 use serde_json::{Value, json};
 
+/// Returns what `units` says of the unit at this path.
+#[track_caller]
 fn unit(scene: &Scene, path: &str) -> Value {
-    scene.json("units")["units"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|unit| unit["path"] == path)
-        .unwrap()
-        .clone()
-}
-
-fn with_local(scene: &Scene, path: &str, expression: &str) {
-    scene.write(
-        &format!("{path}/terragrunt.hcl"),
-        &format!(
-            "locals {{\n  x = {expression}\n}}\n{}",
-            root_config("${sha1(jsonencode(local.x))}")
-        ),
-    );
+    let listed = scene.json("units");
+    let mut units = items(&listed["units"]).iter();
+    units.find(|unit| unit["path"] == path).unwrap().clone()
 }
 
 #[test]
 fn roles_and_dependencies() {
+    let parent = root_config("legacy/${path_relative_to_include()}");
+    let child = r#"
+        include { path = find_in_parent_folders() }
+        dependency "db" { config_path = "../../live/.terragrunt-stack/db" }
+        dependencies { paths = ["../../templates/x"] }
+    "#;
+    let stack = r#"
+        unit "db" {
+          source = "../catalog/db"
+          path   = "db"
+        }
+    "#;
+    let terraform_root = r#"
+        terraform {
+          backend "gcs" { bucket = "b" }
+        }
+    "#;
     let scene = Scene::new();
-    scene.write(
-        "legacy/terragrunt.hcl",
-        &root_config("legacy/${path_relative_to_include()}"),
-    );
-    let needs = "dependency \"db\" {\n config_path = \"../../live/.terragrunt-stack/db\"\n}\ndependencies {\n paths = [\"../../templates/x\"]\n}\n";
-    scene.write(
-        "legacy/app/terragrunt.hcl",
-        &format!("include {{\n path = find_in_parent_folders()\n}}\n{needs}"),
-    );
-    scene.write("catalog/db/terragrunt.hcl", INCLUDE);
-    scene.write(
-        "live/terragrunt.stack.hcl",
-        "unit \"db\" {\n source = \"../catalog/db\"\n path = \"db\"\n}\n",
-    );
-    scene.write(
-        "boot/main.tf",
-        "terraform {\n backend \"gcs\" {\n bucket = \"b\"\n }\n}\n",
-    );
+    scene.write("legacy/terragrunt.hcl", &parent);
+    scene.write("legacy/app/terragrunt.hcl", child);
+    scene.write_unit("catalog/db", "");
+    scene.write("live/terragrunt.stack.hcl", stack);
+    scene.write("boot/main.tf", terraform_root);
     scene.write("templates/x/terragrunt.hcl", "{{ not HCL }}");
     scene.write(
         ".tgorphan.hcl",
         "\u{feff}ignore_units = [\"templates/**\"]\r\n",
     );
-    let listed = scene.json("units");
-    let roles: Value = listed["units"]
-        .as_array()
-        .unwrap()
+
+    let roles: Value = items(&scene.json("units")["units"])
         .iter()
         .map(|unit| (unit["path"].as_str().unwrap(), unit["role"].clone()))
         .collect();
     let expected = json!({
-        "boot": "terraform-root", "catalog/db": "stack-source", "legacy": "parent", "legacy/app": "unit",
-        "live/.terragrunt-stack/db": "unit", "templates/x": "ignored",
+        "boot": "terraform-root",
+        "catalog/db": "stack-source",
+        "legacy": "parent",
+        "legacy/app": "unit",
+        "live/.terragrunt-stack/db": "unit",
+        "templates/x": "ignored",
     });
     assert_eq!(roles, expected);
-    assert_eq!(
-        unit(&scene, "legacy/app")["dependencies"],
-        json!(["live/.terragrunt-stack/db", "templates/x"])
-    );
+    let dependencies = json!(["live/.terragrunt-stack/db", "templates/x"]);
+    assert_eq!(unit(&scene, "legacy/app")["dependencies"], dependencies);
     assert_eq!(scene.ok("units").err, "");
 }
 
 #[test]
 fn one_cause_makes_one_message_with_its_place_and_remedy() {
     let scene = Scene::new();
-    scene.write(
-        "root.hcl",
-        &root_config("${get_env(\"STAGE\")}/${path_relative_to_include()}"),
-    );
-    (0..300).for_each(|number| scene.write(&format!("u{number}/terragrunt.hcl"), INCLUDE));
+    let prefix = r#"${get_env("STAGE")}/${path_relative_to_include()}"#;
+    scene.write("root.hcl", &root_config(prefix));
+    for number in 0..300 {
+        scene.write_unit(&format!("u{number}"), "");
+    }
+
     let ran = scene
         .ok("units")
         .says("300 units are unresolved")
         .says("root.hcl:6")
         .says("Set STAGE");
     assert_eq!(ran.err.matches("unresolved").count(), 1);
-    assert_eq!(
-        unit(&scene, "u7")["unresolved"]["pattern"],
-        "gs://acme-state/**/u7/default.tfstate"
-    );
+    let pattern = "gs://acme-state/**/u7/default.tfstate";
+    assert_eq!(unit(&scene, "u7")["unresolved"]["pattern"], pattern);
 }
 
 #[test]
 fn environment_blocks_and_a_renamed_unit_file() {
     let mut scene = Scene::new();
-    scene.write(
-        "root.hcl",
-        &root_config("${get_env(\"STAGE\", \"dev\")}/${path_relative_to_include()}"),
-    );
+    scene.write("root.hcl", &staged_root());
     scene.write("app/unit.hcl", INCLUDE);
-    scene.write(
-        ".tgorphan.hcl",
-        "environment \"prod\" {\n env = { STAGE = \"prod\" }\n}\n",
-    );
+    let settings = r#"environment "prod" { env = { STAGE = "prod" } }"#;
+    scene.write(".tgorphan.hcl", settings);
     scene.set("TG_CONFIG", "unit.hcl");
-    assert_eq!(
-        unit(&scene, "app")["environments"],
-        json!({"prod": "gs://acme-state/prod/app/default.tfstate"})
-    );
-    for wrong in [
+
+    let expected = json!({"prod": "gs://acme-state/prod/app/default.tfstate"});
+    assert_eq!(unit(&scene, "app")["environments"], expected);
+}
+
+#[test]
+fn a_mistake_in_the_settings_is_an_error_that_names_the_file() {
+    let scene = Scene::new();
+    scene.units(&["app"]);
+    let mistakes = [
         "keeps = []",
         "keep = 1",
-        "buckets = [\"b\"]",
-        "environment \"a\" {\n vars = {}\n}",
-        "other_trees = [\"absent\"]",
-    ] {
-        scene.write(".tgorphan.hcl", wrong);
-        scene.run("units").exits(1).says(".tgorphan.hcl:");
+        r#"buckets = ["b"]"#,
+        r#"environment "a" { vars = {} }"#,
+        r#"other_trees = ["absent"]"#,
+    ];
+    for settings in mistakes {
+        scene.write(".tgorphan.hcl", settings);
+        scene.fails("units", ".tgorphan.hcl:");
     }
 }
 
 #[test]
 fn a_remote_stack_source_is_read_from_its_generated_folder() {
     let scene = Scene::new();
-    scene.write(
-        "live/terragrunt.stack.hcl",
-        "unit \"db\" {\n source = \"git::https://example.invalid/c.git//db\"\n path = \"db\"\n}\n",
-    );
+    let stack = r#"
+        unit "db" {
+          source = "git::https://example.invalid/c.git//db"
+          path   = "db"
+        }
+    "#;
+    scene.write("live/terragrunt.stack.hcl", stack);
     scene.ok("units").says("terragrunt stack generate");
-    scene.write("live/.terragrunt-stack/db/terragrunt.hcl", INCLUDE);
-    assert_eq!(
-        unit(&scene, "live/.terragrunt-stack/db")["address"],
-        format!("gs://{BUCKET}/{}", key("live/.terragrunt-stack/db"))
-    );
+
+    let generated = "live/.terragrunt-stack/db";
+    scene.write_unit(generated, "");
+    let expected = format!("gs://{BUCKET}/{}", key(generated));
+    assert_eq!(unit(&scene, generated)["address"], expected);
 }
 
 #[test]
 fn an_autoinclude_replaces_the_remote_state() {
     let scene = Scene::new();
-    scene.write("app/terragrunt.hcl", INCLUDE);
+    scene.write_unit("app", "");
     scene.write("app/terragrunt.autoinclude.hcl", &root_config("auto"));
-    assert_eq!(
-        unit(&scene, "app")["address"],
-        "gs://acme-state/auto/default.tfstate"
-    );
+    let expected = "gs://acme-state/auto/default.tfstate";
+    assert_eq!(unit(&scene, "app")["address"], expected);
+}
+
+/// Writes files that never end, that are too large, or that expand without bound.
+#[cfg(unix)]
+fn write_troublesome_files(scene: &Scene) {
+    let mut bomb = String::from("a0: &a0 [x]\n");
+    for level in 1..40 {
+        let below = format!("*a{}", level - 1);
+        bomb += &format!("a{level}: &a{level} [{below}, {below}, {below}]\n");
+    }
+    scene.write("bomb.yaml", &bomb);
+    scene.write("again.tpl", r#"${templatefile("again.tpl", {})}"#);
+    scene.write("huge.txt", &"x".repeat(9 << 20));
+    Ran::of(&mut scene.command("mkfifo", "pipe")).exits(0);
+    std::os::unix::fs::symlink("loop", scene.repo.join("loop")).unwrap();
+    std::os::unix::fs::symlink("..", scene.repo.join("good/up")).unwrap();
 }
 
 #[cfg(unix)]
 #[test]
 fn cycles_and_blow_ups_cost_only_their_own_units() {
-    let scene = Scene::new();
-    scene.units(&["good"]);
-    let bomb: String = (1..40)
-        .map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1))
-        .collect();
-    scene.write("bomb.yaml", &format!("a0: &a0 [x]\n{bomb}"));
-    scene.write("again.tpl", "${templatefile(\"again.tpl\", {})}");
-    scene.write("huge.txt", &"x".repeat(9 << 20));
-    Ran::of(&mut scene.command("mkfifo", "pipe")).exits(0);
-    std::os::unix::fs::symlink("loop", scene.repo.join("loop")).unwrap();
-    std::os::unix::fs::symlink("..", scene.repo.join("good/up")).unwrap();
-    let nested = |depth| format!("{}1{}", "[".repeat(depth), "]".repeat(depth));
+    const CYCLE: &str = "depends on itself";
+    const LIMIT: &str = "limit exceeded";
+    let own_local = r#"read_terragrunt_config("terragrunt.hcl").locals.x"#;
+    let huge_list = "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : 1]]]";
+    let loops = "%{for a in range(1000)}%{for b in range(1000)}%{for c in range(1000)}";
+    let huge_text = format!("\"{loops}x{}\"", "%{endfor}".repeat(3));
+    let deep_list = format!("{}1{}", "[".repeat(5000), "]".repeat(5000));
     let cases = [
-        ("local.x", "depends on itself"),
-        ("try(local.x, 1)", "depends on itself"),
-        (
-            "read_terragrunt_config(\"terragrunt.hcl\").locals.x",
-            "depends on itself",
-        ),
-        (
-            "setproduct(range(1000), range(1000), range(1000))",
-            "limit exceeded",
-        ),
-        (
-            "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : 1]]]",
-            "limit exceeded",
-        ),
-        (
-            "\"%{for a in range(1000)}%{for b in range(1000)}%{for c in range(1000)}x%{endfor}%{endfor}%{endfor}\"",
-            "limit exceeded",
-        ),
-        ("format(\"%999999999d\", 1)", "limit exceeded"),
+        ("local.x", CYCLE),
+        ("try(local.x, 1)", CYCLE),
+        (own_local, CYCLE),
+        ("setproduct(range(1000), range(1000), range(1000))", LIMIT),
+        (huge_list, LIMIT),
+        (&huge_text, LIMIT),
+        (r#"format("%999999999d", 1)"#, LIMIT),
         ("range(1e18)", "1024"),
-        ("yamldecode(file(\"../bomb.yaml\"))", "limit exceeded"),
+        (r#"yamldecode(file("../bomb.yaml"))"#, LIMIT),
         (
-            "templatefile(\"../again.tpl\", {})",
+            r#"templatefile("../again.tpl", {})"#,
             "cannot call templatefile",
         ),
-        ("file(\"../huge.txt\")", "larger than 8 MiB"),
-        ("file(\"/dev/zero\")", "not a regular file"),
-        ("file(\"../pipe\")", "not a regular file"),
-        ("file(\"../loop\")", "cannot read"),
-        (&nested(5000), "syntax error"),
+        (r#"file("../huge.txt")"#, "larger than 8 MiB"),
+        (r#"file("/dev/zero")"#, "not a regular file"),
+        (r#"file("../pipe")"#, "not a regular file"),
+        (r#"file("../loop")"#, "cannot read"),
+        (&deep_list, "syntax error"),
     ];
-    cases
-        .iter()
-        .enumerate()
-        .for_each(|(index, (expression, _))| {
-            with_local(&scene, &format!("u{index:02}"), expression)
-        });
-    scene.write(
-        "zz/terragrunt.stack.hcl",
-        "stack \"self\" {\n source = \".\"\n path = \"again\"\n}\n",
-    );
-    // The caps are on memory that is written, and on seconds of processor time.
-    let capped =
-        format!("-c 'ulimit -d 2000000; ulimit -t 100; exec {BINARY} units --format json'");
-    let listed = Ran::of(&mut scene.command("sh", &capped)).exits(0).json();
-    let units: Vec<&Value> = listed["units"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|unit| unit["role"] == "unit")
-        .collect();
-    assert!(units[0]["address"].is_string());
-    for ((_, reason), unit) in cases
-        .iter()
-        .chain([&("", "contains itself")])
-        .zip(&units[1..])
-    {
-        assert!(
-            unit["unresolved"]["reason"]
-                .as_str()
-                .unwrap()
-                .contains(reason),
-            "{unit:#}"
-        );
+
+    // The units are listed by path: `good`, then the cases, then the stack's.
+    let scene = Scene::new();
+    scene.units(&["good"]);
+    write_troublesome_files(&scene);
+    let remote_state = root_config("${sha1(jsonencode(local.x))}");
+    let mut reasons = Vec::new();
+    for (index, (expression, reason)) in cases.into_iter().enumerate() {
+        let config = format!("locals {{\n  x = {expression}\n}}\n{remote_state}");
+        scene.write(&format!("u{index:02}/terragrunt.hcl"), &config);
+        reasons.push(reason);
     }
-    assert_eq!(units.len(), cases.len() + 2);
+    let stack = r#"
+        stack "self" {
+          source = "."
+          path   = "again"
+        }
+    "#;
+    scene.write("zz/terragrunt.stack.hcl", stack);
+    reasons.push("contains itself");
+
+    // The caps are on memory that is written, and on seconds of processor time.
+    let capped = format!("ulimit -d 2000000; ulimit -t 100; exec {BINARY} units --format json");
+    let listed = Ran::of(scene.command("sh", "-c").arg(capped))
+        .exits(0)
+        .json();
+    let mut units = items(&listed["units"]).to_vec();
+    units.retain(|unit| unit["role"] == "unit");
+    let (good, broken) = units.split_first().unwrap();
+    assert!(good["address"].is_string(), "{good:#}");
+    assert_eq!(broken.len(), reasons.len());
+    for (unit, reason) in broken.iter().zip(reasons) {
+        let given = unit["unresolved"]["reason"].as_str().unwrap();
+        assert!(given.contains(reason), "no {reason:?} in {unit:#}");
+    }
 }
 
 #[test]
 #[ignore = "needs Terragrunt"]
 fn rendering_resolves_commands_but_does_not_trust_an_empty_string() {
     let scene = Scene::new().with_engines();
-    scene.write(
-        "asks/terragrunt.hcl",
-        &root_config("live/${run_cmd(\"--terragrunt-quiet\", \"echo\", \"told\")}"),
-    );
-    scene.write(
-        "fails/terragrunt.hcl",
-        &root_config("live/${run_cmd(\"false\")}"),
-    );
-    scene.write(
-        "hollow/terragrunt.hcl",
-        &root_config("live/${run_cmd(\"--terragrunt-quiet\", \"true\")}"),
-    );
+    let calls = [
+        ("asks", r#"run_cmd("--terragrunt-quiet", "echo", "told")"#),
+        ("fails", r#"run_cmd("false")"#),
+        ("hollow", r#"run_cmd("--terragrunt-quiet", "true")"#),
+    ];
+    for (unit, call) in calls {
+        let config = root_config(&format!("live/${{{call}}}"));
+        scene.write(&format!("{unit}/terragrunt.hcl"), &config);
+    }
+
     let listed = scene.json("units --render-unresolved");
-    let addresses: Vec<Value> = listed["units"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|unit| unit["address"].clone())
-        .collect();
-    assert_eq!(
-        addresses,
-        [
-            json!("gs://acme-state/live/told/default.tfstate"),
-            Value::Null,
-            Value::Null
-        ]
-    );
-    scene
-        .run("units --render-unresolved --terragrunt-path absent")
-        .exits(1)
-        .says("--terragrunt-path");
+    let expected = json!(["gs://acme-state/live/told/default.tfstate", null, null]);
+    assert_eq!(column(&listed["units"], "address"), items(&expected));
+    let command = "units --render-unresolved --terragrunt-path absent";
+    scene.fails(command, "--terragrunt-path");
 }

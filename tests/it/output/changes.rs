@@ -1,7 +1,6 @@
 //! What `prune`, `move`, `forget`, `restore` and `unlock` print, in a dry run and in a real one.
 
 use super::scenes::{deleted_db, every_finding};
-use crate::support::gcs::Effect;
 use crate::support::transcript::Transcript;
 use crate::support::*;
 
@@ -155,10 +154,9 @@ fn changes_that_the_bucket_refuses() {
         transcript.note(&format!("It is forbidden to {op} *{part}*."));
         for format in ["", " --format json"] {
             let scene = two_workspaces();
-            scene.gcs.inject(move |_, request, _| {
-                let is_forbidden = request.op == op && request.object.contains(part);
-                is_forbidden.then_some(Effect::Refuse(403))
-            });
+            scene
+                .gcs
+                .forbid(move |request| request.op == op && request.object.contains(part));
             transcript.run(&scene, &format!("forget --unit db --auto-approve{format}"));
         }
     }

@@ -1,6 +1,6 @@
 //! What `destroy` and `forget --only` print. The engine's own lines are left out of the snapshots.
 
-use crate::support::engines::{file, on_destroy};
+use crate::support::engines::{data, file, on_destroy};
 use crate::support::transcript::Transcript;
 use crate::support::*;
 
@@ -10,25 +10,12 @@ fn scene() -> Scene {
     scene
 }
 
-/// A resource that needs no provider and has nothing in it that depends on the scene.
-fn data(name: &str, more: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n  {more}\n}}\n")
-}
-
-/// Puts these objects back as they were, so that the next command need not wait for an apply.
-fn put_back(scene: &Scene, objects: &std::collections::BTreeMap<String, String>) {
-    for (name, text) in objects {
-        scene.put(name, text);
-    }
-}
-
 #[test]
 #[ignore = "needs Terragrunt"]
 fn whole_units() {
     let scene = scene();
     scene.deploy("net", &data("net", ""), "");
-    let dependency = "dependencies {\n  paths = [\"../net\"]\n}\n";
-    scene.deploy("app", &data("vm", "count = 2"), dependency);
+    scene.deploy("app", &data("vm", "count = 2"), &depends_on("../net"));
     scene.delete(&["app", "net"]);
     let deployed = scene.everything();
 
@@ -39,7 +26,7 @@ fn whole_units() {
         "destroy --unit app --from state --dry-run --format json",
     );
     transcript.run(&scene, "destroy --orphans --auto-approve");
-    put_back(&scene, &deployed);
+    scene.put_all(&deployed);
     let command = "destroy --orphans --from state --auto-approve --format json";
     transcript.run(&scene, command);
     transcript.assert_matches("destroy_whole_units");
@@ -64,7 +51,7 @@ fn some_resources() {
     let mut transcript = Transcript::default();
     for command in commands {
         for format in ["", " --format json"] {
-            put_back(&scene, &deployed);
+            scene.put_all(&deployed);
             transcript.run(&scene, &format!("{command}{format}"));
         }
     }
@@ -78,11 +65,7 @@ fn a_failure_halfway() {
     scene.deploy("net", &data("net", ""), "");
     let module =
         data("base", &on_destroy("false")) + &data("top", "depends_on = [terraform_data.base]");
-    scene.deploy(
-        "app",
-        &module,
-        "dependencies {\n  paths = [\"../net\"]\n}\n",
-    );
+    scene.deploy("app", &module, &depends_on("../net"));
     scene.delete(&["app", "net"]);
 
     let mut transcript = Transcript::default();
@@ -105,7 +88,7 @@ fn guards_that_need_a_plan() {
     "#;
     scene.deploy("sly", &data("sly", ""), narrowed);
     scene.deploy("vanished", &file("f", ""), "");
-    std::fs::remove_file(scene.scratch.path().join("cloud/f")).unwrap();
+    std::fs::remove_file(scene.cloud().join("f")).unwrap();
 
     let mut transcript = Transcript::default();
     transcript.note("plan-mismatch");

@@ -1,6 +1,6 @@
 //! The errors that a user is most likely to meet.
 
-use super::scenes::{deleted_db, encrypted_state};
+use super::scenes::deleted_db;
 use crate::support::transcript::Transcript;
 use crate::support::*;
 

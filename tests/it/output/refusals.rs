@@ -1,29 +1,12 @@
 //! The refusal of each guard that needs no engine. `destroy.rs` has the others.
 
-use super::scenes::{deleted_db, encrypted_state, staged_root, write_dependent};
-use crate::support::gcs::{Attributes, Target};
+use super::scenes::deleted_db;
 use crate::support::transcript::Transcript;
 use crate::support::*;
 use serde_json::json;
 
 const DESTROY_DB: &str = "destroy --unit db --auto-approve";
 const FORGET_DB: &str = "forget --unit db --auto-approve";
-
-/// Has someone else write the object just before tgorphan's first write, which is its lock.
-fn write_after_the_scan(scene: &Scene, name: String, text: String) {
-    let mut pending = Some(text);
-    scene.gcs.inject(move |_, request, store| {
-        if request.op == "write"
-            && let Some(text) = pending.take()
-        {
-            let target = Target::new(BUCKET, &name);
-            store
-                .write(&target, text.into(), Attributes::default())
-                .unwrap();
-        }
-        None
-    });
-}
 
 #[test]
 fn guards_of_every_change() {
@@ -43,12 +26,12 @@ fn guards_of_every_change() {
 
     transcript.note("locked, after the scan");
     let scene = deleted_db();
-    write_after_the_scan(&scene, lock_key("db"), LOCK.into());
+    scene.put_after_the_scan(lock_key("db"), LOCK.into());
     transcript.run(&scene, FORGET_DB);
 
     transcript.note("changed");
     let scene = deleted_db();
-    write_after_the_scan(&scene, key("db"), state(&["newer"]));
+    scene.put_after_the_scan(key("db"), state(&["newer"]));
     transcript.run(&scene, FORGET_DB);
 
     transcript.note("More objections than are spelled out");
@@ -119,7 +102,7 @@ fn guards_of_destroy() {
     transcript.run(&scene, "destroy --unit app --auto-approve");
 
     transcript.note("dependents");
-    write_dependent(&scene, "app", "../db");
+    scene.write_unit("app", &depends_on("../db"));
     transcript.run(&scene, DESTROY_DB);
 
     transcript.note("renamed");

@@ -1,6 +1,6 @@
 //! What `plan`, `check`, `units`, `graph` and `show` print.
 
-use super::scenes::{deleted_db, every_finding, staged_root, write_dependent};
+use super::scenes::{deleted_db, every_finding};
 use crate::support::gcs::Effect;
 use crate::support::transcript::Transcript;
 use crate::support::*;
@@ -29,10 +29,6 @@ fn numbered(folder: &str, count: usize) -> Vec<String> {
     (0..count)
         .map(|number| format!("{folder}/u{number:02}"))
         .collect()
-}
-
-fn as_strs(texts: &[String]) -> Vec<&str> {
-    texts.iter().map(String::as_str).collect()
 }
 
 #[test]
@@ -114,12 +110,10 @@ fn moved_subtrees_and_many_empty_states() {
     let scene = Scene::new().frozen();
     let moved = numbered("gke", 7);
     let empty = numbered("tmp", 12);
-    scene.units(&as_strs(&moved));
-    scene.units(&as_strs(&empty));
-    scene.deployed(&as_strs(&moved));
-    for unit in &empty {
-        scene.put(&key(unit), &state(&[]));
-    }
+    scene.units(&moved);
+    scene.units(&empty);
+    scene.deployed(&moved);
+    scene.emptied(&empty);
     scene.delete(&["tmp"]);
     scene.rename("gke", "eu/gke");
     let commands = ["plan", "plan --format markdown", "plan --format github"];
@@ -149,7 +143,7 @@ fn more_findings_than_are_shown_in_full() {
     let deleted = numbered("old", 22);
     scene.write("root.hcl", &staged_root());
     scene.units(&["app"]);
-    scene.units(&as_strs(&deleted));
+    scene.units(&deleted);
     for unit in &deleted {
         scene.put(&format!("dev/{unit}/default.tfstate"), &state(&[unit]));
     }
@@ -164,10 +158,10 @@ fn more_findings_than_are_shown_in_full() {
 fn untidy_tree() -> Scene {
     let scene = Scene::new().frozen();
     scene.units(&["cluster", "was"]);
-    write_dependent(&scene, "pool", "../cluster");
-    write_dependent(&scene, "old \"pool\"", "../cluster");
-    write_dependent(&scene, "x", "../y");
-    write_dependent(&scene, "y", "../x");
+    scene.write_unit("pool", &depends_on("../cluster"));
+    scene.write_unit("old \"pool\"", &depends_on("../cluster"));
+    scene.write_unit("x", &depends_on("../y"));
+    scene.write_unit("y", &depends_on("../x"));
     scene.write("twin/terragrunt.hcl", &root_config("live/cluster"));
     scene.write("lost/terragrunt.hcl", &backend("lost", "x", ""));
     let template = "include {\n  path = \"absent.hcl\"\n}\n";
@@ -234,7 +228,7 @@ fn a_bucket_that_cannot_be_listed_or_read() {
     let scene = deleted_db();
     let mut transcript = Transcript::default();
     transcript.note("Every request is forbidden.");
-    scene.gcs.inject(|_, _, _| Some(Effect::Refuse(403)));
+    scene.gcs.forbid(|_| true);
     transcript.run_all(&scene, &CHECK_IN_EVERY_FORMAT);
     transcript.run_all(&scene, &["restore", "show --unit db", "prune --dry-run"]);
 
@@ -247,9 +241,7 @@ fn a_bucket_that_cannot_be_listed_or_read() {
     }
 
     transcript.note("Only reading is forbidden.");
-    scene
-        .gcs
-        .inject(|_, request, _| (request.op == "read").then_some(Effect::Refuse(403)));
+    scene.gcs.forbid(|request| request.op == "read");
     transcript.run_all(&scene, &PLAN_IN_EVERY_FORMAT);
     transcript.run_all(&scene, &["show --unit db", "prune --dry-run"]);
     transcript.assert_matches("check_incomplete_bucket");

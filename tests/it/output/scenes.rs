@@ -3,27 +3,11 @@
 use crate::support::*;
 use serde_json::json;
 
-/// A root configuration whose prefix starts with the variable `STAGE`.
-pub fn staged_root() -> String {
-    root_config("${get_env(\"STAGE\", \"dev\")}/${path_relative_to_include()}")
-}
-
-/// A state that OpenTofu has encrypted.
-pub fn encrypted_state() -> String {
-    std::fs::read_to_string(project_file("fixtures/states/encrypted.tfstate")).unwrap()
-}
-
 /// A state with an output and no resource.
-pub fn outputs_only() -> String {
+fn outputs_only() -> String {
     let outputs = json!({"url": {"value": "s3cr3t", "type": "string"}});
     json!({"version": 4, "serial": 1, "lineage": "l", "outputs": outputs, "resources": []})
         .to_string()
-}
-
-/// Writes a unit that depends on the unit at `other`, a path from its own folder.
-pub fn write_dependent(scene: &Scene, unit: &str, other: &str) {
-    let config = format!("{INCLUDE}dependencies {{\n  paths = [\"{other}\"]\n}}\n");
-    scene.write(&format!("{unit}/terragrunt.hcl"), &config);
 }
 
 /// `app` is live and `db` is deleted. Each has a state with one resource.

@@ -1,137 +1,166 @@
 //! Real Terragrunt, a real engine and real providers. `scripts/test` supplies them.
+//!
+//! The resources that these tests create are files in one scratch folder, the scene's "cloud".
 
+use super::configs::BUCKET;
 use super::gke::Gke;
-use super::{INCLUDE, Ran, Scene, key};
+use super::ran::{NONE, Ran};
+use super::scene::Scene;
+use super::states::key;
 use serde_json::Value;
 use std::fs;
+use std::path::{Path, PathBuf};
 
-/// A resource that is a real file in the test's own folder.
+/// A `local_file` that creates a file of its own name. `more` is further lines of its block.
 pub fn file(name: &str, more: &str) -> String {
+    file_at(name, name, more)
+}
+
+/// Is like [`file`], but the file's name is `filename`, which is the inside of an HCL template.
+pub fn file_at(name: &str, filename: &str, more: &str) -> String {
     format!(
-        "resource \"local_file\" \"{name}\" {{\n  filename = \"CLOUD/{name}\"\n  content = \"{name}\"\n  {more}\n}}\n"
+        r#"
+        resource "local_file" "{name}" {{
+          filename = "CLOUD/{filename}"
+          content  = "{name}"
+          {more}
+        }}
+        "#
     )
 }
 
+/// A `terraform_data`, which needs no provider. `more` is the lines of its block.
+pub fn data(name: &str, more: &str) -> String {
+    format!("resource \"terraform_data\" \"{name}\" {{\n  {more}\n}}\n")
+}
+
+/// A provisioner that runs a shell command when its resource is destroyed.
 pub fn on_destroy(command: &str) -> String {
-    format!("provisioner \"local-exec\" {{\n    when = destroy\n    command = \"{command}\"\n  }}")
+    format!(
+        r#"
+        provisioner "local-exec" {{
+          when    = destroy
+          command = "{command}"
+        }}
+        "#
+    )
 }
 
 impl Scene {
+    /// Lets commands use Terragrunt, the engine in `TGORPHAN_TEST_ENGINE` and the local providers.
     pub fn with_engines(mut self) -> Self {
         let providers =
             std::env::var("TGORPHAN_TEST_PROVIDERS").expect("run these tests with scripts/test");
+        let mirror = format!("filesystem_mirror {{ path = {providers:?} }}");
         let config = self.scratch.path().join("engine.tfrc");
-        fs::write(
-            &config,
-            format!(
-                "provider_installation {{\n  filesystem_mirror {{ path = {providers:?} }}\n}}\n"
-            ),
-        )
-        .unwrap();
-        self.set("TF_CLI_CONFIG_FILE", &config.to_string_lossy());
+        fs::write(&config, format!("provider_installation {{\n{mirror}\n}}\n")).unwrap();
+        self.set("TF_CLI_CONFIG_FILE", config.to_str().unwrap());
+
         let engine = std::env::var("TGORPHAN_TEST_ENGINE").unwrap_or("tofu".into());
-        // Older versions of Terragrunt know only the longer names.
-        let is_old = !Ran::of(&mut self.command("terragrunt", "--help"))
-            .out
-            .contains(" --non-interactive");
-        self.set(
-            if is_old {
-                "TERRAGRUNT_TFPATH"
-            } else {
-                "TG_TF_PATH"
-            },
-            &engine,
-        );
-        self.set(
-            if is_old {
-                "TERRAGRUNT_NON_INTERACTIVE"
-            } else {
-                "TG_NON_INTERACTIVE"
-            },
-            "true",
-        );
+        let help = Ran::of(&mut self.command("terragrunt", "--help")).out;
+        let knows_short_names = help.contains(" --non-interactive");
+        if knows_short_names {
+            self.set("TG_TF_PATH", &engine);
+            self.set("TG_NON_INTERACTIVE", "true");
+        } else {
+            self.set("TERRAGRUNT_TFPATH", &engine);
+            self.set("TERRAGRUNT_NON_INTERACTIVE", "true");
+        }
         self
     }
 
+    /// Starts a mock GKE API, and points the google provider at it.
     pub fn start_gke(&mut self) -> Gke {
         let gke = Gke::start();
-        self.set("HTTPS_PROXY", &gke.url);
-        self.set(
-            "GOOGLE_CONTAINER_CUSTOM_ENDPOINT",
-            &format!("{}/v1/", gke.url),
-        );
+        let url = &gke.url;
+        self.set("HTTPS_PROXY", url);
+        self.set("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", &format!("{url}/v1/"));
         self.set(
             "GOOGLE_COMPUTE_CUSTOM_ENDPOINT",
-            &format!("{}/compute/v1/", gke.url),
+            &format!("{url}/compute/v1/"),
         );
         gke
     }
 
+    /// Runs Terragrunt in a unit's folder, whatever its exit code.
     pub fn terragrunt(&self, unit: &str, arguments: &str) -> Ran {
-        Ran::of(
-            self.command("terragrunt", arguments)
-                .current_dir(self.repo.join(unit)),
-        )
+        let mut command = self.command("terragrunt", arguments);
+        Ran::of(command.current_dir(self.repo.join(unit)))
     }
 
+    /// Applies a unit, and asserts that this succeeds.
     #[track_caller]
     pub fn apply(&self, unit: &str) {
         self.terragrunt(unit, "apply -auto-approve").exits(0);
     }
 
-    /// `CLOUD` in a module stands for the folder that [`Self::files`] lists.
-    pub fn write_module(&self, path: &str, text: &str) {
-        self.write(
-            path,
-            &text.replace(
-                "CLOUD",
-                &self.scratch.path().join("cloud").to_string_lossy(),
-            ),
-        );
+    /// The folder that holds the resources. It is not there until something creates it.
+    pub fn cloud(&self) -> PathBuf {
+        self.scratch.path().join("cloud")
     }
 
-    /// Commits and applies a unit that holds its own module.
+    /// Returns the text with the path of [`Self::cloud`] in place of each `CLOUD`.
+    pub fn in_cloud(&self, text: &str) -> String {
+        text.replace("CLOUD", self.cloud().to_str().unwrap())
+    }
+
+    /// Writes a file in which `CLOUD` stands for [`Self::cloud`].
+    pub fn write_module(&self, path: &str, text: &str) {
+        self.write(path, &self.in_cloud(text));
+    }
+
+    /// Commits and applies a unit whose `main.tf` is `module`. Both texts may use `CLOUD`.
     #[track_caller]
     pub fn deploy(&self, unit: &str, module: &str, config: &str) {
-        self.write(
-            &format!("{unit}/terragrunt.hcl"),
-            &format!("{INCLUDE}{config}"),
-        );
+        self.write_unit(unit, &self.in_cloud(config));
         self.write_module(&format!("{unit}/main.tf"), module);
         self.commit();
         self.apply(unit);
     }
 
+    /// Returns the sorted names of the files in [`Self::cloud`]: the resources that exist.
     pub fn files(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.scratch.path().join("cloud"))
-            .into_iter()
-            .flatten();
-        let mut names: Vec<String> = entries
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
-        names.sort();
-        names
+        names_in(&self.cloud())
     }
 
-    /// The instances that a unit's state tracks.
+    /// Returns the instances that a unit's default state tracks, as a JSON array.
+    #[track_caller]
     pub fn tracked(&self, unit: &str) -> Value {
-        self.json(&format!("show --unit gs://acme-state/{}", key(unit)))["states"][0]["resources"]
-            .clone()
+        let shown = self.json(&format!("show --unit gs://{BUCKET}/{}", key(unit)));
+        shown["states"][0]["resources"].clone()
     }
 
+    /// Returns the names of all that is in the commands' `TMPDIR`.
+    pub fn temporary_names(&self) -> Vec<String> {
+        names_in(Path::new(&self.env["TMPDIR"]))
+    }
+
+    /// Asserts that no worktree, change to the checkout, lock or temporary folder of ours is left.
     #[track_caller]
     pub fn assert_nothing_left_behind(&self) {
-        assert_eq!(self.git("worktree list").lines().count(), 1);
+        let worktrees = self.git("worktree list");
+        assert_eq!(worktrees.lines().count(), 1, "{worktrees}");
         assert_eq!(self.git("status --porcelain"), "");
-        assert!(!self.names().iter().any(|name| name.ends_with(".tflock")));
-        let temporary = fs::read_dir(&self.env["TMPDIR"])
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        assert_eq!(
-            temporary
-                .filter(|name| name.starts_with("tgorphan") || name.starts_with(".tmp"))
-                .collect::<Vec<_>>(),
-            [""; 0]
-        );
+
+        let mut locks = self.names();
+        locks.retain(|name| name.ends_with(".tflock"));
+        assert_eq!(locks, NONE);
+
+        let mut ours = self.temporary_names();
+        ours.retain(|name| name.starts_with("tgorphan") || name.starts_with(".tmp"));
+        assert_eq!(ours, NONE);
     }
+}
+
+/// Lists a folder in order. One that is not there counts as empty.
+fn names_in(folder: &Path) -> Vec<String> {
+    if !folder.exists() {
+        return Vec::new();
+    }
+    let mut names: Vec<String> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    names
 }

@@ -168,7 +168,10 @@ fn rewrite(
 
     let kms_key_name = call.destination_kms_key;
     if kms_key_name.contains("/cryptoKeyVersions/") {
-        return Err(refusal(400, "A key is needed here, not one of its versions."));
+        return Err(refusal(
+            400,
+            "A key is needed here, not one of its versions.",
+        ));
     }
     let attributes = call.destination.map(|destination| Attributes {
         content_type: destination.content_type,
@@ -193,10 +196,12 @@ fn resource(object: Object) -> proto::Object {
         crc32c: Some(hashes.crc32c),
         md5_hash: hashes.md5.into(),
     });
-    let customer_encryption = object.key_sha256.map(|key_sha256| proto::CustomerEncryption {
-        algorithm: "AES256".into(),
-        key_sha256,
-    });
+    let customer_encryption = object
+        .key_sha256
+        .map(|key_sha256| proto::CustomerEncryption {
+            algorithm: "AES256".into(),
+            key_sha256,
+        });
     // GCS names the version of the key that it used, though a request must name the key itself.
     let kms_key = match object.attributes.kms_key_name.as_str() {
         "" => String::new(),

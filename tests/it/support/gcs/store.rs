@@ -150,7 +150,10 @@ impl Store {
         to.check_precondition(replaced)?;
         let (generation, offset) = parse_token(token)?.unwrap_or((source.generation, "0"));
         if generation != source.generation {
-            return Err(refusal(412, "The source object changed during the rewrite."));
+            return Err(refusal(
+                412,
+                "The source object changed during the rewrite.",
+            ));
         }
 
         let size = source.data.len();

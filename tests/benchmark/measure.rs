@@ -1,0 +1,55 @@
+//! Time and peak memory of a command. Each function panics if the command fails.
+
+use crate::support::*;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+/// How many runs a time is the median of.
+pub const RUNS: usize = 7;
+
+/// The flag with which this program is run again, to measure one run of tgorphan.
+pub const PEAK_OF: &str = "--peak-of";
+
+/// Returns the median wall-clock time of the command, whose output is thrown away.
+pub fn median_seconds(runs: usize, command: &mut Command) -> f64 {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut times = Vec::new();
+    for _ in 0..runs {
+        let started = Instant::now();
+        let status = command.status().unwrap();
+        times.push(started.elapsed().as_secs_f64());
+        assert!(status.success());
+    }
+    times.sort_by(f64::total_cmp);
+    times[runs / 2]
+}
+
+/// Returns the median time of a tgorphan command with `--format json`.
+pub fn seconds(scene: &Scene, arguments: &str) -> f64 {
+    let mut command = scene.command(BINARY, &format!("{arguments} --format json"));
+    median_seconds(RUNS, &mut command)
+}
+
+/// Returns the peak resident memory of a tgorphan command.
+///
+/// A fresh copy of this program runs it, because the system keeps one peak for all children.
+pub fn megabytes(scene: &Scene, arguments: &str) -> f64 {
+    let own = std::env::current_exe().unwrap();
+    let mut command = scene.command(own.to_str().unwrap(), &format!("{PEAK_OF} {arguments}"));
+    let printed = Ran::of(&mut command).exits(0).out;
+    printed.trim().parse().unwrap()
+}
+
+/// Runs tgorphan once, and prints its peak in megabytes. This is what [`PEAK_OF`] does.
+#[cfg(unix)]
+pub fn print_peak(arguments: &[String]) {
+    use nix::sys::resource::{UsageWho, getrusage};
+
+    let mut command = Command::new(BINARY);
+    let status = command.args(arguments).stdout(Stdio::null()).status();
+    assert!(status.unwrap().success());
+
+    let bytes_per_unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    let bytes = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() * bytes_per_unit;
+    println!("{}", bytes as f64 / 1e6);
+}

@@ -1,0 +1,80 @@
+//! Runs tgorphan with a fault at one of its own requests. An engine's requests pass untouched.
+
+use crate::support::gcs::{Effect, Logged, Object};
+use crate::support::*;
+use std::process::Stdio;
+use std::time::Duration;
+
+/// Whether the server carries out the request at which tgorphan is killed.
+#[derive(Clone, Copy, Debug)]
+pub enum Kill {
+    BeforeItHappens,
+    AfterItHappens,
+}
+
+impl Kill {
+    pub const BOTH: [Self; 2] = [Self::BeforeItHappens, Self::AfterItHappens];
+}
+
+/// Returns the logged requests that tgorphan itself has made. A fault's `at` is an index of these.
+pub fn own_requests(scene: &Scene) -> Vec<Logged> {
+    let mut requests = scene.gcs.requests();
+    requests.retain(|request| !request.is_from_engine());
+    requests
+}
+
+/// Returns the locks in the bucket, but for the one that a test has put there as someone else's.
+pub fn own_locks(scene: &Scene) -> Vec<Object> {
+    let objects = scene.gcs.objects(BUCKET).into_values();
+    objects
+        .filter(|object| object.name.ends_with(".tflock") && object.data != LOCK)
+        .collect()
+}
+
+/// Asserts that no lock of tgorphan's is left, unless its release was the request that was refused.
+#[track_caller]
+pub fn assert_locks_released(scene: &Scene, refused_at: usize) {
+    let refused = &own_requests(scene)[refused_at];
+    for lock in own_locks(scene) {
+        let was_its_release = refused.op == "delete" && refused.object == lock.name;
+        assert!(was_its_release, "refusing {refused:?} left {}", lock.name);
+    }
+}
+
+fn inject(scene: &Scene, effect_at: impl Fn(usize) -> Option<Effect> + Send + 'static) {
+    let mut numbers = 0..;
+    scene.gcs.inject(move |_, request, _| {
+        if request.is_from_engine() {
+            return None;
+        }
+        effect_at(numbers.next().unwrap())
+    });
+}
+
+/// Runs a command to its end with an effect on one request, and asserts that it got that far.
+#[track_caller]
+pub fn run_with_effect(scene: &Scene, arguments: &str, at: usize, effect: Effect) -> Ran {
+    inject(scene, move |number| (number == at).then_some(effect));
+    let ran = scene.run(arguments);
+    assert!(own_requests(scene).len() > at, "no request {at}:{ran}");
+    ran
+}
+
+/// Runs a command until one request, and kills it there. Later requests do not happen.
+pub fn run_until_killed(scene: &Scene, arguments: &str, at: usize, kill: Kill) {
+    inject(scene, move |number| {
+        let happens = number == at && matches!(kill, Kill::AfterItHappens);
+        (number >= at).then_some(Effect::Hang { after: happens })
+    });
+    let mut child = scene
+        .command(BINARY, arguments)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until(|| scene.gcs.requests().iter().any(|request| request.hung));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    // A request that was already on its way must not land after the server is healed.
+    std::thread::sleep(Duration::from_millis(30));
+}

@@ -1,0 +1,6 @@
+//! A fault at every request of every command that changes a bucket.
+//!
+//! Each sweep counts the requests of an undisturbed run, so none depends on their number or order.
+
+mod injection;
+mod without_engine;
