@@ -2,5 +2,6 @@
 //!
 //! Each sweep counts the requests of an undisturbed run, so none depends on their number or order.
 
+mod destroy;
 mod injection;
 mod without_engine;
