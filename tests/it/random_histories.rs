@@ -6,6 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 const SEEDS: u64 = 25;
 const STEPS: usize = 14;
 
+/// The paths that one unit has had, in order.
+struct Trail {
+    paths: Vec<String>,
+    is_deleted: bool,
+}
+
 struct Model {
     scene: Scene,
     random: fastrand::Rng,
@@ -13,11 +19,36 @@ struct Model {
     live: BTreeSet<String>,
     /// Every object that was ever applied, and the unit that applied it.
     applied: BTreeMap<String, String>,
+    /// For each object that a unit ever had, what became of the last such unit.
+    trails: BTreeMap<String, Trail>,
 }
 
 impl Model {
     fn object(&self, unit: &str) -> String {
         format!("{}/{unit}/default.tfstate", self.prefix)
+    }
+
+    fn trails_of(&mut self, unit: &str) -> impl Iterator<Item = &mut Trail> {
+        let trails = self.trails.values_mut();
+        trails.filter(move |trail| !trail.is_deleted && trail.paths.last().unwrap() == unit)
+    }
+
+    /// The live unit at the former one's own path, or else at the last path of its trail that has one.
+    fn successor(&self, object: &str) -> Option<&String> {
+        let paths = &self.trails[object].paths;
+        let mut candidates = paths.first().into_iter().chain(paths.iter().rev());
+        candidates.find(|path| self.live.contains(*path))
+    }
+
+    /// Makes each live unit the last one to have had its object.
+    fn note_trails(&mut self) {
+        for unit in &self.live {
+            let trail = Trail {
+                paths: vec![unit.clone()],
+                is_deleted: false,
+            };
+            self.trails.insert(self.object(unit), trail);
+        }
     }
 
     /// Few enough names that old ones come back.
@@ -38,10 +69,16 @@ impl Model {
         match (self.random.u8(..10), victim, self.free_path()) {
             (0 | 1, Some(unit), _) => {
                 self.scene.delete(&[&unit]);
+                for trail in self.trails_of(&unit) {
+                    trail.is_deleted = true;
+                }
                 self.live.remove(&unit);
             }
             (2 | 3, Some(unit), Some(path)) => {
                 self.scene.rename(&unit, &path);
+                for trail in self.trails_of(&unit) {
+                    trail.paths.push(path.clone());
+                }
                 self.live.remove(&unit);
                 self.live.insert(path);
             }
@@ -66,6 +103,7 @@ impl Model {
             }
             _ => {}
         }
+        self.note_trails();
         for unit in self
             .live
             .clone()
@@ -91,34 +129,31 @@ fn the_orphans_are_exactly_the_models_and_history_explains_each() {
             prefix: "live".into(),
             live: ["anchor".into()].into(),
             applied: BTreeMap::new(),
+            trails: BTreeMap::new(),
         };
+        model.note_trails();
         (0..STEPS).for_each(|_| model.change(true));
 
         let mut expected = model.applied.clone();
         expected.retain(|object, _| !model.live.iter().any(|unit| model.object(unit) == *object));
         let mut found = BTreeMap::new();
         for finding in model.scene.json("plan")["findings"].as_array().unwrap() {
-            let successor = finding["successor"].as_str();
+            let address = finding["address"].as_str().unwrap();
+            let object = address.replace("gs://acme-state/", "");
+            let unit = finding["unit"].as_str().unwrap().to_string();
+            let successor = model.successor(&object);
+            let status = if successor.is_some() {
+                "renamed"
+            } else {
+                "deleted"
+            };
+            assert_eq!(finding["status"], status, "seed {seed}: {finding:#}");
             assert_eq!(
-                finding["status"],
-                if successor.is_some() {
-                    "renamed"
-                } else {
-                    "deleted"
-                },
+                finding["successor"].as_str(),
+                successor.map(String::as_str),
                 "seed {seed}: {finding:#}"
             );
-            assert!(
-                successor.is_none_or(|path| model.live.contains(path)),
-                "seed {seed}: {finding:#}"
-            );
-            found.insert(
-                finding["address"]
-                    .as_str()
-                    .unwrap()
-                    .replace("gs://acme-state/", ""),
-                finding["unit"].as_str().unwrap().to_string(),
-            );
+            found.insert(object, unit);
         }
         assert_eq!(found, expected, "seed {seed}");
         orphans_seen += found.len();
