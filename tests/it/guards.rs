@@ -61,7 +61,7 @@ fn a_lock_or_a_write_that_comes_after_the_scan() {
         scene.put_after_the_scan(name, text);
 
         let ran = scene.run("forget --unit db --auto-approve");
-        ran.is_refused_by(&[guard]);
+        ran.refused_by(&[guard]);
         assert_eq!(scene.everything(), expected);
     }
 }

@@ -33,7 +33,7 @@ impl Model {
         trails.filter(move |trail| !trail.is_deleted && trail.paths.last().unwrap() == unit)
     }
 
-    /// The live unit at the former one's own path, or else at the last path of its trail that has one.
+    /// The live unit at the first path of the trail, or else at the last path that has one.
     fn successor(&self, object: &str) -> Option<&String> {
         let paths = &self.trails[object].paths;
         let mut candidates = paths.first().into_iter().chain(paths.iter().rev());

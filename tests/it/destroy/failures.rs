@@ -68,7 +68,7 @@ fn the_engines_and_we_respect_each_others_lock_and_ctrl_c_lets_the_engine_stop_f
         let ours = scene.run("destroy --unit app --allow live --auto-approve");
         fs::write(scene.cloud().join("go"), "").unwrap();
         theirs.join().unwrap().exits(0);
-        ours.is_refused_by(&["locked"]);
+        ours.refused_by(&["locked"]);
     });
 }
 

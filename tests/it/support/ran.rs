@@ -51,7 +51,7 @@ impl Ran {
 
     /// Asserts a refusal that names just these guards, in this order, and prints no result.
     #[track_caller]
-    pub fn is_refused_by(self, guards: &[&str]) -> Self {
+    pub fn refused_by(self, guards: &[&str]) -> Self {
         assert_eq!(self.code, Some(3), "{self}");
         assert_eq!(guards_named_in(&self.err), guards, "{self}");
         assert_eq!(self.out, "");

@@ -262,7 +262,7 @@ impl Scene {
     #[track_caller]
     pub fn refused(&self, guards: &[&str], arguments: &str) -> Ran {
         let before = self.everything();
-        let ran = self.run(arguments).is_refused_by(guards);
+        let ran = self.run(arguments).refused_by(guards);
         assert_eq!(self.everything(), before);
         ran
     }

@@ -38,7 +38,7 @@ impl Logged {
         matches!(self.op, "write" | "rewrite" | "delete")
     }
 
-    /// Whether Terragrunt or an engine sent the request. They are written in Go, and tgorphan is not.
+    /// Whether Terragrunt or an engine sent the request. Only they are written in Go.
     pub fn is_from_engine(&self) -> bool {
         self.api_client.contains("gl-go/")
     }

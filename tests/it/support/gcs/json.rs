@@ -31,14 +31,14 @@ pub fn handle(server: &mut Server, request: &Request) -> Result<Response> {
         ("DELETE", ["storage", "v1", "b", bucket, "o", name]) => {
             delete(server, request, &target(request, bucket, name)?)
         }
-        ("POST", ["storage", "v1", "b", bucket, "o", name, rest @ ..]) => match rest {
-            ["rewriteTo", "b", to_bucket, "o", to_name] => {
-                let from = copy_source(request, bucket, name)?;
-                let to = target(request, to_bucket, to_name)?;
-                rewrite(server, request, &from, &to)
-            }
-            _ => not_implemented(),
-        },
+        ("POST", ["storage", "v1", "b", bucket, "o", name, rest @ ..]) => {
+            let ["rewriteTo", "b", to_bucket, "o", to_name] = rest else {
+                return not_implemented();
+            };
+            let from = copy_source(request, bucket, name)?;
+            let to = target(request, to_bucket, to_name)?;
+            rewrite(server, request, &from, &to)
+        }
         ("POST" | "PUT", ["upload", "storage", "v1", "b", bucket, "o"]) => {
             match request.number("upload_id")? {
                 Some(id) => upload::resume(server, request, id),
