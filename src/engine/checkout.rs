@@ -33,10 +33,7 @@ impl Checkout {
         let disk = Disk::default();
         let resolver = Resolver::new(root, &disk, environments);
         let unit_at = |path: &str| {
-            let site = Site {
-                folder: root.join(path).clean(),
-                is_stack: false,
-            };
+            let site = Site::of_unit(root.join(path).clean());
             resolver.resolve(&site).units.pop()
         };
 

@@ -14,10 +14,7 @@ impl Definition {
     /// Reads a unit's own files. Those that cannot be read are left out.
     pub fn read(files: &dyn Files, unit: &Unit, environments: &Environments) -> Self {
         let folder = &unit.source_folder;
-        let site = Site {
-            folder: folder.clone(),
-            is_stack: false,
-        };
+        let site = Site::of_unit(folder.clone());
         let unit_file = site.file(files, environments);
         let engine_files = files
             .list(folder)

@@ -180,7 +180,7 @@ impl<'a> Walk<'a> {
             .iter()
             .any(|change| change.kind == ChangeKind::Deleted);
         // A mere edit can drop a unit from a stack file.
-        let may_remove_a_path = deletes_a_file || sites.iter().any(|site| site.is_stack);
+        let may_remove_a_path = deletes_a_file || sites.iter().any(|site| site.is_stack());
 
         // A unit that is still live is no former unit. But if its path went here and came back
         // later, it can be a link in a chain of renames.

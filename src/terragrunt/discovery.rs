@@ -75,7 +75,7 @@ impl Discovery {
     }
 
     fn add_site(&mut self, root: &Path, site: Site, found: SiteUnits) {
-        if found.units.is_empty() && !site.is_stack {
+        if found.units.is_empty() && !site.is_stack() {
             self.units.push(unit_with_broken_link(root, &site));
         }
         self.units.extend(found.units);

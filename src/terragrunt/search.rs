@@ -48,7 +48,7 @@ impl<'a> Candidates<'a> {
         // Bytes compare much faster than paths do.
         found.sites.sort_unstable_by(|a, b| {
             let by_folder = a.folder.as_os_str().cmp(b.folder.as_os_str());
-            by_folder.then(a.is_stack.cmp(&b.is_stack))
+            by_folder.then(a.kind.cmp(&b.kind))
         });
         found.sites.dedup();
         found
@@ -63,7 +63,7 @@ impl<'a> Candidates<'a> {
         let mut has_unit = false;
         for name in names.clone() {
             if let Some(site) = Site::of(folder, name, environments) {
-                has_unit |= !site.is_stack;
+                has_unit |= !site.is_stack();
                 self.sites.push(site);
             }
         }

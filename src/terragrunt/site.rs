@@ -21,24 +21,48 @@ pub fn is_searched_folder(name: &str) -> bool {
     name != GENERATED_FOLDER && !SKIPPED_FOLDERS.contains(&name)
 }
 
+/// Which of a folder's files a site stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SiteKind {
+    Unit,
+    Stack,
+}
+
 /// A folder that declares one unit, or a stack of them. A folder with both files is two sites.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     /// The folder's absolute path.
     pub folder: PathBuf,
-    /// Whether this stands for the folder's stack file, and not for its unit file.
-    pub is_stack: bool,
+    pub kind: SiteKind,
 }
 
 impl Site {
     /// Returns the site that a file of this name would declare in a folder, if any.
     pub fn of(folder: &Path, name: &str, environments: &Environments) -> Option<Self> {
-        let is_stack = name == STACK_FILE;
-        let is_unit = unit_file_names(environments).any(|unit_file| unit_file == name);
-        (is_stack || is_unit).then(|| Self {
+        let kind = if name == STACK_FILE {
+            SiteKind::Stack
+        } else if unit_file_names(environments).any(|unit_file| unit_file == name) {
+            SiteKind::Unit
+        } else {
+            return None;
+        };
+        Some(Self {
             folder: folder.into(),
-            is_stack,
+            kind,
         })
+    }
+
+    /// Returns the site of the unit file in a folder.
+    pub fn of_unit(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            kind: SiteKind::Unit,
+        }
+    }
+
+    /// Whether it stands for a stack's file.
+    pub fn is_stack(&self) -> bool {
+        self.kind == SiteKind::Stack
     }
 
     /// Returns the site that a file would declare, given its path from the tree's root. A file in a
@@ -53,7 +77,7 @@ impl Site {
 
     /// Returns the file that Terragrunt would read for this site, or `None` if it is not there.
     pub fn file(&self, files: &dyn Files, environments: &Environments) -> Option<PathBuf> {
-        if self.is_stack {
+        if self.is_stack() {
             let file = self.folder.join(STACK_FILE);
             return files.is_file(&file).then_some(file);
         }

@@ -4,6 +4,7 @@ use super::dependencies::output_sources;
 use super::evaluation::{Choices, Configuration, Run, ScopedBlock, field};
 use super::module::{ModuleSource, ModuleTree, WorkingFile, is_engine_file, working_files};
 use super::parsing::parse_file;
+use super::site::SiteKind;
 use super::site::{STACK_FILE, Site};
 use super::trace::Level;
 use super::tree_view::TreeView;
@@ -49,7 +50,11 @@ impl UnitConfig {
     pub(super) fn find(view: &TreeView<'_>, unit: &Unit) -> Option<Self> {
         let site = Site {
             folder: folder_of(&unit.declared_in).into(),
-            is_stack: unit.declared_in.ends_with(STACK_FILE),
+            kind: if unit.declared_in.ends_with(STACK_FILE) {
+                SiteKind::Stack
+            } else {
+                SiteKind::Unit
+            },
         };
         let mut found = None;
         view.expand(&site, &mut |member, _site_record| {

@@ -68,7 +68,7 @@ impl Expansion<'_, '_> {
             return;
         };
         let file = self.parse(surroundings, path);
-        if !site.is_stack {
+        if !site.is_stack() {
             self.visit_member(position, MemberKind::Unit, &site.folder, file);
         } else if let Err(gap) = file.and_then(|file| self.expand_stack(position, &file)) {
             self.visit_member(position, MemberKind::Stack, &site.folder, Err(gap));
@@ -210,5 +210,9 @@ fn values_files(declaration: &Declaration, enclosing: &[StackValues]) -> Vec<Sta
 fn chain_to_site(declaration: &Declaration, site: &Site) -> String {
     let subfolder = site.folder.strip_prefix(&declaration.folder);
     let subfolder = subfolder.unwrap_or(&site.folder).display();
-    format!("{}/{subfolder}/{}", declaration.block_chain, site.is_stack)
+    format!(
+        "{}/{subfolder}/{}",
+        declaration.block_chain,
+        site.is_stack()
+    )
 }
