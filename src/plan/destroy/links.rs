@@ -1,0 +1,187 @@
+//! Which instance depends on which.
+//!
+//! A state records dependencies only between whole resources, and indirect ones too. They are
+//! narrowed to instances by clues: values that only one instance of a resource has, such as its
+//! ID, and that turn up in a dependent's attributes.
+
+use crate::tfstate::Instance;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+use std::ops::Range;
+
+/// Shorter values turn up in other resources by accident.
+const SHORTEST_CLUE: usize = 3;
+
+/// The instances of one resource that a dependent needs, as positions in the state.
+pub enum Need {
+    /// Its attributes mention these.
+    Mentioned(Vec<usize>),
+    /// Nothing tells these apart, so it may need any of them.
+    AnyOf(Vec<usize>),
+}
+
+impl Need {
+    /// Returns the instances, however they were found.
+    pub fn instances(&self) -> &[usize] {
+        match self {
+            Self::Mentioned(instances) | Self::AnyOf(instances) => instances,
+        }
+    }
+}
+
+/// The dependencies among the instances of one state.
+pub struct Links<'a> {
+    instances: &'a [Instance],
+    by_resource: FxHashMap<String, Vec<usize>>,
+}
+
+impl<'a> Links<'a> {
+    /// The instances must have been read with their attributes and dependencies.
+    pub fn new(instances: &'a [Instance]) -> Self {
+        let mut by_resource = FxHashMap::<String, Vec<usize>>::default();
+        for (position, instance) in instances.iter().enumerate() {
+            by_resource
+                .entry(instance.resource())
+                .or_default()
+                .push(position);
+        }
+        Self {
+            instances,
+            by_resource,
+        }
+    }
+
+    /// Returns every instance of each resource that an instance depends on.
+    pub fn all_dependencies(&self, dependent: usize) -> Vec<usize> {
+        let dependent = &self.instances[dependent];
+        let resources = dependent.dependencies.iter();
+        resources
+            .flat_map(|resource| self.candidates(dependent, resource))
+            .collect()
+    }
+
+    /// Returns what an instance needs of each resource that it depends on directly.
+    pub fn needs(&self, dependent: usize) -> Vec<Need> {
+        let dependent = &self.instances[dependent];
+        let values = strings_in(dependent);
+        let resources = dependent.dependencies.iter();
+        resources
+            .filter_map(|resource| self.need(dependent, &values, resource))
+            .collect()
+    }
+
+    fn need(&self, dependent: &Instance, values: &FxHashSet<&str>, resource: &str) -> Option<Need> {
+        let candidates = self.candidates(dependent, resource);
+        if candidates.len() <= 1 {
+            return Some(Need::AnyOf(candidates));
+        }
+        let clues = self.clues_to(&candidates);
+        let mentioned: Vec<usize> = values
+            .iter()
+            .flat_map(|value| mentioned_in(value, &clues))
+            .collect();
+        if !mentioned.is_empty() {
+            return Some(Need::Mentioned(mentioned));
+        }
+        // The resource in between knows better which instance it is.
+        if self.depends_through_another(dependent, resource) {
+            return None;
+        }
+        Some(Need::AnyOf(candidates))
+    }
+
+    /// Returns the instances of a resource that one could depend on. A module's instance never
+    /// reaches into its siblings.
+    fn candidates(&self, dependent: &Instance, resource: &str) -> Vec<usize> {
+        let all = self
+            .by_resource
+            .get(resource)
+            .into_iter()
+            .flatten()
+            .copied();
+        all.filter(|&position| !dependent.is_in_sibling_module_of(&self.instances[position]))
+            .collect()
+    }
+
+    /// Returns the values that exactly one of the candidates has, each with that candidate.
+    fn clues_to(&self, candidates: &[usize]) -> Vec<(&'a str, usize)> {
+        let mut holders = FxHashMap::<&str, Vec<usize>>::default();
+        for &position in candidates {
+            for value in strings_in(&self.instances[position]) {
+                holders.entry(value).or_default().push(position);
+            }
+        }
+        let unique = holders
+            .into_iter()
+            .filter(|(_, holders)| holders.len() == 1);
+        unique.map(|(value, holders)| (value, holders[0])).collect()
+    }
+
+    fn depends_through_another(&self, dependent: &Instance, resource: &str) -> bool {
+        let depends_on_resource = |position: usize| {
+            let mut dependencies = self.instances[position].dependencies.iter();
+            dependencies.any(|dependency| dependency == resource)
+        };
+        let others = dependent
+            .dependencies
+            .iter()
+            .filter(|other| *other != resource);
+        let mut between = others.flat_map(|other| self.candidates(dependent, other));
+        between.any(depends_on_resource)
+    }
+}
+
+/// Returns the strings in an instance's attributes that are long enough to be clues.
+fn strings_in(instance: &Instance) -> FxHashSet<&str> {
+    let mut found = FxHashSet::default();
+    let mut pending: Vec<&Json> = instance.attributes.as_deref().into_iter().collect();
+    while let Some(value) = pending.pop() {
+        match value {
+            Json::String(text) if text.len() >= SHORTEST_CLUE => {
+                found.insert(text.as_str());
+            }
+            Json::Array(items) => pending.extend(items),
+            Json::Object(fields) => match fields.get("value") {
+                // A dynamic value is stored with its type, whose words say nothing.
+                Some(value) if fields.len() == 2 && fields.contains_key("type") => {
+                    pending.push(value);
+                }
+                _ => pending.extend(fields.values()),
+            },
+            _ => {}
+        }
+    }
+    found
+}
+
+/// A clue that stands in a text as a whole word.
+struct Mention {
+    span: Range<usize>,
+    holder: usize,
+}
+
+/// Returns the holders of the clues in a text. `web` is found neither in `web2`, nor in `web-2`
+/// where that is another instance's clue.
+fn mentioned_in(text: &str, clues: &[(&str, usize)]) -> Vec<usize> {
+    let mut mentions = Vec::new();
+    for &(clue, holder) in clues {
+        for (start, _) in text.match_indices(clue) {
+            let span = start..start + clue.len();
+            let is_part_of_word = text[..span.start].ends_with(char::is_alphanumeric)
+                || text[span.end..].starts_with(char::is_alphanumeric);
+            if !is_part_of_word {
+                mentions.push(Mention { span, holder });
+            }
+        }
+    }
+    let is_inside_anothers = |own: &Mention| {
+        mentions.iter().any(|other| {
+            let covers = other.span.start <= own.span.start && own.span.end <= other.span.end;
+            covers && other.holder != own.holder
+        })
+    };
+    let own_mentions = mentions
+        .iter()
+        .filter(|mention| !is_inside_anothers(mention));
+    own_mentions.map(|mention| mention.holder).collect()
+}

@@ -1,0 +1,10 @@
+//! Plans the changes that need an engine: `destroy`, and `forget --only`.
+
+mod build;
+mod links;
+mod notes;
+mod order;
+mod orphans;
+mod treatments;
+
+pub use build::{plan, plan_forget_only};

@@ -1,0 +1,302 @@
+//! Decides what becomes of each instance under `--only`, `--keep` and `keep`.
+
+use super::links::{Links, Need};
+use crate::base::text::some_of;
+use crate::plan::steps::Treatment;
+use crate::tfstate::{Instance, Selector};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The treatment of each instance of one state.
+pub struct Decision {
+    pub treatments: BTreeMap<String, Treatment>,
+    /// What was added to the selection, and why.
+    pub notes: Vec<String>,
+}
+
+/// Why an instance leaves the state. An earlier variant is the better reason.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Leaves {
+    /// It was named, or the whole state was.
+    Named,
+    /// It depends on an instance that leaves.
+    Dependent,
+    /// It depends on one of several instances, only some of which leave.
+    PossibleDependent,
+}
+
+/// Why an instance keeps running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kept {
+    Named,
+    /// A kept instance depends on it.
+    Dependency,
+}
+
+/// Forgets the instances that `only` names, and nothing with them.
+pub fn for_forget(instances: &[Instance], only: &[Selector]) -> Decision {
+    let treatment = |instance: &Instance| {
+        if only
+            .iter()
+            .any(|selector| selector.selects(&instance.address))
+        {
+            Treatment::Forget
+        } else {
+            Treatment::Untouched
+        }
+    };
+    Decision {
+        treatments: by_address(instances, instances.iter().map(treatment)),
+        notes: Vec::new(),
+    }
+}
+
+/// Destroys what `only` names with its dependents, or everything if it is empty. Of those, it
+/// forgets what `keep` names with its dependencies.
+pub fn for_destroy(instances: &[Instance], only: &[Selector], keep: &[&Selector]) -> Decision {
+    let links = Links::new(instances);
+    let leaving = leaving(instances, &links, only);
+    let kept = kept(instances, keep, |position| {
+        // Beside `--only`, keeping is narrowed to instances just as destroying is.
+        if only.is_empty() {
+            return links.all_dependencies(position);
+        }
+        let needs = links.needs(position);
+        needs.iter().flat_map(Need::instances).copied().collect()
+    });
+
+    let mut treatments = Vec::new();
+    let mut dependents = BTreeSet::new();
+    let mut possible_dependents = BTreeSet::new();
+    let mut kept_dependencies = BTreeSet::new();
+    for (position, instance) in instances.iter().enumerate() {
+        let (treatment, to_note) = match (leaving[position], kept[position]) {
+            (None, _) => (Treatment::Untouched, None),
+            (Some(_), Some(Kept::Named)) => (Treatment::Forget, None),
+            (Some(_), Some(Kept::Dependency)) => (Treatment::Forget, Some(&mut kept_dependencies)),
+            (Some(Leaves::Named), None) => (Treatment::Destroy, None),
+            (Some(Leaves::Dependent), None) => (Treatment::Destroy, Some(&mut dependents)),
+            (Some(Leaves::PossibleDependent), None) => {
+                (Treatment::Destroy, Some(&mut possible_dependents))
+            }
+        };
+        treatments.push(treatment);
+        if let Some(addresses) = to_note {
+            addresses.insert(&instance.address);
+        }
+    }
+
+    let explanations = [
+        (
+            dependents,
+            "These go too, because they depend on what was named",
+        ),
+        (
+            possible_dependents,
+            "The state does not say which instance these depend on, so they all go",
+        ),
+        (
+            kept_dependencies,
+            "These are kept too, because a kept resource depends on them",
+        ),
+    ];
+    let mut notes = Vec::new();
+    for (addresses, explanation) in explanations {
+        if !addresses.is_empty() {
+            notes.push(format!("{explanation}: {}.", some_of(addresses, 20)));
+        }
+    }
+    Decision {
+        treatments: by_address(instances, treatments),
+        notes,
+    }
+}
+
+/// A deposed object shares the address of the current one, which comes first and decides for both.
+fn by_address(
+    instances: &[Instance],
+    treatments: impl IntoIterator<Item = Treatment>,
+) -> BTreeMap<String, Treatment> {
+    let mut by_address = BTreeMap::new();
+    for (instance, treatment) in instances.iter().zip(treatments) {
+        by_address
+            .entry(instance.address.clone())
+            .or_insert(treatment);
+    }
+    by_address
+}
+
+/// Returns, for each instance, why it leaves the state.
+fn leaving(instances: &[Instance], links: &Links<'_>, only: &[Selector]) -> Vec<Option<Leaves>> {
+    let mut leaving = Vec::new();
+    let mut staying = Vec::new();
+    for (position, instance) in instances.iter().enumerate() {
+        if only.is_empty()
+            || only
+                .iter()
+                .any(|selector| selector.selects(&instance.address))
+        {
+            leaving.push(Some(Leaves::Named));
+        } else {
+            leaving.push(None);
+            staying.push((position, links.needs(position)));
+        }
+    }
+    // Each round adds the instances that depend on those of the rounds before.
+    loop {
+        let mut added = Vec::new();
+        for (position, needs) in &staying {
+            let reasons = needs
+                .iter()
+                .filter_map(|need| reason_to_leave(need, &leaving));
+            if let Some(reason) = reasons.min() {
+                added.push((*position, reason));
+            }
+        }
+        if added.is_empty() {
+            return leaving;
+        }
+        for (position, reason) in added {
+            leaving[position] = Some(reason);
+        }
+        staying.retain(|(position, _)| leaving[*position].is_none());
+    }
+}
+
+fn reason_to_leave(need: &Need, leaving: &[Option<Leaves>]) -> Option<Leaves> {
+    let leaves = |position: &usize| leaving[*position].is_some();
+    if !need.instances().iter().any(leaves) {
+        return None;
+    }
+    match need {
+        Need::AnyOf(candidates) if !candidates.iter().all(leaves) => {
+            Some(Leaves::PossibleDependent)
+        }
+        Need::AnyOf(_) | Need::Mentioned(_) => Some(Leaves::Dependent),
+    }
+}
+
+/// Returns, for each instance, why it must keep running.
+fn kept(
+    instances: &[Instance],
+    keep: &[&Selector],
+    dependencies_of: impl Fn(usize) -> Vec<usize>,
+) -> Vec<Option<Kept>> {
+    let mut kept = vec![None; instances.len()];
+    let mut pending = Vec::new();
+    for (position, instance) in instances.iter().enumerate() {
+        if keep
+            .iter()
+            .any(|selector| selector.selects(&instance.address))
+        {
+            kept[position] = Some(Kept::Named);
+            pending.push(position);
+        }
+    }
+    while let Some(position) = pending.pop() {
+        for dependency in dependencies_of(position) {
+            if kept[dependency].is_none() {
+                kept[dependency] = Some(Kept::Dependency);
+                pending.push(dependency);
+            }
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value as Json, json};
+
+    fn instance(address: &str, attributes: Json, dependencies: &[&str]) -> Instance {
+        Instance {
+            address: address.into(),
+            attributes: Some(Box::new(attributes)),
+            dependencies: dependencies.iter().map(ToString::to_string).collect(),
+            ..Instance::default()
+        }
+    }
+
+    /// `only` and `keep` are one selector each, or empty.
+    fn treated(instances: &[Instance], only: &str, keep: &str, wanted: Treatment) -> Vec<String> {
+        let selector = |text: &str| (!text.is_empty()).then(|| Selector::new(text).unwrap());
+        let keep = selector(keep);
+        let keep: Vec<&Selector> = keep.iter().collect();
+        let mut treatments = for_destroy(instances, selector(only).as_slice(), &keep).treatments;
+        treatments.retain(|_, treatment| *treatment == wanted);
+        treatments.into_keys().collect()
+    }
+
+    #[test]
+    fn only_follows_values_through_a_chain_and_takes_all_where_there_are_none() {
+        let mut all = Vec::new();
+        for n in [1, 10] {
+            let vm = json!({"id": format!("vm-{n}"), "zone": "same"});
+            let role = json!({"id": format!("role{n}x"), "on": format!("z/vm-{n}")});
+            let grant = json!({"role": format!("role{n}x")});
+            let blind = json!({"zone": "same"});
+            all.push(instance(&format!("t.vm[{n}]"), vm, &[]));
+            all.push(instance(&format!("t.role[{n}]"), role, &["t.vm"]));
+            all.push(instance(
+                &format!("t.grant[{n}]"),
+                grant,
+                &["t.role", "t.vm"],
+            ));
+            all.push(instance(&format!("t.blind[{n}]"), blind, &["t.vm"]));
+        }
+        assert_eq!(
+            treated(&all, "t.vm[1]", "", Treatment::Destroy),
+            [
+                "t.blind[10]",
+                "t.blind[1]",
+                "t.grant[1]",
+                "t.role[1]",
+                "t.vm[1]"
+            ]
+        );
+        assert_eq!(
+            treated(&all, "t.vm[1]", "t.role[1]", Treatment::Forget),
+            ["t.role[1]", "t.vm[1]"]
+        );
+    }
+
+    #[test]
+    fn a_name_within_a_siblings_name_is_no_clue() {
+        let vm_with_disk = |name: &str| {
+            [
+                instance(&format!("t.vm[\"{name}\"]"), json!({"id": name}), &[]),
+                instance(
+                    &format!("t.disk[\"{name}\"]"),
+                    json!({"on": name}),
+                    &["t.vm"],
+                ),
+            ]
+        };
+        let all = [vm_with_disk("web"), vm_with_disk("web-2")].concat();
+        assert_eq!(
+            treated(
+                &all,
+                r#"t.vm["web"]"#,
+                r#"t.disk["web-2"]"#,
+                Treatment::Destroy
+            ),
+            [r#"t.disk["web"]"#, r#"t.vm["web"]"#]
+        );
+    }
+
+    #[test]
+    fn module_instances_are_apart() {
+        let module = |key: &str| {
+            let module = format!("module.m[\"{key}\"]");
+            [
+                instance(&format!("{module}.t.net"), json!({}), &[]),
+                instance(&format!("{module}.t.db"), json!({}), &["module.m.t.net"]),
+            ]
+        };
+        let all = [module("a.b"), module("c")].concat();
+        let db = r#"module.m["a.b"].t.db"#;
+        let net = r#"module.m["a.b"].t.net"#;
+        assert_eq!(treated(&all, net, "", Treatment::Destroy), [db, net]);
+        assert_eq!(treated(&all, "", db, Treatment::Forget), [db, net]);
+    }
+}

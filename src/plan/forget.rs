@@ -1,0 +1,30 @@
+//! Plans to stop tracking whole orphans, and to leave their resources alone.
+
+use super::guards::{self, Takes};
+use super::steps::{Command, Operation, Plan};
+use super::target::Target;
+use crate::base::Result;
+use crate::select::{Names, Prefer, Selection, select};
+use crate::store::Stores;
+use crate::tfstate::Detail;
+
+/// A state can be forgotten whether or not we can read what it tracks.
+pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result<Plan> {
+    let scan = names.scan;
+    let selected = select(names, selection, Prefer::Neither)?;
+    let mut plan = Plan::new(Command::Forget);
+    for target in Target::read_all(scan, stores, selected, Detail::Identifiers)? {
+        let objections = guards::on_ownership(scan, &target, Takes::OnlyOrphans);
+        plan.objections.extend(objections);
+
+        let tracked = target.contents.addresses().into_iter();
+        let forgets = tracked.map(String::from).collect();
+        let mut step = target.step(Operation::Remove { forgets });
+        if !target.contents.content.is_legible() {
+            step.notes
+                .push("What this state tracks cannot be read.".into());
+        }
+        plan.steps.push(step);
+    }
+    Ok(plan)
+}

@@ -1,0 +1,87 @@
+//! The guards that ask whether a state is ours to change right now.
+
+use crate::backend::{Address, StateRef};
+use crate::base::text::{command, printable, unlock_command};
+use crate::plan::objection::{Guard, Objection};
+use crate::store::{Interference, Lock};
+
+/// Why nobody has said yes.
+#[derive(Clone, Copy)]
+pub enum Unconfirmed {
+    NoTerminal,
+    Declined,
+}
+
+/// Objects to a change that nobody has said yes to.
+pub fn unconfirmed(cause: Unconfirmed) -> Objection {
+    match cause {
+        Unconfirmed::NoTerminal => Guard::Unconfirmed.objects(
+            "There is no terminal to ask on.",
+            "See the change with --dry-run, then pass --auto-approve.",
+        ),
+        Unconfirmed::Declined => Guard::Unconfirmed.objects(
+            "The answer was not yes.",
+            "Run the command again, and type yes.",
+        ),
+    }
+}
+
+/// Objects to a state that someone else has locked. `lock` is `None` if they have let go since.
+pub fn locked(state: &Address, lock: Option<&Lock>) -> Objection {
+    let Some(lock) = lock else {
+        return Guard::Locked.objects(format!("{state} was locked a moment ago."), "Try again.");
+    };
+    let unlock = unlock_command(&state.url(), &lock.id.0);
+    Guard::Locked.objects(
+        format!("{state} is locked by {}.", printable(&lock.describe())),
+        format!("Wait for that run. If it is dead, run `{unlock}`."),
+    )
+}
+
+/// Objects to a state that someone has touched since it was judged.
+pub fn changed(state: &Address, interference: Interference) -> Objection {
+    let reason = match interference {
+        Interference::Written => format!("{state} was written after it was judged."),
+        Interference::Unlocked => format!("{state} was unlocked by someone else."),
+    };
+    let remedy = "Someone is using it. Look at `tgorphan plan`, then try again.";
+    Guard::Changed.objects(reason, remedy)
+}
+
+/// What is in the way at the destination of a move or a restore.
+pub enum Occupant<'a> {
+    /// Another state of the same command is to go there.
+    AnotherMove,
+    /// The unit that `moved` is to go to has a state that is not empty.
+    StateOfUnit { unit: &'a str, moved: &'a StateRef },
+    /// A state that is neither empty nor a copy of the backup at this address.
+    StateOtherThanBackup(&'a Address),
+}
+
+/// Objects to overwriting a state that is not empty.
+pub fn occupied(destination: &StateRef, occupant: Occupant<'_>) -> Objection {
+    match occupant {
+        Occupant::AnotherMove => Guard::Occupied.objects(
+            format!("More than one of these states would go to {destination}."),
+            "Name only the one that is current, by its address.",
+        ),
+        Occupant::StateOfUnit { unit, moved } => {
+            let unit = printable(unit);
+            let show = command("show", &moved.address.url());
+            Guard::Occupied.objects(
+                format!("{unit} already has a state at {destination}, and it is not empty."),
+                format!("Compare the two with `{show}`, then forget or destroy the old one."),
+            )
+        }
+        Occupant::StateOtherThanBackup(backup) => {
+            let forget = command("forget", &destination.address.url());
+            Guard::Occupied.objects(
+                format!("{destination} holds a state that is not empty."),
+                format!(
+                    "If it is an orphan, put it aside with `{forget}`. For a live unit, download \
+                     {backup} and use `terragrunt state push -force`."
+                ),
+            )
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The reasons to refuse a change. Each guard is one function with the guard's name, which `show`
+//! and the commands share. docs/safety.md lists them.
+//!
+//! A guard only objects. Whether `--allow` lifts it is decided in one place, by [`Allowances`].
+
+mod access;
+mod engine_plan;
+mod neighbours;
+mod ownership;
+mod protections;
+mod shared;
+
+pub use crate::plan::objection::{Allowances, Guard, Objection};
+pub use access::{Occupant, Unconfirmed, changed, locked, occupied, unconfirmed};
+pub use engine_plan::{Mismatch, already_gone, plan_mismatch};
+pub use neighbours::on_neighbours;
+pub use ownership::{Takes, live, not_orphan, on_ownership, renamed};
+pub use protections::{
+    Loss, Protector, deletion_protection, lost_config, prevent_destroy, state_bucket,
+};

@@ -1,0 +1,149 @@
+//! The guards that ask what a destroy's own resources and configuration say against it.
+
+use crate::base::text::{printable, shell_flag, some_of};
+use crate::plan::destruction::Destruction;
+use crate::plan::objection::{Guard, Objection};
+use crate::plan::steps::{Extent, PlanSource, Treatment};
+use crate::scan::Scan;
+use crate::terragrunt::{ModuleTree, Unit, UnitConfig};
+use crate::tfstate::resource_types;
+use std::collections::BTreeSet;
+
+/// Objects to each instance whose own attributes would make its delete fail halfway.
+pub fn deletion_protection(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Objection> {
+    let target = &destruction.target;
+    let mut objections = Vec::new();
+    for instance in destruction.instances(Treatment::Destroy) {
+        let Some(attribute) = resource_types::protection(instance) else {
+            continue;
+        };
+        let reason = format!(
+            "{} of {} has {attribute}, so its delete would fail halfway.",
+            printable(&instance.address),
+            target.name()
+        );
+        let keep = shell_flag("--keep", &instance.address);
+        let mut remedy = format!("Pass {keep} to leave it running; or ");
+        if let Some(command) = target.command_to_bring_back(scan) {
+            remedy += &format!("bring the unit back with `{command}`, ");
+        }
+        remedy += "lift the protection, apply, and try again.";
+        objections.push(Guard::DeletionProtection.objects(reason, remedy));
+    }
+    objections
+}
+
+/// Objects to each instance that is a bucket with states or backups in it.
+pub fn state_bucket(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Objection> {
+    let holds_states = |url: &str| {
+        let listed = scan.listing.addresses();
+        let configured = scan.tree.owners().flat_map(Unit::addresses);
+        let mut addresses = listed.chain(configured).chain(&scan.tree.settings.backups);
+        addresses.any(|address| address.bucket.url() == url)
+    };
+    let mut objections = Vec::new();
+    for instance in destruction.instances(Treatment::Destroy) {
+        if !resource_types::bucket_url(instance).is_some_and(|url| holds_states(&url)) {
+            continue;
+        }
+        let reason = format!(
+            "{} of {} is a bucket that holds states or their backups.",
+            printable(&instance.address),
+            destruction.target.name()
+        );
+        let remedy = format!("Pass {}.", shell_flag("--keep", &instance.address));
+        objections.push(Guard::StateBucket.objects(reason, remedy));
+    }
+    objections
+}
+
+/// Where a `prevent_destroy` may be found.
+#[derive(Clone, Copy)]
+pub enum Protector<'a> {
+    /// In Terragrunt's own setting.
+    Unit(&'a UnitConfig),
+    /// In the resources of a module. A remote one is seen only once it has been downloaded.
+    Module(&'a ModuleTree),
+    /// The engine or Terragrunt has refused to plan, and named the setting.
+    Engine,
+}
+
+/// Objects to destroying what the configuration protects.
+pub fn prevent_destroy(
+    destruction: &Destruction<'_>,
+    protector: Protector<'_>,
+) -> Option<Objection> {
+    let name = destruction.target.name();
+    let (reason, remedy) = match protector {
+        Protector::Unit(config) if violates_units_setting(destruction, config) => (
+            format!("The configuration of {name} sets prevent_destroy."),
+            "Ask whoever set it.".into(),
+        ),
+        Protector::Unit(_) => return None,
+        Protector::Module(module) => {
+            let protected = destruction.destroyed_among(module.protected_resources());
+            let keep = shell_flag("--keep", protected.first()?);
+            (
+                format!("{} of {name} has prevent_destroy.", some_of(&protected, 5)),
+                format!("Pass {keep} to leave it running."),
+            )
+        }
+        Protector::Engine => (
+            format!("The configuration of {name} has prevent_destroy."),
+            "Pass --keep for what must stay.".into(),
+        ),
+    };
+    Some(Guard::PreventDestroy.objects(reason, remedy))
+}
+
+fn violates_units_setting(destruction: &Destruction<'_>, config: &UnitConfig) -> bool {
+    // We cannot see the variables of another environment, so a setting that reads them counts as on.
+    let may_be_on_there =
+        config.protection_varies && destruction.target.is_in_another_environment();
+    let is_protected = config.prevent_destroy || may_be_on_there;
+    let removes_state = destruction.run.extent == Extent::WholeState;
+    is_protected && (removes_state || destruction.run.has_any(Treatment::Destroy))
+}
+
+/// What a generated root may lack of the unit's own configuration.
+pub enum Loss<'a> {
+    /// The destroy-time provisioners in this module.
+    Provisioners(&'a ModuleTree),
+    /// The settings of providers that are to destroy something, each with why it was not lifted.
+    ProviderSettings(BTreeSet<&'a String>),
+}
+
+/// Objects to destroying from a generated root what the unit's own configuration would destroy
+/// differently.
+pub fn lost_config(destruction: &Destruction<'_>, loss: Loss<'_>) -> Option<Objection> {
+    if destruction.run.from != PlanSource::State {
+        return None;
+    }
+    let name = destruction.target.name();
+    match loss {
+        Loss::Provisioners(module) => {
+            let resources =
+                destruction.destroyed_among(module.resources_with_destroy_provisioners());
+            if resources.is_empty() {
+                return None;
+            }
+            let resources = some_of(resources, 5);
+            Some(Guard::LostConfig.objects(
+                format!(
+                    "A generated root would not run the destroy-time provisioner of {resources} \
+                     in {name}."
+                ),
+                "Destroy the whole unit --from config, or do that work by hand.",
+            ))
+        }
+        Loss::ProviderSettings(settings) if settings.is_empty() => None,
+        Loss::ProviderSettings(settings) => Some(Guard::LostConfig.objects(
+            format!(
+                "A generated root for {name} would lack some of its configuration: {}.",
+                some_of(settings, 3)
+            ),
+            "Destroy the whole unit --from config, or give the provider its settings through the \
+             environment.",
+        )),
+    }
+}

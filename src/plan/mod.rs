@@ -1,0 +1,27 @@
+//! Turns a request into a [`Plan`], and runs the guards. It can read buckets but not write them.
+
+mod build;
+mod destroy;
+mod destruction;
+mod forget;
+pub mod guards;
+mod inspect;
+mod move_states;
+mod objection;
+mod prune;
+mod request;
+mod restore;
+mod steps;
+mod target;
+mod unlock;
+
+pub use build::build;
+pub use destruction::Destruction;
+pub use inspect::{InspectedState, Inspection, inspect};
+pub use request::{Approval, DestroyRequest, Request, Targets};
+pub use restore::list_backups;
+pub use steps::{
+    Command, Destination, Extent, Involved, Operation, Plan, PlanSource, Protection, Step, StepId,
+    Treatment,
+};
+pub use target::Target;

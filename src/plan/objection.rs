@@ -1,0 +1,123 @@
+//! The guards' names, their objections, and `--allow`.
+
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
+
+/// A reason to refuse. A refusal names them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Guard {
+    Unconfirmed,
+    Locked,
+    Changed,
+    NotOrphan,
+    Occupied,
+    PlanMismatch,
+    DeletionProtection,
+    StateBucket,
+    Live,
+    Unresolved,
+    NoHistory,
+    InUse,
+    Renamed,
+    SharedResources,
+    UnreadStates,
+    Dependents,
+    PreventDestroy,
+    LostConfig,
+    AlreadyGone,
+}
+
+impl Guard {
+    /// Returns the name that refusals print and `--allow` takes.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether `--allow` can lift it.
+    pub fn is_allowable(self) -> bool {
+        match self {
+            Self::Unconfirmed
+            | Self::Locked
+            | Self::Changed
+            | Self::NotOrphan
+            | Self::Occupied
+            | Self::PlanMismatch
+            | Self::DeletionProtection
+            | Self::StateBucket => false,
+            Self::Live
+            | Self::Unresolved
+            | Self::NoHistory
+            | Self::InUse
+            | Self::Renamed
+            | Self::SharedResources
+            | Self::UnreadStates
+            | Self::Dependents
+            | Self::PreventDestroy
+            | Self::LostConfig
+            | Self::AlreadyGone => true,
+        }
+    }
+
+    /// Returns the guards that `--allow` can lift.
+    pub fn allowable() -> impl Iterator<Item = Self> {
+        Self::iter().filter(|guard| guard.is_allowable())
+    }
+
+    /// Makes an objection. `remedy` is what to do short of `--allow`, which is added where it helps.
+    pub(super) fn objects(self, reason: impl Into<String>, remedy: impl Into<String>) -> Objection {
+        let mut remedy: String = remedy.into();
+        if self.is_allowable() {
+            remedy += &format!(" To go on regardless, pass --allow {}.", self.name());
+        }
+        Objection {
+            guard: self,
+            reason: reason.into(),
+            remedy,
+        }
+    }
+}
+
+/// What one guard has against a change. Objections sort by guard.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Objection {
+    pub guard: Guard,
+    /// The fact and why it matters, as whole sentences.
+    pub reason: String,
+    /// The next step, as whole sentences.
+    pub remedy: String,
+}
+
+/// The guards that `--allow` has lifted.
+#[derive(Clone, Default)]
+pub struct Allowances(Vec<Guard>);
+
+/// Objections, sorted by whether they stop the change.
+#[derive(Default)]
+pub struct Weighed {
+    /// These refuse the change. They are sorted, and each is there once.
+    pub standing: Vec<Objection>,
+    pub lifted: Vec<Objection>,
+}
+
+impl Allowances {
+    /// Lifts these guards, but for any that cannot be lifted.
+    pub fn new(guards: &[Guard]) -> Self {
+        let allowable = guards.iter().copied().filter(|guard| guard.is_allowable());
+        Self(allowable.collect())
+    }
+
+    /// Whether a guard is lifted.
+    pub fn lifts(&self, guard: Guard) -> bool {
+        self.0.contains(&guard)
+    }
+
+    /// Sorts objections into those that stand and those that are lifted.
+    pub fn weigh(&self, objections: Vec<Objection>) -> Weighed {
+        let (lifted, mut standing): (Vec<Objection>, Vec<Objection>) = objections
+            .into_iter()
+            .partition(|objection| self.lifts(objection.guard));
+        standing.sort();
+        standing.dedup();
+        Weighed { standing, lifted }
+    }
+}

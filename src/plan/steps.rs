@@ -1,0 +1,271 @@
+//! A plan is a value. It borrows nothing, holds no secret, and can be compared with another.
+
+use super::objection::Objection;
+use crate::backend::StateRef;
+use crate::base::Notice;
+use crate::scan::FormerId;
+use crate::store::{Fetched, LockId, Object};
+use crate::tfstate::Content;
+use std::collections::BTreeMap;
+use strum::IntoStaticStr;
+
+/// The command that a plan is for. It names the locks and the backup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Command {
+    Destroy,
+    Forget,
+    Move,
+    Prune,
+    Restore,
+    Unlock,
+}
+
+impl Command {
+    /// Returns the command as it is typed.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// All that one command will do.
+#[derive(Clone, PartialEq)]
+pub struct Plan {
+    pub command: Command,
+    /// In the order of acting. Unless a guard objects, no two steps touch one state.
+    pub steps: Vec<Step>,
+    /// What the guards say against it, whether or not `--allow` lifts them.
+    pub objections: Vec<Objection>,
+    /// What is left alone, and why.
+    pub notes: Vec<String>,
+    /// What should have been part of it, but could not be read. With any, the command fails even
+    /// if every step succeeds.
+    pub omissions: Vec<Notice>,
+}
+
+impl Plan {
+    /// Starts a plan that does nothing.
+    pub(super) fn new(command: Command) -> Self {
+        Self {
+            command,
+            steps: Vec::new(),
+            objections: Vec::new(),
+            notes: Vec::new(),
+            omissions: Vec::new(),
+        }
+    }
+}
+
+/// A step's position in its plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StepId(pub usize);
+
+/// The change to one state.
+#[derive(Clone, PartialEq)]
+pub struct Step {
+    pub state: StateRef,
+    pub unit: Option<StepUnit>,
+    /// The version that was judged, or `None` if there was no state.
+    pub seen: Option<Seen>,
+    pub operation: Operation,
+    /// The earlier steps that must succeed before this one starts.
+    pub after: Vec<StepId>,
+    /// What a person should know before saying yes.
+    pub notes: Vec<String>,
+}
+
+/// The unit whose state a step changes.
+#[derive(Clone, PartialEq)]
+pub struct StepUnit {
+    pub path: String,
+    /// `None` for a live unit.
+    pub former: Option<FormerId>,
+}
+
+/// A state as it was when it was judged.
+#[derive(Clone, PartialEq)]
+pub struct Seen {
+    pub object: Object,
+    pub sha256: [u8; 32],
+    pub content: Content,
+}
+
+impl Seen {
+    /// Keeps what a plan needs of a state that was read.
+    pub(super) fn of(fetched: &Fetched) -> Self {
+        Self {
+            object: fetched.object.clone(),
+            sha256: fetched.state.digest,
+            content: fetched.state.content,
+        }
+    }
+}
+
+/// What a step does to its state.
+#[derive(Clone, PartialEq)]
+pub enum Operation {
+    /// Deletes the state, and so stops tracking the instances in `forgets`.
+    Remove { forgets: Vec<String> },
+    /// Copies the state to a live unit, unless an exact copy is there, and then deletes it.
+    Move(Box<Destination>),
+    /// Copies this backup over the state.
+    Restore { backup: Object },
+    /// Does nothing, because the state is already as it was asked to be.
+    Leave,
+    /// Has the engine destroy or forget instances.
+    RunEngine(EngineRun),
+    /// Removes someone's lock. It is the one operation that cannot take the lock first.
+    BreakLock { id: LockId },
+}
+
+/// Where a move puts a state.
+#[derive(Clone, PartialEq)]
+pub struct Destination {
+    pub state: StateRef,
+    /// The path of the live unit that owns it.
+    pub unit: String,
+    /// What was there when it was judged.
+    pub seen: Option<Seen>,
+}
+
+impl Destination {
+    /// Whether an earlier run has already put this state there.
+    pub fn holds_copy_of(&self, source: Option<&Seen>) -> bool {
+        match (&self.seen, source) {
+            (Some(there), Some(source)) => there.sha256 == source.sha256,
+            _ => false,
+        }
+    }
+}
+
+/// What the engine is asked to do to one state.
+#[derive(Clone, PartialEq)]
+pub struct EngineRun {
+    pub from: PlanSource,
+    /// What becomes of each instance in the state, by its address.
+    pub treatments: BTreeMap<String, Treatment>,
+    pub extent: Extent,
+    pub protection: Protection,
+}
+
+impl EngineRun {
+    /// Returns the addresses of the instances that get one treatment, sorted.
+    pub fn addresses(&self, wanted: Treatment) -> impl Iterator<Item = &str> {
+        self.treatments
+            .iter()
+            .filter(move |(_, treatment)| **treatment == wanted)
+            .map(|(address, _)| address.as_str())
+    }
+
+    /// Whether any instance gets this treatment.
+    pub fn has_any(&self, wanted: Treatment) -> bool {
+        self.addresses(wanted).next().is_some()
+    }
+}
+
+/// What the engine's plan is made from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PlanSource {
+    /// The unit's configuration, run by Terragrunt.
+    Config,
+    /// A generated root with no resources.
+    State,
+}
+
+/// What becomes of one instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    Destroy,
+    /// It leaves the state, and keeps running.
+    Forget,
+    Untouched,
+}
+
+/// How much of a state an engine run is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// The state is to end up empty, and is then removed.
+    WholeState,
+    /// Only what `--only` names, and what goes with that.
+    SomeInstances,
+}
+
+/// What an engine run does about `prevent_destroy`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Protection {
+    Obeyed,
+    /// The `prevent-destroy` guard is lifted, so the run must get past the setting.
+    Bypassed,
+}
+
+/// A state that a step must lock, with the version that it must still be.
+pub struct Involved<'a> {
+    pub state: &'a StateRef,
+    pub seen: Option<&'a Object>,
+    /// The path of the live unit that must be able to read what the step writes there.
+    pub written_for: Option<&'a str>,
+}
+
+impl Step {
+    /// Makes a step that waits for no other, and has no unit or notes.
+    pub(super) fn new(state: &StateRef, seen: Option<Seen>, operation: Operation) -> Self {
+        Self {
+            state: state.clone(),
+            unit: None,
+            seen,
+            operation,
+            after: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Returns the states that must be locked while the step runs.
+    pub fn involved(&self) -> Vec<Involved<'_>> {
+        let own = Involved {
+            state: &self.state,
+            seen: self.seen.as_ref().map(|seen| &seen.object),
+            written_for: None,
+        };
+        match &self.operation {
+            Operation::BreakLock { .. } => Vec::new(),
+            Operation::Move(to) => {
+                let destination = Involved {
+                    state: &to.state,
+                    seen: to.seen.as_ref().map(|seen| &seen.object),
+                    written_for: Some(&to.unit),
+                };
+                vec![own, destination]
+            }
+            Operation::Remove { .. }
+            | Operation::Restore { .. }
+            | Operation::Leave
+            | Operation::RunEngine(_) => vec![own],
+        }
+    }
+
+    /// Whether the step would lose something, so that its state must be backed up first.
+    pub fn needs_backup(&self) -> bool {
+        let holds_something = self
+            .seen
+            .as_ref()
+            .is_some_and(|seen| !seen.content.is_vacant());
+        holds_something && self.operation != Operation::Leave
+    }
+
+    /// Whether the state is gone from its address afterwards.
+    pub fn removes_state(&self) -> bool {
+        match &self.operation {
+            Operation::Remove { .. } | Operation::Move(_) => true,
+            Operation::RunEngine(run) => run.extent == Extent::WholeState,
+            Operation::Restore { .. } | Operation::Leave | Operation::BreakLock { .. } => false,
+        }
+    }
+
+    /// Returns what the engine is asked to do, if the step needs one.
+    pub fn engine_run(&self) -> Option<&EngineRun> {
+        match &self.operation {
+            Operation::RunEngine(run) => Some(run),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Plans the removal of one lock, by its ID.
+
+use super::guards::{self, Takes};
+use super::steps::{Command, Operation, Plan, Step, StepUnit};
+use crate::base::Result;
+use crate::base::text::printable;
+use crate::select::{Names, Prefer, Selected, Selection, select};
+use crate::store::{Lock, LockId, Stores};
+use miette::bail;
+
+/// It fails if none of the selected states is locked. A lock with another ID is an objection.
+pub fn plan(
+    names: &Names<'_>,
+    stores: &Stores,
+    selection: &Selection,
+    id: &LockId,
+) -> Result<Plan> {
+    let mut selection = selection.clone();
+    // The ID says which workspace is meant.
+    if selection.workspaces.is_empty() {
+        selection.workspaces.push("*".into());
+    }
+    let selected = select(names, &selection, Prefer::Neither)?;
+
+    let mut plan = Plan::new(Command::Unlock);
+    for each in &selected {
+        plan.objections
+            .extend(guards::not_orphan(each, Takes::LiveUnitsToo));
+    }
+    if !plan.objections.is_empty() {
+        return Ok(plan);
+    }
+
+    for each in &selected {
+        let Some(listed) = names.scan.listing.lock_on(&each.state.address) else {
+            continue;
+        };
+        let lock = stores.read_lock(listed);
+        if lock.id == *id {
+            return Ok(Plan {
+                steps: vec![step_for(each, &lock)],
+                ..Plan::new(Command::Unlock)
+            });
+        }
+        let mut objection = guards::locked(&each.state.address, Some(&lock));
+        objection.reason += &format!(" Its ID is {}, not {}.", lock.id, printable(&id.0));
+        plan.objections.push(objection);
+    }
+    if plan.objections.is_empty() {
+        bail!("there is no lock there");
+    }
+    Ok(plan)
+}
+
+fn step_for(selected: &Selected<'_>, lock: &Lock) -> Step {
+    let id = lock.id.clone();
+    let mut step = Step::new(&selected.state, None, Operation::BreakLock { id });
+    step.unit = selected.unit_path().map(|path| StepUnit {
+        path: path.into(),
+        former: selected
+            .finding()
+            .and_then(|finding| finding.status().former()),
+    });
+    step.notes.push(format!(
+        "It is held by {}. If that run is still going, both may write the state.",
+        lock.describe()
+    ));
+    step
+}
