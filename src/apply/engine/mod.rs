@@ -1,0 +1,10 @@
+//! Carries out the steps that need an engine, one at a time.
+
+mod checkouts;
+mod gate;
+mod inheritance;
+mod planning;
+mod runs;
+mod settle;
+
+pub use runs::EngineRuns;

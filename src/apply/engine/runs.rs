@@ -1,0 +1,79 @@
+//! The engine's plans of one change, from when they are made until they are applied.
+
+use super::checkouts::Checkouts;
+use super::planning::{Planner, Prepared};
+use super::settle;
+use crate::apply::locks::Locks;
+use crate::backend::StateRef;
+use crate::base::Result;
+use crate::engine::Tools;
+use crate::plan::guards::{Allowances, Objection};
+use crate::plan::{Destruction, Step, StepId};
+use crate::scan::Scan;
+use crate::store::WritableStores;
+use miette::miette;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Makes and applies the engine's plans. They hold secrets, and are removed when it is dropped.
+pub struct EngineRuns<'a> {
+    /// By the step's position. They are dropped before the planner, whose worktrees they lie in.
+    plans: BTreeMap<usize, (Destruction<'a>, Prepared<'a>)>,
+    planner: Planner<'a>,
+}
+
+impl<'a> EngineRuns<'a> {
+    /// Starts with no plan. It runs nothing, so a change that needs no engine needs none installed.
+    pub fn new(
+        scan: &'a Scan,
+        stores: &'a WritableStores,
+        tools: &'a Tools<'a>,
+        allowances: &'a Allowances,
+    ) -> Self {
+        Self {
+            plans: BTreeMap::new(),
+            planner: Planner {
+                checkouts: Checkouts::new(scan, stores.readable(), tools),
+                scan,
+                stores,
+                tools,
+                allowances,
+            },
+        }
+    }
+
+    /// Has the engine plan a step if it needs one, and returns what the gate and the guards say
+    /// against that plan. The step's state must be locked. Nothing is changed.
+    pub fn plan(&mut self, id: StepId, step: &Step) -> Result<Vec<Objection>> {
+        let Some(run) = step.engine_run() else {
+            return Ok(Vec::new());
+        };
+        let stores = self.planner.stores.readable();
+        let destruction = Destruction::of_step(self.planner.scan, stores, step, run)?;
+        let mut objections = Vec::new();
+        if let Some(prepared) = self.planner.prepare(&destruction, &mut objections)? {
+            self.plans.insert(id.0, (destruction, prepared));
+        }
+        Ok(objections)
+    }
+
+    /// Applies the plan that was made for a step, and removes the state if that empties it.
+    pub fn apply(&mut self, id: StepId, locks: &Locks<'_>) -> Result<()> {
+        let plan = self.plans.remove(&id.0);
+        let (destruction, prepared) = plan.ok_or_else(|| miette!("the step has no plan"))?;
+        let mut locked = locks.state(&destruction.target.state().address)?;
+        let stores = self.planner.stores.readable();
+        settle::apply(
+            stores,
+            self.planner.tools,
+            &destruction,
+            prepared,
+            locked.as_mut(),
+        )
+    }
+
+    /// Removes the plans and the worktrees, and returns the states that `init` may have created.
+    pub fn finish(self) -> BTreeSet<StateRef> {
+        drop(self.plans);
+        self.planner.checkouts.possible_strays
+    }
+}

@@ -1,0 +1,142 @@
+//! The locks that one change holds.
+
+use crate::backend::Address;
+use crate::base::parallel::map_waiting;
+use crate::base::text::unlock_command;
+use crate::base::{Environment, Error, Notice, Result};
+use crate::plan::guards::{self, Objection};
+use crate::plan::{Command, Involved};
+use crate::store::{
+    Connection, LockError, LockLabel, LockRequest, LockedState, StoreError, WritableStores,
+};
+use crate::terragrunt::Tree;
+use miette::miette;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A locked state that one step has to itself for a while.
+pub type Held<'a> = MutexGuard<'a, Box<dyn LockedState>>;
+
+/// The engines' own locks on some states. Dropping it releases them.
+pub struct Locks<'a> {
+    stores: &'a WritableStores,
+    tree: &'a Tree,
+    command: Command,
+    user: &'a str,
+    /// No two steps touch one state, so nobody ever waits for one of these mutexes.
+    held: BTreeMap<Address, Mutex<Box<dyn LockedState>>>,
+}
+
+impl<'a> Locks<'a> {
+    /// Starts with no lock. Each will say that it is this user's, for this command.
+    pub fn new(
+        stores: &'a WritableStores,
+        tree: &'a Tree,
+        command: Command,
+        environment: &'a Environment,
+    ) -> Self {
+        Self {
+            stores,
+            tree,
+            command,
+            user: environment
+                .first(&["USER", "USERNAME"])
+                .unwrap_or("unknown"),
+            held: BTreeMap::new(),
+        }
+    }
+
+    /// Takes as many of the locks as it can, all at once, and returns an objection for each that
+    /// someone else holds. It fails if a store does. Either way, those that were taken are kept.
+    pub fn take(&mut self, wanted: Vec<Involved<'_>>) -> Result<Vec<Objection>> {
+        let answers = map_waiting(wanted, |each| {
+            let owner = each.written_for.and_then(|path| self.connection_of(path));
+            let answer = self.stores.lock(LockRequest {
+                state: each.state,
+                seen: each.seen,
+                label: LockLabel::ours(self.command.name(), self.user),
+                owner: owner.as_ref(),
+            });
+            (&each.state.address, answer)
+        });
+        let mut objections = Vec::new();
+        for (address, answer) in answers {
+            match answer {
+                Ok(locked) => {
+                    self.held.insert(address.clone(), Mutex::new(locked));
+                }
+                Err(error) => objections.push(objection_for(address, error, "lock")),
+            }
+        }
+        objections.into_iter().collect()
+    }
+
+    fn connection_of(&self, path: &str) -> Option<Connection> {
+        Some(Connection {
+            settings: self.tree.unit(path)?.backend.clone(),
+            folder: self.tree.root.join(path),
+        })
+    }
+
+    /// Returns an objection for each state that someone has written or unlocked since it was
+    /// judged. It fails if a store cannot tell.
+    pub fn check_all(&self) -> Result<Vec<Objection>> {
+        let answers = map_waiting(&self.held, |(address, locked)| {
+            let error = hold(locked).check().err()?;
+            Some(objection_for(address, error, "check"))
+        });
+        answers.into_iter().flatten().collect()
+    }
+
+    /// Returns a state to change. It fails unless its lock is among these.
+    pub fn state(&self, address: &Address) -> Result<Held<'_>> {
+        match self.held.get(address) {
+            Some(locked) => Ok(hold(locked)),
+            None => Err(miette!(
+                "{address} is not locked, so it will not be changed"
+            )),
+        }
+    }
+
+    /// Whether we hold the lock on an address at which there is no state any more.
+    pub fn is_gone(&self, address: &Address) -> bool {
+        let locked = self.held.get(address);
+        locked.is_some_and(|locked| hold(locked).current().is_none())
+    }
+
+    /// Releases every lock, and returns an error with the `unlock` command for each that stays.
+    pub fn release(&mut self) -> Vec<Notice> {
+        let answers = map_waiting(std::mem::take(&mut self.held), |(address, locked)| {
+            let locked = locked.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let unlock = unlock_command(&address.url(), &locked.id().0);
+            let error = locked.release().err()?;
+            let error = failed_to("release the lock on", &address, error);
+            Some(Notice::from(error).with_hint(format!("Run `{unlock}`.")))
+        });
+        answers.into_iter().flatten().collect()
+    }
+}
+
+impl Drop for Locks<'_> {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+fn hold(locked: &Mutex<Box<dyn LockedState>>) -> Held<'_> {
+    locked.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Returns the objection of the guard that a lock error calls for. A store's failure calls for
+/// none, and is returned as the error of trying to `verb` the state.
+pub fn objection_for(address: &Address, error: LockError, verb: &str) -> Result<Objection> {
+    match error {
+        LockError::Held(lock) => Ok(guards::locked(address, lock.as_deref())),
+        LockError::Touched(interference) => Ok(guards::changed(address, interference)),
+        LockError::Failed(error) => Err(failed_to(verb, address, error)),
+    }
+}
+
+fn failed_to(verb: &str, address: &Address, error: StoreError) -> Error {
+    Error::new(error).wrap_err(format!("cannot {verb} {address}"))
+}

@@ -1,0 +1,23 @@
+//! Why a change did not start.
+
+use crate::base::Error;
+use crate::plan::guards::Objection;
+
+/// The end of a command that has changed nothing and left nothing behind.
+pub enum Stop {
+    /// These objections stand. They are sorted by guard.
+    Refused(Vec<Objection>),
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Objection> for Stop {
+    fn from(objection: Objection) -> Self {
+        Self::Refused(vec![objection])
+    }
+}
