@@ -1,0 +1,225 @@
+//! The report of `plan` and `check`.
+
+use super::finding::FindingEntry;
+use super::units::UnresolvedEntry;
+use super::wording::when_removed;
+use crate::base::Notice;
+use crate::base::paths::relative_name;
+use crate::base::text::count;
+use crate::history::Depth;
+use crate::scan::{Action, Check, Scan, Tally};
+use crate::select::{Names, moved_subtrees};
+use crate::terragrunt::Role;
+use jiff::Timestamp;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// What one scan found in the working directory.
+pub struct ScanReport {
+    /// It is the report of a check, which passes or fails.
+    pub is_check: bool,
+    /// How much history there was: `full`, `shallow` or `none`.
+    pub history: &'static str,
+    /// How many deployed units there are.
+    pub units: usize,
+    pub buckets: Vec<BucketEntry>,
+    /// Sorted by address.
+    pub findings: Vec<FindingEntry>,
+    pub moved_subtrees: Vec<MovedSubtree>,
+    pub unresolved: Vec<UnresolvedEntry>,
+    pub collisions: Vec<CollisionEntry>,
+    pub errors: Vec<Message>,
+    pub notes: Vec<Message>,
+    /// Why the scan is incomplete, beyond its errors.
+    incomplete_because: Vec<String>,
+}
+
+/// A bucket that was scanned.
+pub struct BucketEntry {
+    pub url: String,
+    pub tally: Tally,
+}
+
+/// Several units that went from one folder to another, and that one command repairs.
+pub struct MovedSubtree {
+    /// Both folders are empty where the units stayed and their addresses changed.
+    pub from: String,
+    pub to: String,
+    /// When they moved, in words that go on from a verb.
+    pub when: String,
+    /// The addresses of their findings, sorted.
+    pub addresses: Vec<String>,
+    pub command: String,
+}
+
+/// Several units on one address.
+pub struct CollisionEntry {
+    pub address: String,
+    pub units: Vec<String>,
+    /// The file that declares the first of them, from the tree's root.
+    pub first_file: Option<String>,
+}
+
+/// An error or a note.
+pub struct Message {
+    /// The bucket, state or unit that it is about.
+    pub subject: String,
+    /// The message with its next step.
+    pub text: String,
+}
+
+impl Message {
+    fn of(notice: &Notice) -> Self {
+        Self {
+            subject: notice.subject.clone(),
+            text: notice.sentence(),
+        }
+    }
+}
+
+impl BucketEntry {
+    /// Says how many states the bucket has, and whose they are.
+    pub fn description(&self) -> String {
+        let tally = &self.tally;
+        let states = count(tally.states, "state");
+        let mut text = format!("{states}, {} owned by live units", tally.owned);
+        if tally.ignored > 0 {
+            text += &format!(", {} ignored", tally.ignored);
+        }
+        if tally.foreign > 0 {
+            text += &format!(", {} outside this tree", tally.foreign);
+        }
+        text
+    }
+}
+
+impl ScanReport {
+    /// Describes a scan, and with a `check`, says which orphans it tolerates.
+    pub fn of(scan: &Scan, check: Option<&Check>, now: Timestamp) -> Self {
+        let tree = &scan.tree;
+        let mut report = Self {
+            is_check: check.is_some(),
+            history: match scan.history.depth {
+                Depth::Full => "full",
+                Depth::Shallow => "shallow",
+                Depth::None => "none",
+            },
+            units: tree
+                .shown_units()
+                .filter(|unit| unit.role == Role::Unit)
+                .count(),
+            buckets: Vec::new(),
+            findings: Vec::new(),
+            moved_subtrees: Vec::new(),
+            unresolved: tree
+                .shown_units()
+                .filter_map(|unit| UnresolvedEntry::of(tree, unit))
+                .collect(),
+            collisions: Vec::new(),
+            errors: scan.errors.iter().map(Message::of).collect(),
+            notes: scan.notes.iter().map(Message::of).collect(),
+            incomplete_because: scan.incomplete_because.clone(),
+        };
+        for (bucket, tally) in &scan.tallies {
+            report.buckets.push(BucketEntry {
+                url: bucket.url(),
+                tally: *tally,
+            });
+        }
+        for collision in &scan.collisions {
+            let first = tree.unit(&collision.units[0]);
+            report.collisions.push(CollisionEntry {
+                address: collision.address.url(),
+                units: collision.units.clone(),
+                first_file: first.map(|unit| relative_name(&tree.root, &unit.declared_in)),
+            });
+        }
+        // A clean tree is spared indexing the names of all its units.
+        if !scan.findings.is_empty() {
+            report.add_findings(&Names::new(scan), check, now);
+        }
+        report
+    }
+
+    fn add_findings(&mut self, names: &Names<'_>, check: Option<&Check>, now: Timestamp) {
+        for finding in &names.scan.findings {
+            let is_tolerated =
+                finding.is_orphan() && check.is_some_and(|check| !check.counts(finding));
+            self.findings.push(FindingEntry {
+                is_tolerated,
+                ..FindingEntry::of(names, finding, now)
+            });
+        }
+        for subtree in moved_subtrees(names) {
+            let states = subtree.findings.iter().map(|finding| finding.state());
+            self.moved_subtrees.push(MovedSubtree {
+                from: subtree.folders.from,
+                to: subtree.folders.to,
+                when: when_removed(names.scan.former_of(subtree.findings[0]), now),
+                addresses: states.map(|state| state.address.url()).collect(),
+                command: subtree.command,
+            });
+        }
+    }
+
+    /// Whether every state was seen and given a firm verdict.
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty() && self.incomplete_because.is_empty()
+    }
+
+    /// Returns the orphans: first those that fail the check, then by action, then the largest.
+    pub fn orphans(&self) -> Vec<&FindingEntry> {
+        let findings = self.findings.iter();
+        let mut orphans: Vec<&FindingEntry> =
+            findings.filter(|each| each.status.is_orphan()).collect();
+        orphans.sort_by_key(|orphan| {
+            let size = orphan.content.map(|_| orphan.resource_count());
+            (orphan.is_tolerated, orphan.action, Reverse(size))
+        });
+        orphans
+    }
+
+    /// Sums the scan up in a sentence or two.
+    pub fn verdict(&self) -> String {
+        let orphans = self.orphans();
+        if orphans.is_empty() {
+            return self.verdict_without_orphans().into();
+        }
+        let mut actions = BTreeMap::<Action, usize>::new();
+        for orphan in &orphans {
+            *actions.entry(orphan.action).or_default() += 1;
+        }
+        let to_do: Vec<String> = actions
+            .iter()
+            .map(|(action, number)| format!("{number} to {}", action.name()))
+            .collect();
+        let mut verdict = format!("{}: {}.", count(orphans.len(), "orphan"), to_do.join(", "));
+        let tolerated = orphans.iter().filter(|orphan| orphan.is_tolerated).count();
+        if tolerated > 0 {
+            verdict += &format!(" This check tolerates {tolerated} of them.");
+        }
+        verdict
+    }
+
+    fn verdict_without_orphans(&self) -> &'static str {
+        if !self.is_complete() {
+            "No orphans in what could be scanned."
+        } else if self.buckets.is_empty() {
+            "No bucket was scanned: these units name none that is not ignored."
+        } else {
+            "No orphans."
+        }
+    }
+
+    /// Says in one sentence why the scan is incomplete, if it is.
+    pub fn incompleteness(&self) -> Option<String> {
+        if self.is_complete() {
+            return None;
+        }
+        let mut reasons = self.incomplete_because.clone();
+        if !self.errors.is_empty() {
+            reasons.insert(0, count(self.errors.len(), "error"));
+        }
+        Some(format!("The scan is incomplete: {}.", reasons.join("; ")))
+    }
+}
