@@ -1,8 +1,8 @@
 //! Finds the remote states that no Terragrunt unit owns any more. docs/architecture.md has the layout.
 
+mod apply;
 mod backend;
 mod base;
-mod change;
 mod cli;
 mod config;
 mod engine;
@@ -10,6 +10,7 @@ mod files;
 mod git;
 mod hcl;
 mod history;
+mod plan;
 mod report;
 mod scan;
 mod select;

@@ -1,4 +1,4 @@
-//! The backend block of a generated root.
+//! What an engine is told about its backend.
 
 use super::settings::Setting;
 use crate::hcl::quote;
@@ -29,4 +29,14 @@ impl BackendBlock {
         }
         text + "}\n"
     }
+}
+
+/// Whether an engine takes the state's lock while it applies a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineLocking {
+    /// We still hold the lock, and the engine writes under it with `-lock=false`.
+    Off,
+    /// We have handed the lock over, and the engine must take it.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only a lease needs it"))]
+    On,
 }

@@ -47,6 +47,14 @@ pub(super) fn key_for_prefix(prefix: &str) -> String {
     }
 }
 
+/// Returns the key of a folder, whose name may be given with or without its last slash.
+pub(super) fn key_at(folder: &str) -> String {
+    match folder.trim_matches('/') {
+        "" => String::new(),
+        folder => format!("{folder}/"),
+    }
+}
+
 /// Returns the usual spelling of a key. Terragrunt on Windows writes backslashes for slashes.
 pub(super) fn usual_spelling(key: &str) -> String {
     key.replace('\\', "/")

@@ -91,10 +91,18 @@ impl Layout {
     }
 
     /// Returns the key that the engines use, given the value of the key argument.
-    pub fn key_for(&self, value: &str) -> String {
+    pub(super) fn key_for(&self, value: &str) -> String {
         match self {
             Self::Gcs => gcs::key_for_prefix(value),
             Self::S3 { .. } | Self::Azure | Self::Local => value.into(),
+        }
+    }
+
+    /// Returns the key that a person means by a name in a bucket.
+    pub(super) fn key_at(&self, name: &str) -> String {
+        match self {
+            Self::Gcs => gcs::key_at(name),
+            Self::S3 { .. } | Self::Azure | Self::Local => name.into(),
         }
     }
 
@@ -122,6 +130,15 @@ impl Layout {
             Self::S3 { workspace_prefix } => s3::readings(workspace_prefix, name),
             Self::Azure => azure::readings(name),
             Self::Local => vec![Reading::whole(name)],
+        }
+    }
+
+    /// Returns the object that would lock a state, where a lock can be an object.
+    pub fn lock_file(&self, state: &Address) -> Option<Address> {
+        match self {
+            Self::Gcs => Some(gcs::lock_of(state)),
+            Self::S3 { .. } => Some(state.bucket.object(s3::lock_name(&state.object))),
+            Self::Azure | Self::Local => None,
         }
     }
 

@@ -177,7 +177,7 @@ mod tests {
             scheme,
             name: "b".into(),
         };
-        StateGroup::configured(bucket, Layout::usual_for(scheme), key)
+        StateGroup::at(&bucket.object(key))
     }
 
     fn any_fits(patterns: &[Pattern], group: &StateGroup) -> bool {

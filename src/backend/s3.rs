@@ -47,7 +47,12 @@ pub fn readings<'a>(workspace_prefix: &str, name: &'a str) -> Vec<Reading<'a>> {
     readings
 }
 
-/// Returns the name of the state that an object locks. The suffix is added to the whole name.
+/// Returns the name of a state's lock file. Unlike on GCS, the suffix is added to the whole name.
+pub fn lock_name(state: &str) -> String {
+    [state, LOCK_SUFFIX].concat()
+}
+
+/// Returns the name of the state that an object locks, if it is a lock file.
 pub fn locked_name(name: &str) -> Option<String> {
     name.strip_suffix(LOCK_SUFFIX).map(String::from)
 }

@@ -17,13 +17,14 @@ pub struct StateGroup {
 }
 
 impl StateGroup {
-    /// Returns the group of a backend block whose key argument has this value.
-    pub fn configured(bucket: Bucket, layout: Layout, key_argument: &str) -> Self {
-        let key = layout.usual_spelling(&layout.key_for(key_argument));
+    /// Reads an address as the key of a group, under its scheme's usual layout. The key is not
+    /// cleaned, so `a//b` and `a/b` stay two groups.
+    pub fn at(address: &Address) -> Self {
+        let layout = Layout::usual_for(address.bucket.scheme);
         Self {
-            bucket,
+            bucket: address.bucket.clone(),
+            key: layout.usual_spelling(&layout.key_at(&address.object)),
             layout,
-            key,
         }
     }
 
@@ -66,6 +67,16 @@ impl StateRef {
     /// Whether it is the workspace that a unit uses unless it selects another.
     pub fn is_default_workspace(&self) -> bool {
         self.workspace == DEFAULT_WORKSPACE
+    }
+
+    /// Returns what people call this state, given the path of its unit if it has one. The text is
+    /// raw, and not yet safe to print.
+    pub fn name_under(&self, unit: Option<&str>) -> String {
+        match unit {
+            None => self.address.url(),
+            Some(unit) if self.is_default_workspace() => unit.into(),
+            Some(unit) => format!("{unit} (workspace {})", self.workspace),
+        }
     }
 
     /// Returns another workspace of the same group, under the same spelling of the key.

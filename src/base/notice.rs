@@ -12,6 +12,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}", printable_lines(.message))]
 pub struct Notice {
+    /// The bucket, state or unit that it is about, if it is about one.
+    pub subject: String,
     /// What happened.
     pub message: String,
     /// The next step to take.
@@ -31,6 +33,7 @@ impl Notice {
     /// Makes a notice of something that fails the command.
     pub fn error(message: impl Display) -> Self {
         Self {
+            subject: String::new(),
             message: message.to_string(),
             hint: None,
             severity: Severity::Error,
@@ -43,6 +46,14 @@ impl Notice {
         Self {
             severity: Severity::Warning,
             ..Self::error(message)
+        }
+    }
+
+    /// Says which bucket, state or unit it is about.
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self {
+            subject: subject.into(),
+            ..self
         }
     }
 
@@ -97,6 +108,7 @@ impl From<Error> for Notice {
     fn from(error: Error) -> Self {
         let innermost: Option<&Self> = error.downcast_ref();
         Self {
+            subject: String::new(),
             message: error.message(),
             hint: error.hint(),
             severity: Severity::Error,

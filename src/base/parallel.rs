@@ -1,31 +1,41 @@
 //! Work that mostly waits for the network, many pieces at a time.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::ScopedJoinHandle;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::LazyLock;
 
-const AT_ONCE: usize = 32;
+/// How many requests may wait at once.
+const THREADS: usize = 32;
 
-/// The results, in the order of the items.
-pub fn map_waiting<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let take_turns = || {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes
-            .map_while(|index| Some((index, work(items.get(index)?))))
-            .collect::<Vec<_>>()
-    };
-    let mut results: Vec<(usize, R)> = std::thread::scope(|threads| {
-        let workers: Vec<_> = (0..AT_ONCE.min(items.len()))
-            .map(|_| threads.spawn(take_turns))
-            .collect();
-        workers.into_iter().flat_map(joined).collect()
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+/// The global pool has one thread for each core, which is too few for work that only waits.
+static WAITING: LazyLock<ThreadPool> = LazyLock::new(|| {
+    let pool = ThreadPoolBuilder::new().num_threads(THREADS).build();
+    pool.expect("the system can start threads")
+});
+
+/// Does the work for many items at a time, and returns the results in the order of the items.
+pub fn map_waiting<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    let items: Vec<T> = items.into_iter().collect();
+    if items.len() <= 1 {
+        return items.into_iter().map(work).collect();
+    }
+    WAITING.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
 }
 
-pub fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+/// Runs `waiting` on a thread of its own while `working` runs on this one.
+pub fn while_waiting<A: Send, B>(
+    waiting: impl FnOnce() -> A + Send,
+    working: impl FnOnce() -> B,
+) -> (A, B) {
+    std::thread::scope(|threads| {
+        let waiting = threads.spawn(waiting);
+        let worked = working();
+        match waiting.join() {
+            Ok(waited) => (waited, worked),
+            Err(panic) => std::panic::resume_unwind(panic),
+        }
+    })
 }

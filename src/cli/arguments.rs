@@ -1,12 +1,10 @@
-//! The commands, and the flags that several of them share.
+//! The commands.
 
-use super::{
+use super::commands::{
     check, destroy, forget, graph, move_states, plan, prune, restore, show, units, unlock,
 };
-use crate::tfstate::Selector;
-use clap::builder::FalseyValueParser;
-use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
-use std::path::PathBuf;
+use super::flags::Global;
+use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,6 +25,7 @@ pub struct Arguments {
     pub global: Global,
 }
 
+// The comments on the variants are their help texts.
 #[derive(Subcommand)]
 pub enum Command {
     /// Report orphaned states, each with its evidence and the command that settles it
@@ -56,82 +55,4 @@ pub enum Command {
         after_help = "Example:\n  tgorphan completions bash > ~/.local/share/bash-completion/completions/tgorphan"
     )]
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Options of every command")]
-pub struct Global {
-    /// Run as if started in this folder; it narrows what is shown, not who owns a state
-    #[arg(
-        long,
-        global = true,
-        value_name = "DIR",
-        env = "TG_WORKING_DIR",
-        hide_env_values = true
-    )]
-    pub working_dir: Option<OsPath>,
-    /// Set a Terragrunt feature flag
-    #[arg(long, global = true, value_name = "NAME=VALUE", env = "TG_FEATURE", hide_env_values = true, value_delimiter = ',', value_parser = feature)]
-    pub feature: Vec<Option<(String, String)>>,
-    /// Read DIR/BUCKET/OBJECT instead of the cloud; read-only
-    #[arg(long, global = true, value_name = "DIR")]
-    pub mirror: Option<PathBuf>,
-    /// Ask `terragrunt render` about unresolved units; this runs the tree's own commands
-    #[arg(long, global = true)]
-    pub render_unresolved: bool,
-    /// The engine to run; by default, the one that Terragrunt would choose
-    #[arg(
-        long,
-        global = true,
-        value_name = "PROGRAM",
-        env = "TG_TF_PATH",
-        hide_env_values = true
-    )]
-    pub tf_path: Option<OsPath>,
-    /// The Terragrunt to run
-    #[arg(
-        long,
-        global = true,
-        value_name = "PROGRAM",
-        default_value = "terragrunt"
-    )]
-    pub terragrunt_path: PathBuf,
-    /// Never use colour
-    #[arg(long, global = true, env = "TG_NO_COLOR", hide_env_values = true, value_parser = FalseyValueParser::new())]
-    pub no_color: bool,
-    /// Log to stderr; give it twice to see each request
-    #[arg(short, long, global = true, action = ArgAction::Count)]
-    pub verbose: u8,
-}
-
-/// Unlike a `PathBuf`, it may be empty, as a variable in a CI job often is.
-pub type OsPath = std::ffi::OsString;
-
-fn feature(text: &str) -> Result<Option<(String, String)>, &'static str> {
-    match text.split_once('=') {
-        Some((name, value)) => Ok(Some((name.trim().into(), value.into()))),
-        None if text.is_empty() => Ok(None),
-        None => Err("write it as NAME=VALUE"),
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
-#[derive(Args)]
-pub struct Selection {
-    /// A unit's path, the last segments of it, a state address, or a glob of orphans; repeatable
-    #[arg(long = "unit", value_name = "UNIT")]
-    pub units: Vec<String>,
-    /// A workspace or a glob of them; by default, all of an orphan's and a live unit's default one
-    #[arg(long = "workspace", value_name = "NAME", requires = "units")]
-    pub workspaces: Vec<String>,
-}
-
-pub fn selector(text: &str) -> Result<Selector, regex::Error> {
-    Selector::new(text)
 }

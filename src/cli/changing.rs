@@ -1,18 +1,23 @@
 //! What the commands that change something have in common.
 
-use super::arguments::Format;
-use super::{Context, Ending, Exit};
-use crate::base::{Error, ErrorExt};
-use crate::change::{Guard, Record, Sequence, Stop};
-use crate::report;
-use crate::scan::Breadth;
+use super::context::Context;
+use super::exit::{Ending, Exit};
+use super::flags::Format;
+use crate::apply::{Run, Sequence};
+use crate::plan::guards::{Allowances, Guard};
+use crate::plan::{self, Approval, Request};
+use crate::report::model::ChangeReport;
+use crate::report::{json, text};
 use crate::store::WritableStores;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
+use miette::miette;
+use std::sync::LazyLock;
 
 impl ValueEnum for Guard {
     fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALLOWABLE
+        static ALLOWABLE: LazyLock<Vec<Guard>> = LazyLock::new(|| Guard::allowable().collect());
+        &ALLOWABLE
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -21,63 +26,67 @@ impl ValueEnum for Guard {
 }
 
 #[derive(Args)]
-pub struct Consent {
+pub struct ChangeFlags {
     /// Lock, check, plan and show the change, then stop
     #[arg(long)]
-    pub dry_run: bool,
+    dry_run: bool,
     /// Do not ask
     #[arg(long)]
-    pub auto_approve: bool,
+    auto_approve: bool,
     /// Go on in spite of this guard; repeatable
     #[arg(long, value_enum, value_name = "GUARD", value_delimiter = ',')]
-    pub allow: Vec<Guard>,
+    allow: Vec<Guard>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
 
-impl Context<'_> {
-    /// Scans, lets `work` make its change through the sequence, and reports.
-    pub fn change(
-        &self,
-        consent: &Consent,
-        breadth: Breadth,
-        work: impl FnOnce(&Sequence<'_>) -> Result<Record, Stop>,
-    ) -> Ending {
-        if self.options.mirror.is_some() {
-            return Err(Error::msg("a mirror is read-only")
-                .with_hint("Leave out --mirror to change the real bucket.")
-                .into());
-        }
-        let (buckets, terminal) = (WritableStores::new(&self.environment)?, self.terminal);
-        let scan = self.scan(buckets.readable(), breadth)?;
-        let Consent {
-            dry_run,
-            auto_approve,
-            ..
-        } = *consent;
-        let interrupt = &terminal.interrupt;
-        let record = work(&Sequence {
-            scan: &scan,
-            buckets: &buckets,
-            console: terminal,
-            interrupt,
-            dry_run,
-            auto_approve,
-            allowed: &consent.allow,
-        })?;
-        match consent.format {
-            Format::Text => terminal.print(&report::change::result(&record, terminal.page()))?,
-            Format::Json => terminal.print_plain(&report::json::record(&record))?,
-        }
-        record
-            .failures
-            .iter()
-            .for_each(|failure| terminal.complain(failure));
-        Ok(if record.failures.is_empty() {
-            Exit::Done
+impl ChangeFlags {
+    /// Returns who is to say yes.
+    pub fn approval(&self) -> Approval {
+        if self.auto_approve {
+            Approval::Automatic
         } else {
-            Exit::Failed
-        })
+            Approval::Asked
+        }
     }
+
+    /// Returns the guards that are lifted.
+    pub fn allowances(&self) -> Allowances {
+        Allowances::new(&self.allow)
+    }
+}
+
+/// Scans, plans a request, carries the plan out, and prints what was done.
+pub fn change(context: &Context<'_>, flags: &ChangeFlags, request: &Request) -> Ending {
+    if context.options.mirror.is_some() {
+        let hint = "Leave out --mirror to change the real bucket.";
+        return Err(miette!(help = hint, "a mirror is read-only").into());
+    }
+    let terminal = context.terminal;
+    let stores = WritableStores::new(&context.environment)?;
+    let scan = context.scan(stores.readable(), request.breadth())?;
+    let plan = terminal.with_progress("Reading the other states", |_| {
+        plan::build(&scan, stores.readable(), request)
+    })?;
+
+    let echo = |line: &str| terminal.echo(line);
+    let sequence = Sequence {
+        scan: &scan,
+        stores: &stores,
+        tools: &context.tools(&echo),
+        console: terminal,
+        run: if flags.dry_run { Run::Dry } else { Run::Real },
+        approval: flags.approval(),
+        allowances: &flags.allowances(),
+    };
+    let record = sequence.run(plan)?;
+
+    let report = ChangeReport::of(&record);
+    match flags.format {
+        Format::Text => terminal.print(&text::result(&report, terminal.page()))?,
+        Format::Json => terminal.print_plain(&json::change(&report))?,
+    }
+    terminal.complain_of_each(&record.errors);
+    Ok(Exit::unless_any(&record.errors))
 }

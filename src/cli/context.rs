@@ -1,47 +1,37 @@
 //! The steps that commands share: loading the tree, and scanning.
 
-use super::arguments::{Global, OsPath};
+use super::flags::Global;
 use super::terminal::Terminal;
-use crate::base::Notice;
 use crate::base::text::count;
-use crate::base::{Environment, Result};
+use crate::base::{Environment, Notice, Result};
 use crate::engine::{self, Tools};
-use crate::scan::{Breadth, Scan};
+use crate::scan::{self, Breadth, Scan};
 use crate::store::Stores;
 use crate::terragrunt::{self, Request, Tree};
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// Causes of unresolved units that are shown in full.
+/// How many causes of unresolved units are shown in full.
 const MOST_WARNINGS: usize = 10;
 
+/// What every command is given.
 pub struct Context<'a> {
     pub options: &'a Global,
     pub environment: Environment,
     pub terminal: &'a Terminal,
 }
 
-fn given(path: Option<&OsPath>) -> Option<&Path> {
-    path.filter(|path| !path.is_empty()).map(Path::new)
-}
-
 impl Context<'_> {
-    fn features(&self) -> BTreeMap<String, String> {
-        self.options.feature.iter().flatten().cloned().collect()
-    }
-
+    /// Returns how to run Terragrunt and the engine. `echo` is handed each line that they print.
     pub fn tools<'t>(&self, echo: &'t (dyn Fn(&str) + Sync)) -> Tools<'t> {
-        let old_name = self
+        let under_old_name = self
             .environment
             .first(&["TERRAGRUNT_TFPATH"])
             .map(Path::new);
         Tools {
             environment: self.environment.clone(),
             terragrunt_path: self.options.terragrunt_path.clone(),
-            tf_path: given(self.options.tf_path.as_ref())
-                .or(old_name)
-                .map(PathBuf::from),
-            features: self.features(),
+            tf_path: self.options.tf_path().or(under_old_name).map(PathBuf::from),
+            features: self.options.features(),
             own_path: std::env::current_exe().unwrap_or_default(),
             current_dir: std::env::current_dir().unwrap_or_default(),
             interrupt: self.terminal.interrupt.clone(),
@@ -49,12 +39,17 @@ impl Context<'_> {
         }
     }
 
-    fn load(&self, progress: &dyn Fn(String)) -> Result<Tree> {
-        let working_dir = given(self.options.working_dir.as_ref()).unwrap_or(Path::new("."));
+    /// Loads the tree around the working directory. It reads no bucket.
+    pub fn tree(&self) -> Result<Tree> {
+        self.terminal
+            .with_progress("Reading the tree", |progress| self.load_tree(progress))
+    }
+
+    fn load_tree(&self, progress: &dyn Fn(String)) -> Result<Tree> {
         let mut tree = Tree::load(&Request {
-            working_dir,
+            working_dir: self.options.working_dir(),
             environment: &self.environment,
-            features: &self.features(),
+            features: &self.options.features(),
         })?;
         tracing::info!(root = ?tree.root, units = tree.units.len(), "read the tree");
         if self.options.render_unresolved {
@@ -64,34 +59,31 @@ impl Context<'_> {
         Ok(tree)
     }
 
-    pub fn tree(&self) -> Result<Tree> {
-        self.terminal
-            .with_progress("Reading the tree", |progress| self.load(progress))
+    /// Returns a read-only handle on the buckets, or on the mirror if one was named.
+    pub fn stores(&self) -> Result<Stores> {
+        match &self.options.mirror {
+            Some(folder) => Stores::in_mirror(folder),
+            None => Stores::in_clouds(&self.environment),
+        }
     }
 
-    pub fn buckets(&self) -> Result<Stores> {
-        Stores::new(self.options.mirror.as_deref(), &self.environment)
-    }
-
-    pub fn scan(&self, buckets: &Stores, breadth: Breadth) -> Result<Scan> {
+    /// Loads the tree and scans it.
+    pub fn scan(&self, stores: &Stores, breadth: Breadth) -> Result<Scan> {
         self.terminal.with_progress("Reading the tree", |progress| {
-            Scan::run(self.load(progress)?, buckets, breadth, progress)
+            scan::gather(self.load_tree(progress)?, stores, breadth, progress)
         })
     }
 
+    /// Prints one warning for each cause of unresolved units in the working directory.
     pub fn warn_of_unresolved(&self, tree: &Tree) {
         let warnings = terragrunt::explain_unresolved(&tree.root, tree.shown_units());
-        warnings
-            .iter()
-            .take(MOST_WARNINGS)
-            .for_each(|warning| self.terminal.complain(warning));
-        if warnings.len() > MOST_WARNINGS {
-            let rest = Notice::warning(format!(
-                "and {} of unresolved units",
-                count(warnings.len() - MOST_WARNINGS, "more cause")
-            ));
-            self.terminal
-                .complain(&rest.with_hint("`tgorphan units --format json` has them all."));
+        let (shown, rest) = warnings.split_at(warnings.len().min(MOST_WARNINGS));
+        self.terminal.complain_of_each(shown);
+        if !rest.is_empty() {
+            let causes = count(rest.len(), "more cause");
+            let warning = Notice::warning(format!("and {causes} of unresolved units"))
+                .with_hint("`tgorphan units --format json` has them all.");
+            self.terminal.complain(&warning);
         }
     }
 }

@@ -1,48 +1,38 @@
-//! Standard output for data. Standard error for logs, progress, prompts and complaints.
+//! Standard output is for data. Standard error is for logs, progress, prompts and complaints.
 
-use super::arguments::Global;
-use crate::base::Notice;
+use super::flags::Global;
+use crate::apply::{Console, Record};
 use crate::base::text::printable;
-use crate::base::{Interrupt, Result};
-use crate::change::{Console, Record};
-use crate::report::{self, Page};
+use crate::base::{Interrupt, Notice, Result};
+use crate::report::model::ChangeReport;
+use crate::report::text::{self, Page};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use miette::{GraphicalReportHandler, GraphicalTheme};
-use miette::{IntoDiagnostic, WrapErr};
+use miette::{GraphicalReportHandler, GraphicalTheme, IntoDiagnostic, WrapErr};
 use std::io::{self, IsTerminal, Write};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+/// Work that is quicker than this shows no spinner.
 const PROGRESS_DELAY: Duration = Duration::from_secs(1);
+/// How often the spinner turns, and a prompt looks for a signal.
 const TICK: Duration = Duration::from_millis(100);
+/// The width of text in a file or a pipe, and the most that a terminal gets.
 const USUAL_WIDTH: usize = 100;
 
+/// The process's standard streams and signals.
 pub struct Terminal {
     colour: ColorChoice,
     pub interrupt: Interrupt,
 }
 
 impl Terminal {
+    /// Starts logging, so it may be called only once.
     pub fn new(options: &Global) -> Self {
-        let level = [LevelFilter::WARN, LevelFilter::INFO, LevelFilter::DEBUG]
-            .get(usize::from(options.verbose));
-        // The libraries' own logs can hold headers, so they stay off.
-        let ours = Targets::new().with_target(
-            env!("CARGO_CRATE_NAME"),
-            *level.unwrap_or(&LevelFilter::TRACE),
-        );
-        let logs = tracing_subscriber::fmt::layer()
-            .with_writer(io::stderr)
-            .with_target(false)
-            .log_internal_errors(false);
-        tracing_subscriber::registry()
-            .with(logs.with_timer(tracing_subscriber::fmt::time::uptime()))
-            .with(ours)
-            .init();
+        start_logging(options.verbose);
         Self {
             colour: if options.no_color {
                 ColorChoice::Never
@@ -53,106 +43,98 @@ impl Terminal {
         }
     }
 
+    /// Returns an empty page that is as wide as standard output.
     pub fn page(&self) -> Page {
-        Page::new(width_of(io::stdout()))
+        Page::new(width_of(&io::stdout()))
     }
 
-    /// Colour is kept only for a terminal that wants it.
+    fn colour_for(&self, stream: &impl IsTerminal) -> ColorChoice {
+        if stream.is_terminal() {
+            self.colour
+        } else {
+            ColorChoice::Never
+        }
+    }
+
+    /// Writes to standard output, and keeps colour only for a terminal that wants it.
     pub fn print(&self, text: &str) -> Result<()> {
-        let colour = if io::stdout().is_terminal() {
-            self.colour
-        } else {
-            ColorChoice::Never
-        };
-        written(AutoStream::new(io::stdout().lock(), colour).write_all(text.as_bytes()))
+        let colour = self.colour_for(&io::stdout());
+        write_output(AutoStream::new(io::stdout().lock(), colour), text)
     }
 
-    /// For formats that have no colour.
+    /// Writes a format that has no colour to standard output, byte for byte.
     pub fn print_plain(&self, text: &str) -> Result<()> {
-        written(io::stdout().lock().write_all(text.as_bytes()))
+        write_output(io::stdout().lock(), text)
     }
 
+    /// Writes to standard error. If that fails there is nobody left to tell, so it cannot fail.
     pub fn tell(&self, text: &str) {
-        let colour = if io::stderr().is_terminal() {
-            self.colour
-        } else {
-            ColorChoice::Never
-        };
+        let colour = self.colour_for(&io::stderr());
         let _ = AutoStream::new(io::stderr().lock(), colour).write_all(text.as_bytes());
     }
 
-    /// One line of another program's output.
+    /// Shows one line of another program's output, without its colours.
     pub fn echo(&self, line: &str) {
-        let line = anstream::adapter::strip_str(line)
-            .to_string()
-            .replace('\t', "    ");
+        let line = anstream::adapter::strip_str(line).to_string();
+        let line = line.replace('\t', "    ");
         self.tell(&format!("│ {}\n", printable(&line)));
     }
 
-    pub fn complain(&self, failure: &Notice) {
-        let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode());
-        // In a log, a message on one line can be searched for.
-        let handler = handler
-            .with_width(width_of(io::stderr()))
+    /// Shows an error or a warning, with its excerpt and its hint.
+    pub fn complain(&self, notice: &Notice) {
+        let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode())
+            .with_width(width_of(&io::stderr()))
+            // In a log, a message on one line can be searched for.
             .with_wrap_lines(io::stderr().is_terminal())
-            .with_break_words(false);
-        let handler = handler
+            .with_break_words(false)
             .with_word_splitter(textwrap::WordSplitter::NoHyphenation)
             .with_word_separator(textwrap::WordSeparator::AsciiSpace);
         let mut text = String::new();
-        if handler.render_report(&mut text, failure).is_err() {
-            text = format!("{failure}\n");
+        if handler.render_report(&mut text, notice).is_err() {
+            text = format!("{notice}\n");
         }
         self.tell(&text);
     }
 
-    /// Shows a spinner on a terminal, if the work takes long enough to wonder about.
-    pub fn with_progress<T>(&self, first: &str, work: impl FnOnce(&dyn Fn(String)) -> T) -> T {
-        let bar = ProgressBar::hidden().with_message(first.to_string());
-        bar.set_style(
-            ProgressStyle::with_template("{spinner} {msg} ({elapsed})")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner()),
-        );
-        let (running, done) = mpsc::channel::<()>();
+    /// Shows several errors or warnings.
+    pub fn complain_of_each<'a>(&self, notices: impl IntoIterator<Item = &'a Notice>) {
+        for notice in notices {
+            self.complain(notice);
+        }
+    }
+
+    /// Shows a spinner on a terminal, if the work takes long enough to wonder about. The work is
+    /// handed a function that changes the spinner's message.
+    pub fn with_progress<T>(&self, message: &str, work: impl FnOnce(&dyn Fn(String)) -> T) -> T {
+        let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})");
+        let spinner = &ProgressBar::hidden()
+            .with_style(style.expect("the template is valid"))
+            .with_message(message.to_string());
         std::thread::scope(|threads| {
-            let bar = &bar;
-            threads.spawn(move || {
-                if done.recv_timeout(PROGRESS_DELAY) == Err(RecvTimeoutError::Timeout) {
-                    bar.set_draw_target(ProgressDrawTarget::stderr());
-                    while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                        bar.tick();
-                    }
-                    bar.finish_and_clear();
-                }
-            });
-            let _running = running;
+            // The spinner stops when the sender is dropped, which a panic does too.
+            let (_working, finished) = mpsc::channel();
+            threads.spawn(move || spin_until(&finished, spinner));
             work(&|message| {
                 tracing::info!("{message}");
-                bar.set_message(message);
+                spinner.set_message(message);
             })
         })
     }
-}
 
-fn width_of<S: IsTerminal>(stream: S) -> usize {
-    let size = terminal_size::terminal_size().filter(|_| stream.is_terminal());
-    size.map_or(USUAL_WIDTH, |(width, _)| {
-        usize::from(width.0).min(USUAL_WIDTH)
-    })
-}
-
-/// A reader that has seen enough, as `head` has, is no failure.
-fn written(result: io::Result<()>) -> Result<()> {
-    result
-        .or_else(|error| {
-            if error.kind() == io::ErrorKind::BrokenPipe {
-                Ok(())
-            } else {
-                Err(error)
+    /// Returns the next line of standard input, or `None` at its end or on a signal.
+    fn read_answer(&self) -> Option<String> {
+        let (sender, answer) = mpsc::channel();
+        // The read cannot be cancelled, so its thread is left behind if a signal comes first.
+        std::thread::spawn(move || sender.send(io::stdin().lines().next()));
+        while !self.interrupt.is_raised() {
+            match answer.recv_timeout(TICK) {
+                Ok(line) => return line?.ok(),
+                Err(RecvTimeoutError::Disconnected) => return None,
+                Err(RecvTimeoutError::Timeout) => {}
             }
-        })
-        .into_diagnostic()
-        .wrap_err("cannot write the output")
+        }
+        None
+    }
 }
 
 impl Console for Terminal {
@@ -161,65 +143,72 @@ impl Console for Terminal {
     }
 
     fn propose(&self, record: &Record) {
-        self.tell(&format!(
-            "\n{}\n",
-            report::change::proposal(record, Page::new(width_of(io::stderr())))
-        ));
+        let page = Page::new(width_of(&io::stderr()));
+        let proposal = text::proposal(&ChangeReport::of(record), page);
+        self.tell(&format!("\n{proposal}\n"));
     }
 
     fn confirm(&self) -> bool {
         self.tell("Type yes to go on: ");
-        let (sender, answer) = mpsc::channel();
-        // The read cannot be cancelled, so it is left behind if a signal comes first.
-        std::thread::spawn(move || sender.send(io::stdin().lines().next()));
-        let line = loop {
-            match answer.recv_timeout(TICK) {
-                Err(RecvTimeoutError::Timeout) if self.interrupt.count() == 0 => {}
-                answer => break answer.ok().flatten().and_then(|line| line.ok()),
-            }
-        };
+        let answer = self.read_answer();
         self.tell("\n");
-        line.is_some_and(|line| line.trim() == "yes") && self.interrupt.count() == 0
+        answer.is_some_and(|line| line.trim() == "yes") && !self.interrupt.is_raised()
     }
 
     fn catch_signals(&self) -> Result<()> {
-        let listening = "cannot listen for signals";
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
+        let interrupt = self.interrupt.clone();
+        ctrlc::set_handler(move || interrupt.raise())
             .into_diagnostic()
-            .wrap_err(listening)?;
-        let signals = runtime
-            .block_on(async { signals() })
-            .into_diagnostic()
-            .wrap_err(listening)?;
-        for mut signal in signals {
-            let interrupt = self.interrupt.clone();
-            runtime.spawn(async move {
-                while signal.recv().await.is_some() {
-                    interrupt.raise();
-                }
-            });
-        }
-        std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
-        Ok(())
+            .wrap_err("cannot listen for signals")
     }
 }
 
-#[cfg(unix)]
-fn signals() -> io::Result<Vec<tokio::signal::unix::Signal>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    [
-        SignalKind::interrupt(),
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-    ]
-    .into_iter()
-    .map(signal)
-    .collect()
+fn start_logging(verbosity: u8) {
+    let level = match verbosity {
+        0 => LevelFilter::WARN,
+        1 => LevelFilter::INFO,
+        2 => LevelFilter::DEBUG,
+        _ => LevelFilter::TRACE,
+    };
+    // The libraries' own logs can hold headers, so they stay off.
+    let only_ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    let to_stderr = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false)
+        .with_timer(tracing_subscriber::fmt::time::uptime());
+    tracing_subscriber::registry()
+        .with(to_stderr)
+        .with(only_ours)
+        .init();
 }
 
-#[cfg(windows)]
-fn signals() -> io::Result<Vec<tokio::signal::windows::CtrlC>> {
-    Ok(vec![tokio::signal::windows::ctrl_c()?])
+fn spin_until(finished: &Receiver<()>, spinner: &ProgressBar) {
+    let is_working_after =
+        |wait: Duration| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+    if !is_working_after(PROGRESS_DELAY) {
+        return;
+    }
+    spinner.set_draw_target(ProgressDrawTarget::stderr());
+    while is_working_after(TICK) {
+        spinner.tick();
+    }
+    spinner.finish_and_clear();
+}
+
+fn width_of(stream: &impl IsTerminal) -> usize {
+    match terminal_size::terminal_size() {
+        Some((width, _)) if stream.is_terminal() => usize::from(width.0).min(USUAL_WIDTH),
+        _ => USUAL_WIDTH,
+    }
+}
+
+fn write_output(mut stream: impl Write, text: &str) -> Result<()> {
+    match stream.write_all(text.as_bytes()) {
+        // A reader that has seen enough, as `head` has, is no failure.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written
+            .into_diagnostic()
+            .wrap_err("cannot write the output"),
+    }
 }

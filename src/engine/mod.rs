@@ -7,7 +7,7 @@
 //! - `--from state` has the engine plan a [`GeneratedRoot`], whose provider blocks are [`Lifted`]
 //!   from the unit's module.
 //!
-//! The engine always runs with `-lock=false`, because the caller holds the state's lock.
+//! The engine plans with `-lock=false`, because the caller holds the state's lock.
 
 mod checkout;
 mod lift;
@@ -32,6 +32,6 @@ pub use relay::{Captured, RELAY_NAME, relay};
 pub use render::render_unresolved;
 pub use root::{GeneratedRoot, Request};
 pub use saved_plan::{PlanError, SavedPlan};
-pub use terragrunt::Terragrunt;
+pub use terragrunt::{Terragrunt, UnitProtection};
 pub use tools::Tools;
 pub use worktrees::Worktrees;

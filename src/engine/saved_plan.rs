@@ -4,14 +4,14 @@ use super::plan::EnginePlan;
 use super::process::{Finished, Output, Runner};
 use super::relay::Order;
 use super::temporary::private_folder;
+use crate::backend::EngineLocking;
 use crate::base::{Error, ErrorExt, Result};
 use miette::{IntoDiagnostic, WrapErr};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
-/// The engine takes no lock, because we hold it.
-const COMMON_FLAGS: [&str; 3] = ["-input=false", "-lock=false", "-no-color"];
+const COMMON_FLAGS: [&str; 2] = ["-input=false", "-no-color"];
 /// How the engines and Terragrunt say that `prevent_destroy` stopped them. The first phrase lacks
 /// a letter, so that it fits both "Instance" and "Resource instance".
 const PREVENT_DESTROY_COMPLAINTS: [&str; 2] = [
@@ -64,7 +64,12 @@ impl<'a> SavedPlan<'a> {
         let folder = private_folder()?;
         let file = folder.path().join("plan");
         let out_flag = format!("-out={}", file.display());
-        let arguments = [&["plan", &out_flag], &COMMON_FLAGS[..], flags].concat();
+        let arguments = [
+            &["plan", "-lock=false", &out_flag],
+            &COMMON_FLAGS[..],
+            flags,
+        ]
+        .concat();
 
         let finished = runner.run(&arguments, Output::Shown)?;
         if was_stopped_by_prevent_destroy(&finished) {
@@ -86,13 +91,18 @@ impl<'a> SavedPlan<'a> {
         })
     }
 
-    /// Applies the plan and shows the output. The caller must hold the state's lock.
+    /// Applies the plan and shows the output. The caller must hold the state's lock, or have
+    /// handed it over.
     ///
     /// If it fails, some resources may be gone already. If the engine could not write the state
     /// either, the error's hint says where the newer one has been kept.
-    pub fn apply(self) -> Result<()> {
+    pub fn apply(self, locking: EngineLocking) -> Result<()> {
+        let lock_flag = match locking {
+            EngineLocking::Off => "-lock=false",
+            EngineLocking::On => "-lock=true",
+        };
         let file = self.file.to_string_lossy();
-        let apply_arguments = [&["apply"], &COMMON_FLAGS[..], &[&file]].concat();
+        let apply_arguments = [&["apply", lock_flag], &COMMON_FLAGS[..], &[&file]].concat();
 
         let mut engine_folder = self.runner.folder.clone();
         if let Some(relay) = &self.runner.relay {

@@ -11,6 +11,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// What a plan does about Terragrunt's own `prevent_destroy`. A resource's is always obeyed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnitProtection {
+    Obey,
+    Bypass,
+}
+
 const UPGRADE_HINT: &str = "Use 0.79 or later.";
 /// The workspace for commands that touch no state.
 const DEFAULT_WORKSPACE: &str = "default";
@@ -134,19 +141,18 @@ impl<'a> Terragrunt<'a> {
 
     /// Plans to destroy a whole unit from its configuration, and shows the plan.
     ///
-    /// `override_prevent_destroy` gets past Terragrunt's own `prevent_destroy`, though not that of
-    /// a resource. Fails as [`Self::capture`] does, or if the plan cannot be made or read.
+    /// Fails as [`Self::capture`] does, or if the plan cannot be made or read.
     pub fn plan_destroy(
         &self,
         checkout: &Checkout,
         workspace: &str,
         engine: &Path,
-        override_prevent_destroy: bool,
+        protection: UnitProtection,
     ) -> Result<SavedPlan<'a>, PlanError> {
         let relay = Arc::new(Relay::new(&self.tools.own_path, engine, Order::Plan)?);
         let mut runner = self.initialise(&checkout.folder, workspace, relay)?;
 
-        if override_prevent_destroy {
+        if protection == UnitProtection::Bypass && checkout.unit_config.prevent_destroy {
             // Terragrunt looks for `destroy` and `-destroy` only among its own arguments.
             runner.environment.set("TF_CLI_ARGS_plan", "-destroy");
             return SavedPlan::make(runner, &["-refresh=true"], ApplyCommand::Apply);

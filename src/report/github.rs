@@ -1,119 +1,155 @@
 //! Annotations for GitHub Actions. It shows only ten of each level, so the worst come first.
 
-use super::{Report, wording};
-use crate::base::paths::relative_name;
+use super::model::{Action, FindingEntry, ScanReport, StatusKind};
 use crate::base::text::printable;
-use crate::scan::{Action, Status};
 use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
 
-fn annotation(level: &str, title: &str, place: Option<(String, usize)>, lines: &[&str]) -> String {
-    let data = |text: &str| printable(text).replace('%', "%25");
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let place = place
-        .map(|(file, line)| format!("file={},line={line},", property(&file)))
-        .unwrap_or_default();
-    let lines: Vec<String> = lines
-        .iter()
-        .filter(|line| !line.is_empty())
-        .map(|line| data(line))
-        .collect();
-    format!(
-        "::{level} {place}title={}::{}\n",
-        property(title),
-        lines.join("%0A")
-    )
+const MOST_ERRORS: usize = 10;
+const MOST_RESOURCES: usize = 4;
+
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Level {
+    Error,
+    Warning,
+    Notice,
 }
 
-pub fn render(report: &Report<'_>) -> String {
-    let (scan, tree) = (report.scan, &report.scan.tree);
-    let file_of = |path: &str| {
-        tree.unit(path)
-            .map(|unit| (relative_name(&tree.root, &unit.declared_in), 1))
-    };
-    let mut text = String::new();
-    // One line for all that failed, so that errors cannot crowd out the orphans.
+/// One workflow command. Its texts are raw, and are escaped when it is displayed.
+struct Annotation<'a> {
+    level: Level,
+    title: String,
+    file: Option<&'a str>,
+    line: usize,
+    message: Vec<String>,
+}
+
+impl Annotation<'_> {
+    /// Makes an annotation that belongs to no file.
+    fn new(level: Level, title: impl Into<String>, message: Vec<String>) -> Self {
+        Self {
+            level,
+            title: title.into(),
+            file: None,
+            line: 1,
+            message,
+        }
+    }
+}
+
+impl Display for Annotation<'_> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        write!(formatter, "::{} ", self.level)?;
+        if let Some(file) = self.file {
+            write!(
+                formatter,
+                "file={},line={},",
+                escape_property(file),
+                self.line
+            )?;
+        }
+        let lines = self.message.iter().filter(|line| !line.is_empty());
+        let lines: Vec<String> = lines.map(|line| escape_data(line)).collect();
+        writeln!(
+            formatter,
+            "title={}::{}",
+            escape_property(&self.title),
+            lines.join("%0A")
+        )
+    }
+}
+
+fn escape_data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// Draws one annotation for each thing that a scan found, and then its verdict.
+pub fn scan(report: &ScanReport) -> String {
+    let mut annotations = Vec::new();
+    // All that failed is one annotation, so that errors cannot crowd out the orphans.
     if let Some(why) = report.incompleteness() {
-        let causes: Vec<String> = scan
-            .errors
-            .iter()
-            .take(10)
-            .map(|error| error.failure.sentence())
-            .collect();
-        text += &annotation(
-            "error",
-            "Incomplete scan",
-            None,
-            &[&why]
-                .into_iter()
-                .chain(&causes)
-                .map(String::as_str)
-                .collect::<Vec<_>>(),
+        let mut message = vec![why];
+        message.extend(
+            report
+                .errors
+                .iter()
+                .take(MOST_ERRORS)
+                .map(|error| error.text.clone()),
         );
+        annotations.push(Annotation::new(Level::Error, "Incomplete scan", message));
     }
-    for finding in report.orphans() {
-        let is_mild = report.is_tolerated(finding)
-            || (report.fails.is_none() && finding.action == Action::Prune);
-        let headline = format!("{}: {}", finding.address.url(), report.evidence(finding));
-        let lines = [
-            &headline,
-            &wording::resources(finding, 4).join(", "),
-            &finding.reason,
-            finding.command.as_deref().unwrap_or_default(),
-        ];
-        let title = format!("Orphaned state of {}", wording::name(finding));
-        text += &annotation(
-            if is_mild { "warning" } else { "error" },
-            &title,
-            finding.successor.as_deref().and_then(file_of),
-            &lines,
-        );
+    for orphan in report.orphans() {
+        annotations.push(on_orphan(report, orphan));
     }
-    for collision in &scan.collisions {
-        let message = format!(
-            "{} share {}",
-            collision.units.join(", "),
-            collision.address.url()
-        );
-        text += &annotation(
-            "warning",
-            "Units share a state",
-            file_of(&collision.units[0]),
-            &[&message],
-        );
+    for collision in &report.collisions {
+        let message = format!("{} share {}", collision.units.join(", "), collision.address);
+        annotations.push(Annotation {
+            file: collision.first_file.as_deref(),
+            ..Annotation::new(Level::Warning, "Units share a state", vec![message])
+        });
     }
-    for finding in scan
-        .findings
-        .iter()
-        .filter(|finding| finding.status == Status::Uncertain)
-    {
-        text += &annotation(
-            "warning",
-            "Uncertain state",
-            None,
-            &[&finding.address.url(), &finding.reason],
-        );
+    for finding in &report.findings {
+        if finding.status == StatusKind::Uncertain {
+            let message = vec![finding.address.clone(), finding.reason.clone()];
+            annotations.push(Annotation::new(Level::Warning, "Uncertain state", message));
+        }
     }
-    let mut causes = BTreeSet::new();
-    for (unit, problem) in scan
-        .unresolved()
-        .filter_map(|unit| Some((unit, unit.problem()?)))
-        .filter(|(_, problem)| causes.insert(&problem.reason))
-    {
-        let place = problem
-            .place
-            .as_ref()
-            .map(|place| (relative_name(&tree.root, &place.source.path), place.line()));
-        text += &annotation(
-            "warning",
-            &format!("Unresolved unit {}", unit.path),
-            place,
-            &[&problem.reason],
-        );
+    annotations.extend(on_unresolved_units(report));
+    for note in &report.notes {
+        annotations.push(Annotation::new(
+            Level::Notice,
+            "tgorphan",
+            vec![note.text.clone()],
+        ));
     }
-    text.extend(
-        scan.notes
-            .iter()
-            .map(|note| annotation("notice", "tgorphan", None, &[&note.failure.message])),
-    );
+    let text: String = annotations.iter().map(ToString::to_string).collect();
     text + &report.verdict() + "\n"
+}
+
+fn on_orphan<'a>(report: &ScanReport, orphan: &'a FindingEntry) -> Annotation<'a> {
+    let is_mild = if report.is_check {
+        orphan.is_tolerated
+    } else {
+        orphan.action == Action::Prune
+    };
+    let level = if is_mild {
+        Level::Warning
+    } else {
+        Level::Error
+    };
+    let message = vec![
+        format!("{}: {}", orphan.address, orphan.what_happened),
+        orphan.resource_summary(MOST_RESOURCES).join(", "),
+        orphan.reason.clone(),
+        orphan.command.clone().unwrap_or_default(),
+    ];
+    Annotation {
+        file: orphan.successor_file.as_deref(),
+        ..Annotation::new(level, format!("Orphaned state of {}", orphan.name), message)
+    }
+}
+
+/// Many units often share one cause, which is annotated only for the first.
+fn on_unresolved_units(report: &ScanReport) -> Vec<Annotation<'_>> {
+    let mut causes = BTreeSet::new();
+    let mut annotations = Vec::new();
+    for unresolved in &report.unresolved {
+        if !causes.insert(&unresolved.reason) {
+            continue;
+        }
+        let title = format!("Unresolved unit {}", unresolved.unit);
+        let mut annotation =
+            Annotation::new(Level::Warning, title, vec![unresolved.reason.clone()]);
+        if let Some(place) = &unresolved.place {
+            annotation.file = Some(&place.file);
+            annotation.line = place.line;
+        }
+        annotations.push(annotation);
+    }
+    annotations
 }

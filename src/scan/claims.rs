@@ -1,202 +1,163 @@
-//! Who owns an address, or might, or did. What a live unit might own always outranks history.
+//! Indexes of who owns each group, who might, and who did.
 
-use super::{Finding, Status};
-use crate::backend::{Address, Location, Pattern, PatternIndex, StateGroup};
-use crate::hcl::ANY_TEXT;
-use crate::history::Former;
-use crate::terragrunt::{Role, Tree, Unit, is_within};
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::claimants::is_evidence;
+use super::inventory::Inventory;
+use super::status::FormerId;
+use crate::backend::{Location, Pattern, PatternIndex, StateGroup};
+use crate::terragrunt::{Role, Unit, is_within};
+use rustc_hash::FxHashMap;
 
-pub struct Claims<'a> {
-    tree: &'a Tree,
-    formers: &'a [Former],
-    owned: FxHashSet<StateGroup>,
-    owns_in_other_environments: PatternIndex<'a, &'a str>,
-    might_own: PatternIndex<'a, &'a str>,
-    /// The old homes of units that may well be live, though they no longer resolve or cannot be seen.
-    kept: FxHashMap<StateGroup, &'a str>,
-    /// Indexes into `formers`.
-    former_homes: FxHashMap<StateGroup, usize>,
-    former_variants: PatternIndex<'a, usize>,
+/// Finds what was filed under a group, or under a pattern that fits it. The first entry wins, and
+/// an exact one wins over any pattern.
+pub struct ClaimIndex<'a, T> {
+    exact: FxHashMap<&'a StateGroup, T>,
+    patterns: PatternIndex<'a, T>,
 }
 
-/// Only a pattern that names some folder, and whose holes stay within one, is evidence that a state was a unit's.
-fn is_evidence(pattern: &Pattern) -> bool {
-    !pattern.address().object.contains(ANY_TEXT) && pattern.names_a_folder()
+impl<T: Copy> ClaimIndex<'_, T> {
+    /// Returns whoever claims a group.
+    pub fn find(&self, group: &StateGroup) -> Option<T> {
+        let exact = self.exact.get(group);
+        exact.or_else(|| self.patterns.find(group)).copied()
+    }
 }
 
-/// The units of some other commit, by the addresses that they have there in any environment, or might have.
-pub struct Claimants<'a> {
-    homes: FxHashMap<StateGroup, usize>,
-    patterns: PatternIndex<'a, usize>,
+/// The entries of a [`ClaimIndex`] while they are being collected.
+struct Entries<'a, T> {
+    exact: FxHashMap<&'a StateGroup, T>,
+    patterns: Vec<(&'a Pattern, T)>,
 }
 
-impl<'a> Claimants<'a> {
-    pub fn new(units: impl IntoIterator<Item = &'a Unit>) -> Self {
-        let (mut homes, mut patterns) = (FxHashMap::default(), Vec::new());
-        for (index, unit) in units.into_iter().enumerate() {
-            homes.extend(unit.addresses().map(|address| (address.home(), index)));
-            let might_own = unit
-                .might_own
-                .iter()
-                .filter(|_| unit.is_unresolved() && !unit.blind);
-            patterns.extend(
-                unit.owns_in_other_environments
-                    .iter()
-                    .filter(|pattern| is_evidence(pattern))
-                    .chain(might_own)
-                    .map(|pattern| (pattern, index)),
-            );
-        }
+impl<'a, T: Copy> Entries<'a, T> {
+    fn new() -> Self {
         Self {
-            homes,
-            patterns: patterns.into_iter().collect(),
+            exact: FxHashMap::default(),
+            patterns: Vec::new(),
         }
     }
 
-    /// A claimant's place among the units.
-    pub fn find(&self, address: &Address) -> Option<usize> {
-        let home = address.home();
-        self.homes
-            .get(&home)
-            .or_else(|| self.patterns.find(&home))
-            .copied()
+    fn add_states_of(&mut self, unit: &'a Unit, claimant: T) {
+        for state in unit.states() {
+            self.exact.entry(&state.group).or_insert(claimant);
+        }
+    }
+
+    fn add_patterns(&mut self, patterns: impl IntoIterator<Item = &'a Pattern>, claimant: T) {
+        let entries = patterns.into_iter().map(|pattern| (pattern, claimant));
+        self.patterns.extend(entries);
+    }
+
+    /// Adds the states that a former unit had, in every environment that can be told.
+    fn add_former(&mut self, unit: &'a Unit, claimant: T) {
+        self.add_states_of(unit, claimant);
+        let patterns = unit.owns_in_other_environments.iter();
+        self.add_patterns(patterns.filter(|pattern| is_evidence(pattern)), claimant);
+    }
+
+    fn into_index(self) -> ClaimIndex<'a, T> {
+        ClaimIndex {
+            exact: self.exact,
+            patterns: self.patterns.into_iter().collect(),
+        }
     }
 }
 
-/// The path of a live unit, stack or unseen folder that may well still be this former unit, at its old address.
-fn keeper<'a>(tree: &'a Tree, unread_in_stacks: &[&'a Unit], old: &Unit) -> Option<&'a str> {
-    let may_be_unchanged = |live: &&Unit| match &live.location {
-        Location::Unresolved(..) => {
-            live.blind
-                || old
-                    .addresses()
-                    .any(|address| live.might_own.iter().any(|p| p.fits(&address.home())))
+/// Indexes the path of the live unit that owns each group.
+pub fn owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
+    let mut entries = Entries::new();
+    for unit in &inventory.owners {
+        entries.add_states_of(unit, unit.path.as_str());
+    }
+    entries.into_index()
+}
+
+/// Indexes the path of the live unit that would own each group with other variables.
+pub fn owners_in_other_environments<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
+    let mut entries = Entries::new();
+    for unit in &inventory.owners {
+        let patterns = believable(unit, &unit.owns_in_other_environments);
+        entries.add_patterns(patterns, unit.path.as_str());
+    }
+    entries.into_index()
+}
+
+/// Indexes the path of the unit or folder that cannot be read in full, and might own each group.
+pub fn possible_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
+    let mut entries = Entries::new();
+    for unit in &inventory.owners {
+        entries.add_patterns(believable(unit, &unit.might_own), unit.path.as_str());
+    }
+    for folder in inventory.unseen {
+        entries.add_patterns(&folder.might_own, folder.path.as_str());
+    }
+    let units = inventory.units.iter();
+    let unread_stack_parts: Vec<&Unit> = units.filter(|unit| is_unread_stack_part(unit)).collect();
+    for former in inventory.formers {
+        if let Some(path) = possible_survivor(inventory, &unread_stack_parts, &former.unit) {
+            entries.add_former(&former.unit, path);
         }
+    }
+    entries.into_index()
+}
+
+/// Indexes the former unit that had each group most recently.
+pub fn former_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, FormerId> {
+    let mut entries = Entries::new();
+    for (position, former) in inventory.formers.iter().enumerate() {
+        // That a parent or a stack's source resolved to an address does not say that it wrote there.
+        if !matches!(former.unit.role, Role::Parent | Role::StackSource) {
+            entries.add_former(&former.unit, FormerId(position));
+        }
+    }
+    entries.into_index()
+}
+
+/// What a template or a parent might own is often vague enough to hide real orphans, so only the
+/// narrow patterns of such a unit count.
+fn believable<'a>(unit: &'a Unit, patterns: &'a [Pattern]) -> impl Iterator<Item = &'a Pattern> {
+    let patterns = patterns.iter();
+    patterns.filter(|pattern| unit.may_be_deployed() || is_evidence(pattern))
+}
+
+fn is_unread_stack_part(unit: &Unit) -> bool {
+    let is_in_stack = unit.is_whole_stack || !unit.block.is_empty();
+    is_in_stack && unit.blind
+}
+
+/// Returns the path of a live unit, stack or unseen folder that may well still be this former
+/// unit at its old address, and has only stopped resolving or gone out of sight.
+fn possible_survivor<'a>(
+    inventory: &Inventory<'a>,
+    unread_stack_parts: &[&'a Unit],
+    former: &Unit,
+) -> Option<&'a str> {
+    if let Some(live) = inventory.unit(&former.path)
+        && may_have_same_address(live, former)
+    {
+        return Some(&live.path);
+    }
+    if let Some(part) = unread_stack_parts
+        .iter()
+        .find(|part| declares(part, former))
+    {
+        return Some(&part.path);
+    }
+    let mut unseen = inventory.unseen.iter().map(|folder| folder.path.as_str());
+    unseen.find(|folder| is_within(&former.path, folder))
+}
+
+fn may_have_same_address(live: &Unit, former: &Unit) -> bool {
+    let fits_old_address = |pattern: &Pattern| former.states().any(|old| pattern.fits(&old.group));
+    match &live.location {
+        Location::Unresolved(..) => live.blind || live.might_own.iter().any(fits_old_address),
+        // Its backend block may have moved into a remote module.
         Location::NoBackend => !live.might_own.is_empty(),
-        _ => false,
-    };
-    let declares_it = |live: &&Unit| {
-        live.declared_in == old.declared_in
-            && format!("{}/", old.block).starts_with(&format!("{}/", live.block))
-    };
-    let live = tree
-        .unit(&old.path)
-        .filter(may_be_unchanged)
-        .or_else(|| unread_in_stacks.iter().copied().find(declares_it));
-    let unseen = || {
-        tree.unseen
-            .iter()
-            .map(|folder| folder.path.as_str())
-            .find(|folder| is_within(&old.path, folder))
-    };
-    live.map(|live| live.path.as_str()).or_else(unseen)
+        Location::Known(_) | Location::Unsupported(_) => false,
+    }
 }
 
-impl<'a> Claims<'a> {
-    pub fn new(tree: &'a Tree, formers: &'a [Former]) -> Self {
-        let (mut owns_in_other_environments, mut might_own) = (Vec::new(), Vec::new());
-        for unit in tree.owners() {
-            // What a template or a parent might own is vague enough to hide real orphans.
-            let counts = |pattern: &&Pattern| unit.may_be_deployed() || is_evidence(pattern);
-            owns_in_other_environments.extend(
-                unit.owns_in_other_environments
-                    .iter()
-                    .filter(counts)
-                    .map(|pattern| (pattern, unit.path.as_str())),
-            );
-            might_own.extend(
-                unit.might_own
-                    .iter()
-                    .filter(counts)
-                    .map(|pattern| (pattern, unit.path.as_str())),
-            );
-        }
-        might_own.extend(tree.unseen.iter().flat_map(|folder| {
-            folder
-                .might_own
-                .iter()
-                .map(|pattern| (pattern, folder.path.as_str()))
-        }));
-
-        let unread_in_stacks: Vec<&Unit> = tree
-            .units
-            .iter()
-            .filter(|unit| unit.blind && (unit.is_whole_stack || !unit.block.is_empty()))
-            .collect();
-        let (mut kept, mut former_homes, mut former_variants) =
-            (FxHashMap::default(), FxHashMap::default(), Vec::new());
-        for (index, Former { unit, .. }) in formers.iter().enumerate() {
-            if let Some(path) = keeper(tree, &unread_in_stacks, unit) {
-                kept.extend(unit.addresses().map(|address| (address.home(), path)));
-                might_own.extend(
-                    unit.owns_in_other_environments
-                        .iter()
-                        .filter(|pattern| is_evidence(pattern))
-                        .map(|pattern| (pattern, path)),
-                );
-            }
-            // That a parent or a stack's source resolved to an address does not say that it ever wrote there.
-            if !matches!(unit.role, Role::Parent | Role::StackSource) {
-                for address in unit.addresses() {
-                    former_homes.entry(address.home()).or_insert(index);
-                }
-                former_variants.extend(
-                    unit.owns_in_other_environments
-                        .iter()
-                        .filter(|pattern| is_evidence(pattern))
-                        .map(|pattern| (pattern, index)),
-                );
-            }
-        }
-        Self {
-            tree,
-            formers,
-            owned: tree
-                .owners()
-                .flat_map(Unit::addresses)
-                .map(Address::home)
-                .collect(),
-            owns_in_other_environments: owns_in_other_environments.into_iter().collect(),
-            might_own: might_own.into_iter().collect(),
-            kept,
-            former_homes,
-            former_variants: former_variants.into_iter().collect(),
-        }
-    }
-
-    pub fn is_owned(&self, home: &StateGroup) -> bool {
-        self.owned.contains(home)
-    }
-
-    /// The finding for a state that no live unit owns, if the live tree or its history has anything to say.
-    pub fn judge(&self, address: &Address, home: &StateGroup) -> Option<Finding> {
-        if let Some(unit) = self.owns_in_other_environments.find(home) {
-            return Some(Finding::new(address, Status::OtherEnvironment, Some(unit)));
-        }
-        if let Some(unit) = self.kept.get(home).or_else(|| self.might_own.find(home)) {
-            return Some(Finding::new(address, Status::Uncertain, Some(unit)));
-        }
-        let index = *self
-            .former_homes
-            .get(home)
-            .or_else(|| self.former_variants.find(home))?;
-        let Former {
-            unit, successor, ..
-        } = &self.formers[index];
-        let status = if successor.is_some() {
-            Status::Renamed
-        } else {
-            Status::Deleted
-        };
-        let live = successor.as_ref().and_then(|path| self.tree.unit(path));
-        Some(Finding {
-            successor: successor.clone(),
-            successor_address: live
-                .and_then(|live| unit.counterpart(&address.state_ref(), live))
-                .map(|state| state.address),
-            former: Some(index),
-            ..Finding::new(address, status, Some(&unit.path))
-        })
-    }
+/// Whether a part of a stack is, or holds, the block that declared a former unit.
+fn declares(part: &Unit, former: &Unit) -> bool {
+    let holds_block = format!("{}/", former.block).starts_with(&format!("{}/", part.block));
+    part.declared_in == former.declared_in && holds_block
 }

@@ -1,38 +1,15 @@
-//! A state or lock that no live unit owns.
+//! A state or a lock that no live unit owns, and what to do about it.
 
-use crate::backend::Address;
+use super::status::Status;
+use crate::backend::StateRef;
 use crate::store::{Fetched, Lock, Object};
 use crate::tfstate::{Content, State};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    OtherEnvironment,
-    Uncertain,
-    Renamed,
-    Deleted,
-    OnBranch,
-    Unclaimed,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::OtherEnvironment => "other-environment",
-            Self::Uncertain => "uncertain",
-            Self::Renamed => "renamed",
-            Self::Deleted => "deleted",
-            Self::OnBranch => "on-branch",
-            Self::Unclaimed => "unclaimed",
-        }
-    }
-
-    pub fn is_orphan(self) -> bool {
-        matches!(self, Self::Renamed | Self::Deleted | Self::Unclaimed)
-    }
-}
-
-/// The most urgent first: until a state is moved, the next apply of its unit starts from nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What settles a finding. The most urgent comes first: until a state is moved, the next apply of
+/// its unit starts from nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Action {
     Move,
     Destroy,
@@ -40,89 +17,105 @@ pub enum Action {
     Forget,
     Unlock,
     Prune,
+    /// It is no orphan.
     None,
 }
 
 impl Action {
+    /// Returns the name that the reports use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Move => "move",
-            Self::Destroy => "destroy",
-            Self::Review => "review",
-            Self::Forget => "forget",
-            Self::Unlock => "unlock",
-            Self::Prune => "prune",
-            Self::None => "none",
-        }
+        self.into()
     }
 }
 
-/// What is known of the state that a renamed unit has now.
-#[derive(Clone, Default)]
-pub enum Succession {
-    #[default]
-    Unknown,
+/// What the scan found at an address.
+#[derive(Clone, Debug)]
+pub enum Stored {
+    /// There is no state.
     Absent,
-    Present(Box<Fetched>),
+    /// There is a state, which was not downloaded or could not be.
+    Unread(Object),
+    Read(Box<Fetched>),
 }
 
-#[derive(Clone)]
-pub struct Finding {
-    /// The state's, also where there is only a lock.
-    pub address: Address,
+impl Stored {
+    /// Returns the version that was judged, if there is a state.
+    pub fn object(&self) -> Option<&Object> {
+        match self {
+            Self::Absent => None,
+            Self::Unread(object) => Some(object),
+            Self::Read(fetched) => Some(&fetched.object),
+        }
+    }
+
+    /// Returns the state, if it was downloaded.
+    pub fn state(&self) -> Option<&State> {
+        match self {
+            Self::Absent | Self::Unread(_) => None,
+            Self::Read(fetched) => Some(&fetched.state),
+        }
+    }
+
+    /// Returns what kind of thing it holds, if that is known.
+    pub fn content(&self) -> Option<Content> {
+        match self {
+            Self::Absent => Some(Content::Absent),
+            Self::Unread(_) => None,
+            Self::Read(fetched) => Some(fetched.state.content),
+        }
+    }
+
+    /// Whether it is known that nothing would be lost by overwriting it.
+    pub fn is_vacant(&self) -> bool {
+        self.content().is_some_and(Content::is_vacant)
+    }
+}
+
+/// All that was found out about a state that no live unit owns.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The state, also where there is only a lock.
+    pub state: StateRef,
     pub status: Status,
-    /// The unit that had it, or that might own it.
-    pub unit: Option<String>,
-    pub successor: Option<String>,
-    /// Where the successor keeps the same workspace, in the same environment.
-    pub successor_address: Option<Address>,
-    /// An index into the history's former units.
-    pub former: Option<usize>,
-    pub branch: Option<String>,
-    pub object: Option<Object>,
-    /// `None` if it was not read.
-    pub state: Option<State>,
-    pub succession: Succession,
+    pub stored: Stored,
     pub lock: Option<Lock>,
+    /// What the successor has in the same workspace and environment. It is `None` if there is no
+    /// successor, or if its address there is not known or was not listed.
+    pub successor_state: Option<Stored>,
+}
+
+/// An action, and the reason for it as whole sentences.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Advice {
     pub action: Action,
-    /// Why that action.
     pub reason: String,
-    pub command: Option<String>,
+}
+
+/// The evidence on a state, and the advice that follows from it.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub evidence: Evidence,
+    pub advice: Advice,
 }
 
 impl Finding {
-    pub fn new(address: &Address, status: Status, unit: Option<&str>) -> Self {
-        Self {
-            address: address.clone(),
-            successor_address: None,
-            status,
-            unit: unit.map(String::from),
-            successor: None,
-            former: None,
-            branch: None,
-            object: None,
-            state: None,
-            succession: Succession::Unknown,
-            lock: None,
-            action: Action::None,
-            reason: String::new(),
-            command: None,
-        }
+    /// Returns the state that it is about.
+    pub fn state(&self) -> &StateRef {
+        &self.evidence.state
     }
 
+    /// Returns who owns the state, might own it, or had it.
+    pub fn status(&self) -> &Status {
+        &self.evidence.status
+    }
+
+    /// Returns what settles it.
+    pub fn action(&self) -> Action {
+        self.advice.action
+    }
+
+    /// Whether nothing that we know of still manages the state.
     pub fn is_orphan(&self) -> bool {
-        self.status.is_orphan()
-    }
-
-    pub fn content(&self) -> Option<Content> {
-        self.state.as_ref().map(|state| state.content)
-    }
-
-    /// Its managed instances, if they are known.
-    pub fn resources(&self) -> Option<Vec<&str>> {
-        self.state
-            .as_ref()
-            .filter(|state| state.content.is_legible())
-            .map(State::addresses)
+        self.status().kind().is_orphan()
     }
 }

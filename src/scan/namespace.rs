@@ -1,85 +1,105 @@
-//! The part of each bucket that is this tree's. Outside it, a state with no history is someone else's.
+//! The part of each bucket that is this tree's. Outside it, a state with no history is someone
+//! else's.
 
-use crate::backend::{Address, Bucket};
+use crate::backend::{Bucket, StateRef};
 use crate::terragrunt::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Prefixes of object names, each with whether a unit in the working directory lies under it.
+/// Where a state lies. A later variant is the closer tie to the working directory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Placement {
+    /// No unit keeps its state under the same prefix.
+    Outside,
+    /// Only units elsewhere in the tree do.
+    InOtherNamespace,
+    /// A unit in the working directory does.
+    InShownNamespace,
+}
+
+/// The prefixes under which the tree's units keep their states, bucket by bucket.
 #[derive(Default)]
-pub struct Namespaces(BTreeMap<Bucket, BTreeMap<String, bool>>);
+pub struct Namespaces(BTreeMap<Bucket, BTreeMap<String, Placement>>);
 
 impl Namespaces {
-    /// Each unit comes with whether it is shown. `whole` buckets are ours from end to end.
-    pub fn new<'a>(units: impl Iterator<Item = (&'a Unit, bool)>, whole: &[Bucket]) -> Self {
+    /// Each unit comes with the placement that it gives to its namespace. `whole_buckets` are the
+    /// tree's from end to end.
+    pub fn new<'a>(
+        units: impl Iterator<Item = (&'a Unit, Placement)>,
+        whole_buckets: &[Bucket],
+    ) -> Self {
         let mut namespaces = Self::default();
-        let mut by_hand = BTreeMap::<&Bucket, (String, bool)>::new();
-        for (unit, shown) in units {
+        // Addresses that are written by hand have the folder that they share as their namespace.
+        let mut written_by_hand = BTreeMap::<&Bucket, (String, Placement)>::new();
+        for (unit, placement) in units {
             for namespace in &unit.namespaces {
-                namespaces.add(&namespace.bucket, &namespace.object, shown);
+                namespaces.add(&namespace.bucket, &namespace.object, placement);
             }
-            for address in unit.addresses().filter(|_| unit.namespaces.is_empty()) {
-                let folder = address.home().key;
-                let (common, any_shown) = by_hand
-                    .entry(&address.bucket)
-                    .or_insert((folder.clone(), shown));
-                let shared = common
-                    .split_inclusive('/')
-                    .zip(folder.split_inclusive('/'))
-                    .take_while(|(a, b)| a == b);
-                (*common, *any_shown) = (
-                    shared.map(|(segment, _)| segment).collect(),
-                    *any_shown || shown,
-                );
+            if !unit.namespaces.is_empty() {
+                continue;
+            }
+            for state in unit.states() {
+                let folder = folder_of_key(&state.group.key);
+                let (shared, closest) = written_by_hand
+                    .entry(&state.group.bucket)
+                    .or_insert_with(|| (folder.into(), placement));
+                *shared = common_folder(shared, folder);
+                *closest = placement.max(*closest);
             }
         }
-        by_hand
-            .into_iter()
-            .for_each(|(bucket, (folder, shown))| namespaces.add(bucket, &folder, shown));
-        whole
-            .iter()
-            .for_each(|bucket| namespaces.add(bucket, "", true));
+        for (bucket, (folder, placement)) in written_by_hand {
+            namespaces.add(bucket, &folder, placement);
+        }
+        for bucket in whole_buckets {
+            namespaces.add(bucket, "", Placement::InShownNamespace);
+        }
         namespaces
     }
 
-    fn add(&mut self, bucket: &Bucket, prefix: &str, shown: bool) {
-        match self
-            .0
-            .get_mut(bucket)
-            .and_then(|prefixes| prefixes.get_mut(prefix))
-        {
-            Some(known) => *known |= shown,
-            None => drop(
-                self.0
-                    .entry(bucket.clone())
-                    .or_default()
-                    .insert(prefix.into(), shown),
-            ),
+    fn add(&mut self, bucket: &Bucket, prefix: &str, placement: Placement) {
+        let prefixes = self.0.get_mut(bucket);
+        if let Some(known) = prefixes.and_then(|prefixes| prefixes.get_mut(prefix)) {
+            *known = placement.max(*known);
+            return;
         }
+        let prefixes = self.0.entry(bucket.clone()).or_default();
+        prefixes.insert(prefix.into(), placement);
     }
 
-    /// `None` outside every namespace; else whether it is in one that is shown.
-    pub fn find(&self, address: &Address) -> Option<bool> {
-        let (prefixes, name) = (
-            self.0.get(&address.bucket)?,
-            address.object.replace('\\', "/"),
-        );
-        name.char_indices()
-            .filter_map(|(end, _)| prefixes.get(&name[..end]))
-            .copied()
-            .max()
+    /// Returns the closest placement among the namespaces that a state lies in.
+    pub fn placement_of(&self, state: &StateRef) -> Placement {
+        let Some(prefixes) = self.0.get(&state.group.bucket) else {
+            return Placement::Outside;
+        };
+        let key = &state.group.key;
+        let ends = key.char_indices().map(|(end, _)| end).chain([key.len()]);
+        let placements = ends.filter_map(|end| prefixes.get(&key[..end]).copied());
+        placements.max().unwrap_or(Placement::Outside)
     }
 
-    /// The fewest prefixes that cover a bucket's namespaces.
-    pub fn prefixes(&self, bucket: &Bucket) -> BTreeSet<&str> {
+    /// Returns the fewest prefixes that cover a bucket's namespaces.
+    pub fn covering_prefixes(&self, bucket: &Bucket) -> BTreeSet<&str> {
         let mut covering = BTreeSet::<&str>::new();
         for prefix in self.0.get(bucket).into_iter().flat_map(BTreeMap::keys) {
-            if covering
-                .last()
-                .is_none_or(|shorter| !prefix.starts_with(shorter))
-            {
+            let is_covered = covering.last().is_some_and(|last| prefix.starts_with(last));
+            if !is_covered {
                 covering.insert(prefix);
             }
         }
         covering
     }
+}
+
+/// Returns a key up to and including its last slash.
+fn folder_of_key(key: &str) -> &str {
+    &key[..key.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+/// Returns the longest folder that holds both of two folders.
+fn common_folder(first: &str, second: &str) -> String {
+    first
+        .split_inclusive('/')
+        .zip(second.split_inclusive('/'))
+        .take_while(|(own, theirs)| own == theirs)
+        .map(|(segment, _)| segment)
+        .collect()
 }

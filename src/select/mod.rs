@@ -1,7 +1,16 @@
 //! Turns `--unit` into states, and a finding into the command that settles it.
 
+mod commands;
+mod destination;
 mod names;
+mod paths;
+mod selected;
+mod states;
 mod subtrees;
 
-pub use names::{Choice, Names, Prefer};
-pub use subtrees::Subtree;
+pub use commands::command_for;
+pub use destination::live_unit;
+pub use names::{Names, Prefer};
+pub use selected::{Naming, Owner, Selected};
+pub use states::{Selection, select};
+pub use subtrees::moved_subtrees;

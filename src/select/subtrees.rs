@@ -1,87 +1,110 @@
 //! Units that moved together, and that one command repairs.
 
-use super::{Names, Prefer};
+use super::names::{Names, Prefer};
+use super::states::{Selection, select};
 use crate::base::text::command;
-use crate::scan::{Action, Finding, Scan, Status};
-use std::cell::LazyCell;
+use crate::scan::{Action, Finding};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub struct Subtree<'a> {
-    /// Folders. They are equal, and empty, where the units stayed and their addresses changed.
+/// The two folders of a move. Both are empty where the units stayed and their addresses changed.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Folders {
     pub from: String,
     pub to: String,
+}
+
+impl Folders {
+    /// Takes what is left of two paths without the segments that they end in alike.
+    fn between(old: &str, new: &str) -> Self {
+        let mut from: Vec<&str> = old.split('/').collect();
+        let mut to: Vec<&str> = new.split('/').collect();
+        while !from.is_empty() && from.last() == to.last() {
+            from.pop();
+            to.pop();
+        }
+        Self {
+            from: from.join("/"),
+            to: to.join("/"),
+        }
+    }
+}
+
+/// Several units that went from one folder to another unchanged.
+pub struct Subtree<'a> {
+    pub folders: Folders,
+    /// Their states, sorted by address.
     pub findings: Vec<&'a Finding>,
+    /// The command that moves exactly these.
     pub command: String,
 }
 
-/// What is left of two paths without the segments that they end in alike.
-fn differing_starts(old: &str, new: &str) -> (String, String) {
-    let (mut from, mut to): (Vec<&str>, Vec<&str>) =
-        (old.split('/').collect(), new.split('/').collect());
-    while !from.is_empty() && from.last() == to.last() {
-        from.pop();
-        to.pop();
+/// Returns the moves that one command with a glob repairs. It reads the old units from git.
+pub fn moved_subtrees<'a>(names: &Names<'a>) -> Vec<Subtree<'a>> {
+    let scan = names.scan;
+    let mut moves = BTreeMap::<Folders, Vec<&Finding>>::new();
+    for finding in &scan.findings {
+        if let (Some(old), Some(new)) = (finding.status().unit(), finding.status().successor())
+            && matches!(finding.action(), Action::Move | Action::Prune)
+        {
+            moves
+                .entry(Folders::between(old, new))
+                .or_default()
+                .push(finding);
+        }
     }
-    (from.join("/"), to.join("/"))
+
+    let mut subtrees = Vec::new();
+    for (folders, mut findings) in moves {
+        // The first count saves reading git for a unit that moved alone.
+        if units_to_move(&findings) < 2 {
+            continue;
+        }
+        findings.retain(|finding| scan.unchanged_successor(finding).is_some());
+        let glob = glob_for(&folders.from, &findings);
+        if units_to_move(&findings) >= 2 && moves_exactly(names, &glob, &findings) {
+            subtrees.push(Subtree {
+                folders,
+                findings,
+                command: command("move", &glob),
+            });
+        }
+    }
+    subtrees
 }
 
-impl Scan {
-    pub fn moved_subtrees(&self) -> Vec<Subtree<'_>> {
-        let mut groups = BTreeMap::<(String, String), Vec<&Finding>>::new();
-        for finding in self.findings.iter().filter(|f| {
-            f.status == Status::Renamed && matches!(f.action, Action::Move | Action::Prune)
-        }) {
-            if let Some((old, new)) = finding.unit.as_ref().zip(finding.successor.as_ref()) {
-                groups
-                    .entry(differing_starts(old, new))
-                    .or_default()
-                    .push(finding);
-            }
-        }
-        let (names, mut subtrees) = (LazyCell::new(|| Names::new(self)), Vec::new());
-        for ((from, to), mut findings) in groups
-            .into_iter()
-            .filter(|(_, findings)| findings.len() > 1)
-        {
-            findings.retain(|finding| self.unchanged_successor(finding).is_some());
-            let units: BTreeSet<_> = findings
-                .iter()
-                .filter(|finding| finding.action == Action::Move)
-                .map(|finding| &finding.unit)
-                .collect();
-            let glob = match globset::escape(&from) {
-                _ if from.is_empty() => "**".into(),
-                top if findings
-                    .iter()
-                    .any(|finding| finding.unit.as_ref() == Some(&from)) =>
-                {
-                    format!("{{{top},{top}/**}}")
-                }
-                top => format!("{top}/**"),
-            };
-            if units.len() > 1 && self.moves_exactly(&names, &glob, &findings) {
-                subtrees.push(Subtree {
-                    from,
-                    to,
-                    findings,
-                    command: command("move", &glob),
-                });
-            }
-        }
-        subtrees
-    }
+fn units_to_move(findings: &[&Finding]) -> usize {
+    let units: BTreeSet<Option<&str>> = findings
+        .iter()
+        .filter(|finding| finding.action() == Action::Move)
+        .map(|finding| finding.status().unit())
+        .collect();
+    units.len()
+}
 
-    /// With a glob, `move` passes over what has no unchanged successor.
-    fn moves_exactly(&self, names: &Names<'_>, glob: &str, findings: &[&Finding]) -> bool {
-        let selected = names
-            .select(&[glob.into()], &[], Prefer::Orphans)
-            .unwrap_or_default();
-        let moved = selected
-            .iter()
-            .filter_map(|choice| choice.finding)
-            .filter(|finding| self.unchanged_successor(finding).is_some());
-        moved
-            .map(|finding| &finding.address)
-            .eq(findings.iter().map(|finding| &finding.address))
+fn glob_for(folder: &str, findings: &[&Finding]) -> String {
+    if folder.is_empty() {
+        return "**".into();
     }
+    let top = globset::escape(folder);
+    let mut units = findings.iter().map(|finding| finding.status().unit());
+    if units.any(|unit| unit == Some(folder)) {
+        format!("{{{top},{top}/**}}")
+    } else {
+        format!("{top}/**")
+    }
+}
+
+/// With a glob, `move` passes over whatever has no unchanged successor.
+fn moves_exactly(names: &Names<'_>, glob: &str, findings: &[&Finding]) -> bool {
+    let selection = Selection {
+        units: vec![glob.into()],
+        workspaces: Vec::new(),
+    };
+    let selected = select(names, &selection, Prefer::Orphans).unwrap_or_default();
+    let moved = selected
+        .iter()
+        .filter_map(|each| each.finding())
+        .filter(|finding| names.scan.unchanged_successor(finding).is_some())
+        .map(Finding::state);
+    moved.eq(findings.iter().map(|finding| finding.state()))
 }

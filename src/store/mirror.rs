@@ -1,93 +1,126 @@
-//! A folder that stands for the buckets: `DIR/<bucket>/<object>`.
+//! A folder that stands for the buckets: `DIR/<bucket>/<object>`. It can only be read.
 
-use super::keys::CustomerKey;
-use super::{Answer, Object, Store, StoreError, StoreErrorKind};
-use crate::backend::Address;
+use super::contract::{Consumer, Store};
+use super::error::{StoreError, StoreErrorKind, StoreResult};
+use super::lock::{Lock, LockId, LockLabel};
+use super::object::{Listed, ListedLock, Object, Version};
+use crate::backend::{Address, Layout};
+use crate::base::Result;
 use crate::base::paths::relative_name;
+use miette::{IntoDiagnostic, WrapErr};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
-pub struct Mirror(pub PathBuf);
+/// Nothing writes to a mirror during a run, so each object has only this version.
+const ONLY_VERSION: &str = "mirrored";
 
-fn trouble(error: &io::Error, path: &Path) -> StoreError {
-    let trouble = match error.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory => StoreErrorKind::NotFound,
-        _ => StoreErrorKind::Other,
-    };
-    StoreError::new(trouble, format!("{}: {error}", path.display()))
-}
-
-fn object(address: Address, size: u64) -> Object {
-    Object {
-        address,
-        generation: 0,
-        size,
-        written: None,
-        key_sha256: None,
-        kms_key: None,
-        metadata: Default::default(),
-    }
+/// The store behind `--mirror`.
+pub struct Mirror {
+    folder: PathBuf,
 }
 
 impl Mirror {
-    /// Names come from the tree, so none may lead out of the mirror.
-    fn path(&self, address: &Address) -> Answer<PathBuf> {
+    /// Fails if the folder cannot be listed.
+    pub fn open(folder: &Path) -> Result<Self> {
+        fs::read_dir(folder)
+            .into_diagnostic()
+            .wrap_err_with(|| format!("cannot open the mirror {}", folder.display()))?;
+        Ok(Self {
+            folder: folder.into(),
+        })
+    }
+
+    /// Returns an object's file. Names come from the tree, so none may lead out of the mirror.
+    fn path(&self, address: &Address) -> StoreResult<PathBuf> {
         let relative = Path::new(&address.bucket.name).join(&address.object);
-        if relative
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)))
-        {
-            return Ok(self.0.join(relative));
+        let mut parts = relative.components();
+        if !parts.all(|part| matches!(part, Component::Normal(_))) {
+            let detail = "a mirror cannot hold this name";
+            return Err(StoreError::new(StoreErrorKind::NotFound, detail));
         }
-        Err(StoreError::new(
-            StoreErrorKind::NotFound,
-            "a mirror cannot hold this name",
-        ))
+        Ok(self.folder.join(relative))
+    }
+
+    fn metadata(&self, address: &Address) -> StoreResult<fs::Metadata> {
+        let path = self.path(address)?;
+        fs::metadata(&path).map_err(|error| store_error(&error, &path))
+    }
+
+    /// Returns a bucket's folder, or fails if there is none.
+    fn bucket_folder(&self, prefix: &Address) -> StoreResult<PathBuf> {
+        let folder = self.path(&prefix.bucket.object(""))?;
+        fs::read_dir(&folder).map_err(|error| store_error(&error, &folder))?;
+        Ok(folder)
     }
 }
 
 impl Store for Mirror {
-    fn list(&self, prefix: &Address, visit: &mut dyn FnMut(Object)) -> Answer<()> {
-        let top = self.path(&prefix.bucket.object(""))?;
-        fs::read_dir(&top).map_err(|error| trouble(&error, &top))?;
+    fn list(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()> {
+        let top = self
+            .bucket_folder(prefix)
+            .map_err(|error| match error.kind {
+                StoreErrorKind::NotFound => error
+                    .with_hint("--mirror takes the folder that holds one folder for each bucket."),
+                _ => error,
+            })?;
+        let layout = Layout::usual_for(prefix.bucket.scheme);
         for entry in WalkDir::new(&top).follow_links(true).sort_by_file_name() {
-            let failed = |error: walkdir::Error| StoreError::new(StoreErrorKind::Other, error);
-            let entry = entry.map_err(failed)?;
+            let entry = entry.map_err(StoreError::other)?;
             let name = relative_name(&top, entry.path());
-            if entry.file_type().is_file() && name.starts_with(&prefix.object) {
-                visit(object(
-                    prefix.bucket.object(name),
-                    entry.metadata().map_err(failed)?.len(),
-                ));
+            if !entry.file_type().is_file() || !name.starts_with(&prefix.object) {
+                continue;
+            }
+            let address = prefix.bucket.object(name);
+            if let Some(state) = layout.locked_state(&address) {
+                let version = Version(ONLY_VERSION.into());
+                visit(Listed::Lock(ListedLock { state, version }));
+            } else {
+                let size = entry.metadata().map_err(StoreError::other)?.len();
+                visit(Listed::Object(Object::plain(address, ONLY_VERSION, size)));
             }
         }
         Ok(())
     }
 
-    fn stat(&self, address: &Address) -> Answer<Option<Object>> {
-        match self
-            .path(address)
-            .and_then(|path| fs::metadata(&path).map_err(|error| trouble(&error, &path)))
-        {
-            Ok(facts) => Ok(facts
-                .is_file()
-                .then(|| object(address.clone(), facts.len()))),
-            Err(error) if error.trouble == StoreErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error),
-        }
+    fn stat(&self, address: &Address) -> StoreResult<Option<Object>> {
+        let metadata = match self.metadata(address) {
+            Ok(metadata) if metadata.is_file() => metadata,
+            Err(error) if error.kind != StoreErrorKind::NotFound => return Err(error),
+            _ => return Ok(None),
+        };
+        let size = metadata.len();
+        Ok(Some(Object::plain(address.clone(), ONLY_VERSION, size)))
     }
 
-    fn read(
-        &self,
-        object: &Object,
-        _: Option<&CustomerKey>,
-        consume: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
-    ) -> Answer<()> {
+    fn read(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<()> {
         let path = self.path(&object.address)?;
-        File::open(&path)
-            .and_then(|mut file| consume(&mut file))
-            .map_err(|error| trouble(&error, &path))
+        let read = File::open(&path).and_then(|mut file| consume(&mut file));
+        read.map_err(|error| store_error(&error, &path))
     }
+
+    /// A mirror has no versions, so the ID is always the one in the label.
+    fn read_lock(&self, listed: &ListedLock) -> Lock {
+        let layout = Layout::usual_for(listed.state.bucket.scheme);
+        let path = layout
+            .lock_file(&listed.state)
+            .and_then(|lock| self.path(&lock).ok());
+        let label = match path.map(File::open) {
+            Some(Ok(mut file)) => LockLabel::read(&mut file),
+            _ => LockLabel::default(),
+        };
+        Lock {
+            id: LockId(label.id.clone()),
+            label,
+        }
+    }
+}
+
+fn store_error(error: &io::Error, path: &Path) -> StoreError {
+    let kind = match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => StoreErrorKind::NotFound,
+        _ => StoreErrorKind::Other,
+    };
+    StoreError::new(kind, format!("{}: {error}", path.display()))
 }

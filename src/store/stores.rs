@@ -1,313 +1,247 @@
 //! All the buckets of one run, each reached as its units reach it.
 
-use super::gcs::{Access, Gcs};
-use super::keys::CustomerKey;
+use super::clouds::{Clouds, not_scanned};
+use super::connection::Connection;
+use super::contract::{Store, WritableStore};
+use super::error::{StoreError, StoreErrorKind, StoreResult};
+use super::lock::{Lock, LockId, LockLabel};
 use super::mirror::Mirror;
-use super::{Answer, Object, Store, StoreError, StoreErrorKind};
-use crate::backend::{Address, BackendSettings, Bucket, Setting};
+use super::object::{Fetched, Listed, ListedLock, Object};
+use crate::backend::{Address, BackendSettings, Bucket, Scheme};
 use crate::base::{Environment, Result};
 use crate::tfstate::{Detail, State};
-use miette::{IntoDiagnostic, WrapErr};
+use miette::WrapErr;
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tokio::runtime::Runtime;
 
-/// A unit's way to its bucket.
-#[derive(Clone, Default)]
-pub struct Connection {
-    pub backend: BackendSettings,
-    /// Where its relative file names start.
-    pub folder: PathBuf,
-}
-
-impl Connection {
-    /// An argument that could not be worked out gives way to the variables.
-    pub(super) fn setting<'a>(
-        &'a self,
-        argument: &str,
-        environment: &'a Environment,
-        variables: &[&str],
-    ) -> Option<&'a str> {
-        match self.backend.arguments.get(argument) {
-            Some(Setting::Text(text)) => Some(text),
-            _ => environment.first(variables),
-        }
-    }
-
-    pub(super) fn file(&self, name: &str, environment: &Environment) -> PathBuf {
-        let in_home = name
-            .strip_prefix("~/")
-            .zip(environment.first(&["HOME", "USERPROFILE"]));
-        let beside_unit = Some(self.folder.join(name)).filter(|file| file.exists());
-        in_home
-            .map(|(rest, home)| Path::new(home).join(rest))
-            .or(beside_unit)
-            .unwrap_or_else(|| name.into())
-    }
-}
-
-/// A state, with the generation that it was read from.
-#[derive(Clone)]
-pub struct Fetched {
-    pub object: Object,
-    pub state: State,
+/// A handle on every bucket, which can only read.
+pub struct Stores {
+    origin: Origin,
+    /// The ways to each bucket, in the order to try them. One that has worked comes first.
+    connections: Mutex<BTreeMap<Bucket, Vec<Connection>>>,
+    /// The store through which each bucket was last listed.
+    proven: Mutex<BTreeMap<Bucket, OpenStore>>,
 }
 
 enum Origin {
     Mirror(Arc<Mirror>),
-    Cloud(Arc<Runtime>),
+    Clouds(Clouds),
 }
 
-/// A handle that can only read.
-pub struct Stores {
-    origin: Origin,
-    pub(super) environment: Environment,
-    known: Mutex<Known>,
+#[derive(Clone)]
+enum OpenStore {
+    ReadOnly(Arc<dyn Store>),
+    Writable(Arc<dyn WritableStore>),
 }
 
-#[derive(Default)]
-struct Known {
-    /// The ways to each bucket. One that has worked comes first.
-    reaches: BTreeMap<Bucket, Vec<Connection>>,
-    clients: Vec<(Access, Arc<Gcs>)>,
-    stores: BTreeMap<Bucket, Arc<dyn Store>>,
-    keys: BTreeMap<Vec<u8>, CustomerKey>,
-}
-
-/// What [`Locks`](super::Locks) needs. It is never a mirror.
-pub struct WritableStores(Stores);
-
-impl WritableStores {
-    pub fn new(environment: &Environment) -> Result<Self> {
-        Stores::new(None, environment).map(Self)
+impl OpenStore {
+    fn readable(&self) -> &dyn Store {
+        match self {
+            Self::ReadOnly(store) => store.as_ref(),
+            Self::Writable(store) => store.as_ref(),
+        }
     }
+}
 
-    pub fn readable(&self) -> &Stores {
-        &self.0
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Stores {
-    pub fn new(mirror: Option<&Path>, environment: &Environment) -> Result<Self> {
-        let origin = match mirror {
-            Some(folder) => {
-                std::fs::read_dir(folder)
-                    .into_diagnostic()
-                    .wrap_err(format!("cannot open the mirror {}", folder.display()))?;
-                Origin::Mirror(Arc::new(Mirror(folder.into())))
-            }
-            None => Origin::Cloud(Arc::new(
-                Runtime::new()
-                    .into_diagnostic()
-                    .wrap_err("cannot start the network threads")?,
-            )),
-        };
-        let buckets = Self {
+    /// Reads the real buckets. It makes no request yet.
+    pub fn in_clouds(environment: &Environment) -> Result<Self> {
+        Ok(Self::new(Origin::Clouds(Clouds::new(environment)?)))
+    }
+
+    /// Reads a folder that holds one folder for each bucket. It fails if there is no such folder.
+    pub fn in_mirror(folder: &Path) -> Result<Self> {
+        Ok(Self::new(Origin::Mirror(Arc::new(Mirror::open(folder)?))))
+    }
+
+    fn new(origin: Origin) -> Self {
+        Self {
             origin,
-            environment: environment.clone(),
-            known: Mutex::default(),
-        };
-        buckets.known().keys.extend(
-            CustomerKey::of(&Connection::default(), environment).map(|key| (key.sha256(), key)),
-        );
-        Ok(buckets)
+            connections: Mutex::default(),
+            proven: Mutex::default(),
+        }
     }
 
-    pub fn is_mirror(&self) -> bool {
-        matches!(self.origin, Origin::Mirror(_))
-    }
-
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Notes a way to a bucket. They are tried in the order given.
+    /// Notes a unit's way to a bucket, unless another unit has the same settings. The ways are
+    /// tried in the order given.
     pub fn introduce(
         &self,
         bucket: &Bucket,
-        backend: &BackendSettings,
-        folder: impl FnOnce() -> PathBuf,
+        settings: &BackendSettings,
+        unit_folder: impl FnOnce() -> PathBuf,
     ) {
-        let mut known = self.known();
-        if !known
-            .reaches
-            .get(bucket)
-            .is_some_and(|reaches| reaches.iter().any(|reach| reach.backend == *backend))
-        {
-            let reach = Connection {
-                backend: backend.clone(),
-                folder: folder(),
-            };
-            known
-                .keys
-                .extend(CustomerKey::of(&reach, &self.environment).map(|key| (key.sha256(), key)));
-            known.reaches.entry(bucket.clone()).or_default().push(reach);
+        let mut connections = locked(&self.connections);
+        let mut known = connections.get(bucket).into_iter().flatten();
+        if known.any(|connection| connection.settings == *settings) {
+            return;
+        }
+        let connection = Connection {
+            settings: settings.clone(),
+            folder: unit_folder(),
+        };
+        if let Origin::Clouds(clouds) = &self.origin {
+            clouds.learn_keys(bucket.scheme, &connection);
+        }
+        let known = connections.entry(bucket.clone()).or_default();
+        known.push(connection);
+    }
+
+    /// Returns at least one way to a bucket. A bucket that no unit names is reached as another in
+    /// its cloud is, or else with the environment's settings alone.
+    fn connections_to(&self, bucket: &Bucket) -> Vec<Connection> {
+        let connections = locked(&self.connections);
+        if let Some(own) = connections.get(bucket) {
+            return own.clone();
+        }
+        let borrowed = connections
+            .iter()
+            .filter(|(other, _)| other.scheme == bucket.scheme)
+            .find_map(|(_, theirs)| theirs.first().cloned());
+        borrowed
+            .into_iter()
+            .chain([Connection::default()])
+            .collect()
+    }
+
+    fn open(&self, bucket: &Bucket, connection: &Connection) -> StoreResult<OpenStore> {
+        match &self.origin {
+            Origin::Mirror(_) if !bucket.scheme.is_scanned() => Err(not_scanned()),
+            Origin::Mirror(mirror) => Ok(OpenStore::ReadOnly(mirror.clone())),
+            Origin::Clouds(clouds) => {
+                Ok(OpenStore::Writable(clouds.open(bucket.scheme, connection)?))
+            }
         }
     }
 
-    /// A bucket that no unit names is reached as the others are.
-    fn reaches(&self, bucket: &Bucket) -> Vec<Connection> {
-        let known = self.known();
-        let borrowed = || {
-            known
-                .reaches
-                .values()
-                .filter_map(|reaches| reaches.first())
-                .take(1)
-                .cloned()
-                .chain([Connection::default()])
-                .collect()
-        };
-        known.reaches.get(bucket).cloned().unwrap_or_else(borrowed)
-    }
-
-    fn connect(&self, reach: &Connection) -> Answer<Arc<dyn Store>> {
-        let runtime = match &self.origin {
-            Origin::Mirror(mirror) => return Ok(mirror.clone()),
-            Origin::Cloud(runtime) => runtime,
-        };
-        let access = Access::of(reach, &self.environment)?;
-        let mut known = self.known();
-        if let Some((_, client)) = known.clients.iter().find(|(other, _)| *other == access) {
-            return Ok(client.clone());
+    fn store_for(&self, bucket: &Bucket) -> StoreResult<OpenStore> {
+        if let Some(store) = locked(&self.proven).get(bucket) {
+            return Ok(store.clone());
         }
-        let client = Arc::new(Gcs::connect(&access, runtime)?);
-        known.clients.push((access, client.clone()));
-        Ok(client)
+        self.open(bucket, &self.connections_to(bucket)[0])
     }
 
-    pub(super) fn store(&self, bucket: &Bucket) -> Answer<Arc<dyn Store>> {
-        let proven = self.known().stores.get(bucket).cloned();
-        proven.map_or_else(|| self.connect(&self.reaches(bucket)[0]), Ok)
+    /// Only [`WritableStores`](super::WritableStores) may call this.
+    pub(super) fn writable_store_for(
+        &self,
+        bucket: &Bucket,
+    ) -> StoreResult<Arc<dyn WritableStore>> {
+        match self.store_for(bucket)? {
+            OpenStore::Writable(store) => Ok(store),
+            OpenStore::ReadOnly(_) => Err(StoreError::other("a mirror is read-only")),
+        }
     }
 
-    /// The objects under a prefix that `keep` wants: all of them, or an error.
-    pub fn list(&self, prefix: &Address, keep: impl Fn(&Address) -> bool) -> Answer<Vec<Object>> {
-        let mut first_error = None;
-        for (index, reach) in self.reaches(&prefix.bucket).into_iter().enumerate() {
-            let mut objects = Vec::new();
-            let listed = self.connect(&reach).and_then(|store| {
-                store.list(prefix, &mut |object| {
-                    objects.extend(keep(&object.address).then_some(object))
-                })?;
-                let mut known = self.known();
-                if known.stores.insert(prefix.bucket.clone(), store).is_none() || index > 0 {
-                    known
-                        .reaches
-                        .get_mut(&prefix.bucket)
-                        .into_iter()
-                        .for_each(|reaches| reaches.swap(0, index));
-                }
-                Ok(())
-            });
-            let Err(mut error) = listed else {
-                return Ok(objects);
+    /// Returns all the entries under a prefix that `is_wanted` accepts, or an error.
+    ///
+    /// Where a unit's credentials are refused, the next unit's are tried. If all are refused, the
+    /// error is that of the first.
+    pub fn list(
+        &self,
+        prefix: &Address,
+        is_wanted: impl Fn(&Listed) -> bool,
+    ) -> StoreResult<Vec<Listed>> {
+        if !prefix.bucket.scheme.is_scanned() {
+            let services = Scheme::scanned_services();
+            let detail = format!("only {services} buckets can be listed");
+            return Err(StoreError::other(detail));
+        }
+        let mut refusals = Vec::new();
+        for connection in self.connections_to(&prefix.bucket) {
+            let mut error = match self.list_through(&connection, prefix, &is_wanted) {
+                Ok(entries) => return Ok(entries),
+                Err(error) => error,
             };
-            if !matches!(
-                error.trouble,
+            let is_refusal = matches!(
+                error.kind,
                 StoreErrorKind::Forbidden | StoreErrorKind::Credentials
-            ) {
+            );
+            if !is_refusal {
                 return Err(error);
             }
-            for (name, setting) in &reach.backend.arguments {
-                if let Setting::Unknown(why) = setting {
-                    error.detail +=
-                        &format!("; the backend's `{name}` was not used, because {why}");
-                }
+            for unused in connection.unused_arguments() {
+                error.detail += &format!("; {unused}");
             }
-            first_error.get_or_insert(error);
+            refusals.push(error);
         }
-        Err(first_error.unwrap_or_else(|| {
-            StoreError::new(StoreErrorKind::Other, "there is no way to this bucket")
-        }))
+        Err(refusals.remove(0))
     }
 
-    pub fn stat(&self, address: &Address) -> Answer<Option<Object>> {
-        self.store(&address.bucket)?.stat(address)
-    }
-
-    pub(super) fn key_of(&self, object: &Object) -> Answer<Option<CustomerKey>> {
-        let lacking = "it is under a customer-supplied key that neither the tree nor GOOGLE_ENCRYPTION_KEY gives";
-        let find = |hash| {
-            self.known()
-                .keys
-                .get(hash)
-                .cloned()
-                .ok_or_else(|| StoreError::new(StoreErrorKind::Other, lacking))
-        };
-        object.key_sha256.as_ref().map(find).transpose()
-    }
-
-    /// The backend arguments with which an engine can read and write this object as we can.
-    pub fn backend_arguments(&self, object: &Object) -> Answer<BTreeMap<&'static str, Setting>> {
-        let reach = self.reaches(&object.address.bucket).swap_remove(0);
-        let mut arguments = reach.backend.arguments.clone();
-        arguments.retain(|name, setting| match setting {
-            Setting::Text(url) if *name == "storage_custom_endpoint" => super::gcs::is_trusted(url),
-            _ => !name.contains("encryption_key"),
-        });
-        if let Some(Setting::Text(name)) = arguments.get_mut("credentials")
-            && let Ok(file) = dunce::canonicalize(reach.file(name, &self.environment))
-        {
-            *name = file.to_string_lossy().into_owned();
-        }
-        arguments.extend(
-            self.key_of(object)?
-                .map(|key| ("encryption_key", Setting::Text(key.base64()))),
-        );
-        arguments.extend(
-            object
-                .kms_key
-                .clone()
-                .map(|name| ("kms_encryption_key", Setting::Text(name))),
-        );
-        Ok(arguments)
-    }
-
-    pub(super) fn read<T>(
+    fn list_through(
         &self,
-        object: &Object,
-        parse: impl Fn(&mut dyn Read) -> std::io::Result<T>,
-    ) -> Answer<T> {
-        let mut parsed = None;
-        let mut consume = |bytes: &mut dyn Read| parse(bytes).map(|value| parsed = Some(value));
-        self.store(&object.address.bucket)?.read(
-            object,
-            self.key_of(object)?.as_ref(),
-            &mut consume,
-        )?;
-        parsed.ok_or_else(|| StoreError::new(StoreErrorKind::Other, "nothing was read"))
+        connection: &Connection,
+        prefix: &Address,
+        is_wanted: impl Fn(&Listed) -> bool,
+    ) -> StoreResult<Vec<Listed>> {
+        let store = self.open(&prefix.bucket, connection)?;
+        let mut entries = Vec::new();
+        store.readable().list(prefix, &mut |entry| {
+            if is_wanted(&entry) {
+                entries.push(entry);
+            }
+        })?;
+
+        locked(&self.proven).insert(prefix.bucket.clone(), store);
+        if let Some(connections) = locked(&self.connections).get_mut(&prefix.bucket) {
+            connections.sort_by_key(|other| other.settings != connection.settings);
+        }
+        Ok(entries)
     }
 
-    /// Reads exactly this generation.
-    pub fn read_state(&self, object: &Object, detail: Detail) -> Answer<Fetched> {
+    /// Returns the current version of an object, or `None` if there is no such object.
+    pub fn stat(&self, address: &Address) -> StoreResult<Option<Object>> {
+        self.store_for(&address.bucket)?.readable().stat(address)
+    }
+
+    /// Says who holds a lock. One that cannot be read is a lock all the same.
+    pub fn read_lock(&self, listed: &ListedLock) -> Lock {
+        match self.store_for(&listed.state.bucket) {
+            Ok(store) => store.readable().read_lock(listed),
+            Err(_) => Lock {
+                id: LockId(String::new()),
+                label: LockLabel::default(),
+            },
+        }
+    }
+
+    /// Reads exactly this version of a state, as a stream. It fails with `Changed` or `NotFound`
+    /// if that version is no longer the current one.
+    pub fn read_version(&self, object: &Object, detail: Detail) -> StoreResult<Fetched> {
+        let store = self.store_for(&object.address.bucket)?;
+        let mut state = None;
+        store.readable().read(object, &mut |bytes| {
+            state = Some(State::read(bytes, detail)?);
+            Ok(())
+        })?;
         Ok(Fetched {
-            state: self.read(object, |bytes| State::read(bytes, detail))?,
+            state: state.ok_or_else(|| StoreError::other("nothing was read"))?,
             object: object.clone(),
         })
     }
 
-    /// Reads whatever is there now, if anything.
-    pub fn read_current(&self, address: &Address, detail: Detail) -> Answer<Option<Fetched>> {
-        self.stat(address)?
-            .map(|object| self.read_state(&object, detail))
-            .transpose()
+    /// Reads whatever state is there now, if any.
+    pub fn read_current(&self, address: &Address, detail: Detail) -> Result<Option<Fetched>> {
+        let read = self.stat(address).and_then(|current| match current {
+            Some(object) => self.read_version(&object, detail).map(Some),
+            None => Ok(None),
+        });
+        read.wrap_err_with(|| format!("cannot read {address}"))
     }
 
-    /// Reads a listed state, or its replacement if it has been written or removed since.
-    pub fn read_listed(&self, object: &Object, detail: Detail) -> Answer<Option<Fetched>> {
-        match self.read_state(object, detail) {
-            Err(error)
-                if matches!(
-                    error.trouble,
-                    StoreErrorKind::Changed | StoreErrorKind::NotFound
-                ) =>
-            {
-                self.read_current(&object.address, detail)
-            }
-            read => read.map(Some),
+    /// Reads a listed state. If it has been written or removed since, it reads what is there now.
+    pub fn read_listed(&self, object: &Object, detail: Detail) -> Result<Option<Fetched>> {
+        let address = &object.address;
+        match self.read_version(object, detail) {
+            Ok(fetched) => Ok(Some(fetched)),
+            Err(StoreError {
+                kind: StoreErrorKind::Changed | StoreErrorKind::NotFound,
+                ..
+            }) => self.read_current(address, detail),
+            Err(error) => Err(error).wrap_err_with(|| format!("cannot read {address}")),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One folder tree as it is now: the disk, and what git knows that the disk does not show.
 
-use crate::base::parallel::joined;
+use crate::base::parallel::while_waiting;
 use crate::base::paths::relative_name;
 use crate::base::{Environment, Result};
 use crate::files::{CommitFiles, Disk, Files};
@@ -37,11 +37,7 @@ struct Checkout {
 impl WorkingCopy {
     /// Walks a folder, and asks git about it meanwhile. If git fails, `repository` holds the error.
     pub fn open(top: &Path, environment: &Environment) -> Self {
-        let (disk, checkout) = std::thread::scope(|threads| {
-            let git = threads.spawn(|| ask_git(top, environment));
-            let disk = Disk::walk(top);
-            (disk, joined(git))
-        });
+        let (checkout, disk) = while_waiting(|| ask_git(top, environment), || Disk::walk(top));
         let mut copy = Self {
             top: top.into(),
             disk,

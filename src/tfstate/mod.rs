@@ -8,6 +8,7 @@ mod file;
 mod instance;
 mod keep;
 mod provider;
+pub mod resource_types;
 mod selector;
 mod state;
 mod version3;

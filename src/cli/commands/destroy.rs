@@ -1,0 +1,70 @@
+//! `tgorphan destroy`.
+
+use crate::cli::changing::{ChangeFlags, change};
+use crate::cli::context::Context;
+use crate::cli::exit::Ending;
+use crate::cli::flags::SelectionFlags;
+use crate::plan::{DestroyRequest, PlanSource, Request, Targets};
+use crate::tfstate::Selector;
+use clap::builder::PossibleValue;
+use clap::{ArgGroup, Args, ValueEnum};
+
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan destroy --unit ccc-node-pool
+  tgorphan destroy --unit shop --keep google_sql_database_instance.main
+  tgorphan destroy --unit vms --only 'google_compute_instance.vm[1]'
+  tgorphan destroy --orphans --dry-run";
+
+impl ValueEnum for PlanSource {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Config, Self::State]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let name = match self {
+            Self::Config => "config",
+            Self::State => "state",
+        };
+        Some(name.into())
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES, group(ArgGroup::new("targets").required(true).args(["units", "orphans"])))]
+pub struct Options {
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// Every orphan whose action is destroy or prune, unless the remote's default branch still declares it
+    #[arg(long, conflicts_with_all = ["only", "workspaces"])]
+    orphans: bool,
+    /// Leave this resource, instance or module running, with all that it depends on; repeatable
+    #[arg(long, value_name = "ADDR", value_parser = Selector::new)]
+    keep: Vec<Selector>,
+    /// Destroy only this, and the instances that depend on it; `*` is a wildcard; repeatable
+    #[arg(long, value_name = "ADDR", value_parser = Selector::new)]
+    only: Vec<Selector>,
+    /// Plan with Terragrunt and the unit's configuration (the default), or from the state in a generated root
+    #[arg(long, value_enum, value_name = "SOURCE")]
+    from: Option<PlanSource>,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+/// Destroys the selected units' resources, or those of every orphan that is safe to take.
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let targets = if options.orphans {
+        Targets::Orphans
+    } else {
+        Targets::Selected(options.selection.selection())
+    };
+    let request = DestroyRequest {
+        targets,
+        keep: options.keep.clone(),
+        only: options.only.clone(),
+        from: options.from,
+        approval: options.change.approval(),
+        allowances: options.change.allowances(),
+    };
+    change(context, &options.change, &Request::Destroy(request))
+}

@@ -1,0 +1,13 @@
+//! One file for each command, with its flags. The comments on the flags are their help texts.
+
+pub mod check;
+pub mod destroy;
+pub mod forget;
+pub mod graph;
+pub mod move_states;
+pub mod plan;
+pub mod prune;
+pub mod restore;
+pub mod show;
+pub mod units;
+pub mod unlock;

@@ -1,0 +1,29 @@
+//! `tgorphan prune`.
+
+use crate::cli::changing::{ChangeFlags, change};
+use crate::cli::context::Context;
+use crate::cli::exit::Ending;
+use crate::cli::flags::SelectionFlags;
+use crate::plan::{Request, Targets};
+use clap::Args;
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  tgorphan prune --dry-run\n  tgorphan prune --unit live/old-app    A live unit's empty state too"
+)]
+pub struct Options {
+    #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+/// Removes the selected empty states, or with no `--unit`, every empty orphan.
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let targets = if options.selection.units.is_empty() {
+        Targets::Orphans
+    } else {
+        Targets::Selected(options.selection.selection())
+    };
+    change(context, &options.change, &Request::Prune(targets))
+}

@@ -1,0 +1,43 @@
+//! `tgorphan show`.
+
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::flags::{Format, SelectionFlags};
+use crate::plan::inspect;
+use crate::report::model::InspectionReport;
+use crate::report::{json, text};
+use crate::scan::Breadth;
+use crate::select::Names;
+use clap::Args;
+use jiff::Timestamp;
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  tgorphan show --unit ccc-node-pool\n  tgorphan show --unit gs://acme-state/old/blue.tfstate"
+)]
+#[command(mut_arg("units", |unit| unit.required(true)))]
+pub struct Options {
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+/// Prints the selected states in depth. It succeeds whether or not a guard stands.
+pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let terminal = context.terminal;
+    let stores = context.stores()?;
+    let scan = context.scan(&stores, Breadth::WholeTree)?;
+    let names = Names::new(&scan);
+    let selection = options.selection.selection();
+    let inspection = terminal.with_progress("Reading the other states", |_| {
+        inspect(&names, &stores, &selection)
+    })?;
+    let report = InspectionReport::of(&names, &inspection, Timestamp::now());
+    match options.format {
+        Format::Text => terminal.print(&text::inspection(&report, terminal.page()))?,
+        Format::Json => terminal.print_plain(&json::inspection(&report))?,
+    }
+    Ok(Exit::Done)
+}

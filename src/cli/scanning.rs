@@ -1,0 +1,39 @@
+//! What `plan` and `check` have in common.
+
+use super::context::Context;
+use crate::base::Result;
+use crate::report::model::ScanReport;
+use crate::report::{github, json, markdown, text};
+use crate::scan::Scan;
+use clap::ValueEnum;
+
+/// How many of a scan's errors are printed in full. The JSON has them all.
+const MOST_ERRORS: usize = 20;
+
+/// The formats of a scan's report.
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum ScanFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Github,
+}
+
+/// Prints a scan's warnings and errors on stderr, and then its report on stdout.
+pub fn print_scan(
+    context: &Context<'_>,
+    scan: &Scan,
+    report: &ScanReport,
+    format: ScanFormat,
+) -> Result<()> {
+    let terminal = context.terminal;
+    context.warn_of_unresolved(&scan.tree);
+    terminal.complain_of_each(scan.errors.iter().take(MOST_ERRORS));
+    match format {
+        ScanFormat::Text => terminal.print(&text::scan(report, terminal.page())),
+        ScanFormat::Json => terminal.print_plain(&json::scan(report)),
+        ScanFormat::Markdown => terminal.print_plain(&markdown::scan(report)),
+        ScanFormat::Github => terminal.print_plain(&github::scan(report)),
+    }
+}

@@ -1,0 +1,15 @@
+//! Reports for people at a terminal, in one file for each kind of report.
+
+mod change;
+mod graph;
+mod page;
+mod scan;
+mod show;
+mod units;
+
+pub use change::{backups, proposal, refusal, result};
+pub use graph::graph;
+pub use page::Page;
+pub use scan::scan;
+pub use show::inspection;
+pub use units::units;

@@ -1,0 +1,7 @@
+//! Reads the history, the listings and the orphans. This is all the I/O of a scan.
+
+mod buckets;
+mod downloads;
+mod run;
+
+pub use run::{Breadth, gather};

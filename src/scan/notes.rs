@@ -1,0 +1,131 @@
+//! What a scan has to say beyond its findings.
+
+use super::finding::Finding;
+use super::status::StatusKind;
+use crate::backend::{Address, Location};
+use crate::base::Notice;
+use crate::base::text::{count, some_of};
+use crate::hcl::{Cause, Kind};
+use crate::history::{Depth, History};
+use crate::terragrunt::{Role, Tree, Unit, UnitGraph, is_within};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Several units on one address. Each would destroy the others' resources.
+pub struct Collision {
+    pub address: Address,
+    pub units: Vec<String>,
+}
+
+fn deployed<'a>(units: impl Iterator<Item = &'a Unit>) -> impl Iterator<Item = &'a Unit> {
+    units.filter(|unit| unit.role == Role::Unit)
+}
+
+fn count_with_status(findings: &[Finding], kind: StatusKind) -> usize {
+    let kinds = findings.iter().map(|finding| finding.status().kind());
+    kinds.filter(|own| *own == kind).count()
+}
+
+/// Returns what may limit the scan's answer, though it fails nothing.
+pub fn notes(tree: &Tree, history: &History, findings: &[Finding]) -> Vec<Notice> {
+    let mut notes = Vec::new();
+    // Having no history at all is worth a word only where it leaves a state unexplained.
+    if history.depth != Depth::None || count_with_status(findings, StatusKind::Unclaimed) > 0 {
+        for message in &history.notes {
+            notes.push(Notice::warning(message).about("history"));
+        }
+    }
+    for folder in &tree.unseen {
+        let message = format!("{} {}.", folder.path, folder.why);
+        notes.push(Notice::warning(message).about(&folder.path));
+    }
+    for path in &tree.submodules {
+        if deployed(tree.units.iter()).any(|unit| is_within(&unit.path, path)) {
+            let message = format!(
+                "{path} is a submodule, and its own history is not read. Run tgorphan inside it \
+                 for that."
+            );
+            notes.push(Notice::warning(message).about(path));
+        }
+    }
+    for cycle in UnitGraph::new(tree.units.iter()).cycles() {
+        if tree.is_in_focus(cycle[0]) {
+            let units = some_of(&cycle, 5);
+            let message = format!("These units depend on each other in a circle: {units}.");
+            notes.push(Notice::warning(message).about(cycle[0]));
+        }
+    }
+    notes
+}
+
+/// Says what the units leave in doubt. Each reason makes the scan incomplete.
+pub fn doubts_about_units(tree: &Tree, findings: &[Finding]) -> Vec<String> {
+    let mut reasons = Vec::new();
+    let uncertain = count_with_status(findings, StatusKind::Uncertain);
+    if uncertain > 0 {
+        let states = count(uncertain, "state");
+        reasons.push(format!("{states} may belong to unresolved units"));
+    }
+    let unknown = tree
+        .shown_units()
+        .filter(|unit| has_unknown_bucket(unit))
+        .count();
+    if unknown > 0 {
+        let units = count(unknown, "unit");
+        reasons.push(format!("the bucket of {units} is unknown"));
+    }
+    reasons
+}
+
+/// A unit that is simply broken, as a template is, has no bucket and is not counted.
+fn has_unknown_bucket(unit: &Unit) -> bool {
+    let Some(problem) = unit.problem() else {
+        return false;
+    };
+    let may_work_elsewhere =
+        problem.kind == Kind::Unknown || matches!(problem.cause, Cause::UnsetVariable(_));
+    let mut patterns = unit.might_own.iter();
+    let names_no_bucket = patterns.all(|pattern| pattern.known_bucket().is_none());
+    may_work_elsewhere && !unit.might_own.is_empty() && names_no_bucket
+}
+
+/// Whether the working directory has units, and none of them resolves.
+pub fn has_only_unresolved_units(tree: &Tree) -> bool {
+    let mut units = deployed(tree.shown_units()).peekable();
+    units.peek().is_some() && units.all(Unit::is_unresolved)
+}
+
+/// Returns one error for each kind of backend that has no addresses here.
+pub fn unsupported_backends(tree: &Tree) -> Vec<Notice> {
+    let mut first_users = BTreeMap::<&str, &str>::new();
+    for unit in deployed(tree.shown_units()) {
+        if let Location::Unsupported(kind) = &unit.location {
+            first_users.entry(kind).or_insert(&unit.path);
+        }
+    }
+    let hint = "To scan the rest, add the units that use it to ignore_units in .tgorphan.hcl.";
+    let error = |(kind, path): (&str, &str)| {
+        let message = format!("cannot list the `{kind}` backend, which {path} uses");
+        Notice::error(message).with_hint(hint).about(path)
+    };
+    first_users.into_iter().map(error).collect()
+}
+
+/// Returns the collisions in which a unit of the working directory takes part.
+pub fn collisions(tree: &Tree) -> Vec<Collision> {
+    let mut owners = BTreeMap::<&Address, BTreeSet<&str>>::new();
+    for unit in deployed(tree.units.iter()) {
+        for address in unit.addresses() {
+            owners.entry(address).or_default().insert(&unit.path);
+        }
+    }
+    let mut collisions = Vec::new();
+    for (address, paths) in owners {
+        if paths.len() > 1 && paths.iter().any(|path| tree.is_in_focus(path)) {
+            collisions.push(Collision {
+                address: address.clone(),
+                units: paths.into_iter().map(String::from).collect(),
+            });
+        }
+    }
+    collisions
+}

@@ -1,0 +1,106 @@
+//! The result of one scan.
+
+use super::finding::{Finding, Stored};
+use super::listing::Listing;
+use super::notes::Collision;
+use super::status::{FormerId, StatusKind};
+use crate::backend::{Bucket, StateRef};
+use crate::base::Notice;
+use crate::history::{Former, History};
+use crate::terragrunt::{Tree, Unit};
+use std::collections::BTreeMap;
+
+/// How many states one bucket has. A lock with no state is not counted.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub states: usize,
+    pub owned: usize,
+    pub ignored: usize,
+    pub foreign: usize,
+}
+
+impl Tally {
+    /// Counts one state.
+    pub(super) fn count(&mut self, status: StatusKind) {
+        self.states += 1;
+        match status {
+            StatusKind::Owned => self.owned += 1,
+            StatusKind::Ignored => self.ignored += 1,
+            StatusKind::Foreign => self.foreign += 1,
+            StatusKind::OtherEnvironment
+            | StatusKind::Uncertain
+            | StatusKind::Renamed
+            | StatusKind::Deleted
+            | StatusKind::OnBranch
+            | StatusKind::Unclaimed => {}
+        }
+    }
+}
+
+/// A tree, its history and its buckets, with the verdicts on them.
+pub struct Scan {
+    pub tree: Tree,
+    pub history: History,
+    pub listing: Listing,
+    /// One for each listed bucket that the working directory's units use.
+    pub tallies: BTreeMap<Bucket, Tally>,
+    /// Those that concern the working directory, sorted by address.
+    pub findings: Vec<Finding>,
+    pub collisions: Vec<Collision>,
+    /// What could not be listed or read. Each makes the scan incomplete.
+    pub errors: Vec<Notice>,
+    pub notes: Vec<Notice>,
+    /// Why the scan is incomplete, beyond its errors.
+    pub incomplete_because: Vec<String>,
+}
+
+impl Scan {
+    /// Whether every state of the working directory's units was seen and given a firm verdict.
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty() && self.incomplete_because.is_empty()
+    }
+
+    /// Returns the findings that are orphans.
+    pub fn orphans(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_orphan())
+    }
+
+    /// Returns the finding on a state.
+    pub fn finding(&self, state: &StateRef) -> Option<&Finding> {
+        let position = self
+            .findings
+            .binary_search_by(|finding| finding.state().cmp(state));
+        Some(&self.findings[position.ok()?])
+    }
+
+    /// Returns the former unit that a status or a step names.
+    pub fn former(&self, id: FormerId) -> &Former {
+        &self.history.formers[id.0]
+    }
+
+    /// Returns the former unit that had a finding's state.
+    pub fn former_of(&self, finding: &Finding) -> Option<&Former> {
+        Some(self.former(finding.status().former()?))
+    }
+
+    /// Returns a finding's successor, if its configuration is byte for byte the old one. Only then
+    /// may `move` go without `--to`.
+    pub fn unchanged_successor(&self, finding: &Finding) -> Option<&Unit> {
+        let former = self.former_of(finding)?;
+        let successor = self.tree.unit(finding.status().successor()?)?;
+        let is_unchanged = self.history.is_unchanged(&self.tree, former, successor);
+        is_unchanged.then_some(successor)
+    }
+
+    /// Says what a command that takes all orphans cannot take, because the scan could not read it.
+    pub fn missed(&self) -> Vec<Notice> {
+        let mut missed: Vec<Notice> = self.listing.failures_in_scanned_clouds().collect();
+        for orphan in self.orphans() {
+            if let Stored::Unread(object) = &orphan.evidence.stored {
+                let message = format!("{} could not be read, so it was left alone", object.address);
+                missed.push(Notice::error(message));
+            }
+        }
+        missed
+    }
+}
