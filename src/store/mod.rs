@@ -24,3 +24,6 @@ pub use lock::{Interference, Lock, LockError, LockId, LockLabel};
 pub use object::{Fetched, Listed, ListedLock, Object};
 pub use stores::Stores;
 pub use writable::WritableStores;
+
+#[cfg(test)]
+mod tests;
