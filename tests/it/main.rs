@@ -14,6 +14,7 @@ mod faults;
 mod findings;
 mod guards;
 mod history;
+mod layers;
 mod manual;
 mod node_pools;
 mod output;
