@@ -120,7 +120,7 @@ impl Sequence<'_> {
     /// Backs up every state that needs it, all at once. No state is written before all are safe.
     fn back_up(&self, locks: &Locks<'_>, record: &mut Record) -> Result<()> {
         let id = BackupId::new(record.command.name());
-        let folder = self.scan.tree.settings.backups.as_ref();
+        let tree = &self.scan.tree;
         let stores = self.stores;
         let interrupt = &self.tools.interrupt;
         let backups = map_waiting(record.planned_steps(), |step| {
@@ -128,6 +128,8 @@ impl Sequence<'_> {
             if !step.needs_backup() {
                 return Ok(None);
             }
+            let unit_folder = step.unit.as_ref().map(|unit| tree.root.join(&unit.path));
+            let folder = tree.settings.backups_for(unit_folder.as_deref());
             operations::back_up(stores, locks, &step.state.address, &id, folder).map(Some)
         });
         for (each, backup) in record.steps.iter_mut().zip(backups) {

@@ -6,7 +6,7 @@ use crate::hcl::{Gap, Value};
 use std::collections::BTreeMap;
 
 /// One `environment` block: the values with which the tree is resolved once more.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NamedEnvironment {
     /// The block's label.
     pub name: String,
@@ -51,4 +51,47 @@ impl NamedEnvironment {
         }
         Ok(())
     }
+
+    /// Returns this block with the values of one from a file further down laid over its own.
+    fn overridden_by(&self, inner: &Self) -> Self {
+        let mut merged = self.clone();
+        merged.env.extend(inner.env.clone());
+        merged.features.extend(inner.features.clone());
+        merged
+    }
+
+    /// Whether it gives a value to a variable or a feature that `other` leaves alone.
+    fn sets_more_than(&self, other: &Self) -> bool {
+        let mut variables = self.env.keys();
+        let mut features = self.features.keys();
+        variables.any(|name| !other.env.contains_key(name))
+            || features.any(|name| !other.features.contains_key(name))
+    }
+}
+
+/// Adds the blocks of one file to those of the files above it.
+///
+/// A block with the name of an outer one is laid over it. Any other is added, both alone and laid
+/// over each outer block that sets something else. If the root lists the stages and a subfolder
+/// lists the regions, the state of a stage in a region would otherwise have no owner.
+pub(super) fn add_inner_blocks(blocks: &mut Vec<NamedEnvironment>, inner: &[NamedEnvironment]) {
+    let mut with_new_names = Vec::new();
+    for block in inner {
+        match blocks.iter_mut().find(|outer| outer.name == block.name) {
+            Some(outer) => *outer = outer.overridden_by(block),
+            None => with_new_names.push(block),
+        }
+    }
+
+    let mut added = Vec::new();
+    for block in with_new_names {
+        added.push(block.clone());
+        for outer in blocks.iter().filter(|outer| outer.sets_more_than(block)) {
+            added.push(NamedEnvironment {
+                name: format!("{}+{}", outer.name, block.name),
+                ..outer.overridden_by(block)
+            });
+        }
+    }
+    blocks.extend(added);
 }

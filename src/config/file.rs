@@ -2,13 +2,14 @@
 
 use crate::base::paths::{folder_of, relative_name};
 use crate::base::{Error, Notice};
-use crate::files::{Disk, Files};
+use crate::files::Files;
 use crate::hcl::file::{source_of, unreadable};
 use crate::hcl::syntax::{Attribute, Block, Body, Document};
 use crate::hcl::{self, Gap, Place, Span, Value};
 use std::path::{Path, PathBuf};
 
-const FILE_NAME: &str = ".tgorphan.hcl";
+/// The name of a configuration file.
+pub const SETTINGS_FILE: &str = ".tgorphan.hcl";
 
 /// A configuration file that has been parsed, but whose declarations have not been checked.
 pub struct ConfigFile {
@@ -17,19 +18,10 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Returns the path of the nearest configuration file at or above a folder.
-    pub fn nearest(start: &Path) -> Option<PathBuf> {
-        start
-            .ancestors()
-            .map(|folder| folder.join(FILE_NAME))
-            .find(|path| path.exists())
-    }
-
     /// Reads and parses a file. It fails if the file cannot be read, or is not HCL.
-    pub fn open(path: &Path) -> Result<Self, Gap> {
-        let disk = Disk::default();
-        let bytes = disk.read(path).map_err(|error| unreadable(path, &error))?;
-        let source = source_of(&disk.origin(path), &bytes)?;
+    pub fn open(files: &dyn Files, path: &Path) -> Result<Self, Gap> {
+        let bytes = files.read(path).map_err(|error| unreadable(path, &error))?;
+        let source = source_of(&files.origin(path), &bytes)?;
         Ok(Self {
             path: path.into(),
             document: hcl::parse(source)?,
@@ -121,9 +113,9 @@ impl ConfigBlock<'_> {
 /// Turns a mistake in the file at `path` into an error that quotes the line, if that is known.
 pub fn explain_mistake(mistake: &Gap, path: &Path, working_dir: &Path) -> Error {
     let problem = mistake.problem();
-    let mut notice = Notice::error(format!("{FILE_NAME}: {}", problem.reason));
+    let shown_path = relative_name(working_dir, path);
+    let mut notice = Notice::error(format!("{shown_path}: {}", problem.reason));
     if let Some(place) = &problem.place {
-        let shown_path = relative_name(working_dir, path);
         notice = notice.at(&shown_path, &place.source.text, place.span.clone());
     }
     Error::new(notice)

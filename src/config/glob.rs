@@ -1,4 +1,4 @@
-//! The globs of `ignore_states` and `ignore_units`.
+//! The globs of `ignore_states`, `ignore_units` and `branches`.
 
 use crate::base::text;
 use crate::hcl::Gap;
@@ -33,6 +33,11 @@ impl Glob {
     /// Whether the glob's own text is this name.
     pub fn is_spelled(&self, name: &str) -> bool {
         self.matcher.glob().glob() == name
+    }
+
+    /// Whether the glob starts above the folder that it is relative to.
+    pub fn leaves_its_folder(&self) -> bool {
+        self.matcher.glob().glob().starts_with("../")
     }
 
     /// Whether the glob names all that is in a folder, as `templates/**` does for `templates`.

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 pub fn unknown(key: &str) -> Gap {
     Gap::error(format!(
         "`{key}` is not a known key. \
-         The keys are ignore_states, ignore_units, other_trees, buckets, keep and backups. \
+         The keys are ignore_states, ignore_units, other_trees, buckets, keep, backups, \
+         branches and require_merged. \
          `environment \"NAME\"` blocks take env and features."
     ))
 }

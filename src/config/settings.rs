@@ -1,112 +1,177 @@
-//! What the configuration file says, and the questions that it answers.
+//! What a tree's configuration files say together, and the questions that they answer.
 
-use super::environment::NamedEnvironment;
-use super::file::{ConfigBlock, ConfigFile, explain_mistake};
-use super::glob::Glob;
-use super::keys::{self, list_of};
+use super::environment::{NamedEnvironment, add_inner_blocks};
+use super::file::{ConfigFile, SETTINGS_FILE, explain_mistake};
+use super::folder::{FolderSettings, Reading};
 use crate::backend::{Address, Bucket, StateRef};
 use crate::base::Result;
 use crate::base::paths::relative_name;
-use crate::hcl::{Gap, Value};
+use crate::files::Files;
 use crate::tfstate::Selector;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// The contents of `.tgorphan.hcl`. The default is what applies where there is no such file.
+/// The contents of every `.tgorphan.hcl` of a tree. The default is what applies where there is none.
+///
+/// Every folder is given as an absolute path. Where a method takes a `unit_folder`, `None` stands
+/// for a state whose unit is not known.
 #[derive(Default)]
 pub struct Settings {
-    /// The folder of the file, if there is one.
-    pub folder: Option<PathBuf>,
-    ignore_states: Vec<Glob>,
-    ignore_units: Vec<Glob>,
-    /// The folders of other trees whose units own states too, as canonical paths.
-    pub other_trees: Vec<PathBuf>,
+    root: PathBuf,
+    /// Each file comes after those above it.
+    files: Vec<FolderSettings>,
     /// The buckets to scan whole, besides those that the units name.
     pub buckets: Vec<Bucket>,
-    /// The resources that are never destroyed, in any module of any unit.
-    pub keep: Vec<Selector>,
-    /// The folder for backups. With none, each goes to its state's own bucket.
-    pub backups: Option<Address>,
-    /// The `environment` blocks, in the order in which they are written. Their names differ.
-    pub environments: Vec<NamedEnvironment>,
 }
 
 impl Settings {
-    /// Reads the nearest file at or above a folder, or returns the defaults if there is none.
+    /// Reads the files in these folders of a tree, and the nearest one above the tree's root.
     ///
-    /// It fails at the first mistake in the file, and an unknown key is a mistake.
-    pub fn find(start: &Path) -> Result<Self> {
-        let Some(path) = ConfigFile::nearest(start) else {
-            return Ok(Self::default());
-        };
-        ConfigFile::open(&path)
-            .and_then(|file| Self::read(&file))
-            .map_err(|mistake| explain_mistake(&mistake, &path, start))
+    /// It fails at the first mistake in any of them, and an unknown key is a mistake. The error
+    /// names the file from `working_dir`.
+    pub fn of_tree(
+        files: &dyn Files,
+        root: &Path,
+        folders: &[&Path],
+        working_dir: &Path,
+    ) -> Result<Self> {
+        let mut above_root = root.ancestors().skip(1);
+        let nearest_above = above_root.find(|folder| has_file(files, folder));
+        let folders = folders.iter().copied().chain(nearest_above);
+        Self::read(files, root, folders, Reading::Whole, working_dir)
     }
 
-    fn read(file: &ConfigFile) -> Result<Self, Gap> {
+    /// Reads `keep`, `branches` and `require_merged` from the files between `root` and `folder`, both
+    /// included. It suits the files of another commit, since it passes over all else in them.
+    ///
+    /// It fails if one of the files does not parse, or has a mistake in one of those keys.
+    pub fn above(files: &dyn Files, root: &Path, folder: &Path) -> Result<Self> {
+        let folders = folder
+            .ancestors()
+            .take_while(|above| above.starts_with(root));
+        Self::read(files, root, folders, Reading::Safeguards, root)
+    }
+
+    fn read<'a>(
+        files: &dyn Files,
+        root: &Path,
+        folders: impl Iterator<Item = &'a Path>,
+        reading: Reading,
+        shown_from: &Path,
+    ) -> Result<Self> {
         let mut settings = Self {
-            folder: Some(file.folder().into()),
+            root: root.into(),
             ..Self::default()
         };
-        for attribute in file.attributes() {
-            let value = attribute.value()?;
-            settings
-                .set(attribute.key(), &value, file.folder())
-                .map_err(|gap| gap.at(|| attribute.place()))?;
-        }
-        for block in file.blocks() {
-            settings
-                .add_block(&block)
-                .map_err(|gap| gap.at(|| block.place()))?;
+        // Paths sort by their components, so a folder comes before those below it.
+        let folders: BTreeSet<&Path> = folders.filter(|folder| has_file(files, folder)).collect();
+        for folder in folders {
+            let path = folder.join(SETTINGS_FILE);
+            let file = ConfigFile::open(files, &path)
+                .and_then(|file| FolderSettings::read(&file, reading))
+                .map_err(|mistake| explain_mistake(&mistake, &path, shown_from))?;
+            settings.buckets.extend_from_slice(&file.buckets);
+            settings.files.push(file);
         }
         Ok(settings)
     }
 
-    fn set(&mut self, key: &str, value: &Value, folder: &Path) -> Result<(), Gap> {
-        match key {
-            "ignore_states" => self.ignore_states = list_of(value, keys::state_glob)?,
-            "ignore_units" => self.ignore_units = list_of(value, Glob::new)?,
-            "other_trees" => {
-                self.other_trees = list_of(value, |path| keys::other_tree(folder, path))?;
-            }
-            "buckets" => self.buckets = list_of(value, keys::bucket)?,
-            "keep" => self.keep = list_of(value, keys::kept_resources)?,
-            "backups" => self.backups = Some(keys::address(&value.to_text()?)?),
-            _ => return Err(keys::unknown(key)),
-        }
-        Ok(())
+    /// Returns the resources of a unit that are never destroyed, in any of its modules.
+    ///
+    /// A state whose unit is not known could be anyone's, and so gets every file's.
+    pub fn keep_for(&self, unit_folder: Option<&Path>) -> Vec<&Selector> {
+        let files = self.files_that_may_cover(unit_folder);
+        files.flat_map(|file| &file.keep).collect()
     }
 
-    fn add_block(&mut self, block: &ConfigBlock<'_>) -> Result<(), Gap> {
-        match block.kind() {
-            "environment" => self.add_environment(NamedEnvironment::read(block)?),
-            other => Err(keys::unknown(other)),
-        }
+    /// Whether a unit's removal must have reached the trunk before its state is changed.
+    ///
+    /// No file can turn off what one above it requires. A state whose unit is not known could be
+    /// anyone's, and so it is enough that any file requires it.
+    pub fn requires_merged(&self, unit_folder: Option<&Path>) -> bool {
+        let mut files = self.files_that_may_cover(unit_folder);
+        files.any(|file| file.require_merged)
     }
 
-    fn add_environment(&mut self, environment: NamedEnvironment) -> Result<(), Gap> {
-        let name = &environment.name;
-        if self.environments.iter().any(|other| other.name == *name) {
-            return Err(Gap::error(format!(
-                "there are two environments named `{name}`"
-            )));
-        }
-        self.environments.push(environment);
-        Ok(())
+    /// Returns the folder for a unit's backups, from the nearest file above it that names one. With
+    /// none, each backup goes to its state's own bucket.
+    ///
+    /// A state whose unit is not known gets that of the tree's root. It may hold secrets, and must
+    /// not go to the folder of a team that has nothing to do with it.
+    pub fn backups_for(&self, unit_folder: Option<&Path>) -> Option<&Address> {
+        let folder = unit_folder.unwrap_or(&self.root);
+        let nearest_first = self.files.iter().rev();
+        nearest_first
+            .filter(|file| file.covers(folder))
+            .find_map(|file| file.backups.as_ref())
     }
 
-    /// Whether `ignore_units` names a folder, which is given as an absolute path.
-    pub fn ignores_folder(&self, unit_folder: &Path) -> bool {
-        let Some(own_folder) = &self.folder else {
-            return false;
-        };
-        // Every unit asks, so the relative path is not worked out for nothing.
-        if self.ignore_units.is_empty() {
-            return false;
-        }
-        let path = relative_name(own_folder, unit_folder);
-        self.ignore_units
+    /// Returns each folder for backups that any file names, once.
+    pub fn all_backups(&self) -> impl Iterator<Item = &Address> {
+        let named = self.files.iter().filter_map(|file| file.backups.as_ref());
+        BTreeSet::from_iter(named).into_iter()
+    }
+
+    /// Whether any file has `branches`, even as an empty list.
+    pub fn names_branches(&self) -> bool {
+        self.files.iter().any(|file| file.branches.is_some())
+    }
+
+    /// Whether any file's `branches` matches a branch's name, which is given without its remote.
+    pub fn is_deployed_branch(&self, name: &str) -> bool {
+        let lists = self.files.iter().filter_map(|file| file.branches.as_ref());
+        lists.flatten().any(|glob| glob.matches(name))
+    }
+
+    /// Returns the `environment` blocks that cover the units in a folder. Their names differ.
+    pub fn environments_in(&self, folder: &Path) -> Vec<NamedEnvironment> {
+        combined_environments(self.files.iter().filter(|file| file.covers(folder)))
+    }
+
+    /// Returns the folders below the tree's root whose own files have `environment` blocks.
+    pub fn subfolders_with_environments(&self) -> impl Iterator<Item = &Path> {
+        self.files
             .iter()
+            .filter(|file| !file.environments.is_empty() && !file.covers(&self.root))
+            .map(|file| file.folder.as_path())
+    }
+
+    /// Returns the folders of other trees whose units own states too, as canonical paths.
+    pub fn other_trees(&self) -> BTreeSet<&Path> {
+        let named = self.files.iter().flat_map(|file| &file.other_trees);
+        named.map(PathBuf::as_path).collect()
+    }
+
+    /// Returns the `environment` blocks with which another tree is resolved. They are those that
+    /// cover our own root, or the folder of a file that names that tree.
+    pub fn environments_of_other_tree(&self, other_tree: &Path) -> Vec<NamedEnvironment> {
+        let mut folders = vec![&self.root];
+        for file in &self.files {
+            if file.other_trees.iter().any(|named| named == other_tree) {
+                folders.push(&file.folder);
+            }
+        }
+        let covers_any = |file: &&FolderSettings| folders.iter().any(|folder| file.covers(folder));
+        combined_environments(self.files.iter().filter(covers_any))
+    }
+
+    /// Whether any file's `ignore_units` names a folder.
+    pub fn ignores_folder(&self, unit_folder: &Path) -> bool {
+        // Every unit asks, so the relative path is not worked out for nothing.
+        self.files
+            .iter()
+            .filter(|file| !file.ignore_units.is_empty())
+            .any(|file| self.is_ignored_by(file, unit_folder))
+    }
+
+    /// A subfolder's glob reaches outside the subfolder only if it starts with `../`. Otherwise
+    /// `**` in any file would match the whole tree.
+    fn is_ignored_by(&self, file: &FolderSettings, unit_folder: &Path) -> bool {
+        let is_within_reach = file.covers(unit_folder) || file.covers(&self.root);
+        let path = relative_name(&file.folder, unit_folder);
+        file.ignore_units
+            .iter()
+            .filter(|glob| is_within_reach || glob.leaves_its_folder())
             .any(|glob| glob.matches(&path) || glob.covers_folder(&path))
     }
 
@@ -116,9 +181,8 @@ impl Settings {
         // A unit's key stands for all its workspaces, as it does for `--unit`.
         let key = state.spelled_key();
         let group = address.bucket.object(key.trim_end_matches('/'));
-        self.ignore_states
-            .iter()
-            .any(|glob| glob.matches(&address.url()) || glob.is_spelled(&group.url()))
+        let mut globs = self.files.iter().flat_map(|file| &file.ignore_states);
+        globs.any(|glob| glob.matches(&address.url()) || glob.is_spelled(&group.url()))
     }
 
     /// Whether `ignore_states` covers a whole bucket, which then need not be listed.
@@ -126,8 +190,30 @@ impl Settings {
         let url = bucket.url();
         // To a glob such as `s3://**`, the scheme is a folder named `s3:/` that holds every bucket.
         let scheme_folder = format!("{}:/", bucket.scheme.name());
-        self.ignore_states
-            .iter()
-            .any(|glob| glob.covers_folder(&url) || glob.covers_folder(&scheme_folder))
+        let mut globs = self.files.iter().flat_map(|file| &file.ignore_states);
+        globs.any(|glob| glob.covers_folder(&url) || glob.covers_folder(&scheme_folder))
     }
+
+    fn files_that_may_cover(
+        &self,
+        unit_folder: Option<&Path>,
+    ) -> impl Iterator<Item = &FolderSettings> {
+        self.files
+            .iter()
+            .filter(move |file| unit_folder.is_none_or(|folder| file.covers(folder)))
+    }
+}
+
+fn has_file(files: &dyn Files, folder: &Path) -> bool {
+    files.entry(&folder.join(SETTINGS_FILE)).is_some()
+}
+
+fn combined_environments<'a>(
+    outermost_first: impl Iterator<Item = &'a FolderSettings>,
+) -> Vec<NamedEnvironment> {
+    let mut blocks = Vec::new();
+    for file in outermost_first {
+        add_inner_blocks(&mut blocks, &file.environments);
+    }
+    blocks
 }

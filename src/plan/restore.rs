@@ -20,14 +20,10 @@ pub struct BackupListing {
     pub errors: Vec<Notice>,
 }
 
-/// Looks in the `backups` folder, and in each scanned bucket's own.
+/// Looks in every `backups` folder, and in each scanned bucket's own.
 pub fn list_backups(scan: &Scan, stores: &Stores) -> BackupListing {
-    let configured = scan
-        .tree
-        .settings
-        .backups
-        .as_ref()
-        .map(BackupFolder::configured);
+    let named = scan.tree.settings.all_backups();
+    let configured: Vec<BackupFolder> = named.map(BackupFolder::configured).collect();
     // Backups from before `backups` was set are still in their states' own buckets.
     let defaults = scan.listing.buckets.iter().map(BackupFolder::default_in);
     let folders: BTreeSet<BackupFolder> = defaults.chain(configured.clone()).collect();
@@ -35,7 +31,7 @@ pub fn list_backups(scan: &Scan, stores: &Stores) -> BackupListing {
     let mut backups = Vec::new();
     let mut errors: Vec<Notice> = scan.listing.failures_in_scanned_clouds().collect();
     for (folder, listed) in map_waiting(&folders, |folder| (folder, folder.list(stores))) {
-        let is_superseded = configured.as_ref().is_some_and(|current| current != folder);
+        let is_superseded = !configured.is_empty() && !configured.contains(folder);
         match listed {
             Ok(found) => backups.extend(found),
             Err(error) if is_superseded => {

@@ -3,7 +3,7 @@
 use crate::base::Environment;
 use crate::config::NamedEnvironment;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The variables that rename a unit's file. The second is the older spelling.
 const UNIT_FILE_VARIABLES: [&str; 2] = ["TG_CONFIG", "TERRAGRUNT_CONFIG"];
@@ -45,6 +45,8 @@ pub struct Environments {
     pub home: Option<PathBuf>,
     /// The name that `TG_CONFIG` gives a unit's file, without its folder.
     pub unit_file: Option<String>,
+    /// What applies instead in each subfolder that has blocks of its own, by its path from the root.
+    pub in_subfolders: BTreeMap<PathBuf, Self>,
 }
 
 impl Environments {
@@ -74,6 +76,16 @@ impl Environments {
         self.named.push((block.name.clone(), variables));
         self.listed_variables.extend(block.env.keys().cloned());
         self.listed_features.extend(block.features.keys().cloned());
+    }
+
+    /// Returns the environments of the units that are declared in a folder of the tree at `root`.
+    pub fn in_folder(&self, root: &Path, folder: &Path) -> &Self {
+        let Ok(below_root) = folder.strip_prefix(root) else {
+            return self;
+        };
+        let mut nearest_first = below_root.ancestors();
+        let nearest = nearest_first.find_map(|above| self.in_subfolders.get(above));
+        nearest.unwrap_or(self)
     }
 
     /// Whether Terragrunt would search linked folders, which it does only as an experiment.

@@ -47,6 +47,6 @@ pub use remedy::explain_unresolved;
 pub use resolver::Resolver;
 pub use site::{Site, UNIT_FILE};
 pub use site_units::SiteUnits;
-pub use tree::{Request, Tree, Unseen, is_within};
+pub use tree::{OtherTree, Request, Tree, Unseen, is_within};
 pub use unit::{Role, Unit};
 pub use unit_config::{LOCK_FILE, UnitConfig};

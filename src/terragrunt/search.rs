@@ -6,6 +6,7 @@ use super::environments::Environments;
 use super::module::is_engine_file;
 use super::site::{Site, UNIT_FILE, is_searched_folder};
 use super::working_copy::WorkingCopy;
+use crate::config::SETTINGS_FILE;
 use crate::files::Files;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -85,6 +86,18 @@ impl<'a> Candidates<'a> {
             self.sites.push(site);
         }
     }
+}
+
+/// Returns the searched folders of a working copy that have a `.tgorphan.hcl`, in no order.
+pub fn folders_with_settings(copy: &WorkingCopy) -> Vec<&Path> {
+    let area = SearchArea::of(copy);
+    let mut folders = Vec::new();
+    for (folder, mut names) in copy.disk.folders() {
+        if names.any(|name| name == SETTINGS_FILE) && area.contains(folder) {
+            folders.push(folder);
+        }
+    }
+    folders
 }
 
 /// Whether a link leads to a folder below `top`, other than one that holds the link itself.

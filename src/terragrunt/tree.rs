@@ -3,15 +3,16 @@
 use super::discovery::Discovery;
 use super::environments::Environments;
 use super::resolver::Resolver;
+use super::search::folders_with_settings;
 use super::site::Site;
 use super::trace::Key;
 use super::uncertain::patterns_by_name;
 use super::unit::{Role, Unit};
 use super::working_copy::{UnseenFolder, WorkingCopy};
 use crate::backend::Pattern;
-use crate::base::paths::relative_name;
+use crate::base::paths::{folder_of, relative_name};
 use crate::base::{Environment, Error, Result};
-use crate::config::Settings;
+use crate::config::{NamedEnvironment, Settings};
 use crate::files::Disk;
 use crate::git::Repository;
 use miette::{IntoDiagnostic, WrapErr, bail, miette};
@@ -48,6 +49,22 @@ impl Unseen {
     }
 }
 
+/// A tree whose units own states, but are not ours to report on. It is named in `other_trees`, or
+/// lies around a file that our units include.
+pub struct OtherTree {
+    /// The root of its repository, or its own folder if it has no repository to itself.
+    pub top: PathBuf,
+    /// The repository whose root is `top`, if there is one and git could be asked about it.
+    pub repository: Option<Repository>,
+    pub disk: Disk,
+    /// The variables with which its units are resolved.
+    pub environments: Environments,
+    /// Each of its sites, with what its addresses were computed from.
+    pub traces: Vec<(Site, Vec<Key>)>,
+    /// Their paths are given from our own tree's root.
+    owners: Vec<Unit>,
+}
+
 /// A whole tree with its units resolved, wherever in it the working directory is.
 pub struct Tree {
     /// The repository's root. Outside a repository, it is the lowest folder that holds the working
@@ -62,8 +79,8 @@ pub struct Tree {
     pub disk: Disk,
     /// The units of every role, sorted by path.
     pub units: Vec<Unit>,
-    /// The units of other trees, which own states but are not ours to report on.
-    outsiders: Vec<Unit>,
+    /// Each is there once, however many files name it.
+    pub other_trees: Vec<OtherTree>,
     /// The folders that we cannot see into, in any of the trees, less those in `ignore_units`.
     pub unseen: Vec<Unseen>,
     /// The paths of the repository's submodules, from the root.
@@ -75,49 +92,80 @@ pub struct Tree {
 impl Tree {
     /// Resolves every unit of the tree around the working directory, and of `other_trees`.
     ///
-    /// It fails if the configuration file has a mistake, or if any of the trees has no units. A
+    /// It fails if a configuration file has a mistake, or if any of the trees has no units. A
     /// checkout that has gone wrong would otherwise make an orphan of every state.
     pub fn load(request: &Request<'_>) -> Result<Self> {
         let working_dir = dunce::canonicalize(request.working_dir)
             .into_diagnostic()
             .wrap_err_with(|| format!("cannot open {}", request.working_dir.display()))?;
-        let settings = Settings::find(&working_dir)?;
-        let environments = Environments::new(
-            request.environment,
-            request.features,
-            &settings.environments,
-        );
         let loader = Loader {
-            settings: &settings,
-            environments: &environments,
+            request,
+            working_dir: &working_dir,
         };
-
-        let own = loader.load_own_tree(&working_dir)?;
+        let own = loader.load_own_tree()?;
         let root = own.copy.top.clone();
-        let mut unseen = loader.unseen_in(&own.copy, &root);
-        let mut outsiders = Vec::new();
         // Units beside a file that ours include share its namespace, wherever the repository ends.
         let around_includes = own.discovery.folder_around_includes(&root);
-        for folder in settings.other_trees.iter().chain(&around_includes) {
-            let other = loader.load_other_tree(folder, &root)?;
-            unseen.extend(loader.unseen_in(&other.copy, &root));
-            // The other tree may lie around ours, whose units are already counted.
-            let units = other.discovery.units.into_iter();
-            outsiders.extend(units.filter(|unit| !unit.declared_in.starts_with(&root)));
-        }
-        Ok(Self {
+        let mut other_folders = own.settings.other_trees();
+        other_folders.extend(around_includes.as_deref());
+        let other_folders: Vec<PathBuf> = other_folders.into_iter().map(PathBuf::from).collect();
+
+        let mut tree = Self {
             focus: relative_name(&root, &working_dir),
             submodules: own.copy.submodules().into(),
+            unseen: unseen_in(&own.copy, &root, &own.settings),
             repository: own.copy.repository,
             disk: own.copy.disk,
             units: own.discovery.units,
             traces: own.discovery.traces,
-            unseen,
-            outsiders,
+            settings: own.settings,
+            environments: own.environments,
+            other_trees: Vec::new(),
             root,
-            settings,
+        };
+        for folder in &other_folders {
+            let blocks = tree.settings.environments_of_other_tree(folder);
+            tree.add_other_tree(folder, loader.environments(&blocks))?;
+        }
+        Ok(tree)
+    }
+
+    /// Loads the whole repository around a folder, or only the folder if it has none of its own.
+    /// Its configuration files are not read, since they speak for another team.
+    fn add_other_tree(&mut self, folder: &Path, environments: Environments) -> Result<()> {
+        let top = match Repository::root_around(folder) {
+            Some(root) if root != self.root => root,
+            _ => folder,
+        };
+        let copy = WorkingCopy::open(top, &environments.current.environment);
+        let discovery = Discovery::of(&copy, &self.root, &environments, &self.settings);
+        if discovery.units.is_empty() {
+            bail!(
+                help = "Check it out, or take it out of other_trees.",
+                "the other tree {} has no units",
+                folder.display()
+            );
+        }
+        let mut owners = discovery.units;
+        // The other tree may lie around ours, whose units are already counted.
+        owners.retain(|unit| !unit.declared_in.starts_with(&self.root));
+
+        // Two files may name different folders of one repository, each with its own environments.
+        if let Some(known) = self.other_trees.iter_mut().find(|known| known.top == top) {
+            known.owners.extend(owners);
+            return Ok(());
+        }
+        let unseen = unseen_in(&copy, &self.root, &self.settings);
+        self.unseen.extend(unseen);
+        self.other_trees.push(OtherTree {
+            top: copy.top,
+            repository: copy.repository.ok().flatten(),
+            disk: copy.disk,
             environments,
-        })
+            traces: discovery.traces,
+            owners,
+        });
+        Ok(())
     }
 
     /// Returns the error for a working directory that has no units at or below it.
@@ -139,13 +187,20 @@ impl Tree {
 
     /// Returns every unit that can own a state: ours, and then those of the other trees.
     pub fn owners(&self) -> impl Iterator<Item = &Unit> {
-        self.units.iter().chain(&self.outsiders)
+        let outsiders = self.other_trees.iter().flat_map(|other| &other.owners);
+        self.units.iter().chain(outsiders)
     }
 
     /// Returns our unit at a path. If several have that path, it returns the first.
     pub fn unit(&self, path: &str) -> Option<&Unit> {
         let index = self.units.partition_point(|unit| unit.path.as_str() < path);
         self.units.get(index).filter(|unit| unit.path == path)
+    }
+
+    /// Returns the environments with which one of our units is resolved.
+    pub fn environments_of(&self, unit: &Unit) -> &Environments {
+        let folder = folder_of(&unit.declared_in);
+        self.environments.in_folder(&self.root, folder)
     }
 
     /// Returns a resolver for further questions about the tree's files.
@@ -163,71 +218,75 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Loads working copies, all with the settings and the variables of our own tree.
+/// Finds where our own tree starts, and loads it.
 struct Loader<'a> {
-    settings: &'a Settings,
-    environments: &'a Environments,
+    request: &'a Request<'a>,
+    /// The request's working directory, as a canonical path.
+    working_dir: &'a Path,
 }
 
 struct Loaded {
     copy: WorkingCopy,
+    settings: Settings,
+    environments: Environments,
     discovery: Discovery,
 }
 
 impl Loader<'_> {
-    fn load_own_tree(&self, working_dir: &Path) -> Result<Loaded> {
-        let own = match Repository::root_around(working_dir) {
-            Some(root) => self.load(root, root),
-            None => self.load_up_to_includes(working_dir),
+    fn load_own_tree(&self) -> Result<Loaded> {
+        let own = match Repository::root_around(self.working_dir) {
+            Some(root) => self.load(root)?,
+            None => self.load_up_to_includes()?,
         };
         let mut units = own.discovery.units.iter();
         if units.all(|unit| unit.role == Role::TerraformRoot) {
-            return Err(no_units(working_dir));
+            return Err(no_units(self.working_dir));
         }
         Ok(own)
     }
 
     /// With no repository to mark the root, the tree is widened until it holds all that its units
     /// include. Each widening may bring in units that include files from higher still.
-    fn load_up_to_includes(&self, working_dir: &Path) -> Loaded {
-        let mut loaded = self.load(working_dir, working_dir);
+    fn load_up_to_includes(&self) -> Result<Loaded> {
+        let mut loaded = self.load(self.working_dir)?;
         while let Some(higher) = loaded.discovery.folder_around_includes(&loaded.copy.top) {
-            loaded = self.load(&higher, &higher);
+            loaded = self.load(&higher)?;
         }
-        loaded
+        Ok(loaded)
     }
 
-    /// Loads the whole repository around a folder, or only the folder if it has none of its own.
-    fn load_other_tree(&self, folder: &Path, own_root: &Path) -> Result<Loaded> {
-        let top = match Repository::root_around(folder) {
-            Some(root) if root != own_root => root,
-            _ => folder,
-        };
-        let other = self.load(top, own_root);
-        if other.discovery.units.is_empty() {
-            bail!(
-                help = "Check it out, or take it out of other_trees.",
-                "the other tree {} has no units",
-                folder.display()
-            );
+    /// Reads the configuration files below `root`, and resolves the units there as they say.
+    fn load(&self, root: &Path) -> Result<Loaded> {
+        let copy = WorkingCopy::open(root, self.request.environment);
+        let folders = folders_with_settings(&copy);
+        let settings = Settings::of_tree(&copy.disk, root, &folders, self.working_dir)?;
+
+        let mut environments = self.environments(&settings.environments_in(root));
+        for folder in settings.subfolders_with_environments() {
+            let path = relative_name(root, folder).into();
+            let in_folder = self.environments(&settings.environments_in(folder));
+            environments.in_subfolders.insert(path, in_folder);
         }
-        Ok(other)
+        let discovery = Discovery::of(&copy, root, &environments, &settings);
+        Ok(Loaded {
+            copy,
+            settings,
+            environments,
+            discovery,
+        })
     }
 
-    /// Loads the units below `top`, and gives their paths from `root`.
-    fn load(&self, top: &Path, root: &Path) -> Loaded {
-        let copy = WorkingCopy::open(top, &self.environments.current.environment);
-        let discovery = Discovery::of(&copy, root, self.environments, self.settings);
-        Loaded { copy, discovery }
+    fn environments(&self, blocks: &[NamedEnvironment]) -> Environments {
+        Environments::new(self.request.environment, self.request.features, blocks)
     }
+}
 
-    fn unseen_in(&self, copy: &WorkingCopy, root: &Path) -> Vec<Unseen> {
-        copy.unseen_folders()
-            .iter()
-            .filter(|unseen| !self.settings.ignores_folder(&unseen.folder))
-            .map(|unseen| Unseen::new(root, unseen))
-            .collect()
-    }
+fn unseen_in(copy: &WorkingCopy, root: &Path, settings: &Settings) -> Vec<Unseen> {
+    copy.unseen_folders()
+        .iter()
+        .filter(|unseen| !settings.ignores_folder(&unseen.folder))
+        .map(|unseen| Unseen::new(root, unseen))
+        .collect()
 }
 
 fn no_units(folder: &Path) -> Error {

@@ -8,13 +8,14 @@ use super::stack::{self, Expanded, Visitor};
 use crate::files::Files;
 use std::path::Path;
 
-/// What all the evaluations of one version of a tree share. The files must not change meanwhile.
+/// What all the evaluations of one site share. The files must not change meanwhile.
 pub struct TreeView<'a> {
     /// The folder from which the paths of units are given.
     pub root: &'a Path,
     pub files: &'a dyn Files,
+    /// These are the environments of one folder, and so the view serves only its sites.
     pub environments: &'a Environments,
-    pub file_cache: FileCache,
+    pub file_cache: &'a FileCache,
 }
 
 impl TreeView<'_> {
@@ -31,7 +32,7 @@ impl TreeView<'_> {
     ) -> Surroundings<'s> {
         Surroundings {
             files: self.files,
-            file_cache: &self.file_cache,
+            file_cache: self.file_cache,
             environments: self.environments,
             variables,
             variable_mode,

@@ -45,8 +45,8 @@ impl Selector {
 
     /// Makes a selector for `keep` in `.tgorphan.hcl`, which must fit units of any shape.
     ///
-    /// Its address may start in any module, and a module with no index stands for all its
-    /// instances. It fails as [`Self::new`] does.
+    /// Its address may start in any module, a module with no index stands for all its instances,
+    /// and a type with no name stands for every resource of that type. It fails as [`Self::new`] does.
     pub fn policy(text: &str) -> Result<Self, regex::Error> {
         Ok(Self {
             scope: Scope::InAnyModule,
@@ -91,7 +91,8 @@ impl Selector {
         for [kind, named] in pairs {
             let unindexed = format!("{outer_modules}{}.{}", kind.name, named.name);
             let indexed = format!("{unindexed}{}", named.index);
-            if self.matches(&unindexed) || self.matches(&indexed) {
+            let names_type = self.names_type(&outer_modules, kind);
+            if names_type || self.matches(&unindexed) || self.matches(&indexed) {
                 return true;
             }
             outer_modules = match outer_indexes {
@@ -100,6 +101,13 @@ impl Selector {
             };
         }
         false
+    }
+
+    /// Whether it is a policy that ends with a resource's type, and leaves out the name.
+    fn names_type(&self, outer_modules: &str, kind: &Step<'_>) -> bool {
+        let is_policy = matches!(self.scope, Scope::InAnyModule);
+        let is_type = kind.name != "module";
+        is_policy && is_type && self.matches(&format!("{outer_modules}{}", kind.name))
     }
 
     fn matches(&self, text: &str) -> bool {

@@ -185,6 +185,22 @@ fn a_policy_starts_in_any_module_and_needs_no_indexes() {
 }
 
 #[test]
+fn a_bare_type_in_a_policy_is_every_resource_of_that_type() {
+    for (text, selects) in [
+        ("t_t", true),
+        ("*_t", true),
+        ("module.b.t_t", true),
+        ("module.a.t_t", false),
+        ("t", false),
+        ("n", false),
+    ] {
+        let selector = Selector::policy(text).unwrap();
+        assert_eq!(selector.selects(NESTED_INSTANCE), selects, "{text}");
+    }
+    assert!(!Selector::new("t_t").unwrap().selects("t_t.n"));
+}
+
+#[test]
 fn a_star_is_literal_if_an_instance_is_spelled_with_it() {
     let starred = r#"t.c["*.example.com"]"#;
     let plain = r#"t.c["api.example.com"]"#;

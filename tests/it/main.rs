@@ -23,4 +23,5 @@ mod prompt;
 mod random_histories;
 mod reports;
 mod resolution;
+mod settings;
 mod support;

@@ -36,11 +36,6 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
     let given = [&request.keep[..], &request.only[..]].concat();
     let targets = read_targets(scan, stores, selected, &given, &mut plan)?;
     let only = literal_where_spelled(&request.only, &targets);
-    let keep: Vec<&Selector> = request
-        .keep
-        .iter()
-        .chain(&scan.tree.settings.keep)
-        .collect();
     let extent = if only.is_empty() {
         Extent::WholeState
     } else {
@@ -54,6 +49,9 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
 
     let mut destructions = Vec::new();
     for target in targets {
+        let unit_folder = target.unit().map(|unit| scan.tree.root.join(&unit.path));
+        let mut keep = Vec::from_iter(&request.keep);
+        keep.extend(scan.tree.settings.keep_for(unit_folder.as_deref()));
         let decision = treatments::for_destroy(&target.contents.instances, &only, &keep);
         let mut destruction = from_state(scan, target, &decision, extent);
         destruction.run.protection = protection;

@@ -38,7 +38,9 @@ pub fn state_bucket(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Objection
     let holds_states = |url: &str| {
         let listed = scan.listing.addresses();
         let configured = scan.tree.owners().flat_map(Unit::addresses);
-        let mut addresses = listed.chain(configured).chain(&scan.tree.settings.backups);
+        let mut addresses = listed
+            .chain(configured)
+            .chain(scan.tree.settings.all_backups());
         addresses.any(|address| address.bucket.url() == url)
     };
     let mut objections = Vec::new();

@@ -87,7 +87,7 @@ impl UnitsReport {
 impl UnitEntry {
     fn of(tree: &Tree, unit: &Unit) -> Self {
         let mut environments = Vec::new();
-        for (name, _) in &tree.environments.named {
+        for (name, _) in &tree.environments_of(unit).named {
             if let Some(state) = unit.state_in(name) {
                 environments.push(EnvironmentEntry {
                     name: name.clone(),
