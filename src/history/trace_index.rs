@@ -93,11 +93,12 @@ impl TraceIndex {
             let has_readers = self.has_readers(trace::key(&path, PRESENCE));
 
             // Traces cannot lead to a site that comes or goes here, or that was never evaluated.
-            let traces_suffice = is_edit && has_readers;
-            if !traces_suffice
-                && let Some(site) = Site::at(&tree.root, &change.path, &tree.environments)
-            {
-                sites.push(site);
+            // An edit to one of the engine's files is left to them, since most are of mere modules.
+            if let Some(site) = Site::at(&tree.root, &change.path, &tree.environments) {
+                let traces_suffice = is_edit && (has_readers || site.is_terraform_root());
+                if !traces_suffice {
+                    sites.push(site);
+                }
             }
 
             changed_keys.insert(trace::key(&path, BYTES));

@@ -2,11 +2,12 @@
 
 use super::environments::Environments;
 use super::locate::unresolved;
+use super::loose_files::LooseFiles;
 use super::resolver::Resolver;
 use super::search::Candidates;
-use super::site::{Site, UNIT_FILE};
+use super::site::{Site, SiteKind, UNIT_FILE};
 use super::site_units::SiteUnits;
-use super::terraform_root;
+use super::terraform_root::is_leftover;
 use super::trace::Key;
 use super::uncertain::MightOwn;
 use super::unit::{Role, Unit};
@@ -16,6 +17,7 @@ use crate::config::Settings;
 use crate::hcl::Gap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// The units and the plain Terraform roots of one working copy.
@@ -23,6 +25,8 @@ use std::path::{Path, PathBuf};
 pub struct Discovery {
     /// They are sorted by path.
     pub units: Vec<Unit>,
+    /// The owners for the `.hcl` files that no unit uses, in the order of those files.
+    pub loose_files: Vec<Unit>,
     /// Each site, with what its addresses were computed from.
     pub traces: Vec<(Site, Vec<Key>)>,
     references: References,
@@ -32,6 +36,8 @@ pub struct Discovery {
 #[derive(Default)]
 struct References {
     included: FxHashSet<PathBuf>,
+    /// The files that are included or read. An `OsString` is much faster to hash than a path.
+    read: FxHashSet<OsString>,
     stack_sources: FxHashSet<PathBuf>,
 }
 
@@ -47,21 +53,15 @@ impl Discovery {
         let Candidates {
             sites,
             linked,
-            modules,
+            mut other_hcl_files,
         } = Candidates::find(copy, environments);
         let resolver = Resolver::new(root, &copy.disk, environments);
         let resolved: Vec<SiteUnits> = sites
             .par_iter()
-            .map(|site| resolver.resolve(site))
+            .map(|site| without_leftover_root(copy, resolver.resolve(site)))
             .collect();
-        let terraform_roots = modules
-            .par_iter()
-            .filter_map(|module| terraform_root::read(copy, root, module));
 
-        let mut discovery = Self {
-            units: terraform_roots.collect(),
-            ..Self::default()
-        };
+        let mut discovery = Self::default();
         for (site, found) in sites.into_iter().zip(resolved) {
             discovery.add_site(root, site, found);
         }
@@ -71,17 +71,30 @@ impl Discovery {
             is_skipped_link || unit.is_ignored_by(settings, root)
         });
         discovery.sort_and_drop_generated_copies();
+
+        other_hcl_files.retain(|file| !discovery.references.read.contains(file.as_os_str()));
+        let loose_files = LooseFiles {
+            root,
+            files: &copy.disk,
+            environments,
+        };
+        discovery.loose_files = loose_files.owners(&other_hcl_files);
         discovery
     }
 
     fn add_site(&mut self, root: &Path, site: Site, found: SiteUnits) {
-        if found.units.is_empty() && !site.is_stack() {
+        if found.units.is_empty() && site.kind == SiteKind::Unit {
             self.units.push(unit_with_broken_link(root, &site));
         }
         self.units.extend(found.units);
         self.references.included.extend(found.included);
+        let read = found.read.into_iter().map(PathBuf::into_os_string);
+        self.references.read.extend(read);
         self.references.stack_sources.extend(found.stack_sources);
-        self.traces.push((site, found.trace));
+        let is_ordinary_module = site.is_terraform_root() && found.trace.is_empty();
+        if !is_ordinary_module {
+            self.traces.push((site, found.trace));
+        }
     }
 
     fn assign_roles(&mut self, is_ignored: impl Fn(&Unit) -> bool) {
@@ -144,6 +157,16 @@ impl References {
         let copies_itself =
             unit.stack_values.is_some() && site_folder.starts_with(&unit.source_folder);
         is_copied && !copies_itself
+    }
+}
+
+/// Only the working copy can tell a root from the backend file that a deleted unit left behind.
+fn without_leftover_root(copy: &WorkingCopy, found: SiteUnits) -> SiteUnits {
+    match found.units.first() {
+        Some(root) if root.role == Role::TerraformRoot && is_leftover(copy, root) => {
+            SiteUnits::default()
+        }
+        _ => found,
     }
 }
 

@@ -4,13 +4,13 @@
 //! overlay look alike. From the top down, the work goes through these steps:
 //!
 //! 1. `tree` decides where the tree starts, and `search` finds its sites. A [`Site`] is a folder
-//!    with a unit's file or a stack's.
+//!    with a unit's file, a stack's, or the engine's files, which `terraform_root` resolves.
 //! 2. `stack` expands each site into its members, one for each unit.
 //! 3. `locate` works out a member's address. `unit_backend` finds the backend for it, and
 //!    `evaluation` computes only the expressions that this needs.
 //! 4. `site_units` makes a [`Unit`] of each member. `other_environments` repeats the last two steps
 //!    with other variables, and `uncertain` says what an unresolved unit might own.
-//! 5. `discovery` gives each unit its [`Role`].
+//! 5. `discovery` gives each unit its [`Role`], and `loose_files` resolves the files that none uses.
 
 mod dependencies;
 mod discovery;
@@ -19,6 +19,7 @@ mod evaluation;
 mod file_cache;
 mod graph;
 mod locate;
+mod loose_files;
 mod module;
 mod other_environments;
 mod parsing;
@@ -30,6 +31,7 @@ mod site;
 mod site_units;
 mod stack;
 mod terraform_root;
+mod tfbackend;
 pub mod trace;
 mod tree;
 mod tree_view;

@@ -1,6 +1,7 @@
 //! The questions that can be asked of one version of a tree.
 
 use super::environments::Environments;
+use super::evaluation::Leftovers;
 use super::file_cache::FileCache;
 use super::rendered;
 use super::site::Site;
@@ -61,6 +62,7 @@ impl<'a> Resolver<'a> {
             files: self.files,
             environments: self.environments.in_folder(self.root, folder),
             file_cache: &self.file_cache,
+            leftovers: Leftovers::Use,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Like Terragrunt, it enters hidden folders and other units, and pays no heed to `.gitignore`.
 
 use super::environments::Environments;
+use super::loose_files::may_be_loose;
 use super::module::is_engine_file;
 use super::site::{Site, UNIT_FILE, is_searched_folder};
 use super::working_copy::WorkingCopy;
@@ -14,25 +15,20 @@ use std::path::{Path, PathBuf};
 /// Terragrunt leaves this file in each folder that it generates for a stack.
 const STACK_MANIFEST: &str = ".terragrunt-stack-manifest";
 
-/// The folders of a working copy that may own a state.
+/// The folders and files of a working copy that may own a state.
 #[derive(Default)]
-pub struct Candidates<'a> {
+pub struct Candidates {
     /// They are sorted by folder, and have no repeats.
     pub sites: Vec<Site>,
     /// The folders of the sites that are reached through a linked folder.
     pub linked: FxHashSet<PathBuf>,
-    pub modules: Vec<ModuleFolder<'a>>,
+    /// The `.hcl` files that declare no site, sorted. Most are shared by units, and the rest are loose.
+    pub other_hcl_files: Vec<PathBuf>,
 }
 
-/// A folder with the engine's files and no unit, which may be a plain Terraform root.
-pub struct ModuleFolder<'a> {
-    pub folder: &'a Path,
-    pub engine_files: Vec<&'a str>,
-}
-
-impl<'a> Candidates<'a> {
+impl Candidates {
     /// Searches a working copy. Sites are found by the names of files alone.
-    pub fn find(copy: &'a WorkingCopy, environments: &Environments) -> Self {
+    pub fn find(copy: &WorkingCopy, environments: &Environments) -> Self {
         let area = SearchArea::of(copy);
         let mut found = Self::default();
         for (folder, names) in copy.disk.folders() {
@@ -53,30 +49,30 @@ impl<'a> Candidates<'a> {
         });
         found.sites.dedup();
         found
+            .other_hcl_files
+            .sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        found
     }
 
-    fn add_folder(
+    fn add_folder<'a>(
         &mut self,
-        folder: &'a Path,
-        names: impl Iterator<Item = &'a str> + Clone,
+        folder: &Path,
+        names: impl Iterator<Item = &'a str>,
         environments: &Environments,
     ) {
         let mut has_unit = false;
-        for name in names.clone() {
+        let mut has_engine_file = false;
+        for name in names {
             if let Some(site) = Site::of(folder, name, environments) {
                 has_unit |= !site.is_stack();
                 self.sites.push(site);
+            } else if may_be_loose(name) {
+                self.other_hcl_files.push(folder.join(name));
             }
+            has_engine_file |= is_engine_file(name);
         }
-        if has_unit {
-            return;
-        }
-        let engine_files: Vec<&str> = names.filter(|name| is_engine_file(name)).collect();
-        if !engine_files.is_empty() {
-            self.modules.push(ModuleFolder {
-                folder,
-                engine_files,
-            });
+        if has_engine_file && !has_unit {
+            self.sites.push(Site::of_terraform_root(folder.into()));
         }
     }
 

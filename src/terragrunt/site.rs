@@ -1,6 +1,7 @@
 //! Which files declare units, and which folders are searched for them.
 
 use super::environments::Environments;
+use super::module::engine_files::is_engine_file;
 use crate::base::paths::folder_of;
 use crate::files::{Entry, Files, SKIPPED_FOLDERS};
 use std::path::{Path, PathBuf};
@@ -26,9 +27,13 @@ pub fn is_searched_folder(name: &str) -> bool {
 pub enum SiteKind {
     Unit,
     Stack,
+    /// The engine's files. They are a plain Terraform root if they name a state, and the folder has
+    /// no unit. Most are only a module, and such a site resolves to nothing.
+    TerraformRoot,
 }
 
-/// A folder that declares one unit, or a stack of them. A folder with both files is two sites.
+/// A folder that declares one unit, a stack of them, or a plain Terraform root. A folder with the
+/// files of several kinds is a site of each.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     /// The folder's absolute path.
@@ -37,7 +42,7 @@ pub struct Site {
 }
 
 impl Site {
-    /// Returns the site that a file of this name would declare in a folder, if any.
+    /// Returns the unit or the stack that a file of this name would declare in a folder, if any.
     pub fn of(folder: &Path, name: &str, environments: &Environments) -> Option<Self> {
         let kind = if name == STACK_FILE {
             SiteKind::Stack
@@ -60,6 +65,19 @@ impl Site {
         }
     }
 
+    /// Returns the site of the engine's files in a folder.
+    pub fn of_terraform_root(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            kind: SiteKind::TerraformRoot,
+        }
+    }
+
+    /// Whether it stands for the engine's files.
+    pub fn is_terraform_root(&self) -> bool {
+        self.kind == SiteKind::TerraformRoot
+    }
+
     /// Whether it stands for a stack's file.
     pub fn is_stack(&self) -> bool {
         self.kind == SiteKind::Stack
@@ -72,21 +90,27 @@ impl Site {
             return None;
         }
         let name = relative.rsplit('/').next()?;
-        Self::of(folder_of(&root.join(relative)), name, environments)
+        let file = root.join(relative);
+        if is_engine_file(name) {
+            return Some(Self::of_terraform_root(folder_of(&file).into()));
+        }
+        Self::of(folder_of(&file), name, environments)
     }
 
     /// Returns the file that Terragrunt would read for this site, or `None` if it is not there.
     pub fn file(&self, files: &dyn Files, environments: &Environments) -> Option<PathBuf> {
-        if self.is_stack() {
-            let file = self.folder.join(STACK_FILE);
-            return files.is_file(&file).then_some(file);
+        let existing = |name: &str| {
+            let file = self.folder.join(name);
+            files.is_file(&file).then_some(file)
+        };
+        match self.kind {
+            SiteKind::Unit => unit_file_names(environments).find_map(existing),
+            SiteKind::Stack => existing(STACK_FILE),
+            SiteKind::TerraformRoot => None,
         }
-        unit_file_names(environments)
-            .map(|name| self.folder.join(name))
-            .find(|file| files.is_file(file))
     }
 
-    /// Returns the sites in a folder, and in the searched folders below it.
+    /// Returns the units and stacks in a folder, and in the searched folders below it.
     pub fn below(files: &dyn Files, folder: &Path, environments: &Environments) -> Vec<Self> {
         let mut sites = Vec::new();
         for (name, entry) in files.list(folder) {

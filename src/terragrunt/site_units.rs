@@ -1,12 +1,15 @@
 //! Turns a site into units.
 
 use super::dependencies::dependencies;
-use super::evaluation::{Choices, Configuration, Leftovers, Observed, included_files};
+use super::evaluation::{
+    Choices, Configuration, Leftovers, Observed, files_read, included_files, start,
+};
 use super::locate::locate;
 use super::module::ModuleSource;
 use super::other_environments::add_other_environments;
 use super::site::Site;
 use super::stack::{Member, MemberKind};
+use super::terraform_root;
 use super::trace::Key;
 use super::tree_view::TreeView;
 use super::uncertain::{MightOwn, patterns_by_name};
@@ -19,12 +22,15 @@ use std::path::{Path, PathBuf};
 /// The units of one site, and what they were worked out from.
 #[derive(Default)]
 pub struct SiteUnits {
-    /// Each has the role of an ordinary unit, since one site alone cannot tell otherwise.
+    /// Each is an ordinary unit or a plain root, since one site alone cannot tell other roles.
     pub units: Vec<Unit>,
-    /// All that their addresses depend on in any environment, sorted and without repeats.
+    /// All that their addresses and workspaces depend on in any environment, sorted and without
+    /// repeats.
     pub trace: Vec<Key>,
     /// The files that they include.
     pub included: Vec<PathBuf>,
+    /// Every file that the site includes or reads with `read_terragrunt_config`, with repeats.
+    pub read: Vec<PathBuf>,
     /// The local folders that the site's stacks copy.
     pub stack_sources: Vec<PathBuf>,
 }
@@ -33,20 +39,31 @@ impl SiteUnits {
     /// Resolves a site with the current variables, and if it reads any, with other values too.
     pub(super) fn resolve(view: &TreeView<'_>, site: &Site) -> Self {
         let mut found = Self::default();
-        let Some(declared_in) = site.file(view.files, view.environments) else {
-            return found;
-        };
-        let expanded = view.expand(site, &mut |member, site_record| {
-            found.add_member(view.root, &declared_in, &member, site_record);
-        });
-        found.stack_sources = expanded.stack_sources;
-        found.trace = expanded.observed.trace;
-        if !expanded.observed.variables.is_empty() {
-            add_other_environments(view, site, &mut found.units, &mut found.trace);
+        if site.is_terraform_root() {
+            let root = terraform_root::resolve(view, &site.folder, &mut found.trace);
+            found.units.extend(root);
+        } else if let Some(declared_in) = site.file(view.files, view.environments) {
+            found.add_members(view, site, &declared_in);
         }
         found.trace.sort_unstable();
         found.trace.dedup();
         found
+    }
+
+    fn add_members(&mut self, view: &TreeView<'_>, site: &Site, declared_in: &Path) {
+        let expanded = view.expand(site, &mut |member, site_record| {
+            self.add_member(view.root, declared_in, &member, site_record);
+        });
+        self.stack_sources = expanded.stack_sources;
+        self.trace = expanded.observed.trace;
+        if site.is_stack() {
+            self.read.extend(files_read_by_stack(view, declared_in));
+        }
+
+        let addresses_read_variables = !expanded.observed.variables.is_empty();
+        if addresses_read_variables {
+            add_other_environments(view, site, &mut self.units, &mut self.trace);
+        }
     }
 
     fn add_member(
@@ -67,6 +84,7 @@ impl SiteUnits {
         if let Some(config) = config {
             self.included.extend(included_files(config.run));
             unit.dependencies = dependencies(root, config);
+            self.read.extend(files_read(config.run));
         }
         match &unit.location {
             Location::Known(state) => {
@@ -87,6 +105,14 @@ impl SiteUnits {
         }
         self.units.push(unit);
     }
+}
+
+fn files_read_by_stack(view: &TreeView<'_>, file: &Path) -> Vec<PathBuf> {
+    let Ok(document) = view.file_cache.document(view.files, file) else {
+        return Vec::new();
+    };
+    let surroundings = view.current_surroundings();
+    files_read(&start(surroundings, file, &document, Choices::LeaveUnknown))
 }
 
 /// Returns a unit with all that is known of it from its place in the tree and in its stack.

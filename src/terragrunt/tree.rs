@@ -79,6 +79,8 @@ pub struct Tree {
     pub disk: Disk,
     /// The units of every role, sorted by path.
     pub units: Vec<Unit>,
+    /// The owners with [`Role::LooseFile`], which are not reported on.
+    loose_files: Vec<Unit>,
     /// Each is there once, however many files name it.
     pub other_trees: Vec<OtherTree>,
     /// The folders that we cannot see into, in any of the trees, less those in `ignore_units`.
@@ -117,6 +119,7 @@ impl Tree {
             repository: own.copy.repository,
             disk: own.copy.disk,
             units: own.discovery.units,
+            loose_files: own.discovery.loose_files,
             traces: own.discovery.traces,
             settings: own.settings,
             environments: own.environments,
@@ -147,6 +150,7 @@ impl Tree {
             );
         }
         let mut owners = discovery.units;
+        owners.extend(discovery.loose_files);
         // The other tree may lie around ours, whose units are already counted.
         owners.retain(|unit| !unit.declared_in.starts_with(&self.root));
 
@@ -185,10 +189,10 @@ impl Tree {
             .filter(|unit| self.is_in_focus(&unit.path))
     }
 
-    /// Returns every unit that can own a state: ours, and then those of the other trees.
+    /// Returns every unit that can own a state: ours, our loose files, and those of other trees.
     pub fn owners(&self) -> impl Iterator<Item = &Unit> {
         let outsiders = self.other_trees.iter().flat_map(|other| &other.owners);
-        self.units.iter().chain(outsiders)
+        self.units.iter().chain(&self.loose_files).chain(outsiders)
     }
 
     /// Returns our unit at a path. If several have that path, it returns the first.

@@ -16,6 +16,7 @@ pub struct TreeView<'a> {
     /// These are the environments of one folder, and so the view serves only its sites.
     pub environments: &'a Environments,
     pub file_cache: &'a FileCache,
+    pub leftovers: Leftovers,
 }
 
 impl TreeView<'_> {
@@ -36,7 +37,7 @@ impl TreeView<'_> {
             environments: self.environments,
             variables,
             variable_mode,
-            leftovers: Leftovers::Use,
+            leftovers: self.leftovers,
             stack_values: &[],
         }
     }

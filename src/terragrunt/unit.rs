@@ -25,6 +25,11 @@ pub enum Role {
     TerraformRoot,
     /// A unit that `ignore_units` matches, or that is reached through a linked folder.
     Ignored,
+    /// An `.hcl` file that no live unit includes or reads, and that may be run with `--config`.
+    ///
+    /// It may instead be a shared file whose last unit is gone. So it owns nothing if a former unit
+    /// used it, which only history can tell.
+    LooseFile,
 }
 
 impl Role {
@@ -40,7 +45,7 @@ pub struct Unit {
     /// Its folder, from the tree's root and with forward slashes. For a unit of a stack, that is
     /// the folder that Terragrunt would generate.
     pub path: String,
-    /// Only discovery gives other roles than [`Role::Unit`], because that takes the whole tree.
+    /// A site alone gives only [`Role::Unit`] or [`Role::TerraformRoot`]. Others take the whole tree.
     pub role: Role,
     /// The file that declares it: its own, or the outermost stack's.
     pub declared_in: PathBuf,
@@ -62,7 +67,8 @@ pub struct Unit {
     pub namespaces: Vec<Address>,
     /// The values that `path_relative_to_include()` had on the way to its address.
     pub relative_paths: Vec<String>,
-    /// Its state under each `environment` block with which it resolves, by the block's name.
+    /// Its state under each `environment` block with which it resolves, by the block's name. For
+    /// a plain root with several `.tfbackend` files, each file is an environment.
     pub environments: BTreeMap<String, StateRef>,
     /// What it would own with other values for `variables`, or in a fresh checkout. A state that
     /// fits is `other-environment`.
@@ -170,15 +176,24 @@ impl Unit {
     /// cloud.
     pub fn counterpart(&self, state: &StateRef, other: &Self) -> Option<StateRef> {
         let is_same_group = |own: &StateRef| own.group == state.group;
-        let theirs = if self.state().is_some_and(is_same_group) {
+        let mut environments = self.environments.iter();
+        let environment = environments.find(|(_, own)| is_same_group(own));
+        let theirs = if self.has_several_tfbackends() || other.has_several_tfbackends() {
+            // No file is the current one, so only an environment of the same name is the same.
+            let (name, _) = environment?;
+            other.environments.get(name)?
+        } else if self.state().is_some_and(is_same_group) {
             other.state()?
         } else {
-            let mut environments = self.environments.iter();
-            let (name, _) = environments.find(|(_, own)| is_same_group(own))?;
+            let (name, _) = environment?;
             other.state_in(name)?
         };
         let is_same_cloud = theirs.group.bucket.scheme == state.group.bucket.scheme;
         is_same_cloud.then(|| theirs.in_workspace(&state.workspace))
+    }
+
+    fn has_several_tfbackends(&self) -> bool {
+        self.role == Role::TerraformRoot && !self.environments.is_empty()
     }
 
     /// Whether its address could not be worked out with the current variables, whatever its role.

@@ -10,6 +10,7 @@
 mod block;
 mod choices;
 mod configuration;
+mod files_read;
 mod functions;
 mod generate;
 mod host;
@@ -27,6 +28,7 @@ mod variables;
 pub use block::ScopedBlock;
 pub use choices::Choices;
 pub use configuration::Configuration;
+pub use files_read::files_read;
 pub use generate::{Generated, generated_files};
 pub use host::start;
 pub use includes::included_files;

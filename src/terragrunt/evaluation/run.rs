@@ -69,6 +69,11 @@ impl<'a> Run<'a> {
         self.scopes.borrow()[id.0].clone()
     }
 
+    /// Returns how many scopes have been opened, which is also the next one's ID.
+    pub(super) fn scope_count(&self) -> usize {
+        self.scopes.borrow().len()
+    }
+
     /// Opens another file as one that stands alone. It fails if the file cannot be read or parsed.
     pub fn open(&self, file: &Path) -> Result<Rc<Scope>, Gap> {
         self.open_scope(file, None)

@@ -1,7 +1,7 @@
 //! The module that the engine runs for a unit: its source's files, the unit's own, and those that
 //! Terragrunt generates.
 
-mod engine_files;
+pub(super) mod engine_files;
 mod module_tree;
 mod source;
 mod working_files;

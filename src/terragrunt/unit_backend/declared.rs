@@ -7,6 +7,7 @@ use crate::terragrunt::evaluation::field;
 use std::rc::Rc;
 
 /// A backend as a unit declares it. Any of its arguments may be unknown.
+#[derive(Clone)]
 pub struct DeclaredBackend {
     /// The label of its `backend` block, such as `s3`, or `cloud` for a `cloud` block.
     pub kind: Rc<str>,
@@ -43,6 +44,13 @@ impl DeclaredBackend {
     /// Lays an object of arguments over those that the backend has.
     pub(super) fn override_with(&mut self, arguments: Value) {
         self.layers.push(arguments);
+    }
+
+    /// Returns the backend as `init` would set it up with a `-backend-config` file.
+    pub fn completed_by(&self, file: &Document) -> Result<Self, Gap> {
+        let mut completed = self.clone();
+        completed.override_with(literal_arguments(file, &file.body, None)?);
+        Ok(completed)
     }
 
     /// Works out where the backend keeps its state, and how it gets there.
