@@ -40,6 +40,9 @@ mod unit;
 mod unit_backend;
 mod unit_config;
 mod working_copy;
+mod workspace;
+#[cfg(test)]
+mod workspace_tests;
 
 pub use environments::Environments;
 pub use graph::UnitGraph;
@@ -50,5 +53,5 @@ pub use resolver::Resolver;
 pub use site::{Site, UNIT_FILE};
 pub use site_units::SiteUnits;
 pub use tree::{OtherTree, Request, Tree, Unseen, is_within};
-pub use unit::{Role, Unit};
+pub use unit::{ChosenWorkspace, Role, Unit};
 pub use unit_config::{LOCK_FILE, UnitConfig};

@@ -13,7 +13,8 @@ use super::terraform_root;
 use super::trace::Key;
 use super::tree_view::TreeView;
 use super::uncertain::{MightOwn, patterns_by_name};
-use super::unit::Unit;
+use super::unit::{ChosenWorkspace, Unit};
+use super::workspace::{chosen_workspace, forget_choices_that_vary};
 use crate::backend::{Location, Pattern};
 use crate::base::paths::relative_name;
 use crate::hcl::{self, Value};
@@ -33,6 +34,8 @@ pub struct SiteUnits {
     pub read: Vec<PathBuf>,
     /// The local folders that the site's stacks copy.
     pub stack_sources: Vec<PathBuf>,
+    /// Whether a variable was read on the way to any unit's workspace, besides those of its address.
+    workspaces_read_variables: bool,
 }
 
 impl SiteUnits {
@@ -64,6 +67,12 @@ impl SiteUnits {
         if addresses_read_variables {
             add_other_environments(view, site, &mut self.units, &mut self.trace);
         }
+        // A local is computed once, so a variable that the address read may decide the workspace too.
+        let is_named = |unit: &Unit| matches!(unit.workspace, ChosenWorkspace::Named(_));
+        let may_share_variables = addresses_read_variables && self.units.iter().any(is_named);
+        if self.workspaces_read_variables || may_share_variables {
+            forget_choices_that_vary(view, site, &mut self.units, &mut self.trace);
+        }
     }
 
     fn add_member(
@@ -82,9 +91,13 @@ impl SiteUnits {
         };
         let config = located.run.as_ref().map(Configuration::of);
         if let Some(config) = config {
+            // This comes first, because what the other questions read is not traced.
+            unit.workspace = self.traced_workspace(config, site_record);
             self.included.extend(included_files(config.run));
             unit.dependencies = dependencies(root, config);
             self.read.extend(files_read(config.run));
+        } else {
+            unit.workspace = ChosenWorkspace::Unknown;
         }
         match &unit.location {
             Location::Known(state) => {
@@ -104,6 +117,18 @@ impl SiteUnits {
             add_state_in_fresh_checkout(root, member, site_record, &mut unit);
         }
         self.units.push(unit);
+    }
+
+    fn traced_workspace(
+        &mut self,
+        unit: Configuration<'_>,
+        site_record: &mut Observed,
+    ) -> ChosenWorkspace {
+        let workspace = chosen_workspace(unit);
+        let observed = unit.run.take_observed();
+        site_record.trace.extend(observed.trace);
+        self.workspaces_read_variables |= !observed.variables.is_empty();
+        workspace
     }
 }
 

@@ -39,6 +39,17 @@ impl Role {
     }
 }
 
+/// The workspace that a unit applies in, as `TF_WORKSPACE` in its `extra_arguments` says.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ChosenWorkspace {
+    /// The unit leaves the choice to whoever runs it.
+    NotChosen,
+    /// The unit uses this workspace, whatever the variables are.
+    Named(String),
+    /// The choice cannot be worked out, or depends on a variable.
+    Unknown,
+}
+
 /// A folder that may own a state. It is plain data, and may describe a unit of an earlier commit.
 #[derive(Clone)]
 pub struct Unit {
@@ -61,6 +72,8 @@ pub struct Unit {
     pub is_whole_stack: bool,
     /// Where its state is with the current variables.
     pub location: Location,
+    /// The workspace in which it keeps its state. `location` is that of the default one all the same.
+    pub workspace: ChosenWorkspace,
     /// How it reaches its bucket.
     pub backend: BackendSettings,
     /// The text before `path_relative_to_include()`, for each of its addresses that uses that.
@@ -101,6 +114,7 @@ impl Unit {
             stack_values: None,
             is_whole_stack: false,
             location,
+            workspace: ChosenWorkspace::NotChosen,
             backend: BackendSettings::default(),
             namespaces: Vec::new(),
             relative_paths: Vec::new(),
