@@ -11,7 +11,7 @@ use crate::tfstate::Selector;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// The contents of every `.tgorphan.hcl` of a tree. The default is what applies where there is none.
+/// The contents of every `.tgorphan.hcl` of a tree. The default applies where there is none.
 ///
 /// Every folder is given as an absolute path. Where a method takes a `unit_folder`, `None` stands
 /// for a state whose unit is not known.
@@ -41,8 +41,8 @@ impl Settings {
         Self::read(files, root, folders, Reading::Whole, working_dir)
     }
 
-    /// Reads `keep`, `branches` and `require_merged` from the files between `root` and `folder`, both
-    /// included. It suits the files of another commit, since it passes over all else in them.
+    /// Reads `keep`, `branches` and `require_merged` from the files between `root` and `folder`,
+    /// both included. It suits the files of another commit, since it passes over all else in them.
     ///
     /// It fails if one of the files does not parse, or has a mistake in one of those keys.
     pub fn above(files: &dyn Files, root: &Path, folder: &Path) -> Result<Self> {

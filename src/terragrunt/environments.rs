@@ -45,7 +45,7 @@ pub struct Environments {
     pub home: Option<PathBuf>,
     /// The name that `TG_CONFIG` gives a unit's file, without its folder.
     pub unit_file: Option<String>,
-    /// What applies instead in each subfolder that has blocks of its own, by its path from the root.
+    /// What applies instead in each subfolder with blocks of its own, by its path from the root.
     pub in_subfolders: BTreeMap<PathBuf, Self>,
 }
 

@@ -1,4 +1,4 @@
-//! Loose files: `.hcl` files that no unit uses, and that someone may run with `terragrunt --config`.
+//! Loose files: `.hcl` files that no unit uses, and that may be run with `terragrunt --config`.
 //!
 //! Teams keep a unit out of `run --all` by giving its file another name, and it is still deployed.
 
@@ -75,7 +75,7 @@ impl LooseFiles<'_> {
             files: self.files,
             environments: &environments,
             file_cache,
-            // The backend file that a deleted unit left in the folder must not keep its state owned.
+            // A backend file that a deleted unit left behind must not keep its state owned.
             leftovers: Leftovers::Ignore,
         };
         SiteUnits::resolve(&view, &Site::of_unit(folder.into()))

@@ -10,7 +10,7 @@
 //!    `evaluation` computes only the expressions that this needs.
 //! 4. `site_units` makes a [`Unit`] of each member. `other_environments` repeats the last two steps
 //!    with other variables, and `uncertain` says what an unresolved unit might own.
-//! 5. `discovery` gives each unit its [`Role`], and `loose_files` resolves the files that none uses.
+//! 5. `discovery` gives each unit its [`Role`], and `loose_files` resolves what no unit uses.
 
 mod dependencies;
 mod discovery;

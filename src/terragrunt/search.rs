@@ -22,7 +22,7 @@ pub struct Candidates {
     pub sites: Vec<Site>,
     /// The folders of the sites that are reached through a linked folder.
     pub linked: FxHashSet<PathBuf>,
-    /// The `.hcl` files that declare no site, sorted. Most are shared by units, and the rest are loose.
+    /// The `.hcl` files that declare no site, sorted. Those that no unit uses are loose.
     pub other_hcl_files: Vec<PathBuf>,
 }
 

@@ -34,7 +34,7 @@ pub struct SiteUnits {
     pub read: Vec<PathBuf>,
     /// The local folders that the site's stacks copy.
     pub stack_sources: Vec<PathBuf>,
-    /// Whether a variable was read on the way to any unit's workspace, besides those of its address.
+    /// Whether any unit's workspace read a variable that its address had not read already.
     workspaces_read_variables: bool,
 }
 
@@ -67,7 +67,7 @@ impl SiteUnits {
         if addresses_read_variables {
             add_other_environments(view, site, &mut self.units, &mut self.trace);
         }
-        // A local is computed once, so a variable that the address read may decide the workspace too.
+        // A local is computed once, so a variable of the address may decide the workspace too.
         let is_named = |unit: &Unit| matches!(unit.workspace, ChosenWorkspace::Named(_));
         let may_share_variables = addresses_read_variables && self.units.iter().any(is_named);
         if self.workspaces_read_variables || may_share_variables {

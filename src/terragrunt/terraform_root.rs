@@ -1,4 +1,4 @@
-//! Plain Terraform roots, which own the states that their backend block and `.tfbackend` files name.
+//! Plain Terraform roots, which own the states that their backend and `.tfbackend` files name.
 
 use super::locate::unresolved;
 use super::module::{ModuleTree, is_engine_file, is_generated, is_override};
@@ -64,7 +64,7 @@ impl Variant {
         let (location, settings) = declared.locate();
         let may_own_state = match &location {
             Location::Known(state) => state.group.bucket.scheme != Scheme::File,
-            // A block with no key is only that of a module which waits for Terragrunt to fill it in.
+            // A block with no key is that of a module which waits for Terragrunt to fill it in.
             Location::Unresolved(..) => has_key_in_scanned_backend(declared),
             Location::NoBackend | Location::Unsupported(_) => false,
         };
@@ -208,8 +208,8 @@ fn has_key_in_scanned_backend(declared: &DeclaredBackend) -> bool {
     is_scanned && declared.key().is_some()
 }
 
-/// Whether a root's backend file is one that Terragrunt generated with no signature, and that `git rm`
-/// left behind. Such a file is ignored by git, and its folder has nothing to manage.
+/// Whether a root's backend file is one that Terragrunt generated with no signature, and that
+/// `git rm` left behind. Such a file is ignored by git, and its folder has nothing to manage.
 pub fn is_leftover(copy: &WorkingCopy, root: &Unit) -> bool {
     let backend_file = &root.declared_in;
     // Asking whether git ignores a file starts a process, so that comes last.

@@ -56,7 +56,7 @@ pub struct Unit {
     /// Its folder, from the tree's root and with forward slashes. For a unit of a stack, that is
     /// the folder that Terragrunt would generate.
     pub path: String,
-    /// A site alone gives only [`Role::Unit`] or [`Role::TerraformRoot`]. Others take the whole tree.
+    /// A site alone gives [`Role::Unit`] or [`Role::TerraformRoot`]. Others take the whole tree.
     pub role: Role,
     /// The file that declares it: its own, or the outermost stack's.
     pub declared_in: PathBuf,
@@ -72,7 +72,7 @@ pub struct Unit {
     pub is_whole_stack: bool,
     /// Where its state is with the current variables.
     pub location: Location,
-    /// The workspace in which it keeps its state. `location` is that of the default one all the same.
+    /// The workspace that it applies in. `location` is that of the default one all the same.
     pub workspace: ChosenWorkspace,
     /// How it reaches its bucket.
     pub backend: BackendSettings,

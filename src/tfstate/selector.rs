@@ -46,7 +46,8 @@ impl Selector {
     /// Makes a selector for `keep` in `.tgorphan.hcl`, which must fit units of any shape.
     ///
     /// Its address may start in any module, a module with no index stands for all its instances,
-    /// and a type with no name stands for every resource of that type. It fails as [`Self::new`] does.
+    /// and a type with no name stands for every resource of that type. It fails as
+    /// [`Self::new`] does.
     pub fn policy(text: &str) -> Result<Self, regex::Error> {
         Ok(Self {
             scope: Scope::InAnyModule,
