@@ -167,6 +167,11 @@ impl Files for CommitFiles {
         }
     }
 
+    fn is_known_as_ignored(&self, path: &Path) -> bool {
+        let is_on_disk = matches!(self.find(path), Found::OnDisk(_));
+        is_on_disk && (self.is_ignored)(&relative_name(&self.root, path))
+    }
+
     fn origin<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
         match self.find(path) {
             Found::InCommit { path, .. } | Found::OnDisk(path) => path.into(),

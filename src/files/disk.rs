@@ -28,6 +28,8 @@ pub struct Disk {
     folders: FxHashMap<OsString, Listing>,
     /// Where to read the files that a sparse checkout leaves out.
     hidden: Option<Box<dyn Files + Send>>,
+    /// The files that git was asked about, and that it ignores.
+    pub known_as_ignored: Vec<PathBuf>,
     /// The folders that the walk could not list.
     pub unreadable: Vec<PathBuf>,
     /// The symbolic links to folders that the walk met and did not follow, sorted.
@@ -41,6 +43,7 @@ impl Disk {
         Self {
             folders: walk.folders,
             hidden: None,
+            known_as_ignored: Vec::new(),
             unreadable: walk.unreadable,
             linked_folders: walk.linked_folders,
         }
@@ -171,6 +174,10 @@ impl Files for Disk {
             .iter()
             .filter_map(|(name, listed)| self.list_item(folder, name, listed))
             .collect()
+    }
+
+    fn is_known_as_ignored(&self, path: &Path) -> bool {
+        self.known_as_ignored.iter().any(|ignored| ignored == path)
     }
 
     fn origin<'a>(&self, path: &'a Path) -> Cow<'a, Path> {

@@ -35,6 +35,11 @@ pub trait Files: Sync {
     /// Returns where a file's bytes really are, behind any link or overlay.
     fn origin<'a>(&self, path: &'a Path) -> Cow<'a, Path>;
 
+    /// Whether git is known to ignore a file. That git does may well not be known.
+    fn is_known_as_ignored(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Whether a path is a file, or a link to one.
     fn is_file(&self, path: &Path) -> bool {
         self.entry(path) == Some(Entry::File)

@@ -29,6 +29,8 @@ pub struct Discovery {
     pub loose_files: Vec<Unit>,
     /// Each site, with what its addresses were computed from.
     pub traces: Vec<(Site, Vec<Key>)>,
+    /// The backend files that deleted units left behind with no signature. Git ignores them.
+    pub leftovers: Vec<PathBuf>,
     references: References,
 }
 
@@ -58,12 +60,15 @@ impl Discovery {
         let resolver = Resolver::new(root, &copy.disk, environments);
         let resolved: Vec<SiteUnits> = sites
             .par_iter()
-            .map(|site| without_leftover_root(copy, resolver.resolve(site)))
+            .map(|site| resolver.resolve(site))
             .collect();
 
         let mut discovery = Self::default();
         for (site, found) in sites.into_iter().zip(resolved) {
-            discovery.add_site(root, site, found);
+            match leftover_in(copy, &found) {
+                Some(file) => discovery.leftovers.push(file),
+                None => discovery.add_site(root, site, found),
+            }
         }
         let skips_links = !environments.follows_linked_folders();
         discovery.assign_roles(|unit| {
@@ -160,14 +165,12 @@ impl References {
     }
 }
 
-/// Only the working copy can tell a root from the backend file that a deleted unit left behind.
-fn without_leftover_root(copy: &WorkingCopy, found: SiteUnits) -> SiteUnits {
-    match found.units.first() {
-        Some(root) if root.role == Role::TerraformRoot && is_leftover(copy, root) => {
-            SiteUnits::default()
-        }
-        _ => found,
-    }
+/// Returns the backend file of a site that only seems to be a plain root, because a deleted unit
+/// left that file behind. Only the working copy can tell.
+fn leftover_in(copy: &WorkingCopy, found: &SiteUnits) -> Option<PathBuf> {
+    let unit = found.units.first()?;
+    let is_false_root = unit.role == Role::TerraformRoot && is_leftover(copy, unit);
+    is_false_root.then(|| unit.declared_in.clone())
 }
 
 /// Returns the unit of a site whose file has the right name, but is a link that leads nowhere.

@@ -34,6 +34,10 @@ pub fn resolve(view: &TreeView<'_>, folder: &Path, trace: &mut Vec<Key>) -> Opti
     }
     let names = engine_files_in(view.files, folder);
     let BackendFile { path, backend } = find_backend_file(view.files, folder, &names)?;
+    // This is `is_leftover`, for the files of history. They include what git ignores on the disk.
+    if view.files.is_known_as_ignored(&path) && manages_nothing(view.files, folder) {
+        return None;
+    }
     let variants = match backend {
         Ok(declared) => variants_of(view, folder, &declared, trace),
         Err(gap) => vec![Variant::unknown(BLOCK_ALONE.into(), &gap)],

@@ -261,7 +261,7 @@ impl Loader<'_> {
 
     /// Reads the configuration files below `root`, and resolves the units there as they say.
     fn load(&self, root: &Path) -> Result<Loaded> {
-        let copy = WorkingCopy::open(root, self.request.environment);
+        let mut copy = WorkingCopy::open(root, self.request.environment);
         let folders = folders_with_settings(&copy);
         let settings = Settings::of_tree(&copy.disk, root, &folders, self.working_dir)?;
 
@@ -272,6 +272,8 @@ impl Loader<'_> {
             environments.in_subfolders.insert(path, in_folder);
         }
         let discovery = Discovery::of(&copy, root, &environments, &settings);
+        // History resolves sites on the disk again, and must not take these for roots either.
+        copy.disk.known_as_ignored.clone_from(&discovery.leftovers);
         Ok(Loaded {
             copy,
             settings,

@@ -52,6 +52,19 @@ fn a_backend_that_terragrunt_generated_gives_a_loose_file_no_address() {
 }
 
 #[test]
+fn an_unsigned_backend_file_that_a_unit_left_behind_is_no_root_in_history_either() {
+    let scene = Scene::new();
+    scene.write("old/main.tf", "");
+    scene.units(&["app", "old"]);
+    scene.deployed(&["old"]);
+    scene.write("old/backend.tf", &whole_backend("old"));
+    scene.git("rm -qr old");
+    assert_eq!(scene.findings("status"), ["old deleted"]);
+    scene.commit();
+    assert_eq!(scene.findings("status"), ["old deleted"]);
+}
+
+#[test]
 fn each_tfbackend_file_is_an_environment_of_the_nearest_root() {
     let scene = Scene::new();
     scene.units(&["app"]);
