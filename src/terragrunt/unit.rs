@@ -141,7 +141,7 @@ impl Unit {
     /// no variable has the same one in every environment.
     pub fn state_in(&self, environment: &str) -> Option<&StateRef> {
         match self.environments.get(environment) {
-            None if self.variables.is_empty() => self.state(),
+            None if self.variables.is_empty() && !self.has_several_tfbackends() => self.state(),
             listed => listed,
         }
     }

@@ -80,6 +80,8 @@ fn each_tfbackend_file_is_an_environment_of_the_nearest_root() {
     assert_eq!(scene.findings("status"), ["child unclaimed"]);
     let units = scene.json("units");
     assert_eq!(column(&units["units"], "path"), ["app", "dns"]);
+    let in_prod = &units["units"][1]["environments"]["env/prod/gcs"];
+    assert_eq!(*in_prod, format!("gs://{BUCKET}/{}", key("prod")));
 
     // The state of one environment is never taken for that of another.
     scene.git("rm -q dns/dev.gcs.tfbackend");

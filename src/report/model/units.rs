@@ -3,6 +3,7 @@
 use crate::backend::Location;
 use crate::base::paths::relative_name;
 use crate::terragrunt::{Role, Tree, Unit};
+use std::collections::BTreeSet;
 
 /// The units at or below the working directory, sorted by path.
 pub struct UnitsReport {
@@ -87,7 +88,11 @@ impl UnitsReport {
 impl UnitEntry {
     fn of(tree: &Tree, unit: &Unit) -> Self {
         let mut environments = Vec::new();
-        for (name, _) in &tree.environments_of(unit).named {
+        let blocks = tree.environments_of(unit).named.iter();
+        let mut names: BTreeSet<&String> = blocks.map(|(name, _)| name).collect();
+        // Those of a plain root are its `.tfbackend` files.
+        names.extend(unit.environments.keys());
+        for name in names {
             if let Some(state) = unit.state_in(name) {
                 environments.push(EnvironmentEntry {
                     name: name.clone(),
@@ -96,7 +101,6 @@ impl UnitEntry {
                 });
             }
         }
-        environments.sort_by(|first, second| first.name.cmp(&second.name));
         Self {
             path: unit.path.clone(),
             role: unit.role.name(),
