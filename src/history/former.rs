@@ -4,7 +4,8 @@ use crate::git::Commit;
 use crate::terragrunt::Unit;
 use jiff::Timestamp;
 
-/// A former unit, which is one whose path or whose address is gone from the tree.
+/// A former unit, which is one whose path or whose address is gone from the tree, or has passed to
+/// another unit.
 pub struct Former {
     /// The unit, as evaluated at `last_commit`.
     pub unit: Unit,
@@ -14,8 +15,36 @@ pub struct Former {
     pub removal: Option<Commit>,
     /// When the removal reached this branch, which for a merged branch is the time of the merge.
     pub landed: Option<Timestamp>,
-    /// The path of the live unit that is at the same path, or at the end of a chain of renames.
+    /// The path of the live unit that it has certainly become, by edits and renames.
     pub successor: Option<String>,
-    /// The paths of units that appeared as it went and resemble it, where none is a clear rename.
+    /// The paths of the live units that it may equally have become, if it has no successor.
     pub lookalikes: Vec<String>,
+    /// The path of another unit that had the successor's address before this one got there. The
+    /// state at that address may then be the other unit's.
+    pub displaced: Option<String>,
+    /// The time of the first commit that gave any unit its address.
+    ///
+    /// It is `None` if history does not reach that far, or if a first commit has the address, since
+    /// that usually imports a tree which is already deployed.
+    pub first_named: Option<Timestamp>,
+    /// The path of a file that git still tracks in its folder, and that shows it may still be
+    /// deployed in some other way. A unit with a successor has none.
+    pub remnant: Option<String>,
+}
+
+impl Former {
+    /// Returns a deleted unit of which nothing else is known.
+    pub fn new(unit: Unit) -> Self {
+        Self {
+            unit,
+            last_commit: String::new(),
+            removal: None,
+            landed: None,
+            successor: None,
+            lookalikes: Vec::new(),
+            displaced: None,
+            first_named: None,
+            remnant: None,
+        }
+    }
 }

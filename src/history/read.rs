@@ -1,14 +1,22 @@
 //! What a scan asks of history: the former units, and the units of other branches.
 
+use super::census::LazyLiveUnits;
 use super::definition::Definition;
 use super::former::Former;
+use super::heirs::{Heir, HeirSearch};
+use super::past::Past;
+use super::remnants::find_remnants;
 use super::revisions::Revisions;
-use super::walk;
+use super::walk::{self, Findings};
 use crate::base::{ErrorExt, Result};
+use crate::files::Files;
 use crate::git::Branch;
 use crate::terragrunt::{Resolver, Tree, Unit, UnitConfig};
 use miette::bail;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+use std::path::PathBuf;
 
 const WITHOUT_HISTORY: &str =
     "so a deleted unit cannot be told from a renamed one, or from someone else's";
@@ -40,6 +48,8 @@ pub struct History {
     pub notes: Vec<String>,
     /// This is `None` exactly when the depth is.
     revisions: Option<Revisions>,
+    findings: Findings,
+    live: LazyLiveUnits,
 }
 
 impl History {
@@ -53,10 +63,14 @@ impl History {
                     formers: Vec::new(),
                     notes: vec![note],
                     revisions: None,
+                    findings: Findings::default(),
+                    live: LazyLiveUnits::default(),
                 };
             }
         };
-        let walked = walk::find_former_units(tree, &mut revisions);
+        let live = LazyLiveUnits::default();
+        let mut walked = walk::find_former_units(tree, &mut revisions, &live);
+        find_remnants(tree, &revisions.repository, &live, &mut walked.formers);
 
         let mut notes = Vec::new();
         if revisions.repository.shallow {
@@ -75,6 +89,8 @@ impl History {
             formers: walked.formers,
             notes,
             revisions: Some(revisions),
+            findings: walked.findings,
+            live,
         }
     }
 
@@ -142,6 +158,49 @@ impl History {
         };
         let units = revisions.units_differing_at(tree, &branch.tip)?;
         Ok(Some((branch.name, units)))
+    }
+
+    /// Returns the possible heirs of each of some former units, in their order. One that has a
+    /// successor has none.
+    ///
+    /// `waiting` says whether a live unit may have no state of the kind that the former unit had.
+    /// Only heirs that merely resemble it must pass that test. Each call indexes every live unit, so
+    /// ask about all the former units at once.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub fn possible_heirs(
+        &self,
+        tree: &Tree,
+        formers: &[&Former],
+        waiting: &dyn Fn(&Former, &Unit) -> bool,
+    ) -> Vec<Vec<Heir>> {
+        let Some(revisions) = &self.revisions else {
+            return vec![Vec::new(); formers.len()];
+        };
+        let Findings {
+            timeline, endings, ..
+        } = &self.findings;
+        let past = Past::new(tree, revisions, timeline);
+        let search = LazyCell::new(|| HeirSearch::new(&past, self.live.of(tree)));
+        let heirs_of = |former: &Former| {
+            let ending = endings.get(&(former.last_commit.clone(), former.unit.path.clone()))?;
+            Some(search.heirs_of(&timeline.endings[*ending], &|live| waiting(former, live)))
+        };
+        formers
+            .iter()
+            .map(|former| heirs_of(former).unwrap_or_default())
+            .collect()
+    }
+
+    /// Returns the absolute paths of the files that units included or read at earlier commits.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub fn files_read_by_formers(&self) -> &FxHashSet<PathBuf> {
+        &self.findings.files_read
+    }
+
+    /// Returns the files of the last commit that had a former unit, or `None` without history.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub fn files_before_removal(&self, former: &Former) -> Option<impl Files + use<>> {
+        Some(self.revisions.as_ref()?.files_at(&former.last_commit))
     }
 
     /// Returns a former unit's configuration at the last commit that had it, if it can be read.

@@ -4,16 +4,24 @@
 //! The walk goes backwards, but "before" and "after" keep their usual meaning: before a commit is
 //! its first parent. So when the walk meets a rename, it already knows what became of the new path.
 
+use super::census::LazyLiveUnits;
+use super::edits::Edits;
+use super::fates::{Fate, Line, Lines};
+use super::first_names::FirstNames;
 use super::former::Former;
 use super::landings::Landings;
-use super::renames::{self, Pairing, Side};
+use super::lineage::{Lineage, Moves};
+use super::renames::{self, Pairing, Version};
 use super::revisions::{Revisions, resolve_sites, resolve_units};
+use super::timeline::{Timeline, Whereabouts};
 use crate::backend::{Address, Pattern};
+use crate::base::paths::relative_name;
 use crate::files::Files;
 use crate::git::{Change, ChangeKind, Commit};
 use crate::terragrunt::{Role, Site, Tree, Unit};
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// What a walk has found.
@@ -22,38 +30,59 @@ pub struct Walked {
     pub formers: Vec<Former>,
     /// Whether git could list the changes of every commit that the clone has.
     pub saw_every_commit: bool,
+    pub findings: Findings,
+}
+
+/// What a walk has found out on the way, for the questions that are asked later.
+#[derive(Default)]
+pub struct Findings {
+    pub timeline: Timeline,
+    /// The position in the timeline of each deleted unit's ending, by its last commit and its path.
+    pub endings: FxHashMap<(String, String), usize>,
+    /// The files that some unit included or read, at any commit that was evaluated.
+    pub files_read: FxHashSet<PathBuf>,
 }
 
 /// Finds the former units of a tree, and adds what they read to the index of traces.
-pub fn find_former_units(tree: &Tree, revisions: &mut Revisions) -> Walked {
+pub fn find_former_units(tree: &Tree, revisions: &mut Revisions, live: &LazyLiveUnits) -> Walked {
     let repository = revisions.repository.clone();
     let uncommitted = revisions.uncommitted.clone();
     let head = repository.head.as_deref().unwrap_or_default();
-    let mut walk = Walk::new(tree, revisions);
+    let mut walk = Walk::new(tree, revisions, live);
 
-    walk.step_back(&Step {
+    let mut line = Line::default();
+    let to_head = Step {
         parent: head,
         commit: None,
         landed: None,
         changes: &uncommitted,
-    });
+    };
+    walk.step_back(&to_head, &mut line);
+    let mut lines = Lines::default();
+    lines.continue_at(head, line);
 
     let mut landings = Landings::starting_at(head);
     let listed = repository.log(|commit, changes| {
         let landed = landings.visit(&commit);
-        if let Some(parent) = commit.parents.first() {
-            walk.step_back(&Step {
-                parent,
-                commit: Some(&commit),
-                landed: Some(landed),
-                changes: &changes,
-            });
+        let mut line = lines.arrive_at(&commit);
+        if line.is_on_branch() {
+            walk.lineage.timeline.reach(&commit);
         }
+        let Some(parent) = commit.parents.first() else {
+            let files = walk.revisions.files_at(&commit.id);
+            walk.first_names.note_first_commit(tree, &files);
+            return;
+        };
+        let step = Step {
+            parent,
+            commit: Some(&commit),
+            landed: Some(landed),
+            changes: &changes,
+        };
+        walk.step_back(&step, &mut line);
+        lines.continue_at(parent, line);
     });
-    Walked {
-        formers: walk.finish(),
-        saw_every_commit: listed.is_ok(),
-    }
+    walk.finish(listed.is_ok())
 }
 
 /// One step back, from a commit to its first parent or from the disk to HEAD.
@@ -88,74 +117,117 @@ impl Claim {
 struct Walk<'a> {
     tree: &'a Tree,
     revisions: &'a mut Revisions,
-    formers: Vec<Former>,
+    live: &'a LazyLiveUnits,
+    /// Each former unit with what became of it.
+    formers: Vec<(Former, Fate)>,
     /// The place in `formers` of each claim. A claim that went twice is recorded only once.
     recorded: FxHashMap<Claim, usize>,
-    /// For each path that is renamed after the commit that the walk has reached, the path of the
-    /// live unit at the end of its renames.
-    renamed_to_live: FxHashMap<String, String>,
+    lineage: Lineage<'a>,
+    first_names: FirstNames,
     /// The files that some unit included, at any commit.
     included: FxHashSet<PathBuf>,
+    /// The files that some unit included or read, at any commit.
+    files_read: FxHashSet<PathBuf>,
     /// The folders that some stack copied its units from, at any commit.
     stack_sources: FxHashSet<PathBuf>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(tree: &'a Tree, revisions: &'a mut Revisions) -> Self {
+    fn new(tree: &'a Tree, revisions: &'a mut Revisions, live: &'a LazyLiveUnits) -> Self {
         Self {
             tree,
             revisions,
+            live,
             formers: Vec::new(),
             recorded: FxHashMap::default(),
-            renamed_to_live: FxHashMap::default(),
+            lineage: Lineage::new(tree),
+            first_names: FirstNames::default(),
             included: FxHashSet::default(),
+            files_read: FxHashSet::default(),
             stack_sources: FxHashSet::default(),
         }
     }
 
-    /// Records the units whose paths or addresses one step's changes took away.
-    fn step_back(&mut self, step: &Step<'_>) {
+    /// Records the units whose paths or addresses one step's changes took away, and takes `line`
+    /// to the step's parent.
+    fn step_back(&mut self, step: &Step<'_>, line: &mut Line) {
         let tree = self.tree;
         let before = self.revisions.files_at(step.parent);
         let after: &dyn Files = match step.commit {
             Some(commit) => &self.revisions.files_at(&commit.id),
             None => &tree.disk,
         };
-        let traces = &self.revisions.traces;
-        let sites = traces.affected_sites(tree, step.changes, &before, after);
+        let edits = Edits {
+            tree,
+            changes: step.changes,
+            before: &before,
+            after,
+        };
+        let mut sites = self
+            .revisions
+            .traces
+            .affected_sites(tree, step.changes, &before, after);
+        let may_move_a_unit = edits.may_move_a_unit(&sites);
+        if may_move_a_unit {
+            sites.extend(edits.edited_sites());
+            sites.sort();
+            sites.dedup();
+        }
         if sites.is_empty() {
             return;
         }
 
         let old_units = self.resolve_and_index(&before, &sites);
-        if !self.may_have_lost_a_unit(step, &sites, &old_units) {
+        // For most commits, the newer side need not be evaluated.
+        let is_quiet = if old_units.is_empty() {
+            !sites.iter().any(Site::is_stack)
+        } else {
+            let deletes_a_file = step.changes.iter().any(|it| it.kind == ChangeKind::Deleted);
+            let mut units = old_units.iter().filter(|unit| !unit.is_whole_stack);
+            !may_move_a_unit && !deletes_a_file && units.all(|unit| self.is_still_live(unit))
+        };
+        if is_quiet && !self.first_names.watches_any(&sites) {
+            if old_units.is_empty() {
+                self.follow(
+                    step,
+                    line,
+                    &[],
+                    &BTreeMap::new(),
+                    self.added_at(sites, after),
+                );
+            }
             return;
         }
-        let new_units = resolve_units(tree, after, &sites);
-        let old = Side::new(&before, &old_units);
-        let new = Side::new(after, &new_units);
-        let pairings = renames::pair(&old, &new, &tree.environments);
-        self.follow_renames(&pairings);
 
-        let new_by_path: FxHashMap<&str, &Unit> = new_units
-            .iter()
-            .map(|unit| (unit.path.as_str(), unit))
-            .collect();
+        let new_units = resolve_units(tree, after, &sites);
+        if let Some(commit) = step.commit {
+            self.first_names
+                .note_commit(commit.time, &old_units, &new_units);
+        }
+        let old = Version {
+            files: &before,
+            units: &edits.differing(&old_units, &new_units),
+        };
+        let new = Version {
+            files: after,
+            units: &edits.differing(&new_units, &old_units),
+        };
+        let pairings = renames::pair(tree, self.live, old, new);
+        self.follow(
+            step,
+            line,
+            &old_units,
+            &pairings,
+            newcomers(tree, old, new, &pairings),
+        );
+
+        let new_claims: FxHashSet<Claim> = new_units.iter().map(Claim::of).collect();
         for unit in old_units {
-            if unit.is_whole_stack || self.is_still_live(&unit) {
-                continue;
+            let outlasts_step =
+                !pairings.contains_key(&unit.path) && new_claims.contains(&Claim::of(&unit));
+            if !unit.is_whole_stack && !outlasts_step {
+                self.record(unit, step, line);
             }
-            let outlasts_step = new_by_path
-                .get(unit.path.as_str())
-                .is_some_and(|new_unit| Claim::of(new_unit) == Claim::of(&unit));
-            if outlasts_step {
-                continue;
-            }
-            let lookalikes = match pairings.get(&unit.path) {
-                Some(Pairing::Deleted { lookalikes }) => lookalikes.clone(),
-                Some(Pairing::Renamed { .. }) | None => Vec::new(),
-            };
-            self.record(unit, lookalikes, step);
         }
     }
 
@@ -166,6 +238,7 @@ impl<'a> Walk<'a> {
         let mut units = Vec::new();
         for (site, resolved) in sites.iter().zip(resolve_sites(self.tree, files, sites)) {
             self.revisions.traces.add(site, &resolved.trace);
+            self.files_read.extend(resolved.included.iter().cloned());
             self.included.extend(resolved.included);
             self.stack_sources.extend(resolved.stack_sources);
             units.extend(resolved.units);
@@ -173,21 +246,38 @@ impl<'a> Walk<'a> {
         units
     }
 
-    /// Whether the newer side of a step must be evaluated too. For most commits it need not be.
-    fn may_have_lost_a_unit(&self, step: &Step<'_>, sites: &[Site], old_units: &[Unit]) -> bool {
-        let deletes_a_file = step
-            .changes
-            .iter()
-            .any(|change| change.kind == ChangeKind::Deleted);
-        // A mere edit can drop a unit from a stack file.
-        let may_remove_a_path = deletes_a_file || sites.iter().any(|site| site.is_stack());
+    /// Returns the units that some sites declare after a step, if none had any before it and none
+    /// is a stack. The path of such a unit is its folder, so nothing need be evaluated.
+    fn added_at(&self, sites: Vec<Site>, after: &dyn Files) -> Vec<Whereabouts> {
+        let tree = self.tree;
+        let mut added = Vec::new();
+        for site in sites {
+            let path = relative_name(&tree.root, &site.folder);
+            let whereabouts = Whereabouts { site, path };
+            if whereabouts.site.file(after, &tree.environments).is_some() {
+                added.push(whereabouts);
+            }
+        }
+        added
+    }
 
-        // A unit that is still live is no former unit. But if its path went here and came back
-        // later, it can be a link in a chain of renames.
-        old_units
-            .iter()
-            .filter(|unit| !unit.is_whole_stack)
-            .any(|unit| may_remove_a_path || !self.is_still_live(unit))
+    fn follow(
+        &mut self,
+        step: &Step<'_>,
+        line: &mut Line,
+        old_units: &[Unit],
+        pairings: &BTreeMap<String, Pairing>,
+        mut newcomers: Vec<Whereabouts>,
+    ) {
+        newcomers.sort_by(|a, b| a.path.cmp(&b.path));
+        let moves = Moves {
+            parent: step.parent,
+            commit: step.commit.map(|commit| commit.id.as_str()),
+            old_units,
+            pairings,
+            newcomers,
+        };
+        self.lineage.step_back(self.revisions, line, moves);
     }
 
     /// Whether a live unit has the same path and owns the same states.
@@ -196,63 +286,67 @@ impl<'a> Walk<'a> {
         live.is_some_and(|live| Claim::of(live) == Claim::of(unit))
     }
 
-    /// Extends the chains of renames backwards by one step.
-    fn follow_renames(&mut self, pairings: &FxHashMap<String, Pairing>) {
-        // A new path is never one that the same step removes, so the order does not matter.
-        for (old_path, pairing) in pairings {
-            let live_path = match pairing {
-                Pairing::Renamed { to } => self.end_of_renames(to),
-                Pairing::Deleted { .. } => None,
-            };
-            if let Some(live_path) = live_path {
-                self.renamed_to_live.insert(old_path.clone(), live_path);
-            } else {
-                // Any later rename of this path was of another unit, which took its place.
-                self.renamed_to_live.remove(old_path);
-            }
+    /// Records a unit that lost its path or its address in a step, unless it got both back later.
+    fn record(&mut self, unit: Unit, step: &Step<'_>, line: &Line) {
+        let fate = line.fate_of(self.tree, &unit.path);
+        let fate = fate.unwrap_or_else(|| self.lineage.end(&unit, step.parent, Vec::new()));
+        if fate.live_path() == Some(&unit.path) && self.is_still_live(&unit) {
+            return;
         }
-    }
-
-    /// Returns the path of the live unit that the unit at `path` goes on to become.
-    fn end_of_renames(&self, path: &str) -> Option<String> {
-        let renamed = self.renamed_to_live.get(path).cloned();
-        renamed.or_else(|| self.live_unit_at(path))
-    }
-
-    /// Returns `path` if a live Terragrunt unit is there.
-    fn live_unit_at(&self, path: &str) -> Option<String> {
-        let live = self.tree.unit(path)?;
-        (live.role != Role::TerraformRoot).then(|| live.path.clone())
-    }
-
-    fn record(&mut self, unit: Unit, lookalikes: Vec<String>, step: &Step<'_>) {
-        let successor = self
-            .live_unit_at(&unit.path)
-            .or_else(|| self.end_of_renames(&unit.path));
         let claim = Claim::of(&unit);
         if let Some(&place) = self.recorded.get(&claim) {
-            credit_merged_commit(&mut self.formers[place], successor, step);
+            credit_merged_commit(&mut self.formers[place], fate, step);
             return;
         }
 
+        self.first_names.watch(self.tree, &unit);
         self.recorded.insert(claim, self.formers.len());
-        self.formers.push(Former {
-            unit,
+        let former = Former {
             last_commit: step.parent.into(),
             removal: step.commit.cloned(),
             landed: step.landed,
-            successor,
-            lookalikes,
-        });
+            ..Former::new(unit)
+        };
+        self.formers.push((former, fate));
     }
 
-    /// Returns the former units, each with its role.
-    fn finish(mut self) -> Vec<Former> {
-        let mut formers = std::mem::take(&mut self.formers);
-        for former in &mut formers {
+    /// Completes the former units with what only the whole walk can tell.
+    fn finish(mut self, saw_every_commit: bool) -> Walked {
+        let is_whole = saw_every_commit
+            && !self.revisions.repository.shallow
+            && !self.revisions.missed_any_file();
+        let mut formers = Vec::new();
+        let mut endings = FxHashMap::default();
+        for (mut former, fate) in std::mem::take(&mut self.formers) {
             former.unit.role = self.role_of(&former.unit);
+            if is_whole {
+                former.first_named = self.first_names.of(&former.unit);
+            }
+            match fate {
+                Fate::Lives(path) => former.successor = Some(path),
+                Fate::Ends(ending) => {
+                    former
+                        .lookalikes
+                        .clone_from(&self.lineage.timeline.endings[ending].tied);
+                    endings.insert(
+                        (former.last_commit.clone(), former.unit.path.clone()),
+                        ending,
+                    );
+                }
+            }
+            formers.push(former);
         }
-        formers
+        note_displaced(self.tree, &mut formers);
+        let findings = Findings {
+            timeline: self.lineage.timeline,
+            endings,
+            files_read: self.files_read,
+        };
+        Walked {
+            formers,
+            saw_every_commit,
+            findings,
+        }
     }
 
     /// Returns a former unit's role, which its own site cannot tell: a file is a parent or a
@@ -277,18 +371,60 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// Returns the units that a step put at a path which had none, or whose unit left it.
+fn newcomers(
+    tree: &Tree,
+    old: Version<'_>,
+    new: Version<'_>,
+    pairings: &BTreeMap<String, Pairing>,
+) -> Vec<Whereabouts> {
+    let old_paths = old.units.iter().map(|unit| &unit.path);
+    let staying: FxHashSet<&String> = old_paths.filter(|it| !pairings.contains_key(*it)).collect();
+    let arrived = new
+        .units
+        .iter()
+        .filter(|unit| !staying.contains(&unit.path));
+    arrived.map(|unit| Whereabouts::of(tree, unit)).collect()
+}
+
 /// Moves the credit for a removal from a merge to the commit that the merge brought in.
 ///
 /// The walk meets such a removal twice, and first at the merge. The commit on the merged branch
 /// has the author and the subject that explain it, and may show a rename that the merge blurs.
-fn credit_merged_commit(former: &mut Former, successor: Option<String>, step: &Step<'_>) {
+fn credit_merged_commit((former, recorded_fate): &mut (Former, Fate), fate: Fate, step: &Step<'_>) {
     let was_seen_at_merge = former.removal.as_ref().is_some_and(Commit::is_merge);
     let landed_with_that_merge = former.landed == step.landed;
     if !(was_seen_at_merge && landed_with_that_merge) {
         return;
     }
     former.removal = step.commit.cloned();
-    if former.successor.is_none() {
-        former.successor = successor;
+    if recorded_fate.live_path().is_none() && fate.live_path().is_some() {
+        *recorded_fate = fate;
+    }
+}
+
+/// Sets [`Former::displaced`] wherever a unit with another fate has had the successor's address.
+fn note_displaced(tree: &Tree, formers: &mut [Former]) {
+    let mut holders = FxHashMap::<&Address, Vec<&Former>>::default();
+    for former in formers
+        .iter()
+        .filter(|it| !matches!(it.unit.role, Role::Parent | Role::StackSource))
+    {
+        for address in former.unit.addresses() {
+            holders.entry(address).or_default().push(former);
+        }
+    }
+    let displaced_by = |former: &Former| {
+        let successor = tree.unit(former.successor.as_ref()?)?;
+        let mut earlier = successor
+            .addresses()
+            .filter_map(|it| holders.get(it))
+            .flatten();
+        let other = earlier.find(|other| other.successor != former.successor)?;
+        Some(other.unit.path.clone())
+    };
+    let displaced: Vec<Option<String>> = formers.iter().map(displaced_by).collect();
+    for (former, displaced) in formers.iter_mut().zip(displaced) {
+        former.displaced = displaced;
     }
 }

@@ -129,14 +129,7 @@ pub fn with_role(role: Role, unit: Unit) -> Unit {
 
 /// Makes a former unit with no successor.
 pub fn deleted(unit: Unit) -> Former {
-    Former {
-        unit,
-        last_commit: String::new(),
-        removal: None,
-        landed: None,
-        successor: None,
-        lookalikes: Vec::new(),
-    }
+    Former::new(unit)
 }
 
 /// Makes a former unit that lives on at the path `to`.

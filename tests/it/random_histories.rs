@@ -33,11 +33,14 @@ impl Model {
         trails.filter(move |trail| !trail.is_deleted && trail.paths.last().unwrap() == unit)
     }
 
-    /// The live unit at the first path of the trail, or else at the last path that has one.
+    /// The last path of the trail. Another unit that has since taken one of its paths is no successor.
     fn successor(&self, object: &str) -> Option<&String> {
-        let paths = &self.trails[object].paths;
-        let mut candidates = paths.first().into_iter().chain(paths.iter().rev());
-        candidates.find(|path| self.live.contains(*path))
+        let trail = &self.trails[object];
+        if trail.is_deleted {
+            None
+        } else {
+            trail.paths.last()
+        }
     }
 
     /// Makes each live unit the last one to have had its object.

@@ -1,0 +1,194 @@
+//! Looks for the live units that may be waiting for a deleted unit's state.
+//!
+//! A rename must be certain, so many real ones are not recognised: a copy in one commit and a
+//! deletion in the next, a split, a merge. An heir keeps such a state from being destroyed unseen.
+
+use super::census::{LiveUnits, Rarity};
+use super::gains::Gains;
+use super::past::{Deleted, Past};
+use super::profile::{Profile, Profiler};
+use super::resemblance::{Timing, resembles};
+use super::similarity::{Comparison, Naming};
+use super::timeline::{Age, Ending};
+use crate::terragrunt::Unit;
+
+/// How many commits may lie between an addition and a removal that are one change.
+const ADJACENT_COMMITS: usize = 2;
+/// How many of the units that were added just before a removal, and just after, are compared with
+/// it whatever they look like today.
+const MAX_CONTEMPORARIES: usize = 32;
+
+/// Why a live unit may be an heir. Where several reasons hold, the first is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    /// It would be the successor, if another unit had not as good a claim.
+    Tied,
+    /// It is a new unit under the former unit's folder.
+    Beneath,
+    /// It gained the former unit's resource blocks, a call of its module, or its inputs.
+    GainedResources,
+    /// It has much of what was particular to the former unit, and may have no state.
+    Resembles,
+}
+
+/// A live unit that may be waiting for a former unit's state, or for a part of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Heir {
+    /// The live unit's path.
+    pub path: String,
+    pub why: Likeness,
+}
+
+/// The indexes for finding heirs, which are built once for any number of former units.
+pub struct HeirSearch<'a> {
+    past: &'a Past<'a>,
+    live: &'a LiveUnits,
+    gains: Gains<'a>,
+    /// The age of each live unit's birth with its position in `live`, the youngest first.
+    by_birth: Vec<(Age, usize)>,
+}
+
+impl<'a> HeirSearch<'a> {
+    /// Indexes the live units.
+    pub fn new(past: &'a Past<'a>, live: &'a LiveUnits) -> Self {
+        let mut by_birth = Vec::new();
+        for (position, profile) in live.profiles.iter().enumerate() {
+            if let Some(birth) = past.timeline.births.get(&profile.path) {
+                by_birth.push((birth.age, position));
+            }
+        }
+        by_birth.sort_unstable();
+        let gains = Gains::new(past, live);
+        Self {
+            past,
+            live,
+            gains,
+            by_birth,
+        }
+    }
+
+    /// Returns the heirs of a deleted unit, sorted by path and each only once.
+    ///
+    /// A unit that only resembles it is an heir if `is_waiting` says so.
+    pub fn heirs_of(&self, ending: &Ending, is_waiting: &dyn Fn(&Unit) -> bool) -> Vec<Heir> {
+        let files = self.past.revisions.files_at(&ending.last_commit);
+        let profiler = Profiler::new(self.past.tree, &files);
+        let deleted = Deleted {
+            profile: profiler.profile(&ending.unit),
+            age: ending.age,
+            baseline: self.past.timeline.baseline(ending),
+        };
+        let has_other_inputs = |live: &Unit| {
+            let old = profiler.evaluate_inputs(&ending.unit);
+            let new = Profiler::new(self.past.tree, &self.past.tree.disk).evaluate_inputs(live);
+            old.iter().any(|(name, old)| {
+                old.is_some() && new.get(name).is_some_and(|new| new.is_some() && new != old)
+            })
+        };
+
+        let tied = ending.tied.iter().filter_map(|path| self.position(path));
+        let reasons = [
+            (Likeness::Tied, tied.collect()),
+            (Likeness::Beneath, self.beneath(&deleted)),
+            (Likeness::GainedResources, self.gains.from(&deleted)),
+            (
+                Likeness::Resembles,
+                self.resembling(&deleted, is_waiting, &has_other_inputs),
+            ),
+        ];
+        let mut heirs = Vec::new();
+        for (why, units) in reasons {
+            for unit in units {
+                let path = self.live.profiles[unit].path.clone();
+                heirs.push(Heir { path, why });
+            }
+        }
+        heirs.sort();
+        heirs.dedup_by(|later, first| later.path == first.path);
+        heirs
+    }
+
+    fn position(&self, path: &str) -> Option<usize> {
+        let profiles = &self.live.profiles;
+        profiles
+            .binary_search_by(|it| it.path.as_str().cmp(path))
+            .ok()
+    }
+
+    fn beneath(&self, deleted: &Deleted) -> Vec<usize> {
+        let folder = format!("{}/", deleted.profile.path);
+        let profiles = &self.live.profiles;
+        let first = profiles.partition_point(|it| it.path < folder);
+        let is_new = |path: &str| {
+            let earlier = self
+                .past
+                .timeline
+                .whereabouts_at(self.past.tree, path, deleted.baseline);
+            earlier.is_none()
+        };
+        let now_beneath =
+            (first..profiles.len()).take_while(|&it| profiles[it].path.starts_with(&folder));
+        let mut found: Vec<usize> = now_beneath
+            .filter(|&it| is_new(&profiles[it].path))
+            .collect();
+
+        for unit in self.contemporaries(deleted) {
+            let birth = self
+                .past
+                .timeline
+                .birth_since(&profiles[unit].path, deleted.baseline);
+            if birth.is_some_and(|it| it.whereabouts.path.starts_with(&folder)) {
+                found.push(unit);
+            }
+        }
+        found
+    }
+
+    /// Returns the units that were added nearest to a removal.
+    fn contemporaries(&self, deleted: &Deleted) -> impl Iterator<Item = usize> {
+        let middle = self.by_birth.partition_point(|&(age, _)| age < deleted.age);
+        let end = self.by_birth.len().min(middle + MAX_CONTEMPORARIES);
+        let around = &self.by_birth[middle.saturating_sub(MAX_CONTEMPORARIES)..end];
+        around.iter().map(|&(_, unit)| unit)
+    }
+
+    fn resembling(
+        &self,
+        deleted: &Deleted,
+        is_waiting: &dyn Fn(&Unit) -> bool,
+        has_other_inputs: &dyn Fn(&Unit) -> bool,
+    ) -> Vec<usize> {
+        let unit_at = |position: usize| self.past.tree.unit(&self.live.profiles[position].path);
+        let waits = |position: usize| unit_at(position).is_some_and(is_waiting);
+        let mut candidates = self.live.census.search(deleted.profile.marks(), waits);
+        candidates.extend(self.contemporaries(deleted).filter(|&it| waits(it)));
+        candidates.sort_unstable();
+        candidates.dedup();
+
+        let rarity = Rarity(&[&self.live.census]);
+        let compare = |live: &Profile, timing: Timing| {
+            let comparison = Comparison::of(&deleted.profile, live, &self.past.tree.disk, &rarity);
+            resembles(&comparison, timing, &rarity).then_some(comparison.naming)
+        };
+        candidates.retain(|&position| {
+            let live = &self.live.profiles[position];
+            let Some(birth) = self.past.timeline.birth_since(&live.path, deleted.baseline) else {
+                // The same text in two environments names two things, through the files above it.
+                return match compare(live, Timing::Companion) {
+                    Some(Naming::Kept) => true,
+                    Some(_) => !unit_at(position).is_some_and(has_other_inputs),
+                    None => false,
+                };
+            };
+            let timing = if birth.age.abs_diff(deleted.age) <= ADJACENT_COMMITS {
+                Timing::WithRemoval
+            } else {
+                Timing::Newcomer
+            };
+            let at_birth = || self.past.profile(&birth.whereabouts, birth.age);
+            compare(live, timing).is_some()
+                || at_birth().is_some_and(|it| compare(&it, timing).is_some())
+        });
+        candidates
+    }
+}

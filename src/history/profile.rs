@@ -1,0 +1,377 @@
+//! What is compared of a unit: its module and its settings, in whichever file they are written.
+
+use super::definition::Definition;
+use super::module::{Contents, Mark, Module, Place, find_source, mark};
+use super::sources::locate;
+use super::wording::{Leaf, Speller, leaves_of_lines, words, written_in};
+use crate::files::{Entry, Files};
+use crate::hcl::syntax::Document;
+use crate::terragrunt::{Resolver, Site, Tree, UNIT_FILE, Unit, parse_file};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The endings of the files beside a unit that it may take its inputs from.
+const DATA_FILES: [&str; 4] = [".tfvars", ".yaml", ".yml", ".json"];
+/// The last parts of the keys of the settings that name what a unit deploys.
+const NAMING_KEYS: [&str; 4] = ["name", "name_prefix", "identifier", "id"];
+/// A few units are not worth handing to other threads.
+const MIN_UNITS_PER_THREAD: usize = 16;
+
+/// Where a setting is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// In the unit's Terragrunt file, its stack's block, or a file of values beside it.
+    Unit,
+    /// In the engine's files in the unit's own folder.
+    OwnModule,
+    /// In a file that it includes.
+    Included,
+}
+
+/// One value that a unit sets, such as an input or one element of it.
+pub struct Setting {
+    /// The way to the value, such as `inputs.labels.team`.
+    pub key: String,
+    /// The value as it is written.
+    pub text: String,
+    /// Stands for the key and the text together.
+    pub mark: Mark,
+    pub origin: Origin,
+}
+
+impl Setting {
+    fn new(Leaf { key, text }: Leaf, origin: Origin) -> Self {
+        // A move to another depth changes nothing else in a relative path.
+        let text = if text.contains("../") {
+            text.replace("../", "")
+        } else {
+            text
+        };
+        Self {
+            mark: mark((&key, &text)),
+            key,
+            text,
+            origin,
+        }
+    }
+
+    /// Returns the name of the input that it is, or is a part of.
+    pub fn input(&self) -> Option<&str> {
+        self.key.strip_prefix("inputs.")?.split(['.', '[']).next()
+    }
+
+    /// Whether it is an element of a list or a map among the inputs.
+    pub fn is_element(&self) -> bool {
+        let below_inputs = self.key.strip_prefix("inputs.");
+        below_inputs.is_some_and(|key| key.contains(['.', '[']))
+    }
+
+    /// Whether the whole value is computed, so that another text may have the same value.
+    pub fn is_computed(&self) -> bool {
+        self.text.starts_with("${")
+            && self.text.ends_with('}')
+            && self.text.matches("${").count() == 1
+    }
+}
+
+/// What is compared of one unit.
+pub struct Profile {
+    /// The unit's path.
+    pub path: String,
+    /// Stands for the exact text of the unit's own files.
+    pub text: Mark,
+    pub module: Module,
+    /// They are sorted by key, and none is there twice.
+    pub settings: Vec<Setting>,
+}
+
+impl Profile {
+    /// Returns the words of the name of the unit's folder.
+    pub fn folder_name(&self) -> Vec<String> {
+        words(self.path.rsplit('/').next().unwrap_or_default())
+    }
+
+    /// Stands for [`Self::folder_name`].
+    pub fn folder_mark(&self) -> Mark {
+        mark(("folder", self.folder_name()))
+    }
+
+    /// Whether a setting names what the unit deploys: its key says so, or its value holds the name
+    /// of the unit's folder.
+    pub fn is_named_by(&self, setting: &Setting) -> bool {
+        if setting.is_element() || setting.is_computed() || setting.origin == Origin::Included {
+            return false;
+        }
+        let last_key = setting.key.rsplit('.').next().unwrap_or_default();
+        if NAMING_KEYS.contains(&last_key) {
+            return true;
+        }
+        let value = words(&setting.text);
+        setting.input().is_some() && self.folder_name().iter().all(|word| value.contains(word))
+    }
+
+    /// Returns the marks of its module, its folder's name, its text and its settings.
+    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+        let general = [self.module.family(), self.folder_mark(), self.text];
+        let settings = self.settings.iter().map(|setting| setting.mark);
+        general.into_iter().chain(settings)
+    }
+}
+
+/// Takes profiles in one version of the files, and reads what several units share only once.
+pub struct Profiler<'a> {
+    pub tree: &'a Tree,
+    pub files: &'a dyn Files,
+    included: Cache<Option<Arc<Document>>>,
+    modules: Cache<Arc<Contents>>,
+}
+
+impl<'a> Profiler<'a> {
+    /// Returns a profiler for the units that were evaluated from `files`.
+    pub fn new(tree: &'a Tree, files: &'a dyn Files) -> Self {
+        Self {
+            tree,
+            files,
+            included: Cache::default(),
+            modules: Cache::default(),
+        }
+    }
+
+    /// Returns the profiles of several units, in their order.
+    pub fn profiles(&self, units: &[&Unit]) -> Vec<Profile> {
+        let units = units.par_iter().with_min_len(MIN_UNITS_PER_THREAD);
+        units.map(|unit| self.profile(unit)).collect()
+    }
+
+    /// Returns a unit's profile. What cannot be read or parsed is left out of it.
+    pub fn profile(&self, unit: &Unit) -> Profile {
+        let environments = &self.tree.environments;
+        let own_file = Site::of_unit(unit.source_folder.clone()).file(self.files, environments);
+        let own = own_file.and_then(|path| self.parse(&path));
+        let included = own.as_deref().map(|own| self.included_by(unit, own));
+        let included = included.unwrap_or_default();
+        let stack_values = unit.stack_values.as_deref().and_then(parse_stack_values);
+        let speller = Speller::new(&included, stack_values.as_deref());
+
+        // The strongest file comes first.
+        let documents = own.iter().chain(included.iter().rev());
+        let source = documents.clone().find_map(|it| source_in(&speller, it));
+        let module = self.module_of(unit, source);
+
+        let mut settings = inputs_in(&speller, documents.map(|it| &**it));
+        let mut add = |leaves: Vec<Leaf>, origin: Origin| {
+            settings.extend(leaves.into_iter().map(|leaf| Setting::new(leaf, origin)));
+        };
+        if let Some(own) = &own {
+            add(other_leaves(&speller, own), Origin::Unit);
+            if let Some(values) = &stack_values {
+                add(unread_stack_values(&speller, own, values), Origin::Unit);
+            }
+        }
+        let data_files = self.data_files(&unit.source_folder);
+        for (name, text) in &data_files {
+            add(leaves_of_lines(name, text), Origin::Unit);
+        }
+        if module.is_own() {
+            add(module.contents.leaves.clone(), Origin::OwnModule);
+        }
+        settings.sort_by(|a, b| (&a.key, &a.text).cmp(&(&b.key, &b.text)));
+        settings.dedup_by_key(|setting| setting.mark);
+
+        let definition = Definition::read(self.files, unit, environments);
+        Profile {
+            path: unit.path.clone(),
+            text: mark((definition, data_files)),
+            module,
+            settings,
+        }
+    }
+
+    /// Evaluates a unit's inputs. One that only Terragrunt can tell is `None`.
+    ///
+    /// This costs far more than a profile, so it is only for settling a doubt between two units.
+    pub fn evaluate_inputs(&self, unit: &Unit) -> BTreeMap<String, Option<String>> {
+        let resolver = Resolver::new(&self.tree.root, self.files, &self.tree.environments);
+        let inputs = resolver.unit_config(unit).unwrap_or_default().inputs;
+        let values = inputs.into_iter().map(|(name, value)| (name, value.ok()));
+        values.collect()
+    }
+
+    fn parse(&self, path: &Path) -> Option<Arc<Document>> {
+        parse_file(path, &self.files.read(path).ok()?).ok()
+    }
+
+    fn included_by(&self, unit: &Unit, own: &Document) -> Vec<Arc<Document>> {
+        let root = &self.tree.root;
+        let folder = root.join(&unit.path);
+        let read = |path: String| {
+            let file = locate(self.files, root, &folder, &path)?;
+            self.included.get(&file, || self.parse(&file))
+        };
+        own.body
+            .blocks_of("include")
+            .filter_map(|block| block.body.attribute("path"))
+            .map(|path| Speller::default().text(written_in(own, path)))
+            .filter_map(read)
+            .collect()
+    }
+
+    fn module_of(&self, unit: &Unit, source: Option<String>) -> Module {
+        let root = &self.tree.root;
+        let (place, name) = match source {
+            Some(source) => {
+                let source = with_path_filled_in(&source, unit);
+                find_source(self.files, root, &root.join(&unit.path), &source)
+            }
+            None => (Place::OwnFolder(unit.source_folder.clone()), Vec::new()),
+        };
+        let read = |folder: &Path| Arc::new(Contents::read(self.files, root, folder));
+        let contents = match &place {
+            Place::OwnFolder(folder) => read(folder),
+            Place::Local(folder) => self.modules.get(folder, || read(folder)),
+            Place::Nowhere | Place::Elsewhere(_) => Arc::default(),
+        };
+        let place = match place {
+            Place::OwnFolder(_) if contents.is_empty() => Place::Nowhere,
+            place => place,
+        };
+        Module {
+            place,
+            name,
+            contents,
+        }
+    }
+
+    /// Returns the names and the texts of the files of values in a unit's folder.
+    fn data_files(&self, folder: &Path) -> Vec<(String, String)> {
+        let mut found = Vec::new();
+        for (name, entry) in self.files.list(folder) {
+            let holds_values = DATA_FILES.iter().any(|ending| name.ends_with(ending));
+            let is_read_elsewhere = name.ends_with(".tf.json") || name.starts_with(UNIT_FILE);
+            if entry == Entry::File
+                && holds_values
+                && !is_read_elsewhere
+                && !name.starts_with('.')
+                && let Ok(bytes) = self.files.read(&folder.join(&name))
+            {
+                found.push((name, String::from_utf8_lossy(&bytes).replace("\r\n", "\n")));
+            }
+        }
+        found
+    }
+}
+
+/// Remembers a value for each path. Threads may share it.
+#[derive(Default)]
+struct Cache<T>(Mutex<FxHashMap<PathBuf, T>>);
+
+impl<T: Clone> Cache<T> {
+    fn get(&self, path: &Path, compute: impl FnOnce() -> T) -> T {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = lock().get(path) {
+            return value.clone();
+        }
+        let value = compute();
+        lock().insert(path.into(), value.clone());
+        value
+    }
+}
+
+/// Parses [`Unit::stack_values`], without the values that are not known.
+fn parse_stack_values(text: &str) -> Option<Arc<Document>> {
+    let known = text.lines().filter(|line| !line.trim_end().ends_with('='));
+    let text: String = known.flat_map(|line| [line, "\n"]).collect();
+    parse_file(UNIT_FILE.as_ref(), text.as_bytes()).ok()
+}
+
+fn source_in<'a>(speller: &Speller<'a>, document: &'a Document) -> Option<String> {
+    let mut blocks = document.body.blocks_of("terraform");
+    let source = blocks.find_map(|block| block.body.attribute("source"))?;
+    Some(speller.text(written_in(document, source)))
+}
+
+/// A shared file may choose each unit's module by the unit's path, and its text is then the same
+/// for units that have nothing in common.
+fn with_path_filled_in(source: &str, unit: &Unit) -> String {
+    let name = unit.path.rsplit('/').next().unwrap_or_default();
+    let relative_path = unit.relative_paths.first().unwrap_or(&unit.path);
+    source
+        .replace("${basename(get_terragrunt_dir())}", name)
+        .replace("${basename(get_original_terragrunt_dir())}", name)
+        .replace("${basename(path_relative_to_include())}", name)
+        .replace("${path_relative_to_include()}", relative_path)
+}
+
+/// Returns the inputs of a unit's own file and of those that it includes, given in that order.
+fn inputs_in<'a>(
+    speller: &Speller<'a>,
+    documents: impl Iterator<Item = &'a Document>,
+) -> Vec<Setting> {
+    let mut settings: Vec<Setting> = Vec::new();
+    for (position, document) in documents.enumerate() {
+        let Some(inputs) = document.body.attribute("inputs") else {
+            continue;
+        };
+        let origin = if position == 0 {
+            Origin::Unit
+        } else {
+            Origin::Included
+        };
+        let overridden: FxHashSet<String> = settings.iter().map(|it| it.key.clone()).collect();
+        for leaf in speller.leaves("inputs", written_in(document, inputs)) {
+            if !overridden.contains(&leaf.key) {
+                settings.push(Setting::new(leaf, origin));
+            }
+        }
+    }
+    settings
+}
+
+/// Returns what a unit's own file says of it apart from its inputs and its module.
+fn other_leaves<'a>(speller: &Speller<'a>, own: &'a Document) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    for block in &own.body.blocks {
+        let key = format!("{}.{}", block.kind, block.label());
+        match block.kind.as_str() {
+            "generate" => leaves.extend(speller.leaves_of_body(&key, own, &block.body)),
+            "dependency" => {
+                if let Some(path) = block.body.attribute("config_path") {
+                    let path = speller.text(written_in(own, path));
+                    let name = path.trim_end_matches('/').rsplit('/').next();
+                    let text = name.unwrap_or_default().into();
+                    leaves.push(Leaf { key, text });
+                }
+            }
+            "locals" => {
+                for local in &block.body.attributes {
+                    let key = format!("local.{}", local.name);
+                    // A local that the file uses counts where it is used. Another file reads the rest.
+                    if !own.source.text.contains(&key) {
+                        leaves.extend(speller.leaves(&key, written_in(own, &local.value)));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    leaves
+}
+
+/// Returns the values of a stack that are not already among the unit's inputs by their names.
+fn unread_stack_values<'a>(
+    speller: &Speller<'a>,
+    own: &Document,
+    values: &'a Document,
+) -> Vec<Leaf> {
+    let attributes = values.body.attributes.iter();
+    attributes
+        .filter(|value| !own.source.text.contains(&format!("values.{}", value.name)))
+        .flat_map(|value| {
+            let key = format!("inputs.{}", value.name);
+            speller.leaves(&key, written_in(values, &value.value))
+        })
+        .collect()
+}

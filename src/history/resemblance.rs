@@ -1,0 +1,93 @@
+//! Says whether a live unit is like enough to a deleted one that it may be waiting for its state.
+//!
+//! This asks less than a rename does, since all that follows from it is a review. What the deleted
+//! unit shared with many others still counts for little, or every deletion would be in doubt.
+
+use super::census::Rarity;
+use super::module::Kinship;
+use super::similarity::{Comparison, Naming};
+
+/// How much of what was particular to a unit another must have, if it has the same module.
+const ENOUGH: f64 = 0.4;
+/// How much it must have otherwise.
+const MOST: f64 = 0.6;
+/// A module weighs as much as this many settings that are as rare.
+const MODULE_WEIGHT: f64 = 2.0;
+
+/// When a live unit was added, as seen from a removal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// It came with the removal, or within a commit or two of it.
+    WithRemoval,
+    /// It came shortly before the removal, or at any time after it.
+    Newcomer,
+    /// It stood beside the deleted unit for long, or for all of that unit's life.
+    Companion,
+}
+
+/// Whether the newer unit of a comparison resembles the older, deleted one.
+pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>) -> bool {
+    let likeness = likeness(comparison, timing, rarity);
+    let has_same_module = matches!(comparison.kinship, Kinship::Same | Kinship::Absent);
+    let keeps_name = comparison.naming == Naming::Kept;
+    let keeps_folder_name = comparison.has_same_folder_name();
+    let is_particular = comparison.rare_shared > 0;
+
+    match timing {
+        // Two units that stood side by side under two names are two units.
+        Timing::Companion => {
+            let is_twin = comparison.conflicting.count == 0
+                && comparison.following_path.count == 0
+                && (keeps_folder_name || is_particular);
+            has_same_module && (keeps_name || is_twin) && likeness >= ENOUGH
+        }
+        _ if has_same_module => {
+            let is_copy =
+                timing == Timing::WithRemoval && comparison.old.text == comparison.new.text;
+            keeps_name || is_copy || likeness >= ENOUGH
+        }
+        Timing::WithRemoval
+            if keeps_folder_name && rarity.is_rare(comparison.old.folder_mark()) =>
+        {
+            true
+        }
+        Timing::WithRemoval | Timing::Newcomer => {
+            let has_same_settings = is_particular && comparison.share() >= MOST;
+            let has_another_sign = keeps_name || keeps_folder_name || comparison.rare_shared >= 3;
+            has_same_settings && has_another_sign
+        }
+    }
+}
+
+/// Returns how much of what is particular to the lesser of two units the other has, from 0 to 1.
+///
+/// Going by the lesser one lets a part of a split unit resemble the whole, and lets a unit grow.
+fn likeness(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>) -> f64 {
+    let Comparison { old, new, .. } = comparison;
+    let mut agreeing = comparison.shared.weight + comparison.reworded.weight / 2.0;
+    let mut differing = comparison.conflicting.weight + comparison.reworded.weight / 2.0;
+    differing += comparison.only_old.weight.min(comparison.only_new.weight);
+
+    if comparison.kinship == Kinship::Same {
+        agreeing += MODULE_WEIGHT * rarity.weight(new.module.family());
+    }
+    // Any sibling's name follows its path. That is a sign only in a unit which came with the removal,
+    // and has nothing else of its own.
+    if timing == Timing::WithRemoval && comparison.conflicting.weight < ENOUGH {
+        agreeing += comparison.following_path.weight;
+    } else {
+        differing += comparison.following_path.weight;
+    }
+
+    let old_name = old.folder_name();
+    let new_name = new.folder_name();
+    let extends_name = old_name.iter().all(|word| new_name.contains(word))
+        || new_name.iter().all(|word| old_name.contains(word));
+    let folder_weight = rarity.weight(old.folder_mark());
+    if extends_name {
+        agreeing += folder_weight;
+    } else if comparison.following_path.count == 0 {
+        differing += folder_weight / 2.0;
+    }
+    agreeing / (agreeing + differing).max(f64::MIN_POSITIVE)
+}

@@ -1,0 +1,175 @@
+//! Which live units may be waiting for a deleted unit's state.
+
+use super::repo::*;
+
+const NONE: [&str; 0] = [];
+
+/// Returns a unit of a module that many use, and from which it differs in two inputs.
+fn service(name: &str, port: usize) -> String {
+    let common: String = (0..10).map(|n| format!(", option{n} = {n}")).collect();
+    remote(
+        "service",
+        &format!(r#"name = "{name}", port = {port}{common}"#),
+    )
+}
+
+/// Returns a repository with the services `svc-0` to `svc-29`.
+fn many_services() -> Repo {
+    let repo = Repo::new();
+    for n in 0..30 {
+        repo.add(&format!("svc-{n}"), &service(&format!("svc-{n}"), 8000 + n));
+    }
+    repo.commit();
+    repo
+}
+
+#[test]
+fn a_plain_deletion_has_no_heir_among_siblings_that_were_never_applied() {
+    let repo = many_services();
+    repo.add("before", &service("before", 1)).commit();
+    repo.remove("svc-1").commit();
+    repo.remove("svc-2")
+        .add("beside", &service("beside", 2))
+        .commit();
+    repo.add("after", &service("after", 3))
+        .add("dns", &remote("dns", "port = 8001"))
+        .commit();
+    assert_eq!(
+        repo.heirs(&["svc-0", "before", "beside", "after", "dns"]),
+        NONE
+    );
+}
+
+#[test]
+fn a_copy_is_an_heir_whenever_it_came_and_only_while_it_waits() {
+    let repo = many_services();
+    repo.add("early", &service("svc-1", 8001)).commit().wait(90);
+    repo.add("recent", &service("svc-2", 8002)).commit();
+    repo.remove("svc-1")
+        .remove("svc-2")
+        .remove("svc-3")
+        .commit()
+        .wait(90);
+    repo.add("late", &service("svc-3", 8003)).commit();
+    let expected = [
+        "svc-1 early Resembles",
+        "svc-2 recent Resembles",
+        "svc-3 late Resembles",
+    ];
+    assert_eq!(repo.heirs(&["early", "recent", "late"]), expected);
+    assert_eq!(repo.heirs(&[]), NONE);
+}
+
+#[test]
+fn an_heir_outlasts_renames_on_both_sides_and_its_own_edits() {
+    let repo = many_services();
+    repo.rename("svc-1", "shop").commit();
+    repo.add("copy", &service("svc-1", 8001))
+        .commit()
+        .remove("shop")
+        .commit();
+    repo.rename("copy", "store")
+        .commit()
+        .add("store", &service("other", 1))
+        .commit();
+    assert_eq!(
+        repo.heirs(&["store"]),
+        ["shop store Resembles", "svc-1 store Resembles"]
+    );
+}
+
+#[test]
+fn the_same_unit_in_another_environment_is_no_heir() {
+    let repo = Repo::new();
+    let text = remote("sql", r#"project = file("../project"), tier = "small""#);
+    for environment in ["dev", "prod"] {
+        repo.write(&format!("{environment}/project"), environment);
+        repo.add(&format!("{environment}/db"), &text);
+        repo.add_with_module(&format!("{environment}/logs"), &buckets(&["logs"]));
+    }
+    repo.commit().remove("dev").commit();
+    assert_eq!(repo.heirs(&["prod/db"]), NONE);
+}
+
+#[test]
+fn each_side_of_a_tie_is_followed_to_its_live_path() {
+    let repo = Repo::new();
+    let text = remote("address", r#"region = "eu""#);
+    repo.add("gateway/ip", &text).commit().remove("gateway");
+    repo.add("api/ip", &text)
+        .add("web/ip", &text)
+        .commit()
+        .rename("web", "www");
+    assert_eq!(
+        repo.heirs(&[]),
+        ["gateway/ip api/ip Tied", "gateway/ip www/ip Tied"]
+    );
+}
+
+#[test]
+fn only_new_units_under_the_former_folder_are_heirs() {
+    let repo = Repo::new();
+    repo.add("shop", &remote("shop", ""))
+        .add("shop/dns", &remote("dns", ""))
+        .commit();
+    repo.remove("shop/terragrunt.hcl")
+        .add("shop/web", &remote("web", ""))
+        .commit();
+    assert_eq!(repo.heirs(&[]), ["shop shop/web Beneath"]);
+}
+
+#[test]
+fn the_larger_part_of_a_split_is_no_successor() {
+    let repo = Repo::new();
+    let zones = |names: &str| remote("dns", &format!("zones = [{names}]"));
+    repo.add("dns", &zones(r#""a", "b", "c", "d""#))
+        .commit()
+        .remove("dns");
+    repo.add("public", &zones(r#""a", "b", "c""#))
+        .add("private", &zones(r#""d""#))
+        .commit();
+    assert_eq!(repo.heirs(&[]), ["dns private Tied", "dns public Tied"]);
+}
+
+#[test]
+fn units_that_share_out_or_unite_inputs_have_gained_them() {
+    let zones = |names: &str| remote("dns", &format!("zones = [{names}]"));
+    let repo = many_services();
+    repo.add("whole", &zones(r#""a", "b""#))
+        .add("small", &zones(r#""c""#));
+    repo.add("large", &zones(r#""d""#)).commit();
+    repo.add("one", &zones(r#""a""#))
+        .add("two", &zones(r#""b""#));
+    repo.add("large", &zones(r#""c", "d""#)).commit();
+    repo.remove("whole").remove("small").commit();
+    let expected = [
+        "small large GainedResources",
+        "whole one GainedResources",
+        "whole two GainedResources",
+    ];
+    assert_eq!(repo.heirs(&[]), expected);
+}
+
+#[test]
+fn a_unit_that_gains_resource_blocks_or_a_call_is_an_heir() {
+    let repo = Repo::new();
+    repo.write("modules/dns/main.tf", &buckets(&["zones"]));
+    repo.add("dns", &unit("../modules/dns", ""));
+    repo.add_with_module("logs", &buckets(&["logs"]));
+    repo.add_with_module("storage", &buckets(&["assets"]));
+    repo.add_with_module("network", &buckets(&["flows"]))
+        .commit();
+
+    repo.add_with_module("storage", &buckets(&["assets", "logs"]))
+        .commit();
+    repo.remove("logs").remove("dns").commit();
+    let call = "module \"dns\" {\n  source = \"../modules/dns\"\n}\n";
+    repo.add_with_module("network", &(buckets(&["flows"]) + call));
+    assert_eq!(
+        repo.heirs(&[]),
+        [
+            "dns network GainedResources",
+            "logs storage GainedResources"
+        ]
+    );
+}
