@@ -10,11 +10,20 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
 
-/// Takes a file's bytes as a source. It fails unless they are UTF-8.
+/// Takes a file's bytes as a source. It fails if they are UTF-16, which HCL does not read.
+///
+/// Other bytes that are not UTF-8 are left to the parser, which allows them in comments.
 pub fn source_of(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Gap> {
-    let text = str::from_utf8(bytes)
-        .map_err(|_| Gap::broken(format!("{} is not UTF-8 text", file_name(path))))?;
-    Ok(Source::new(path, text))
+    // UTF-16 starts with its byte order mark, or else with a letter of which one byte is zero.
+    let is_utf_16 = matches!(
+        bytes,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..]
+    );
+    if is_utf_16 {
+        let gap = Gap::broken(format!("{} is not UTF-8 text", file_name(path)));
+        return Err(gap.because(Cause::Syntax));
+    }
+    Ok(Source::of_bytes(path, bytes))
 }
 
 /// Says that a file is not there. Terragrunt would fail too, so `try` catches this.

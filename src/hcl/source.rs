@@ -1,5 +1,6 @@
 //! Files, and places in them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,19 +17,35 @@ pub struct Source {
     /// The name under which problems are reported. Nothing is read from it.
     pub path: PathBuf,
     pub text: String,
+    /// Whether bytes that are not UTF-8 were replaced, each run by [`char::REPLACEMENT_CHARACTER`].
+    pub is_lossy: bool,
 }
 
 impl Source {
     /// Takes a file's text, less a leading byte order mark, which HCL allows and hcl-rs rejects.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        let mut text = text.into();
+        Arc::new(Self::of_text(path.into(), text.into()))
+    }
+
+    /// Takes a file's bytes, as [`Self::new`] takes its text. They need not all be UTF-8, because
+    /// HCL does not look at the bytes of a comment.
+    pub fn of_bytes(path: impl Into<PathBuf>, bytes: &[u8]) -> Arc<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        Arc::new(Self {
+            is_lossy: matches!(text, Cow::Owned(_)),
+            ..Self::of_text(path.into(), text.into_owned())
+        })
+    }
+
+    fn of_text(path: PathBuf, mut text: String) -> Self {
         if text.starts_with(BYTE_ORDER_MARK) {
             text.remove(0);
         }
-        Arc::new(Self {
-            path: path.into(),
+        Self {
+            path,
             text,
-        })
+            is_lossy: false,
+        }
     }
 
     /// Returns the text of a span, or the empty string if the span does not fit this file.

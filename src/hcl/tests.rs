@@ -2,6 +2,7 @@
 //!
 //! The conformance tests hold the values of expressions to recorded answers.
 
+use super::file::source_of;
 use super::functions::library;
 use super::limits::STACK_BYTES;
 use super::source::Source;
@@ -66,6 +67,29 @@ fn faults_that_cannot_be_seen_are_named() {
     ] {
         let problem = parse(Source::new("test.hcl", text)).unwrap_err();
         assert!(problem.reason.contains(fault), "{text:?}");
+    }
+}
+
+#[test]
+fn bytes_that_are_not_utf_8_are_allowed_only_in_comments() {
+    let files: [(&[u8], bool); 9] = [
+        (b"# Gr\xf6\xdfe\na = 1 // \xe9\n", true),
+        (b"/* \xfc\n \xf1 */\na = \"x\"\n", true),
+        (b"a = \"${1 /* \xe9 */}\"\n", true),
+        ("a = \"\u{fffd}\"\n".as_bytes(), true),
+        (b"a = \"Gr\xf6\xdfe\"\n", false),
+        (b"a = \"${1}\xf6\"\n", false),
+        (b"a = <<E\n# Gr\xf6\xdfe\nE\n", false),
+        (b"\xf6 = 1\n", false),
+        (b"\xff\xfea\x00=\x001\x00", false),
+    ];
+    for (bytes, is_valid) in files {
+        let parsed = source_of("test.hcl".as_ref(), bytes).and_then(|source| Ok(parse(source)?));
+        let text = String::from_utf8_lossy(bytes);
+        assert_eq!(parsed.is_ok(), is_valid, "{text}");
+        if let Err(gap) = parsed {
+            assert!(gap.problem().reason.contains("not UTF-8"), "{gap:?}");
+        }
     }
 }
 

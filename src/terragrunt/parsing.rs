@@ -13,8 +13,8 @@ pub fn read_document(files: &dyn Files, path: &Path) -> Result<Arc<Document>, Ga
     parse_file(&files.origin(path), &bytes)
 }
 
-/// Parses a file in the syntax that its name calls for. It fails on a syntax error, and on bytes
-/// that are not UTF-8.
+/// Parses a file in the syntax that its name calls for. It fails on a syntax error. As in
+/// Terragrunt, bytes that are not UTF-8 are one, except in a comment or in JSON.
 pub fn parse_file(path: &Path, bytes: &[u8]) -> Result<Arc<Document>, Gap> {
     let source = source_of(path, bytes)?;
     let document = if !is_json(path) {

@@ -4,6 +4,9 @@ use crate::hcl::problem::{Cause, Kind, Problem};
 use crate::hcl::source::{Place, Source, Span};
 use std::sync::Arc;
 
+/// The complaint about bytes that are not UTF-8, anywhere but in a comment.
+pub const NOT_UTF_8: &str = "this is not UTF-8 text";
+
 /// A complaint about some text, before it is tied to a file.
 pub struct SyntaxError {
     pub message: String,
@@ -28,12 +31,16 @@ impl SyntaxError {
     pub fn into_problem(self, source: &Arc<Source>) -> Problem {
         let place = Place::new(source, &self.span);
         let line = source.text.split('\n').nth(place.line() - 1);
-        let message = line.and_then(invisible_fault).unwrap_or(&self.message);
+        let rest = source.text.get(self.span.start..).unwrap_or_default();
+        let message = if source.is_lossy && rest.starts_with(char::REPLACEMENT_CHARACTER) {
+            NOT_UTF_8
+        } else {
+            line.and_then(invisible_fault).unwrap_or(&self.message)
+        };
         Problem {
-            kind: Kind::Broken,
             cause: Cause::Syntax,
-            reason: format!("syntax error: {message}"),
             place: Some(place),
+            ..Problem::new(Kind::Broken, format!("syntax error: {message}"))
         }
     }
 }

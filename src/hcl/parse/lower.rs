@@ -27,7 +27,16 @@ pub struct Lowering<'a> {
     repairs: &'a Repairs,
     /// The span that everything is given when `text` is only an excerpt of its file.
     excerpt_span: Option<Span>,
-    multiline_spans: RefCell<Vec<Span>>,
+    remarks: RefCell<Remarks>,
+}
+
+/// What lowering notices that is a fault only in some files, and so is for the caller to judge.
+#[derive(Default)]
+pub struct Remarks {
+    /// The spans within which HCL ignores line breaks, such as those of parentheses.
+    pub multiline_spans: Vec<Span>,
+    /// The first string or template whose own text holds [`char::REPLACEMENT_CHARACTER`].
+    pub replaced_text: Option<Span>,
 }
 
 impl<'a> Lowering<'a> {
@@ -37,7 +46,7 @@ impl<'a> Lowering<'a> {
             text,
             repairs,
             excerpt_span: None,
-            multiline_spans: RefCell::default(),
+            remarks: RefCell::default(),
         }
     }
 
@@ -54,10 +63,9 @@ impl<'a> Lowering<'a> {
         self.text
     }
 
-    /// Returns the spans of the parentheses and `for` expressions that were lowered. HCL ignores
-    /// line breaks within them.
-    pub fn into_multiline_spans(self) -> Vec<Span> {
-        self.multiline_spans.into_inner()
+    /// Returns what was noticed in all that has been lowered.
+    pub fn into_remarks(self) -> Remarks {
+        self.remarks.into_inner()
     }
 
     /// Lowers the content of a file or of a block.
@@ -139,6 +147,7 @@ impl<'a> Lowering<'a> {
             let message = "a quoted string cannot span lines";
             return Err(SyntaxError::new(span.clone(), message));
         }
+        self.note_literal(decoded, span);
         Ok(Node::String(decoded.into()))
     }
 
@@ -289,8 +298,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn allow_line_breaks(&self, span: &Span) {
-        self.multiline_spans.borrow_mut().push(span.clone());
+    /// Notes that HCL ignores line breaks within a span.
+    pub fn allow_line_breaks(&self, span: &Span) {
+        self.remarks.borrow_mut().multiline_spans.push(span.clone());
+    }
+
+    /// Notes the final text of a string, or of one piece of a template.
+    pub fn note_literal(&self, text: &str, span: &Span) {
+        if !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER) {
+            let mut remarks = self.remarks.borrow_mut();
+            remarks.replaced_text.get_or_insert(span.clone());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Parses HCL's native syntax.
 
-use super::error::SyntaxError;
+use super::error::{NOT_UTF_8, SyntaxError};
 use super::lower::Lowering;
 use super::repair::{self, Repairs};
 use crate::hcl::limits::ASSIGNMENTS;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// It fails at the first syntax error, or if the file has too many assignments to parse in time.
 pub fn parse(source: Arc<Source>) -> Result<Document, Problem> {
     check_assignments(&source)?;
-    let body = parse_body(&source.text).map_err(|error| error.into_problem(&source))?;
+    let body = parse_body(&source).map_err(|error| error.into_problem(&source))?;
     Ok(Document { source, body })
 }
 
@@ -30,12 +30,17 @@ pub fn parse_template(source: &Arc<Source>) -> Result<Expr, Problem> {
     })
 }
 
-fn parse_body(text: &str) -> Result<Body, SyntaxError> {
-    let (parsed, repairs) = repair::parse_with_repairs(text)?;
-    let lowering = Lowering::new(text, &repairs);
+fn parse_body(source: &Source) -> Result<Body, SyntaxError> {
+    let (parsed, repairs) = repair::parse_with_repairs(&source.text)?;
+    let lowering = Lowering::new(&source.text, &repairs);
     let body = lowering.body(parsed)?;
-    let multiline_spans = lowering.into_multiline_spans();
-    repairs.check_joined_lines(&multiline_spans)?;
+    let remarks = lowering.into_remarks();
+    repairs.check_joined_lines(&remarks.multiline_spans)?;
+    if source.is_lossy
+        && let Some(span) = remarks.replaced_text
+    {
+        return Err(SyntaxError::new(span, NOT_UTF_8));
+    }
     Ok(body)
 }
 

@@ -7,6 +7,7 @@ use super::error::SyntaxError;
 use super::lower::Lowering;
 use super::template_text::{self, Style};
 use crate::hcl::syntax::{Loop, Node, Part};
+use hcl::edit::Span as _;
 use hcl::edit::template::{Directive, Element, ForDirective, IfDirective, Template};
 
 /// Converts a template. One that is a lone interpolation, such as `"${local.list}"`, becomes that
@@ -43,7 +44,12 @@ impl PartBuilder<'_> {
 
     fn part(&mut self, element: &Element) -> Result<Part, SyntaxError> {
         match element {
-            Element::Literal(_) => Ok(Part::Text(self.literals.next().unwrap_or_default())),
+            Element::Literal(literal) => {
+                let text = self.literals.next().unwrap_or_default();
+                let span = literal.span().unwrap_or_default();
+                self.lowering.note_literal(&text, &span);
+                Ok(Part::Text(text))
+            }
             Element::Interpolation(interpolation) => {
                 let expr = self.lowering.expr(&interpolation.expr)?;
                 Ok(Part::Interpolation(expr))
