@@ -2,6 +2,7 @@
 
 mod environment;
 mod error;
+mod excerpt;
 mod interrupt;
 mod notice;
 pub mod parallel;

@@ -1,16 +1,22 @@
 //! An error or a warning as plain data, which can be kept, compared and shown later.
 
 use super::error::{Error, ErrorExt};
-use super::text::printable_lines;
-use miette::{Diagnostic, LabeledSpan, NamedSource, Severity, SourceCode};
+use super::excerpt::Excerpt;
+use super::text::{printable_lines, shortened};
+use miette::{Diagnostic, LabeledSpan, Severity, SourceCode};
 use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// This leaves room for an engine's complaint, which a message may quote whole.
+const MOST_MESSAGE_CHARACTERS: usize = 8_000;
+/// A hint gets more, because it may be a command that names many states and must work as printed.
+const MOST_HINT_CHARACTERS: usize = 32_000;
+
 /// Something to tell the user. Its fields are raw text, and it displays as text that is safe to
-/// print.
+/// print and of bounded length.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{}", printable_lines(.message))]
+#[error("{}", printable_lines(&shortened(.message, MOST_MESSAGE_CHARACTERS)))]
 pub struct Notice {
     /// The bucket, state or unit that it is about, if it is about one.
     pub subject: String,
@@ -20,13 +26,6 @@ pub struct Notice {
     pub hint: Option<String>,
     severity: Severity,
     excerpt: Option<Arc<Excerpt>>,
-}
-
-/// A file, and the part of it to underline.
-#[derive(Debug, PartialEq)]
-struct Excerpt {
-    file: NamedSource<String>,
-    span: Range<usize>,
 }
 
 impl Notice {
@@ -67,16 +66,8 @@ impl Notice {
 
     /// Underlines the bytes of a file that `span` names, as far as the end of their first line.
     pub fn at(self, file_name: &str, text: &str, span: Range<usize>) -> Self {
-        let text = blank_control_characters(text);
-        let start = span.start.min(text.len());
-        let line_length = text.get(start..).and_then(|rest| rest.find(['\r', '\n']));
-        let line_end = line_length.map_or(text.len(), |length| start + length);
-        let excerpt = Excerpt {
-            file: NamedSource::new(printable_lines(file_name), text),
-            span: start..span.end.min(line_end),
-        };
         Self {
-            excerpt: Some(Arc::new(excerpt)),
+            excerpt: Some(Arc::new(Excerpt::new(file_name, text, span))),
             ..self
         }
     }
@@ -88,19 +79,6 @@ impl Notice {
             None => self.message.clone(),
         }
     }
-}
-
-/// Puts blanks of equal length in their place, so that every span stays true.
-fn blank_control_characters(text: &str) -> String {
-    let mut blanked = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() && !matches!(character, '\n' | '\r' | '\t') {
-            blanked += &" ".repeat(character.len_utf8());
-        } else {
-            blanked.push(character);
-        }
-    }
-    blanked
 }
 
 impl From<Error> for Notice {
@@ -123,11 +101,12 @@ impl Diagnostic for Notice {
     }
 
     fn help(&self) -> Option<Box<dyn Display + '_>> {
-        Some(Box::new(printable_lines(self.hint.as_ref()?)))
+        let hint = shortened(self.hint.as_ref()?, MOST_HINT_CHARACTERS);
+        Some(Box::new(printable_lines(&hint)))
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.excerpt.as_ref()?.file)
+        Some(self.excerpt.as_deref()?)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 const PLAIN_PUNCTUATION: &str = "_-./:@+=,";
 
 /// Whether a character could move the cursor, break the line, or change the direction of the text.
-fn is_unprintable(character: char) -> bool {
+pub(super) fn is_unprintable(character: char) -> bool {
     let is_separator = matches!(character, '\u{2028}' | '\u{2029}');
     let sets_direction = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     character.is_control() || is_separator || sets_direction
@@ -36,6 +36,23 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn printable_lines(text: &str) -> String {
     let lines: Vec<_> = text.lines().map(printable).collect();
     lines.join("\n")
+}
+
+/// Returns text of at most about `most` characters. A longer one loses its middle, and says so.
+pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    // No text has more characters than bytes, which spares most texts the count.
+    if text.len() <= most {
+        return text.into();
+    }
+    let length = text.chars().count();
+    if length <= most {
+        return text.into();
+    }
+    let kept = most / 2;
+    let start: String = text.chars().take(kept).collect();
+    let end: String = text.chars().skip(length - kept).collect();
+    let left_out = count(length - 2 * kept, "character");
+    format!("{start}…({left_out})…{end}").into()
 }
 
 /// Quotes text as little as it takes for a shell to read it back as one word.
@@ -123,6 +140,12 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_text_loses_its_middle() {
+        assert_eq!(shortened("größe", 5), "größe");
+        assert_eq!(shortened("größenwahn", 6), "grö…(4 characters)…ahn");
+    }
 
     #[cfg(unix)]
     #[test]

@@ -1,8 +1,12 @@
 //! Says why an expression has no value.
 
 use super::source::Place;
+use crate::base::text::shortened;
 use std::fmt::Display;
 use std::path::PathBuf;
+
+/// A reason may quote a name or a value, and those can be as long as a file.
+const MOST_REASON_CHARACTERS: usize = 400;
 
 /// What Terragrunt would do where we have no value. This decides what `try` and `can` make of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +59,7 @@ impl Problem {
         Self {
             kind,
             cause: Cause::Other,
-            reason: reason.into(),
+            reason: shortened(&reason.into(), MOST_REASON_CHARACTERS).into(),
             place: None,
         }
     }
