@@ -5,6 +5,7 @@
 use super::file::source_of;
 use super::functions::library;
 use super::limits::STACK_BYTES;
+use super::parse::parse_template;
 use super::source::Source;
 use super::{ANY_TEXT, encode_json, evaluate_constant, parse, quote};
 use fastrand::Rng;
@@ -42,6 +43,31 @@ fn an_unknown_keeps_known_parts_and_is_never_caught() {
     ] {
         assert_eq!(outcome(expression), expected, "{expression}");
     }
+}
+
+#[test]
+fn a_directive_may_span_lines() {
+    for template in [
+        "%{if true\n  && 1 < 2}yes%{endif}",
+        "%{ if true &&\r\n  1\n  < 2 ~}yes%{ endif }",
+        "%{ if\n  !\n  false\n}yes%{\nendif\n}",
+        "%{for x in true\n  ? [\"yes\"]\n  : [\"no\"]}${x}%{endfor}",
+        "%{for x\n  in [\"yes\"]\n}${x}%{endfor}",
+        "%{if 2\n  * 2 == 4}${true\n  ? \"yes\"\n  : \"no\"}%{endif}",
+    ] {
+        let heredoc = format!("<<EOF\n{template}\nEOF");
+        assert_eq!(outcome(&heredoc), r#""yes\n""#, "{template}");
+        assert_eq!(
+            outcome(&format!("\"{template}\"")),
+            r#""yes""#,
+            "{template}"
+        );
+
+        let file = Source::new("test.tftpl", template);
+        let rendered = evaluate_constant(&file, &parse_template(&file).unwrap());
+        assert_eq!(rendered.unwrap(), "yes".into(), "{template}");
+    }
+    assert!(parse(Source::new("test.hcl", "x = true\n  && true\n")).is_err());
 }
 
 #[test]

@@ -2,11 +2,12 @@
 
 use super::error::{NOT_UTF_8, SyntaxError};
 use super::lower::Lowering;
-use super::repair::{self, Repairs};
+use super::template_text::Style;
+use super::{repair, template};
 use crate::hcl::limits::ASSIGNMENTS;
 use crate::hcl::problem::Problem;
 use crate::hcl::source::{Place, Source};
-use crate::hcl::syntax::{Body, Document, Expr};
+use crate::hcl::syntax::{Body, Document, Expr, Node};
 use std::sync::Arc;
 
 /// Parses a file of attributes and blocks.
@@ -21,17 +22,24 @@ pub fn parse(source: Arc<Source>) -> Result<Document, Problem> {
 /// Parses a whole file as one template, for `templatefile`. It fails as [`parse`] does.
 pub fn parse_template(source: &Arc<Source>) -> Result<Expr, Problem> {
     check_assignments(source)?;
-    let node = Lowering::new(&source.text, &Repairs::default())
-        .bare_template()
-        .map_err(|error| error.into_problem(source))?;
+    let node = parse_bare_template(&source.text).map_err(|error| error.into_problem(source))?;
     Ok(Expr {
         span: 0..source.text.len(),
         node,
     })
 }
 
+fn parse_bare_template(text: &str) -> Result<Node, SyntaxError> {
+    let (parsed, repairs) = repair::parse_template(text)?;
+    let lowering = Lowering::new(text, &repairs);
+    let node = template::lower(&lowering, &parsed, Style::Heredoc)?;
+    let remarks = lowering.into_remarks();
+    repairs.check_joined_lines(&remarks.multiline_spans)?;
+    Ok(node)
+}
+
 fn parse_body(source: &Source) -> Result<Body, SyntaxError> {
-    let (parsed, repairs) = repair::parse_with_repairs(&source.text)?;
+    let (parsed, repairs) = repair::parse_body(&source.text)?;
     let lowering = Lowering::new(&source.text, &repairs);
     let body = lowering.body(parsed)?;
     let remarks = lowering.into_remarks();

@@ -6,8 +6,10 @@
 use super::error::SyntaxError;
 use super::heredocs;
 use crate::hcl::source::Span;
-use hcl::edit::parser::{parse_body, parse_expr};
+use hcl::edit::parser::{self, parse_expr};
 use hcl::edit::structure::Body;
+use hcl::edit::template::Template;
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 /// Each repair parses the file again, so both their number and the total work are bounded.
@@ -44,12 +46,25 @@ impl Repairs {
     }
 }
 
-/// Parses with hcl-rs, and tries again after each error that can be repaired.
+/// Parses a file of attributes and blocks with hcl-rs, and tries again after each error that can be
+/// repaired.
 ///
 /// Only the finished tree shows where line breaks are allowed, so the caller must go on to call
 /// [`Repairs::check_joined_lines`].
-pub fn parse_with_repairs(original: &str) -> Result<(Body, Repairs), SyntaxError> {
-    let mut text = heredocs::mask(original);
+pub fn parse_body(original: &str) -> Result<(Body, Repairs), SyntaxError> {
+    parse_with_repairs(original, heredocs::mask(original), parser::parse_body)
+}
+
+/// Parses a template that has no quotes around it, as [`parse_body`] parses a file.
+pub fn parse_template(original: &str) -> Result<(Template, Repairs), SyntaxError> {
+    parse_with_repairs(original, original.into(), parser::parse_template)
+}
+
+fn parse_with_repairs<T>(
+    original: &str,
+    mut text: Cow<'_, str>,
+    parse: fn(&str) -> Result<T, parser::Error>,
+) -> Result<(T, Repairs), SyntaxError> {
     // hcl-rs knows this keyword by the white space after it, and a carriage return does not count.
     if text.contains("for\r\n") {
         text = text.replace("for\r\n", "for \n").into();
@@ -57,8 +72,8 @@ pub fn parse_with_repairs(original: &str) -> Result<(Body, Repairs), SyntaxError
     let mut repairs = Repairs::default();
     let mut attempts = 0;
     loop {
-        let error = match parse_body(&text) {
-            Ok(body) => return Ok((body, repairs)),
+        let error = match parse(&text) {
+            Ok(tree) => return Ok((tree, repairs)),
             Err(error) => SyntaxError::from(error),
         };
         attempts += 1;
@@ -111,9 +126,12 @@ fn stand_in_name(mut serial: usize, length: usize) -> String {
 
 /// Finds the white space around `offset`, if it is a line break in the middle of an expression.
 ///
-/// hcl-rs rejects some that HCL allows, such as one after `!`, or one in a conditional in a `for`.
+/// hcl-rs rejects some that HCL allows, such as one after `!`, one in a conditional in a `for`, or
+/// one in a template's directive.
 fn line_break_in_expression(text: &str, offset: usize) -> Option<Span> {
-    const OPERATORS: [char; 8] = ['?', ':', '&', '|', '!', '-', '+', '='];
+    const OPERATORS: &[char] = &[
+        '?', ':', '&', '|', '!', '-', '+', '=', '*', '/', '%', '<', '>',
+    ];
     let before = text[..offset].trim_end();
     let after = text[offset..].trim_start();
     let white_space = before.len()..text.len() - after.len();

@@ -6,8 +6,9 @@
 use super::error::SyntaxError;
 use super::lower::Lowering;
 use super::template_text::{self, Style};
-use crate::hcl::syntax::{Loop, Node, Part};
+use crate::hcl::syntax::{Expr, Loop, Node, Part};
 use hcl::edit::Span as _;
+use hcl::edit::expr::Expression;
 use hcl::edit::template::{Directive, Element, ForDirective, IfDirective, Template};
 
 /// Converts a template. One that is a lone interpolation, such as `"${local.list}"`, becomes that
@@ -51,7 +52,7 @@ impl PartBuilder<'_> {
                 Ok(Part::Text(text))
             }
             Element::Interpolation(interpolation) => {
-                let expr = self.lowering.expr(&interpolation.expr)?;
+                let expr = self.enclosed_expr(&interpolation.expr)?;
                 Ok(Part::Interpolation(expr))
             }
             Element::Directive(directive) => match &**directive {
@@ -61,9 +62,16 @@ impl PartBuilder<'_> {
         }
     }
 
+    /// Lowers the expression of a `${...}` or a `%{...}`, within which HCL ignores line breaks.
+    fn enclosed_expr(&self, expression: &Expression) -> Result<Expr, SyntaxError> {
+        let span = expression.span().unwrap_or_default();
+        self.lowering.allow_line_breaks(&span);
+        self.lowering.expr(expression)
+    }
+
     fn if_part(&mut self, directive: &IfDirective) -> Result<Part, SyntaxError> {
         let then = self.parts(&directive.if_expr.template)?;
-        let condition = self.lowering.expr(&directive.if_expr.cond_expr)?;
+        let condition = self.enclosed_expr(&directive.if_expr.cond_expr)?;
         let otherwise = match &directive.else_expr {
             Some(else_expr) => self.parts(&else_expr.template)?,
             None => Vec::new(),
@@ -80,7 +88,7 @@ impl PartBuilder<'_> {
         let header = Loop {
             key_name: for_expr.key_var.as_ref().map(|name| name.as_str().into()),
             value_name: for_expr.value_var.as_str().into(),
-            collection: self.lowering.expr(&for_expr.collection_expr)?,
+            collection: self.enclosed_expr(&for_expr.collection_expr)?,
         };
         let body = self.parts(&for_expr.template)?;
         Ok(Part::For { header, body })
