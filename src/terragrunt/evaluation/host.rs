@@ -4,7 +4,7 @@ use super::choices::Choices;
 use super::configuration::Configuration;
 use super::functions::BuiltIns;
 use super::lazy::{LazyKind, LazyObject};
-use super::read_config::{CallSite, SECTION_NAMES, section};
+use super::read_config::{CallSite, SECTION_NAMES, may_have_section, section};
 use super::run::{Language, Run};
 use super::scope::Scope;
 use super::surroundings::Surroundings;
@@ -71,7 +71,10 @@ impl Host for ScopeHost<'_> {
             LazyKind::Locals => variables::local(run, scope, name),
             LazyKind::Includes => variables::exposed_include(run, scope, name).map(Ok),
             LazyKind::Features => variables::feature(run, scope, name).transpose(),
-            LazyKind::Configuration => Some(section(Configuration { run, scope }, name)),
+            LazyKind::Configuration => {
+                let config = Configuration { run, scope };
+                may_have_section(config, name).then(|| section(config, name))
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use super::surroundings::VALUES_FILE;
 use super::variables::{needs_outputs, read_values};
 use crate::files::Entry;
 use crate::hcl::{self, Fields, Gap, Kind, Outcome, Value};
-use crate::terragrunt::site::{JSON_UNIT_FILE, UNIT_FILE};
+use crate::terragrunt::site::{JSON_UNIT_FILE, STACK_FILE, UNIT_FILE};
 use crate::terragrunt::trace::{self, Level};
 use std::path::PathBuf;
 
@@ -20,6 +20,30 @@ pub const SECTION_NAMES: [&str; 6] = [
     "locals",
     "remote_state",
     "terraform",
+];
+
+/// The further attributes that some version of Terragrunt gives a configuration, even where its
+/// file does not set them.
+const OTHER_SECTION_NAMES: [&str; 19] = [
+    "catalog",
+    "dependencies",
+    "download_dir",
+    "engine",
+    "errors",
+    "exclude",
+    "feature",
+    "iam_assume_role_duration",
+    "iam_assume_role_session_name",
+    "iam_role",
+    "iam_web_identity_token",
+    "prevent_destroy",
+    "retry_max_attempts",
+    "retry_sleep_interval_sec",
+    "retryable_errors",
+    "skip",
+    "terraform_binary",
+    "terraform_version_constraint",
+    "terragrunt_version_constraint",
 ];
 
 /// Where a function is called.
@@ -78,6 +102,24 @@ fn check_evaluates(config: Configuration<'_>) -> Result<(), Gap> {
         }
     }
     Ok(())
+}
+
+/// Whether the object that stands for a configuration may have an attribute of this name.
+///
+/// A name that we do not know counts if a file sets it, since a later Terragrunt may know it. A
+/// stack's file gives an object of another form, of which nothing is ruled out.
+pub fn may_have_section(config: Configuration<'_>, name: &str) -> bool {
+    let is_known = SECTION_NAMES.contains(&name) || OTHER_SECTION_NAMES.contains(&name);
+    if is_known || config.scope.file.ends_with(STACK_FILE) {
+        return true;
+    }
+    let Ok(layers) = config.layers() else {
+        return true;
+    };
+    layers.iter().any(|layer| {
+        let mut bodies = config.run.bodies_holding(&layer.scope, Level::Top, name);
+        bodies.any(|body| body.attribute(name).is_some() || body.blocks_of(name).next().is_some())
+    })
 }
 
 /// Returns one attribute of the object that stands for a configuration.
