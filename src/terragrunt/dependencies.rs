@@ -32,7 +32,7 @@ pub fn dependencies(root: &Path, unit: Configuration<'_>) -> Vec<String> {
     folders
 }
 
-/// Returns the paths of the dependencies whose outputs a unit reads, from the tree's root.
+/// Returns the folders of the dependencies whose outputs a unit reads, from the tree's root.
 pub fn output_sources(root: &Path, unit: Configuration<'_>) -> Vec<String> {
     let mut paths = Vec::new();
     let _ = unit.for_each_block(Level::Top, "dependency", |block| {
@@ -41,7 +41,7 @@ pub fn output_sources(root: &Path, unit: Configuration<'_>) -> Vec<String> {
         if let Ok(path) = block.required_text("config_path")
             && reads_outputs
         {
-            paths.push(relative_name(root, &unit.folder().join(&*path).clean()));
+            paths.push(folder_named_by(root, unit, &path));
         }
     });
     paths
