@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 
 /// How many units and stacks one stack file may declare, counting those of nested stacks.
 const MOST_MEMBERS: usize = 20_000;
+/// How many stack files may lie between a site and a unit, counting the site's own.
+const MOST_LEVELS: usize = 8;
 
 /// Is called with each member, and with the site's record, to which it adds what it reads.
 pub type Visitor<'a> = dyn FnMut(Member<'_>, &mut Observed) + 'a;
@@ -35,11 +37,13 @@ pub fn expand(surroundings: Surroundings<'_>, site: &Site, visit: &mut Visitor<'
         found: Expanded::default(),
         enclosing_stacks: Vec::new(),
         member_count: 0,
+        exceeded_limit: None,
     };
     let outside_any_stack = Position {
         surroundings,
         block_chain: "",
         values: None,
+        repeats: 1,
     };
     expansion.expand_site(outside_any_stack, site);
     expansion.found
@@ -51,6 +55,8 @@ struct Position<'a> {
     surroundings: Surroundings<'a>,
     block_chain: &'a str,
     values: Option<&'a Value>,
+    /// How often the enclosing stacks copy the site's source, along this chain of sources.
+    repeats: usize,
 }
 
 struct Expansion<'a, 'v> {
@@ -59,6 +65,8 @@ struct Expansion<'a, 'v> {
     /// The origins of the stack files that are being expanded, the outermost first.
     enclosing_stacks: Vec<PathBuf>,
     member_count: usize,
+    /// The first limit that the site has exceeded. From then on, no further stack of it is read.
+    exceeded_limit: Option<Gap>,
 }
 
 impl Expansion<'_, '_> {
@@ -93,15 +101,25 @@ impl Expansion<'_, '_> {
         if self.enclosing_stacks.contains(origin) {
             return Err(Gap::broken("the stack contains itself"));
         }
+        if let Some(exceeded) = &self.exceeded_limit {
+            return Err(exceeded.clone());
+        }
         let declarations = self.read_declarations(position, file)?;
+        if let Err(exceeded) = self.check_limits(position, declarations.len()) {
+            self.exceeded_limit = Some(exceeded.clone());
+            return Err(exceeded);
+        }
         let overlay = Overlay::new(position.surroundings.files, copies(&declarations));
         let generated = Surroundings {
             files: &overlay,
             ..position.surroundings
         };
         self.enclosing_stacks.push(origin.clone());
+        let uses = uses_of_sources(&declarations);
         for declaration in &declarations {
-            self.expand_declaration(generated, declaration);
+            let own_uses = declaration.local_source().map_or(1, |source| uses[source]);
+            let repeats = position.repeats * own_uses;
+            self.expand_declaration(generated, declaration, repeats);
         }
         self.enclosing_stacks.pop();
         Ok(())
@@ -116,18 +134,31 @@ impl Expansion<'_, '_> {
         let declarations = declarations(&run, position.block_chain);
         // What led to a failure is traced too, since a commit that changes it may mend the stack.
         self.found.observed.absorb(&mut run.take_observed());
-        let declarations = declarations?;
-
-        self.member_count += declarations.len();
-        if self.member_count > MOST_MEMBERS {
-            return Err(limits::exceeded(format_args!(
-                "a stack declares more than {MOST_MEMBERS} units"
-            )));
-        }
-        Ok(declarations)
+        declarations
     }
 
-    fn expand_declaration(&mut self, generated: Surroundings<'_>, declaration: &Declaration) {
+    /// Counts the blocks of one more stack file, and fails if the site is then too large.
+    ///
+    /// Stacks that copy each other multiply. What they will come to is worked out on the way down,
+    /// so that they are refused before the work is done.
+    fn check_limits(&mut self, position: Position<'_>, declared: usize) -> Result<(), Gap> {
+        if self.enclosing_stacks.len() >= MOST_LEVELS {
+            return Err(limits::exceeded(format_args!(
+                "stacks nest more than {MOST_LEVELS} deep"
+            )));
+        }
+        check_member_count(position.repeats * declared)?;
+        check_member_count(self.member_count + declared)?;
+        self.member_count += declared;
+        Ok(())
+    }
+
+    fn expand_declaration(
+        &mut self,
+        generated: Surroundings<'_>,
+        declaration: &Declaration,
+        repeats: usize,
+    ) {
         let folder = &declaration.folder;
         let stack_values = values_files(declaration, generated.stack_values);
         let position = Position {
@@ -137,6 +168,7 @@ impl Expansion<'_, '_> {
             },
             block_chain: &declaration.block_chain,
             values: declaration.values.as_ref(),
+            repeats,
         };
 
         let origin = generated.files.origin(folder);
@@ -149,8 +181,15 @@ impl Expansion<'_, '_> {
             self.found.stack_sources.push(origin.into_owned());
         }
 
+        // A source with many subfolders can pass the limit after its stack has been let through.
+        if let Err(exceeded) = check_member_count(self.member_count) {
+            self.visit_member(position, MemberKind::Stack, folder, Err(exceeded));
+            return;
+        }
+
         // Terragrunt copies the whole source folder, so its subfolders become units too.
         let sites = Site::below(generated.files, folder, generated.environments);
+        self.member_count += sites.len().saturating_sub(1);
         if !sites.iter().any(|site| site.folder == *folder) {
             let gap = Gap::error("the source holds no Terragrunt file");
             self.visit_member(position, declaration.kind, folder, Err(gap));
@@ -185,6 +224,24 @@ impl Expansion<'_, '_> {
     fn note(&mut self, path: &Path, aspect: &str) {
         self.found.observed.trace.push(trace::key(path, aspect));
     }
+}
+
+fn check_member_count(count: usize) -> Result<(), Gap> {
+    if count > MOST_MEMBERS {
+        return Err(limits::exceeded(format_args!(
+            "a stack declares more than {MOST_MEMBERS} units"
+        )));
+    }
+    Ok(())
+}
+
+/// Counts the blocks that copy each local source.
+fn uses_of_sources(declarations: &[Declaration]) -> FxHashMap<&Path, usize> {
+    let mut uses = FxHashMap::default();
+    for source in declarations.iter().filter_map(Declaration::local_source) {
+        *uses.entry(source).or_default() += 1;
+    }
+    uses
 }
 
 /// Returns each generated folder that has a local source, with that source.
