@@ -15,7 +15,7 @@ pub struct Document {
 }
 
 /// The content of a file or of a block, in the order in which it is written.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     pub attributes: Vec<Attribute>,
     pub blocks: Vec<Block>,
@@ -37,14 +37,14 @@ impl Body {
 }
 
 /// `name = value`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Attribute {
     pub name: String,
     pub value: Expr,
 }
 
 /// `kind "label" { body }`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
     pub kind: String,
     pub labels: Vec<String>,
@@ -60,14 +60,14 @@ impl Block {
 }
 
 /// An expression, and where it is written.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub span: Span,
     pub node: Node,
 }
 
 /// The forms that an expression can take.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Node {
     Null,
     Bool(bool),
@@ -91,14 +91,14 @@ pub enum Node {
 }
 
 /// One `key = value` of an object. A bare name as the key has become a string.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ObjectItem {
     pub key: Expr,
     pub value: Expr,
 }
 
 /// `name(args)`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     /// The function's name, with any namespace, as in `provider::aws::arn_parse`.
     pub name: String,
@@ -108,7 +108,7 @@ pub struct Call {
 }
 
 /// `left operator right`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Binary {
     pub left: Expr,
     pub operator: BinaryOperator,
@@ -116,7 +116,7 @@ pub struct Binary {
 }
 
 /// `condition ? then : otherwise`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Conditional {
     pub condition: Expr,
     pub then: Expr,
@@ -124,7 +124,7 @@ pub struct Conditional {
 }
 
 /// One step into a value.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Step {
     /// `.name`
     Attribute(String),
@@ -135,7 +135,7 @@ pub enum Step {
 }
 
 /// `for key_name, value_name in collection`, in an expression or in a template.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub key_name: Option<String>,
     pub value_name: String,
@@ -143,7 +143,7 @@ pub struct Loop {
 }
 
 /// `[for ... : value if condition]`, or `{for ... : key => value if condition}`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct For {
     pub header: Loop,
     /// It is present if the result is an object, and absent if it is a tuple.
@@ -155,7 +155,7 @@ pub struct For {
 }
 
 /// One piece of a template.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Part {
     /// Literal text, already stripped of indentation and of the white space next to a `~`.
     Text(String),

@@ -38,7 +38,7 @@ impl TreeView<'_> {
             variables,
             variable_mode,
             leftovers: self.leftovers,
-            stack_values: &[],
+            stack_files: &[],
         }
     }
 

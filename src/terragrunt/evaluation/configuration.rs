@@ -6,15 +6,13 @@ use super::lazy::LazyKind;
 use super::objects::merge;
 use super::run::Run;
 use super::scope::{MergeStrategy, Scope};
+use super::stack_files::AUTOINCLUDE_FILE;
 use crate::base::paths::folder_of;
 use crate::files::Entry;
 use crate::hcl::{Gap, Outcome, Value};
 use crate::terragrunt::trace::Level;
 use std::path::Path;
 use std::rc::Rc;
-
-/// Terragrunt merges this file over the one beside it, with no `include` block.
-const AUTOINCLUDE_FILE: &str = "terragrunt.autoinclude.hcl";
 
 /// A view of one file together with all that is merged into it.
 ///

@@ -22,6 +22,7 @@ mod path_functions;
 mod read_config;
 mod run;
 mod scope;
+mod stack_files;
 mod surroundings;
 mod variables;
 
@@ -36,4 +37,7 @@ pub use objects::{field, object_of};
 pub use observed::Observed;
 pub use run::Run;
 pub use scope::Scope;
-pub use surroundings::{Leftovers, StackValues, Surroundings, VariableMode};
+pub use stack_files::{
+    AUTOINCLUDE_FILE, Autoinclude, STACK_AUTOINCLUDE_FILE, StackFiles, VALUES_FILE,
+};
+pub use surroundings::{Leftovers, Surroundings, VariableMode};

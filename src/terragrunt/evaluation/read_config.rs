@@ -4,7 +4,7 @@ use super::configuration::Configuration;
 use super::generate::generated_files;
 use super::lazy::LazyKind;
 use super::run::Run;
-use super::surroundings::VALUES_FILE;
+use super::stack_files::VALUES_FILE;
 use super::variables::{needs_outputs, read_values};
 use crate::files::Entry;
 use crate::hcl::{self, Fields, Gap, Kind, Outcome, Value};

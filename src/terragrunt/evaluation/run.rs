@@ -37,6 +37,8 @@ pub struct Run<'a> {
     observed: RefCell<Observed>,
     choices: RefCell<Choices>,
     budget: Budget,
+    /// The variables `unit` and `stack`, which only a stack's file has.
+    stack_variables: RefCell<Fields>,
 }
 
 impl<'a> Run<'a> {
@@ -55,6 +57,7 @@ impl<'a> Run<'a> {
             observed: RefCell::default(),
             choices: RefCell::new(choices),
             budget: Budget::default(),
+            stack_variables: RefCell::default(),
         };
         run.add_scope(run.own_scope.clone());
         run
@@ -97,8 +100,15 @@ impl<'a> Run<'a> {
         self.budget.spend(scope_count)?;
 
         self.note_path(file, trace::PRESENCE);
-        let document = self.untraced_document(file)?;
-        let scope = Rc::new(Scope::new(ScopeId(scope_count), file, document, includer));
+        let autoinclude = self.surroundings.autoinclude_written_to(file);
+        let document = match autoinclude {
+            Some(autoinclude) => autoinclude.document.clone(),
+            None => self.untraced_document(file)?,
+        };
+        let scope = Rc::new(Scope {
+            autoinclude: autoinclude.cloned(),
+            ..Scope::new(ScopeId(scope_count), file, document, includer)
+        });
         self.add_scope(scope.clone());
         Ok(scope)
     }
@@ -108,14 +118,15 @@ impl<'a> Run<'a> {
         self.scopes.borrow_mut().push(scope);
     }
 
-    /// Says what is at a path. A values file that a stack would write counts as there.
+    /// Says what is at a path. A file that a stack would write counts as there.
     pub fn entry(&self, path: &Path) -> Option<Entry> {
         self.note_path(path, trace::PRESENCE);
         if let Some(entry) = self.surroundings.files.entry(path) {
             return Some(entry);
         }
-        let values = self.surroundings.values_written_to(path);
-        values.map(|_| Entry::File)
+        let is_written = self.surroundings.values_written_to(path).is_some()
+            || self.surroundings.autoinclude_written_to(path).is_some();
+        is_written.then_some(Entry::File)
     }
 
     /// Returns a file's bytes. It fails if the file is missing, too large or unreadable.
@@ -171,6 +182,11 @@ impl<'a> Run<'a> {
 
     /// Evaluates an expression to a value that is not lazy itself, though its elements may be.
     pub(super) fn evaluate(&self, scope: &Scope, expr: &Expr) -> Outcome {
+        if let Some(autoinclude) = &scope.autoinclude
+            && let Some(result) = autoinclude.result_of(expr)
+        {
+            return result.known();
+        }
         self.language.with_evaluator(self, scope, &|evaluator| {
             let value = evaluator.evaluate(expr)?;
             evaluator.open(value)
@@ -202,6 +218,15 @@ impl<'a> Run<'a> {
             .with_evaluator(self, &self.own_scope, &|evaluator| {
                 evaluator.open_all(value)
             })
+    }
+
+    /// Gives a stack's file the variable `unit` or `stack`, once its blocks' paths are known.
+    pub fn define_stack_variable(&self, name: &str, value: Value) {
+        self.stack_variables.borrow_mut().insert(name.into(), value);
+    }
+
+    pub(super) fn stack_variable(&self, name: &str) -> Option<Value> {
+        self.stack_variables.borrow().get(name).cloned()
     }
 
     pub(super) fn budget(&self) -> &Budget {

@@ -1,5 +1,6 @@
 //! One file within a run, and what has been computed of it so far.
 
+use super::stack_files::Autoinclude;
 use crate::base::paths::folder_of;
 use crate::hcl::syntax::Document;
 use crate::hcl::{Gap, Outcome, Place, Span};
@@ -32,6 +33,8 @@ pub struct Scope {
     /// The locals that something has asked for.
     pub(super) locals: RefCell<FxHashMap<String, Local>>,
     pub(super) includes: RefCell<Includes>,
+    /// What a stack has already computed of the file, if the file is one that a stack would write.
+    pub(super) autoinclude: Option<Rc<Autoinclude>>,
 }
 
 impl Scope {
@@ -54,6 +57,7 @@ impl Scope {
             folder: folder.into(),
             locals: RefCell::default(),
             includes: RefCell::default(),
+            autoinclude: None,
         }
     }
 

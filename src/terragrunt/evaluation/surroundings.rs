@@ -1,14 +1,12 @@
 //! What a file is evaluated against.
 
-use crate::base::paths::folder_of;
+use super::stack_files::{Autoinclude, StackFiles};
 use crate::files::Files;
 use crate::hcl::Value;
 use crate::terragrunt::environments::{Environments, Variables};
 use crate::terragrunt::file_cache::FileCache;
-use std::path::{Path, PathBuf};
-
-/// The file from which a unit reads `values`. A stack writes one into each generated folder.
-pub const VALUES_FILE: &str = "terragrunt.values.hcl";
+use std::path::Path;
+use std::rc::Rc;
 
 /// The files and variables that an evaluation sees.
 #[derive(Clone, Copy)]
@@ -21,8 +19,8 @@ pub struct Surroundings<'a> {
     pub variables: &'a Variables,
     pub variable_mode: VariableMode,
     pub leftovers: Leftovers,
-    /// The values files that the enclosing stacks would write, the innermost stack's first.
-    pub stack_values: &'a [StackValues],
+    /// The files that the enclosing stacks would write, the innermost stack's first.
+    pub stack_files: &'a [StackFiles],
 }
 
 /// What an environment variable or a feature evaluates to.
@@ -44,14 +42,6 @@ pub enum Leftovers {
     Ignore,
 }
 
-/// The `values` that a stack passes to one of its units or stacks.
-#[derive(Clone)]
-pub struct StackValues {
-    /// The generated folder that would hold the values file.
-    pub folder: PathBuf,
-    pub values: Value,
-}
-
 impl<'a> Surroundings<'a> {
     /// Whether an environment variable must be taken to have any value.
     pub fn variable_may_be_anything(&self, name: &str) -> bool {
@@ -67,9 +57,13 @@ impl<'a> Surroundings<'a> {
 
     /// Returns the values that a stack would write to this file, if it would write it at all.
     pub fn values_written_to(&self, file: &Path) -> Option<&'a Value> {
-        let mut all_values = self.stack_values.iter();
-        let written = all_values
-            .find(|written| file.ends_with(VALUES_FILE) && folder_of(file) == written.folder)?;
-        Some(&written.values)
+        let mut blocks = self.stack_files.iter();
+        blocks.find_map(|block| block.values_in(file))
+    }
+
+    /// Returns the autoinclude that a stack would write to this file, if it would write it at all.
+    pub fn autoinclude_written_to(&self, file: &Path) -> Option<&'a Rc<Autoinclude>> {
+        let mut blocks = self.stack_files.iter();
+        blocks.find_map(|block| block.autoinclude_in(file))
     }
 }

@@ -1,5 +1,5 @@
-//! The names that an expression can start from: `local`, `include`, `feature`, `values` and
-//! `dependency`.
+//! The names that an expression can start from: `local`, `include`, `feature`, `values`,
+//! `dependency`, `unit` and `stack`.
 
 use super::block::ScopedBlock;
 use super::configuration::{Configuration, Layer};
@@ -8,7 +8,7 @@ use super::lazy::LazyKind;
 use super::objects::object_of;
 use super::run::Run;
 use super::scope::{Includes, Local, Scope};
-use super::surroundings::VALUES_FILE;
+use super::stack_files::VALUES_FILE;
 use crate::base::paths::folder_of;
 use crate::hcl::{ANY_SEGMENT, Cause, Gap, Outcome, Value};
 use crate::terragrunt::trace::{self, Level};
@@ -23,7 +23,10 @@ pub fn variable(run: &Run<'_>, scope: &Scope, name: &str) -> Option<Outcome> {
         // An included file reads the values file in its own folder, and not the unit's.
         "values" => read_values(run, &folder_of(&scope.file).join(VALUES_FILE)),
         "dependency" => Err(needs_outputs()),
-        "unit" | "stack" => Err(Gap::unknown(format!("`{name}` is not supported"))),
+        "unit" | "stack" => match run.stack_variable(name) {
+            Some(blocks) => blocks.known(),
+            None => Err(Gap::unknown(format!("`{name}` is not supported here"))),
+        },
         _ => return None,
     })
 }

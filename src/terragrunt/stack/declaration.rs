@@ -1,19 +1,22 @@
 //! Reads the `unit` and `stack` blocks of a stack file.
 
+use super::autoinclude::{AUTOINCLUDE, read_autoinclude};
 use super::member::MemberKind;
+use crate::base::paths::slashed;
 use crate::files::Entry;
-use crate::hcl::syntax::Block;
-use crate::hcl::{Cause, Gap, Value, has_holes};
-use crate::terragrunt::evaluation::{Run, Scope, ScopedBlock, VariableMode};
+use crate::hcl::{ANY_TEXT, Cause, Fields, Gap, Outcome, Value, has_holes};
+use crate::terragrunt::evaluation::{
+    Autoinclude, Run, STACK_AUTOINCLUDE_FILE, Scope, ScopedBlock, VariableMode, object_of,
+};
 use crate::terragrunt::module::local_source;
 use crate::terragrunt::site::GENERATED_FOLDER;
 use crate::terragrunt::trace::Level;
 use path_clean::PathClean;
+use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-/// Terragrunt reads this file along with the stack file beside it, with no `include` block.
-const AUTOINCLUDE_FILE: &str = "terragrunt.autoinclude.stack.hcl";
+const KINDS: [MemberKind; 2] = [MemberKind::Unit, MemberKind::Stack];
 
 /// One `unit` or `stack` block.
 ///
@@ -28,6 +31,7 @@ pub struct Declaration {
     /// Where the folder's files come from, or why they cannot be seen.
     pub source: Result<StackSource, Gap>,
     pub values: Option<Value>,
+    pub autoinclude: Option<Rc<Autoinclude>>,
 }
 
 /// Where to read the files of a generated folder.
@@ -44,38 +48,96 @@ pub enum StackSource {
 /// It fails if an included file cannot be read. A fault in one block affects only that block.
 pub fn declarations(run: &Run<'_>, outer_chain: &str) -> Result<Vec<Declaration>, Gap> {
     let included = open_included_files(run)?;
-    let mut scopes = vec![run.own_scope()];
-    scopes.extend(included.iter().map(Rc::as_ref));
+    let injected = open_autoinclude_file(run)?;
 
-    let mut declarations = Vec::new();
-    for scope in scopes {
-        for block in ScopedBlock::all_in(run, scope, Level::Top, "unit") {
-            declarations.push(Declaration::read(MemberKind::Unit, block, outer_chain));
-        }
-        for block in ScopedBlock::all_in(run, scope, Level::Top, "stack") {
-            declarations.push(Declaration::read(MemberKind::Stack, block, outer_chain));
-        }
+    let mut blocks = blocks_in(run, run.own_scope());
+    for scope in &included {
+        blocks.extend(blocks_in(run, scope));
     }
-    Ok(declarations)
+    if let Some(scope) = &injected {
+        let stronger = blocks_in(run, scope);
+        let replaced: FxHashSet<_> = stronger.iter().map(PlacedBlock::name).collect();
+        blocks.retain(|block| !replaced.contains(&block.name()));
+        blocks.extend(stronger);
+    }
+    for kind in KINDS {
+        let paths = Value::deferred(paths_by_label(&blocks, kind));
+        run.define_stack_variable(kind.block_kind(), paths);
+    }
+    let blocks = blocks.into_iter();
+    Ok(blocks
+        .map(|block| Declaration::read(block, outer_chain))
+        .collect())
 }
 
 fn open_included_files(run: &Run<'_>) -> Result<Vec<Rc<Scope>>, Gap> {
     let stack = run.own_scope();
-    let mut files = Vec::new();
+    let mut scopes = Vec::new();
     for include in ScopedBlock::all_in(run, stack, Level::Top, "include") {
         let path = include.required_text("path")?;
-        files.push(stack.folder.join(&*path).clean());
+        scopes.push(run.open(&stack.folder.join(&*path).clean())?);
     }
-    let autoinclude = stack.folder.join(AUTOINCLUDE_FILE);
-    if run.entry(&autoinclude).is_some() {
-        files.push(autoinclude);
+    Ok(scopes)
+}
+
+/// Opens the file whose blocks are added to the stack's, or replace those of the same name.
+fn open_autoinclude_file(run: &Run<'_>) -> Result<Option<Rc<Scope>>, Gap> {
+    let file = run.own_scope().folder.join(STACK_AUTOINCLUDE_FILE);
+    match run.entry(&file) {
+        Some(_) => run.open(&file).map(Some),
+        None => Ok(None),
     }
-    files.iter().map(|file| run.open(file)).collect()
+}
+
+/// A `unit` or a `stack` block of which only the destination has been evaluated. All destinations
+/// come first, because the rest of a block can refer to any of them.
+struct PlacedBlock<'a> {
+    kind: MemberKind,
+    block: ScopedBlock<'a>,
+    destination: Destination,
+}
+
+impl<'a> PlacedBlock<'a> {
+    /// Returns the block's kind and label.
+    fn name(&self) -> [&'a str; 2] {
+        [self.kind.block_kind(), self.block.label()]
+    }
+}
+
+fn blocks_in<'a>(run: &'a Run<'a>, scope: &'a Scope) -> Vec<PlacedBlock<'a>> {
+    let mut blocks = Vec::new();
+    for kind in KINDS {
+        for block in ScopedBlock::all_in(run, scope, Level::Top, kind.block_kind()) {
+            blocks.push(PlacedBlock {
+                kind,
+                block,
+                destination: Destination::of(block),
+            });
+        }
+    }
+    blocks
+}
+
+/// Returns the variable `unit` or `stack`, in which `unit.NAME.path` is a block's generated folder.
+fn paths_by_label(blocks: &[PlacedBlock<'_>], kind: MemberKind) -> Outcome {
+    let mut by_label = Fields::new();
+    for placed in blocks.iter().filter(|placed| placed.kind == kind) {
+        let path = match &placed.destination.doubt {
+            Some(doubt) => Value::Gap(doubt.clone().opaque().shaped(ANY_TEXT)),
+            None => slashed(&placed.destination.folder).into(),
+        };
+        by_label.insert(placed.block.label().into(), object_of("path", path)?);
+    }
+    Value::object(by_label)
 }
 
 impl Declaration {
-    fn read(kind: MemberKind, block: ScopedBlock<'_>, outer_chain: &str) -> Self {
-        let destination = Destination::of(block);
+    fn read(placed: PlacedBlock<'_>, outer_chain: &str) -> Self {
+        let PlacedBlock {
+            kind,
+            block,
+            destination,
+        } = placed;
         let source = read_source(block, &destination);
         Self {
             kind,
@@ -83,6 +145,7 @@ impl Declaration {
             folder: destination.folder,
             source: source.map_err(|gap| gap.opaque().at(|| block.place())),
             values: read_values(block),
+            autoinclude: read_autoinclude(kind, block).map(Rc::new),
         }
     }
 
@@ -136,10 +199,12 @@ fn read_path(block: ScopedBlock<'_>) -> Result<Rc<str>, Gap> {
 }
 
 fn read_source(block: ScopedBlock<'_>, destination: &Destination) -> Result<StackSource, Gap> {
-    if !block.syntax.body.blocks.iter().all(is_harmless) {
-        let kind = &block.syntax.kind;
+    // `expansion`, for one, multiplies the unit.
+    let mut inner_blocks = block.syntax.body.blocks.iter();
+    if let Some(inner) = inner_blocks.find(|inner| inner.kind != AUTOINCLUDE) {
         return Err(Gap::unknown(format!(
-            "a block within this {kind} is not supported"
+            "`{}` within a {} block is not supported",
+            inner.kind, block.syntax.kind
         )));
     }
     if let Some(doubt) = &destination.doubt {
@@ -158,17 +223,6 @@ fn read_source(block: ScopedBlock<'_>, destination: &Destination) -> Result<Stac
             Err(gap.because(Cause::NotFetched))
         }
     }
-}
-
-/// Whether a block within a `unit` or a `stack` block is sure to leave the addresses alone.
-///
-/// `expansion` multiplies the unit. `autoinclude` is merged over it, and so could replace its
-/// backend unless it holds only dependencies and other attributes than `remote_state`.
-fn is_harmless(inner: &Block) -> bool {
-    let body = &inner.body;
-    let sets_remote_state = body.attribute("remote_state").is_some();
-    let has_only_dependencies = body.blocks.iter().all(|block| block.kind == "dependency");
-    inner.kind == "autoinclude" && has_only_dependencies && !sets_remote_state
 }
 
 /// Returns the folder that `source` names, or `None` if it is remote. It fails if the source is not

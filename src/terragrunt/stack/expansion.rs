@@ -4,7 +4,7 @@ use super::declaration::{Declaration, declarations};
 use super::member::{Member, MemberKind, ParsedFile};
 use crate::files::Overlay;
 use crate::hcl::{Gap, Value, limits};
-use crate::terragrunt::evaluation::{Choices, Observed, StackValues, Surroundings};
+use crate::terragrunt::evaluation::{Choices, Observed, StackFiles, Surroundings};
 use crate::terragrunt::parsing::read_document;
 use crate::terragrunt::site::Site;
 use crate::terragrunt::trace;
@@ -160,10 +160,10 @@ impl Expansion<'_, '_> {
         repeats: usize,
     ) {
         let folder = &declaration.folder;
-        let stack_values = values_files(declaration, generated.stack_values);
+        let stack_files = files_written(declaration, generated.stack_files);
         let position = Position {
             surroundings: Surroundings {
-                stack_values: &stack_values,
+                stack_files: &stack_files,
                 ..generated
             },
             block_chain: &declaration.block_chain,
@@ -253,13 +253,14 @@ fn copies(declarations: &[Declaration]) -> FxHashMap<PathBuf, PathBuf> {
     declarations.iter().filter_map(copy).collect()
 }
 
-/// Returns the values file that a block writes, if any, and then those of the enclosing stacks.
-fn values_files(declaration: &Declaration, enclosing: &[StackValues]) -> Vec<StackValues> {
-    let own = declaration.values.iter().map(|values| StackValues {
+/// Returns the files that a block writes, and then those that the enclosing stacks write.
+fn files_written(declaration: &Declaration, enclosing: &[StackFiles]) -> Vec<StackFiles> {
+    let own = StackFiles {
         folder: declaration.folder.clone(),
-        values: values.clone(),
-    });
-    own.chain(enclosing.iter().cloned()).collect()
+        values: declaration.values.clone(),
+        autoinclude: declaration.autoinclude.clone(),
+    };
+    [&[own], enclosing].concat()
 }
 
 /// Extends a block's chain so that it tells the sites in the block's source apart. One folder may

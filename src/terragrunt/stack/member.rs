@@ -30,6 +30,16 @@ pub enum MemberKind {
     Stack,
 }
 
+impl MemberKind {
+    /// Returns the kind of block that declares such a member.
+    pub(super) fn block_kind(self) -> &'static str {
+        match self {
+            Self::Unit => "unit",
+            Self::Stack => "stack",
+        }
+    }
+}
+
 /// A unit's or a stack's file.
 #[derive(Clone)]
 pub struct ParsedFile {
