@@ -1,5 +1,6 @@
 //! The environment variables and feature flags under which a tree is resolved.
 
+use super::source_map::{SOURCE_MAP_VARIABLES, SourceMap};
 use crate::base::Environment;
 use crate::config::NamedEnvironment;
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,6 +48,8 @@ pub struct Environments {
     pub unit_file: Option<String>,
     /// What applies instead in each subfolder with blocks of its own, by its path from the root.
     pub in_subfolders: BTreeMap<PathBuf, Self>,
+    /// The local checkouts that `TG_SOURCE_MAP` names for the remote sources of stacks.
+    pub source_map: SourceMap,
 }
 
 impl Environments {
@@ -63,6 +66,7 @@ impl Environments {
             },
             home: environment.first(&HOME_VARIABLES).map(PathBuf::from),
             unit_file: renamed_unit_file(environment),
+            source_map: SourceMap::parse(environment.first(&SOURCE_MAP_VARIABLES).unwrap_or("")),
             ..Self::default()
         };
         for block in blocks {

@@ -29,6 +29,7 @@ mod resolver;
 mod search;
 mod site;
 mod site_units;
+mod source_map;
 mod stack;
 mod terraform_root;
 mod tfbackend;

@@ -225,15 +225,27 @@ fn read_source(block: ScopedBlock<'_>, destination: &Destination) -> Result<Stac
     }
 }
 
-/// Returns the folder that `source` names, or `None` if it is remote. It fails if the source is not
-/// known and may be local.
+/// Returns the folder that `source` names or is mapped to, or `None` if it is remote. It fails if
+/// the source is not known and may be local.
 fn local_source_folder(block: ScopedBlock<'_>) -> Result<Option<PathBuf>, Gap> {
-    let base = stack_folder(block);
-    match block.required_text("source") {
-        Ok(source) => Ok(local_source(base, &source)),
-        Err(gap) if local_source(base, gap.shape()).is_none() => Ok(None),
-        Err(gap) => Err(gap),
+    let source_map = &block.run.surroundings.environments.source_map;
+    let folder_of = |source: &str| {
+        let replacement = source_map.replacement_for(source);
+        local_source(
+            stack_folder(block),
+            replacement.as_deref().unwrap_or(source),
+        )
+    };
+    let gap = match block.required_text("source") {
+        Ok(source) => return Ok(folder_of(&source)),
+        Err(gap) => gap,
+    };
+    // A remote source may have an unknown `ref`, which matters neither here nor in a checkout.
+    let is_remote = local_source(stack_folder(block), gap.shape()).is_none();
+    if !is_remote {
+        return Err(gap);
     }
+    Ok(folder_of(gap.shape()).filter(|folder| !has_holes(&folder.to_string_lossy())))
 }
 
 /// The values are read in the unit's run, so nothing in them may stay tied to the stack's.
