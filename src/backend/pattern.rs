@@ -96,6 +96,17 @@ impl Pattern {
         Self(StateRef::new(bucket, layout, &key, DEFAULT_WORKSPACE))
     }
 
+    /// Returns the pattern with a hole wherever its bucket or its key has a certain name.
+    pub fn with_hole_for(&self, name: &str) -> Self {
+        let StateGroup {
+            mut bucket, layout, ..
+        } = self.0.group.clone();
+        let hole = ANY_SEGMENT.to_string();
+        bucket.name = bucket.name.replace(name, &hole).into();
+        let key = self.0.spelled_key().replace(name, &hole);
+        Self(StateRef::new(bucket, layout, &key, DEFAULT_WORKSPACE))
+    }
+
     /// Whether some values for the holes would give this bucket.
     pub fn fits_bucket(&self, bucket: &Bucket) -> bool {
         let own = &self.0.group.bucket;

@@ -2,6 +2,7 @@
 
 use super::evaluation::{Choices, Configuration, Observed, Run};
 use super::stack::Member;
+use super::uncertain::name_in_keys;
 use super::unit_backend::find_backend;
 use crate::backend::{BackendSettings, Location, Scheme};
 use crate::base::paths::relative_name;
@@ -47,6 +48,7 @@ pub fn locate<'a>(
     };
     anchor_local_state(&mut location, root, member.folder);
     let mut observed = run.take_observed();
+    observed.may_read_checkout_name |= spells_checkout_name(root, &location, &observed);
     site_record.absorb(&mut observed);
     Located {
         location,
@@ -59,6 +61,19 @@ pub fn locate<'a>(
 /// Returns the location of a unit of which not even the kind of backend is known.
 pub fn unresolved(gap: &Gap) -> Location {
     Location::Unresolved(gap.problem().clone(), None)
+}
+
+/// Whether the key or a path on the way to it has a folder of the checkout's name. That happens
+/// with no function's help where the key holds an absolute path, or starts above the checkout.
+fn spells_checkout_name(root: &Path, location: &Location, observed: &Observed) -> bool {
+    let key = match location {
+        Location::Known(state) => &state.group.key,
+        Location::Unresolved(_, Some(pattern)) => pattern.key(),
+        _ => return false,
+    };
+    let name = name_in_keys(root);
+    let has_name = |path: &str| path.split('/').any(|segment| segment == &*name);
+    has_name(key) || observed.relative_paths.iter().any(|path| has_name(path))
 }
 
 /// The `local` backend's path starts at the unit's folder. It is respelled from the tree's root, so

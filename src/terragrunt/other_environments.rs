@@ -1,8 +1,10 @@
-//! What a site's units would own under each `environment` block, and with any other values for
-//! their variables.
+//! What a site's units would own under each `environment` block, with any other values for their
+//! variables, and in a checkout of another name.
 
 use super::environments::{Environments, Variables};
-use super::evaluation::{Choices, Observed, Run, VariableMode};
+use super::evaluation::{
+    CHECKOUT_NAME, Choices, OTHER_CHECKOUT, Observed, Run, Surroundings, VariableMode,
+};
 use super::locate::locate;
 use super::site::Site;
 use super::stack::{self, Member};
@@ -11,6 +13,7 @@ use super::tree_view::TreeView;
 use super::uncertain::{MightOwn, name_in_keys, patterns_by_name};
 use super::unit::Unit;
 use crate::backend::{Location, Pattern};
+use crate::files::{Files, Overlay};
 use crate::hcl::{ANY_TEXT, Cause, Kind};
 use rustc_hash::FxHashMap;
 use std::path::Path;
@@ -31,6 +34,8 @@ pub fn add_other_environments(
 ) {
     let mut passes = Passes {
         view,
+        root: view.root,
+        files: view.files,
         site,
         current_units: CurrentUnits::new(units),
         trace,
@@ -50,6 +55,83 @@ pub fn add_other_environments(
         unit.owns_in_other_environments.sort();
         unit.owns_in_other_environments.dedup();
         unit.might_own.dedup();
+    }
+}
+
+/// Evaluates a site again as if its checkout's folder had another name. A unit whose address then
+/// changes gets that name as one more variable, with the patterns of what it would own.
+///
+/// It comes after [`add_other_environments`], so that only the name can account for a new pattern.
+pub fn add_other_checkouts(
+    view: &TreeView<'_>,
+    site: &Site,
+    units: &mut [Unit],
+    trace: &mut Vec<Key>,
+) {
+    let Some(checkout) = checkout_around(view, site) else {
+        return;
+    };
+    if site.folder == checkout && is_parent_of_other_sites(view, site) {
+        return;
+    }
+    let other_checkout = checkout.with_file_name(OTHER_CHECKOUT);
+    let moved = |path: &Path| match path.strip_prefix(checkout) {
+        Ok(below) => other_checkout.iter().chain(below).collect(),
+        Err(_) => path.to_path_buf(),
+    };
+    let copies = FxHashMap::from_iter([(other_checkout.clone(), checkout.to_path_buf())]);
+    let mut elsewhere = units.to_vec();
+    let mut passes = Passes {
+        view,
+        root: &moved(view.root),
+        files: &Overlay::new(view.files, copies),
+        site: &Site {
+            folder: moved(&site.folder),
+            ..site.clone()
+        },
+        current_units: CurrentUnits::new(&mut elsewhere),
+        trace,
+    };
+    passes.run(&view.environments.current, Pass::AnyValues);
+    for (_, variables) in &view.environments.named {
+        passes.run(variables, Pass::AnyValues);
+    }
+
+    for (unit, elsewhere) in units.iter_mut().zip(elsewhere) {
+        let count_before = unit.owns_in_other_environments.len() + unit.might_own.len();
+        let owned_elsewhere = elsewhere.owns_in_other_environments;
+        add_new(&mut unit.owns_in_other_environments, owned_elsewhere);
+        add_new(&mut unit.might_own, elsewhere.might_own);
+        if unit.owns_in_other_environments.len() + unit.might_own.len() > count_before {
+            unit.variables.push(CHECKOUT_NAME.into());
+        }
+    }
+}
+
+/// Returns the top of the repository that holds a site. A submodule of our tree does not count,
+/// because its folder has the same name in every checkout.
+fn checkout_around<'a>(view: &TreeView<'a>, site: &'a Site) -> Option<&'a Path> {
+    let is_checkout = |folder: &&Path| view.files.entry(&folder.join(".git")).is_some();
+    let is_in_own_tree = site.folder.starts_with(view.root);
+    let lowest = if is_in_own_tree {
+        view.root
+    } else {
+        &site.folder
+    };
+    lowest.ancestors().find(is_checkout)
+}
+
+/// A unit's file at the top of a tree is the one that the others include. Where that names each
+/// unit after its folder, its own pattern would fit the state of every unit there ever was.
+fn is_parent_of_other_sites(view: &TreeView<'_>, site: &Site) -> bool {
+    !site.is_stack() && Site::below(view.files, &site.folder, view.environments).len() > 1
+}
+
+fn add_new(patterns: &mut Vec<Pattern>, more: Vec<Pattern>) {
+    for pattern in more {
+        if !patterns.contains(&pattern) {
+            patterns.push(pattern);
+        }
     }
 }
 
@@ -74,6 +156,9 @@ enum Pass<'a> {
 
 struct Passes<'a> {
     view: &'a TreeView<'a>,
+    /// The view's own root and files, unless the checkout is shown under another name.
+    root: &'a Path,
+    files: &'a dyn Files,
     site: &'a Site,
     current_units: CurrentUnits<'a>,
     trace: &'a mut Vec<Key>,
@@ -81,12 +166,15 @@ struct Passes<'a> {
 
 impl Passes<'_> {
     fn run(&mut self, variables: &Variables, pass: Pass<'_>) {
-        let root = self.view.root;
+        let root = self.root;
         let mode = match pass {
             Pass::Environment(_) => VariableMode::AsSet,
             Pass::AnyValues => VariableMode::AnyValue,
         };
-        let surroundings = self.view.surroundings(variables, mode);
+        let surroundings = Surroundings {
+            files: self.files,
+            ..self.view.surroundings(variables, mode)
+        };
         let expanded = stack::expand(surroundings, self.site, &mut |member, site_record| {
             let Some(unit) = self.current_units.standing_for(&member) else {
                 return;
@@ -187,8 +275,11 @@ fn add_possible_locations(locations: Vec<Location>, member: &Member<'_>, unit: &
     let mut patterns = Vec::new();
     for location in locations {
         match location {
-            Location::Known(state) => patterns.push(Pattern::new(state)),
+            Location::Known(state) => {
+                patterns.push(Pattern::new(state).with_hole_for(OTHER_CHECKOUT))
+            }
             Location::Unresolved(problem, known) if problem.kind == Kind::Unknown => {
+                let known = known.map(|pattern| pattern.with_hole_for(OTHER_CHECKOUT));
                 patterns.extend(patterns_for(known.as_ref(), member, unit));
             }
             // With those values Terragrunt fails, so no state was ever written.

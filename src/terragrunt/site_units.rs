@@ -6,7 +6,7 @@ use super::evaluation::{
 };
 use super::locate::locate;
 use super::module::ModuleSource;
-use super::other_environments::add_other_environments;
+use super::other_environments::{add_other_checkouts, add_other_environments};
 use super::site::Site;
 use super::stack::{Member, MemberKind};
 use super::terraform_root;
@@ -66,6 +66,9 @@ impl SiteUnits {
         let addresses_read_variables = !expanded.observed.variables.is_empty();
         if addresses_read_variables {
             add_other_environments(view, site, &mut self.units, &mut self.trace);
+        }
+        if expanded.observed.may_read_checkout_name {
+            add_other_checkouts(view, site, &mut self.units, &mut self.trace);
         }
         // A local is computed once, so a variable of the address may decide the workspace too.
         let is_named = |unit: &Unit| matches!(unit.workspace, ChosenWorkspace::Named(_));

@@ -36,6 +36,12 @@ pub trait Host {
         None
     }
 
+    /// Sees the result of each library function that needs its arguments whole, as those for text
+    /// do, and returns what is to count in its place.
+    fn review_result(&self, _function: &str, _args: &[Value], result: Value) -> Outcome {
+        Ok(result)
+    }
+
     /// Picks one of the ways that an unknown could go, as a number below `ways`.
     ///
     /// A host should pick only if it means to evaluate again for each of the others. With `None`,

@@ -47,7 +47,7 @@ fn call_with_whole_values(scope: &Scope<'_>, function: &Function, args: Vec<Valu
     }
     let result = (function.run)(&args)?;
     scope.spend_bytes(result.bytes())?;
-    Ok(result)
+    scope.host.review_result(function.name, &args, result)
 }
 
 /// Says what can be said of a call whose arguments hold gaps, of which `worst` is reported.

@@ -1,5 +1,6 @@
 //! Joins the HCL evaluator to Terragrunt's variables, functions and files.
 
+use super::checkout_name;
 use super::choices::Choices;
 use super::configuration::Configuration;
 use super::functions::BuiltIns;
@@ -97,6 +98,10 @@ impl Host for ScopeHost<'_> {
         };
         let Self { run, scope } = *self;
         BuiltIns { run, scope }.call(name, args, call_site)
+    }
+
+    fn review_result(&self, function: &str, args: &[Value], result: Value) -> Outcome {
+        checkout_name::review_result(self.run, function, args, result)
     }
 
     fn choose(&self, ways: usize) -> Option<usize> {

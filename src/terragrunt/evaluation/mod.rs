@@ -8,6 +8,7 @@
 //! functions. `host` supplies those, and `run` reaches it only through the `Language` trait.
 
 mod block;
+mod checkout_name;
 mod choices;
 mod configuration;
 mod files_read;
@@ -27,6 +28,7 @@ mod surroundings;
 mod variables;
 
 pub use block::ScopedBlock;
+pub use checkout_name::{CHECKOUT_NAME, OTHER_CHECKOUT};
 pub use choices::Choices;
 pub use configuration::Configuration;
 pub use files_read::files_read;

@@ -14,6 +14,8 @@ pub struct Observed {
     pub relative_paths: Vec<String>,
     /// Whether it came upon a file that Terragrunt generated in an earlier run.
     pub met_leftover: bool,
+    /// Whether the name of the checkout's folder may have reached the result.
+    pub may_read_checkout_name: bool,
 }
 
 impl Observed {
@@ -22,5 +24,6 @@ impl Observed {
     pub fn absorb(&mut self, evaluation: &mut Self) {
         self.trace.append(&mut evaluation.trace);
         self.variables.extend(evaluation.variables.iter().cloned());
+        self.may_read_checkout_name |= evaluation.may_read_checkout_name;
     }
 }

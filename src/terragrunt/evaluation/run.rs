@@ -261,6 +261,10 @@ impl<'a> Run<'a> {
         self.observed.borrow_mut().variables.insert(name);
     }
 
+    pub(super) fn note_checkout_name(&self) {
+        self.observed.borrow_mut().may_read_checkout_name = true;
+    }
+
     pub(super) fn note_relative_path(&self, path: String) {
         self.observed.borrow_mut().relative_paths.push(path);
     }
