@@ -5,7 +5,7 @@ use super::terminal::Terminal;
 use crate::base::text::count;
 use crate::base::{Environment, Notice, Result};
 use crate::engine::{self, Tools};
-use crate::scan::{self, Breadth, Scan};
+use crate::scan::{self, Breadth, Finding, Scan};
 use crate::store::Stores;
 use crate::terragrunt::{self, Request, Tree};
 use std::path::{Path, PathBuf};
@@ -74,9 +74,13 @@ impl Context<'_> {
         })
     }
 
-    /// Prints one warning for each cause of unresolved units in the working directory.
-    pub fn warn_of_unresolved(&self, tree: &Tree) {
-        let warnings = terragrunt::explain_unresolved(&tree.root, tree.shown_units());
+    /// Prints one warning for each cause of unresolved units in the working directory. A template
+    /// gets one only if it is named in one of a scan's `findings`.
+    pub fn warn_of_unresolved(&self, tree: &Tree, findings: &[Finding]) {
+        let claimants = findings
+            .iter()
+            .filter_map(|finding| finding.status().unit());
+        let warnings = terragrunt::explain_unresolved(tree, &claimants.collect());
         let (shown, rest) = warnings.split_at(warnings.len().min(MOST_WARNINGS));
         self.terminal.complain_of_each(shown);
         if !rest.is_empty() {

@@ -28,7 +28,7 @@ pub fn print_scan(
     format: ScanFormat,
 ) -> Result<()> {
     let terminal = context.terminal;
-    context.warn_of_unresolved(&scan.tree);
+    context.warn_of_unresolved(&scan.tree, &scan.findings);
     terminal.complain_of_each(scan.errors.iter().take(MOST_ERRORS));
     match format {
         ScanFormat::Text => terminal.print(&text::scan(report, terminal.page())),

@@ -1,32 +1,51 @@
 //! Tells people why units are unresolved, and the shortest way out.
 
+use super::ignore_globs::DeployedFolders;
+use super::templates::Templates;
+use super::tree::Tree;
 use super::unit::Unit;
 use crate::base::Notice;
 use crate::base::paths::relative_name;
-use crate::base::text::{count, some_of};
-use crate::hcl::{Cause, Problem};
-use std::collections::BTreeMap;
+use crate::base::text::{count, printable, shortened, some_of};
+use crate::hcl::{self, Cause, Kind, Problem};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// How many units a warning names before it only counts the rest.
 const MOST_NAMED_UNITS: usize = 3;
+/// How many globs a hint suggests. The next run suggests more for the units that are left.
+const MOST_GLOBS: usize = 10;
+const MOST_VARIABLE_CHARACTERS: usize = 200;
 
-/// Returns one warning for each reason why some of these units are unresolved, since one mistake in
-/// a shared file can affect hundreds. A unit that makes no state uncertain is left out.
-pub fn explain_unresolved<'a>(root: &Path, units: impl Iterator<Item = &'a Unit>) -> Vec<Notice> {
+/// Returns one warning for each reason why units in the working directory are unresolved, since one
+/// mistake in a shared file can affect hundreds. A unit that makes no state uncertain is left out.
+///
+/// So is a template, unless its path is among `claimants`, which are the units that might own a
+/// state which a scan has found.
+pub fn explain_unresolved(tree: &Tree, claimants: &BTreeSet<&str>) -> Vec<Notice> {
+    let templates = Templates::of(tree);
     let mut by_reason: BTreeMap<&str, SharedProblem<'_>> = BTreeMap::new();
-    for unit in units.filter(|unit| !unit.might_own.is_empty()) {
+    for unit in tree.shown_units().filter(|unit| !unit.might_own.is_empty()) {
         let Some(problem) = unit.problem() else {
             continue;
         };
+        if templates.contains(unit) && !claimants.contains(unit.path.as_str()) {
+            continue;
+        }
         let shared = by_reason.entry(&problem.reason).or_insert(SharedProblem {
             problem,
-            unit_paths: Vec::new(),
+            units: Vec::new(),
         });
-        shared.unit_paths.push(&unit.path);
+        shared.units.push(unit);
     }
+    if by_reason.is_empty() {
+        return Vec::new();
+    }
+    let deployed = DeployedFolders::of(tree);
     let problems = by_reason.into_values();
-    problems.map(|shared| shared.warning(root)).collect()
+    problems
+        .map(|shared| shared.warning(&tree.root, &deployed))
+        .collect()
 }
 
 /// The units that are unresolved for one reason.
@@ -34,13 +53,13 @@ struct SharedProblem<'a> {
     /// The problem of the first unit, whose place the warning quotes.
     problem: &'a Problem,
     /// There is at least one.
-    unit_paths: Vec<&'a str>,
+    units: Vec<&'a Unit>,
 }
 
 impl SharedProblem<'_> {
-    fn warning(&self, root: &Path) -> Notice {
-        let message = format!("{}: {}", self.subject(), self.problem.reason);
-        let warning = Notice::warning(message).with_hint(self.remedy());
+    fn warning(&self, root: &Path, deployed: &DeployedFolders<'_>) -> Notice {
+        let message = format!("{}: {}", self.subject(), printable(&self.problem.reason));
+        let warning = Notice::warning(message).with_hint(self.remedy(deployed));
         let Some(place) = &self.problem.place else {
             return warning;
         };
@@ -49,22 +68,37 @@ impl SharedProblem<'_> {
     }
 
     fn subject(&self) -> String {
-        let names = some_of(&self.unit_paths, MOST_NAMED_UNITS);
-        match self.unit_paths.len() {
+        let names = some_of(self.units.iter().map(|unit| &unit.path), MOST_NAMED_UNITS);
+        match self.units.len() {
             1 => format!("{names} is unresolved"),
             number => format!("{} are unresolved ({names})", count(number, "unit")),
         }
     }
 
-    fn remedy(&self) -> String {
-        let glob = format!("{}/**", self.common_folder().display());
-        let ignore =
-            format!("If it is never deployed, add ignore_units = [{glob:?}] to .tgorphan.hcl.");
-        match &self.problem.cause {
-            Cause::UnsetVariable(name) => {
-                format!("Set {name}, or give its values in environment blocks in .tgorphan.hcl.")
+    fn remedy(&self, deployed: &DeployedFolders<'_>) -> String {
+        let or_ignore = |first_choice: &str| match self.ignore_setting(deployed) {
+            Some(setting) => {
+                format!("{first_choice} If it is never deployed, add {setting} to .tgorphan.hcl.")
             }
-            Cause::NotFetched => "Run `terragrunt stack generate` first.".into(),
+            None => first_choice.into(),
+        };
+        // Terragrunt renders only units, and of those only the ones that it can evaluate.
+        let is_stack = self.units.iter().all(|unit| unit.is_whole_stack);
+        let fails_in_terragrunt = self.problem.kind != Kind::Unknown;
+        match &self.problem.cause {
+            Cause::UnsetVariable(name) => format!(
+                "Set {}, or give its values in environment blocks in .tgorphan.hcl.",
+                printable(&shortened(name, MOST_VARIABLE_CHARACTERS))
+            ),
+            Cause::NotFetched => "Run `terragrunt stack generate` first, or name a local checkout \
+                of the source with --source-map."
+                .into(),
+            Cause::MissingFile(_) => or_ignore("Add the file; git may be ignoring it."),
+            Cause::Syntax => or_ignore("Correct the file."),
+            _ if fails_in_terragrunt => {
+                or_ignore("Correct the file, which Terragrunt rejects too.")
+            }
+            _ if is_stack => or_ignore("Simplify the stack, or split it."),
             Cause::Impure => {
                 "Pass --render-unresolved to ask Terragrunt. That runs the tree's own commands."
                     .into()
@@ -72,23 +106,18 @@ impl SharedProblem<'_> {
             Cause::Limit => {
                 "Simplify the expression, or pass --render-unresolved to ask Terragrunt.".into()
             }
-            Cause::Syntax => format!("Correct the file. {ignore}"),
-            Cause::MissingFile(_) => format!("Add the file; git may be ignoring it. {ignore}"),
-            Cause::Other => format!("Pass --render-unresolved to ask Terragrunt. {ignore}"),
+            Cause::Other => or_ignore("Pass --render-unresolved to ask Terragrunt."),
         }
     }
 
-    /// Returns the lowest folder that holds all the units. If only the tree's root does, it returns
-    /// the first unit's folder, because nobody should be told to ignore the whole tree.
-    fn common_folder(&self) -> &Path {
-        let first = Path::new(self.unit_paths[0]);
-        let holds_all = |folder: &&Path| {
-            let mut paths = self.unit_paths.iter();
-            paths.all(|path| Path::new(path).starts_with(folder))
-        };
-        match first.ancestors().find(holds_all) {
-            Some(folder) if !folder.as_os_str().is_empty() => folder,
-            _ => first,
+    /// Returns an `ignore_units` that matches no other unit than these, if there can be one.
+    fn ignore_setting(&self, deployed: &DeployedFolders<'_>) -> Option<String> {
+        let globs = deployed.globs_for(&self.units);
+        if globs.is_empty() {
+            return None;
         }
+        let shown = globs.iter().take(MOST_GLOBS);
+        let quoted: Vec<String> = shown.map(|glob| hcl::quote(glob)).collect();
+        Some(format!("ignore_units = [{}]", quoted.join(", ")))
     }
 }

@@ -25,7 +25,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     if report.units.is_empty() {
         return Err(tree.no_units().into());
     }
-    context.warn_of_unresolved(&tree);
+    context.warn_of_unresolved(&tree, &[]);
     match options.format {
         Format::Text => terminal.print(&text::units(&report, terminal.page()))?,
         Format::Json => terminal.print_plain(&json::units(&report))?,
