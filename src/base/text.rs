@@ -3,7 +3,7 @@
 //! Names come from buckets and trees that anyone may write to. So a name must never reach a
 //! terminal as a control sequence, or a shell as anything but one word.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobMatcher, GlobSet};
 use std::borrow::Cow;
 
 /// The punctuation that means nothing to a shell inside a word.
@@ -113,6 +113,8 @@ pub fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
         .literal_separator(true)
         .backslash_escape(true)
         .build()?;
+    // A set reports a glob that is too large to compile, where a matcher would panic.
+    GlobSet::new([&glob])?;
     Ok(glob.compile_matcher())
 }
 

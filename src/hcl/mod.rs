@@ -32,5 +32,5 @@ pub use holes::{ANY_SEGMENT, ANY_TEXT, has_holes};
 pub use parse::{parse, parse_json};
 pub use problem::{Cause, Kind, Problem};
 pub use quote::quote;
-pub use source::{Place, Span};
+pub use source::{Place, Source, Span};
 pub use value::{Fields, Gap, Outcome, Record, Value, normalized};

@@ -6,7 +6,7 @@ use super::uncertain::name_in_keys;
 use super::unit_backend::find_backend;
 use crate::backend::{BackendSettings, Location, Scheme};
 use crate::base::paths::relative_name;
-use crate::hcl::Gap;
+use crate::hcl::{Gap, limits};
 use path_clean::PathClean;
 use std::path::Path;
 
@@ -41,9 +41,8 @@ pub fn locate<'a>(
             };
         }
     };
-    let (mut location, backend) = match find_backend(Configuration::of(&run)) {
-        Ok(Some(declared)) => declared.locate(),
-        Ok(None) => (Location::NoBackend, BackendSettings::default()),
+    let (mut location, backend) = match locate_backend(Configuration::of(&run)) {
+        Ok(located) => located,
         Err(gap) => (unresolved(&gap), BackendSettings::default()),
     };
     anchor_local_state(&mut location, root, member.folder);
@@ -56,6 +55,22 @@ pub fn locate<'a>(
         observed,
         run: Some(run),
     }
+}
+
+fn locate_backend(unit: Configuration<'_>) -> Result<(Location, BackendSettings), Gap> {
+    let Some(declared) = find_backend(unit)? else {
+        return Ok((Location::NoBackend, BackendSettings::default()));
+    };
+    let (location, settings) = declared.locate();
+    let address = match &location {
+        Location::Unresolved(_, Some(pattern)) => Some(pattern.address()),
+        other => other.address(),
+    };
+    if let Some(address) = address {
+        limits::check_name("the bucket's name", &address.bucket.name)?;
+        limits::check_name("the key", &address.object)?;
+    }
+    Ok((location, settings))
 }
 
 /// Returns the location of a unit of which not even the kind of backend is known.

@@ -3,7 +3,7 @@
 use crate::files::Files;
 use crate::hcl::file::{source_of, unreadable};
 use crate::hcl::syntax::Document;
-use crate::hcl::{self, Gap};
+use crate::hcl::{self, Gap, Problem, Source, limits};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,15 +17,20 @@ pub fn read_document(files: &dyn Files, path: &Path) -> Result<Arc<Document>, Ga
 /// Terragrunt, bytes that are not UTF-8 are one, except in a comment or in JSON.
 pub fn parse_file(path: &Path, bytes: &[u8]) -> Result<Arc<Document>, Gap> {
     let source = source_of(path, bytes)?;
-    let document = if !is_json(path) {
-        hcl::parse(source)?
-    } else if is_tfvars(path) {
-        // A variable may well be named `provider` or `module`, and is no block for that.
-        hcl::parse_json(source, |_, _, _| None)?
-    } else {
-        hcl::parse_json(source, json_label_count)?
-    };
+    let document = limits::contained(|| Ok(parse_source(source)?))?;
+    limits::check_items(&document.body)?;
     Ok(Arc::new(document))
+}
+
+fn parse_source(source: Arc<Source>) -> Result<Document, Problem> {
+    if !is_json(&source.path) {
+        hcl::parse(source)
+    } else if is_tfvars(&source.path) {
+        // A variable may well be named `provider` or `module`, and is no block for that.
+        hcl::parse_json(source, |_, _, _| None)
+    } else {
+        hcl::parse_json(source, json_label_count)
+    }
 }
 
 /// Whether a file's name says that it holds JSON.

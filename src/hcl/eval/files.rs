@@ -5,6 +5,7 @@ use super::scope::{FileKind, Scope};
 use crate::hcl::convert;
 use crate::hcl::functions::{digests, paths};
 use crate::hcl::holes::{ANY_SEGMENT, ANY_TEXT};
+use crate::hcl::limits;
 use crate::hcl::parse::parse_template;
 use crate::hcl::source::{BYTE_ORDER_MARK, Source};
 use crate::hcl::syntax::Expr;
@@ -91,6 +92,8 @@ fn fixed_folders_length(pattern: &str) -> usize {
 
 /// A pattern that we cannot compile is unknown, since Terragrunt's glob library may take it.
 fn compile_glob(pattern: &str) -> Result<GlobMatcher, Gap> {
+    // The library panics on a pattern that is too large to compile.
+    limits::check_name("the pattern", pattern)?;
     let glob = GlobBuilder::new(pattern)
         .literal_separator(true)
         .empty_alternates(true)

@@ -8,6 +8,8 @@ use std::borrow::Cow;
 
 /// Each heredoc without an end costs a search of the rest of the file, so we stop after this many.
 const MOST_UNTERMINATED: usize = 16;
+/// A line may hold many `<<`, so no more than this many bytes after each are looked at.
+const LONGEST_OPENING: usize = 256;
 
 /// Returns text of the same length, in which each empty heredoc is `""`, and no line of a heredoc
 /// begins with its delimiter except the last.
@@ -64,7 +66,8 @@ struct Heredoc {
 impl<'a> Opening<'a> {
     /// Reads the opening whose `<<` is at `start`, unless the rest of the line is no delimiter.
     fn at(text: &'a str, start: usize) -> Option<Self> {
-        let line = text[start..].split_inclusive('\n').next()?;
+        let nearby = &text[start..text.floor_char_boundary(start + LONGEST_OPENING)];
+        let line = &nearby[..=nearby.find('\n')?];
         let delimiter = line
             .strip_prefix("<<")?
             .trim_start_matches('-')

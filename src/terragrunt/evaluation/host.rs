@@ -12,7 +12,7 @@ use super::surroundings::Surroundings;
 use super::variables;
 use crate::base::paths::folder_of;
 use crate::files::Entry;
-use crate::hcl::limits::Budget;
+use crate::hcl::limits::{self, Budget};
 use crate::hcl::syntax::Document;
 use crate::hcl::{Evaluator, Gap, Host, Outcome, Record, Value};
 use crate::terragrunt::trace;
@@ -44,7 +44,7 @@ impl Language for Terragrunt {
         work: &dyn Fn(&mut Evaluator<'_>) -> Outcome,
     ) -> Outcome {
         let host = ScopeHost { run, scope };
-        work(&mut Evaluator::new(&host, &scope.document.source))
+        limits::contained(|| work(&mut Evaluator::new(&host, &scope.document.source)))
     }
 }
 

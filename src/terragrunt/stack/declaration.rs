@@ -3,8 +3,9 @@
 use super::autoinclude::{AUTOINCLUDE, read_autoinclude};
 use super::member::MemberKind;
 use crate::base::paths::slashed;
+use crate::base::text::shortened;
 use crate::files::Entry;
-use crate::hcl::{ANY_TEXT, Cause, Fields, Gap, Outcome, Value, has_holes};
+use crate::hcl::{ANY_TEXT, Cause, Fields, Gap, Outcome, Value, has_holes, limits};
 use crate::terragrunt::evaluation::{
     Autoinclude, Run, STACK_AUTOINCLUDE_FILE, Scope, ScopedBlock, VariableMode, object_of,
 };
@@ -174,7 +175,8 @@ impl Destination {
         if !matches!(is_beside_stack_file, Ok(Some(true))) {
             folder.push(GENERATED_FOLDER);
         }
-        let name = path.as_deref().unwrap_or(block.label());
+        let label = shortened(block.label(), limits::NAME_BYTES);
+        let name = path.as_deref().unwrap_or(&label);
         folder.push(name.trim_start_matches('/'));
         Self {
             folder: folder.clean(),
@@ -192,10 +194,12 @@ fn stack_folder(block: ScopedBlock<'_>) -> &Path {
 fn read_path(block: ScopedBlock<'_>) -> Result<Rc<str>, Gap> {
     // Where variables may be anything, the path keeps its holes, which carry over into the address.
     let keeps_holes = block.run.surroundings.variable_mode == VariableMode::AnyValue;
-    match block.required_text("path") {
-        Err(gap) if keeps_holes && has_holes(gap.shape()) => Ok(gap.shape().into()),
-        path => path,
-    }
+    let path = match block.required_text("path") {
+        Err(gap) if keeps_holes && has_holes(gap.shape()) => gap.shape().into(),
+        path => path?,
+    };
+    limits::check_name("the path", &path)?;
+    Ok(path)
 }
 
 fn read_source(block: ScopedBlock<'_>, destination: &Destination) -> Result<StackSource, Gap> {
