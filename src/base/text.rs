@@ -4,7 +4,9 @@
 //! terminal as a control sequence, or a shell as anything but one word.
 
 use globset::{GlobBuilder, GlobMatcher, GlobSet};
+use regex::Regex;
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 /// The punctuation that means nothing to a shell inside a word.
 const PLAIN_PUNCTUATION: &str = "_-./:@+=,";
@@ -38,6 +40,17 @@ pub fn printable_lines(text: &str) -> String {
     lines.join("\n")
 }
 
+/// Returns output in which a CI runner finds no command. All of standard error goes through this.
+///
+/// Runners obey a line that starts with `::`, and `##[` or `##vso[` and the like anywhere in a
+/// line. A backslash before the `::` or the `[` leaves each readable, and without effect.
+pub fn without_ci_commands(output: &str) -> Cow<'_, str> {
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?mR)(^\s*)(::)|(##[A-Za-z]*)(\[)").expect("the pattern is valid")
+    });
+    COMMAND.replace_all(output, r"$1$3\$2$4")
+}
+
 /// Returns text of at most about `most` characters. A longer one loses its middle, and says so.
 pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
     // No text has more characters than bytes, which spares most texts the count.
@@ -66,14 +79,16 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
         quote_with_escapes(text).into()
     } else {
         // Single quotes have no escapes, so a quote is written between two quoted parts.
-        format!("'{}'", text.replace('\'', r"'\''")).into()
+        let quoted = format!("'{}'", text.replace('\'', r"'\''"));
+        // Written as two parts, `##` is no command to a CI runner, and so is printed as it is.
+        quoted.replace("##", "#''#''").into()
     }
 }
 
 fn quote_with_escapes(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
-        if is_unprintable(character) {
+        if is_unprintable(character) || character == '#' {
             // Bytes mean the same in every locale, and `\u` does not.
             for byte in character.to_string().bytes() {
                 escaped += &format!("\\x{byte:02x}");
@@ -149,6 +164,18 @@ mod tests {
         assert_eq!(shortened("größenwahn", 6), "grö…(4 characters)…ahn");
     }
 
+    #[test]
+    fn a_ci_runner_finds_no_command() {
+        for (output, expected) in [
+            ("::error::a\n  :::b\r::c", "\\::error::a\n  \\:::b\r\\::c"),
+            ("a ##[error] ###[b]", r"a ##\[error] ###\[b]"),
+            ("##vso[task.complete]", r"##vso\[task.complete]"),
+            ("git::https://a ## b [c]", "git::https://a ## b [c]"),
+        ] {
+            assert_eq!(without_ci_commands(output), expected);
+        }
+    }
+
     #[cfg(unix)]
     #[test]
     fn a_shell_reads_each_word_back_unchanged() {
@@ -162,6 +189,8 @@ mod tests {
             "*",
             "",
             "a\u{202e}b",
+            "###[error]",
+            "##[\n::a::",
         ] {
             let script = format!("printf %s {}", shell_word(name));
             let output = std::process::Command::new("bash")
@@ -170,6 +199,7 @@ mod tests {
                 .unwrap();
             assert_eq!(String::from_utf8(output.stdout).unwrap(), name);
             assert_eq!(printable(&script), script);
+            assert_eq!(without_ci_commands(&script), script);
         }
     }
 }
