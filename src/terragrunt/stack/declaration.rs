@@ -7,7 +7,7 @@ use crate::base::text::shortened;
 use crate::files::Entry;
 use crate::hcl::{ANY_TEXT, Cause, Fields, Gap, Outcome, Value, has_holes, limits};
 use crate::terragrunt::evaluation::{
-    Autoinclude, Run, STACK_AUTOINCLUDE_FILE, Scope, ScopedBlock, VariableMode, object_of,
+    Autoinclude, Run, STACK_AUTOINCLUDE_FILE, Scope, ScopedBlock, VariableMode,
 };
 use crate::terragrunt::module::local_source;
 use crate::terragrunt::site::GENERATED_FOLDER;
@@ -127,7 +127,9 @@ fn paths_by_label(blocks: &[PlacedBlock<'_>], kind: MemberKind) -> Outcome {
             Some(doubt) => Value::Gap(doubt.clone().opaque().shaped(ANY_TEXT)),
             None => slashed(&placed.destination.folder).into(),
         };
-        by_label.insert(placed.block.label().into(), object_of("path", path)?);
+        let label = placed.block.label();
+        let fields = Fields::from([("name".into(), label.into()), ("path".into(), path)]);
+        by_label.insert(label.into(), Value::object(fields)?);
     }
     Value::object(by_label)
 }
