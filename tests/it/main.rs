@@ -17,6 +17,7 @@ mod history;
 mod layers;
 mod manual;
 mod node_pools;
+mod odd_trees;
 mod other_owners;
 mod output;
 #[cfg(unix)]
