@@ -27,7 +27,8 @@ pub fn decode(text: &str) -> Outcome {
     if text.starts_with(BYTE_ORDER_MARK) {
         return error("the JSON starts with a byte order mark, which jsondecode() rejects");
     }
-    let raw = serde_json::from_str(text).or_else(error)?;
+    let raw =
+        serde_json::from_str(text).or_else(|fault| error(format!("invalid JSON: {fault}")))?;
     decode_value(raw, 0)
 }
 
