@@ -9,6 +9,7 @@ mod exit;
 mod flags;
 mod scanning;
 mod start;
+mod stderr;
 mod terminal;
 
 pub use start::main;

@@ -6,6 +6,7 @@ use super::commands::{
 };
 use super::context::Context;
 use super::exit::{Ending, Exit};
+use super::stderr;
 use super::terminal::Terminal;
 use crate::apply::Stop;
 use crate::base::Environment;
@@ -13,6 +14,7 @@ use crate::engine;
 use crate::hcl::limits::STACK_BYTES;
 use crate::report::model::ObjectionEntry;
 use crate::report::text;
+use anstream::ColorChoice;
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
 use std::path::Path;
@@ -30,15 +32,15 @@ pub fn main() -> ExitCode {
     }
     let exit = match Arguments::try_parse_from(words) {
         Ok(arguments) => run_with_deep_stacks(arguments, environment),
-        Err(help_or_error) => {
+        // clap's own code for a usage error is 2, which here means orphans.
+        Err(error) if error.use_stderr() => {
+            stderr::write(&error.render().ansi().to_string(), ColorChoice::Auto);
+            Exit::Failed
+        }
+        Err(help) => {
             // If even this cannot be printed, there is nobody left to tell.
-            let _ = help_or_error.print();
-            // clap's own code for a usage error is 2, which here means orphans.
-            if help_or_error.use_stderr() {
-                Exit::Failed
-            } else {
-                Exit::Done
-            }
+            let _ = help.print();
+            Exit::Done
         }
     };
     exit.into()

@@ -1,8 +1,9 @@
 //! Standard output is for data. Standard error is for logs, progress, prompts and complaints.
 
 use super::flags::Global;
+use super::stderr::{self, MOST_LINE_CHARACTERS};
 use crate::apply::{Console, Record};
-use crate::base::text::printable;
+use crate::base::text::{printable, shortened};
 use crate::base::{Interrupt, Notice, Result};
 use crate::report::model::ChangeReport;
 use crate::report::text::{self, Page};
@@ -33,6 +34,7 @@ impl Terminal {
     /// Starts logging, so it may be called only once.
     pub fn new(options: &Global) -> Self {
         start_logging(options.verbose);
+        stderr::take_over_panics();
         Self {
             colour: if options.no_color {
                 ColorChoice::Never
@@ -69,14 +71,14 @@ impl Terminal {
 
     /// Writes to standard error. If that fails there is nobody left to tell, so it cannot fail.
     pub fn tell(&self, text: &str) {
-        let colour = self.colour_for(&io::stderr());
-        let _ = AutoStream::new(io::stderr().lock(), colour).write_all(text.as_bytes());
+        stderr::write(text, self.colour);
     }
 
     /// Shows one line of another program's output, without its colours.
     pub fn echo(&self, line: &str) {
         let line = anstream::adapter::strip_str(line).to_string();
         let line = line.replace('\t', "    ");
+        let line = shortened(&line, MOST_LINE_CHARACTERS);
         self.tell(&format!("│ {}\n", printable(&line)));
     }
 
@@ -173,7 +175,7 @@ fn start_logging(verbosity: u8) {
     // The libraries' own logs can hold headers, so they stay off.
     let only_ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
     let to_stderr = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
+        .with_writer(|| stderr::Log)
         .with_target(false)
         .log_internal_errors(false)
         .with_timer(tracing_subscriber::fmt::time::uptime());

@@ -280,3 +280,43 @@ fn a_path_that_only_passes_through_the_checkout_is_no_variable() {
         assert_eq!(findings, ["old deleted"], "{expression}");
     }
 }
+
+#[test]
+fn a_template_gets_its_warning_once_it_might_own_a_state() {
+    let scene = Scene::new();
+    scene.units(&["app"]);
+    scene.write(
+        "parts/db/terragrunt.hcl",
+        &root_config("live/${values.name}/db"),
+    );
+    assert_eq!(scene.ok("plan").err, "");
+
+    scene.deployed(&["eu/db"]);
+    assert_eq!(scene.incomplete_findings("status"), ["eu/db uncertain"]);
+    scene.ok("plan").says("parts/db is unresolved");
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_on_standard_error_is_a_command_to_a_ci_runner() {
+    let scene = Scene::new();
+    let config = root_config(r#"${get_env("A\n::error::forged ##vso[task.complete]")}"#);
+    scene.write("##[error]forged/terragrunt.hcl", &config);
+    scene.write("../##[warning]/terragrunt.hcl", "");
+    let commands = [
+        "units",
+        "units -v --working-dir '../##[warning]'",
+        "show --unit '##[group]'",
+        "units '--##[group]'",
+    ];
+    for command in commands {
+        let complaints = scene.run(command).err;
+        assert!(complaints.contains(r"##\["), "{complaints}");
+        for line in complaints.lines() {
+            let is_command = line.trim_start().starts_with("::")
+                || line.contains("##[")
+                || line.contains("##vso[");
+            assert!(!is_command, "{line}");
+        }
+    }
+}
