@@ -1,5 +1,6 @@
 //! The flags that several commands share. The comments on their fields are their help texts.
 
+use crate::base::Environment;
 use crate::select::Selection;
 use clap::builder::FalseyValueParser;
 use clap::{ArgAction, Args, ValueEnum};
@@ -30,6 +31,17 @@ pub struct Global {
         value_parser = FeatureFlag::parse
     )]
     feature: Vec<FeatureFlag>,
+    /// Read a remote source from a local checkout, as Terragrunt's flag does; repeatable
+    #[arg(
+        long,
+        global = true,
+        value_name = "SOURCE=DIR",
+        env = "TG_SOURCE_MAP",
+        hide_env_values = true,
+        value_delimiter = ',',
+        value_parser = source_map_entry
+    )]
+    source_map: Vec<String>,
     /// Read DIR/BUCKET/OBJECT instead of the cloud; read-only
     #[arg(long, global = true, value_name = "DIR")]
     pub mirror: Option<PathBuf>,
@@ -72,6 +84,15 @@ impl Global {
         unless_empty(self.tf_path.as_ref())
     }
 
+    /// Puts `--source-map` into the variable from which both we and Terragrunt read it.
+    pub fn pass_on_source_map(&self, environment: &mut Environment) {
+        let entries = self.source_map.join(",");
+        if entries.is_empty() {
+            return;
+        }
+        environment.set("TG_SOURCE_MAP", entries);
+    }
+
     /// Returns the value of each feature flag. The last one given for a name wins.
     pub fn features(&self) -> BTreeMap<String, String> {
         let mut features = BTreeMap::new();
@@ -87,6 +108,14 @@ impl Global {
 /// A CI job often sets a variable to nothing, which then counts as not set.
 fn unless_empty(path: Option<&OsString>) -> Option<&Path> {
     path.filter(|path| !path.is_empty()).map(Path::new)
+}
+
+fn source_map_entry(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() || text.contains('=') {
+        Ok(text.into())
+    } else {
+        Err("write it as SOURCE=DIR")
+    }
 }
 
 #[derive(Clone)]

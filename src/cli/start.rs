@@ -58,7 +58,8 @@ fn run_with_deep_stacks(arguments: Arguments, environment: Environment) -> Exit 
     worker.join().unwrap_or(Exit::Failed)
 }
 
-fn run(arguments: &Arguments, environment: Environment) -> Exit {
+fn run(arguments: &Arguments, mut environment: Environment) -> Exit {
+    arguments.global.pass_on_source_map(&mut environment);
     let terminal = Terminal::new(&arguments.global);
     let context = Context {
         options: &arguments.global,

@@ -76,6 +76,10 @@ const FEATURE: Setting = Setting {
     current: "TG_FEATURE",
     legacy: "TERRAGRUNT_FEATURE",
 };
+const SOURCE_MAP: Setting = Setting {
+    current: "TG_SOURCE_MAP",
+    legacy: "TERRAGRUNT_SOURCE_MAP",
+};
 
 /// The installed Terragrunt, and what it can do.
 #[derive(Clone)]
@@ -241,6 +245,9 @@ impl<'a> Terragrunt<'a> {
                 .map(|(name, value)| format!("{name}={value}"))
                 .collect();
             self.set(&mut environment, &FEATURE, pairs.join(","));
+        }
+        if let Some(source_map) = self.tools.environment.first(&[SOURCE_MAP.current]) {
+            self.set(&mut environment, &SOURCE_MAP, source_map);
         }
 
         Runner {

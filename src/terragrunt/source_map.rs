@@ -37,7 +37,7 @@ impl SourceMap {
 }
 
 /// Splits an entry at its first `=` that is not that of a `?ref=`.
-pub fn split_entry(entry: &str) -> Option<(&str, &str)> {
+fn split_entry(entry: &str) -> Option<(&str, &str)> {
     let mut signs = entry.match_indices('=').map(|(position, _)| position);
     let position = signs.find(|&position| !entry[..position].ends_with("?ref"))?;
     Some((entry[..position].trim(), entry[position + 1..].trim()))

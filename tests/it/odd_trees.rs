@@ -221,6 +221,9 @@ fn a_source_map_gives_a_remote_stack_source_a_local_checkout() {
     scene.ok("units").says("--source-map");
 
     let expected = address("live/env/.terragrunt-stack/db");
+    scene
+        .ok(&format!("units --source-map '{entry}'"))
+        .says(&expected);
     scene.set("TG_SOURCE_MAP", &entry);
     scene.ok("units").says(&expected);
 }
@@ -319,4 +322,36 @@ fn nothing_on_standard_error_is_a_command_to_a_ci_runner() {
             assert!(!is_command, "{line}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_removed_unit_with_a_mapped_source_is_generated_from_the_checkout() {
+    let scene = Scene::new().with_engines();
+    let unit = r#"
+        unit "db" {
+          source = "git::http://127.0.0.1:9/c.git//db?ref=v1"
+          path   = "db"
+        }
+    "#;
+    scene.write("env/terragrunt.stack.hcl", unit);
+    scene.write("../catalog/db/terragrunt.hcl", INCLUDE);
+    scene.write(
+        "../catalog/db/main.tf",
+        r#"resource "terraform_data" "db" {}"#,
+    );
+    scene.units(&["app"]);
+    let checkout = scene.repo.with_file_name("catalog");
+    let flag = format!(
+        "--source-map 'git::http://127.0.0.1:9/c.git={}'",
+        checkout.display()
+    );
+    scene
+        .terragrunt("env", &format!("stack generate {flag}"))
+        .exits(0);
+    scene.apply("env/.terragrunt-stack/db");
+    scene.delete(&["env"]);
+
+    scene.ok(&format!("destroy --unit db --auto-approve {flag}"));
+    assert!(!scene.names().contains(&key("env/.terragrunt-stack/db")));
 }
