@@ -102,7 +102,7 @@ impl Pattern {
             mut bucket, layout, ..
         } = self.0.group.clone();
         let hole = ANY_SEGMENT.to_string();
-        bucket.name = bucket.name.replace(name, &hole).into();
+        bucket.name = bucket.name.replace(name, &hole);
         let key = self.0.spelled_key().replace(name, &hole);
         Self(StateRef::new(bucket, layout, &key, DEFAULT_WORKSPACE))
     }
