@@ -18,7 +18,7 @@ use crate::backend::{Address, Pattern};
 use crate::base::paths::relative_name;
 use crate::files::Files;
 use crate::git::{Change, ChangeKind, Commit};
-use crate::terragrunt::{Role, Site, Tree, Unit};
+use crate::terragrunt::{ChosenWorkspace, Role, Site, Tree, Unit};
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -102,6 +102,7 @@ struct Claim {
     path: String,
     addresses: Vec<Address>,
     in_other_environments: Vec<Pattern>,
+    workspace: ChosenWorkspace,
 }
 
 impl Claim {
@@ -110,6 +111,7 @@ impl Claim {
             path: unit.path.clone(),
             addresses: unit.addresses().cloned().collect(),
             in_other_environments: unit.owns_in_other_environments.clone(),
+            workspace: unit.workspace.clone(),
         }
     }
 }
@@ -187,7 +189,7 @@ impl<'a> Walk<'a> {
             !may_move_a_unit && !deletes_a_file && units.all(|unit| self.is_still_live(unit))
         };
         if is_quiet && !self.first_names.watches_any(&sites) {
-            if old_units.is_empty() {
+            if old_units.is_empty() && may_move_a_unit {
                 self.follow(
                     step,
                     line,
@@ -238,7 +240,7 @@ impl<'a> Walk<'a> {
         let mut units = Vec::new();
         for (site, resolved) in sites.iter().zip(resolve_sites(self.tree, files, sites)) {
             self.revisions.traces.add(site, &resolved.trace);
-            self.files_read.extend(resolved.included.iter().cloned());
+            self.files_read.extend(resolved.read);
             self.included.extend(resolved.included);
             self.stack_sources.extend(resolved.stack_sources);
             units.extend(resolved.units);
@@ -247,14 +249,20 @@ impl<'a> Walk<'a> {
     }
 
     /// Returns the units that some sites declare after a step, if none had any before it and none
-    /// is a stack. The path of such a unit is its folder, so nothing need be evaluated.
+    /// is a stack. The path of such a unit is its folder, so it need not be evaluated.
     fn added_at(&self, sites: Vec<Site>, after: &dyn Files) -> Vec<Whereabouts> {
         let tree = self.tree;
         let mut added = Vec::new();
         for site in sites {
             let path = relative_name(&tree.root, &site.folder);
             let whereabouts = Whereabouts { site, path };
-            if whereabouts.site.file(after, &tree.environments).is_some() {
+            // Most folders with the engine's files are only modules.
+            let is_there = if whereabouts.site.is_terraform_root() {
+                whereabouts.resolve(tree, after).is_some()
+            } else {
+                whereabouts.site.file(after, &tree.environments).is_some()
+            };
+            if is_there {
                 added.push(whereabouts);
             }
         }

@@ -97,3 +97,19 @@ fn the_files_of_a_former_unit_are_remembered() {
     let bytes = files.read(&tree.root.join("db/terragrunt.hcl")).unwrap();
     assert_eq!(*bytes, *text.as_bytes());
 }
+
+#[test]
+fn a_unit_that_chooses_another_workspace_leaves_a_former_unit() {
+    let in_workspace = |name: &str| {
+        let arguments = format!(
+            r#"commands = ["apply"]
+            env_vars = {{ TF_WORKSPACE = "{name}" }}"#
+        );
+        format!("{INCLUDE}terraform {{\n extra_arguments \"workspace\" {{\n{arguments}\n}}\n}}\n")
+    };
+    let repo = Repo::new();
+    repo.add("db", &in_workspace("blue"))
+        .commit()
+        .add("db", &in_workspace("green"));
+    assert_eq!(repo.successors(), ["db db"]);
+}

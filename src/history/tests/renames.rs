@@ -266,3 +266,29 @@ fn many_identical_units_are_told_apart_by_their_paths() {
         .collect();
     assert_eq!(repo.successors(), expected);
 }
+
+#[test]
+fn a_plain_root_is_followed_like_a_unit() {
+    let root = |prefix: &str| {
+        let backend =
+            format!("backend \"gcs\" {{\n bucket = \"state\"\n prefix = \"{prefix}\"\n}}");
+        format!("terraform {{\n{backend}\n}}\n{}", buckets(&["logs"]))
+    };
+    let repo = Repo::new();
+    repo.write("old/main.tf", &root("old"))
+        .commit()
+        .remove("old");
+    repo.write("new/main.tf", &root("new")).commit();
+    assert_eq!(repo.successors(), ["old new"]);
+
+    repo.write(
+        "copy/main.tf",
+        &root("copy").replace("\"logs\" {", "\"all\" {"),
+    )
+    .commit();
+    repo.remove("new").commit();
+    assert_eq!(
+        repo.heirs(&[]),
+        ["new copy GainedResources", "old copy GainedResources"]
+    );
+}
