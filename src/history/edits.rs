@@ -50,6 +50,14 @@ impl Edits<'_> {
             .collect()
     }
 
+    /// Whether a step did no more to its units than edit each where it stands.
+    pub fn leaves_in_place(&self, old_units: &[Unit], new_units: &[Unit]) -> bool {
+        let new_paths = new_units.iter().map(|unit| &unit.path);
+        let has_same_paths = old_units.iter().map(|unit| &unit.path).eq(new_paths);
+        let has_stack = old_units.iter().any(|unit| unit.stack_values.is_some());
+        has_same_paths && !has_stack && !self.swaps_files()
+    }
+
     /// Returns those of one side's units that the other side does not have just as they are.
     pub fn differing<'u>(&self, units: &'u [Unit], other_side: &[Unit]) -> Vec<&'u Unit> {
         let changed_folders = self.changed_folders();
@@ -81,10 +89,13 @@ impl Edits<'_> {
     /// Whether an edited file has the bytes that another one had, as when two folders are swapped.
     fn swaps_files(&self) -> bool {
         let is_units_file = |change: &&Change| {
-            let name = change.path.rsplit('/').next().unwrap_or_default();
-            is_engine_file(name)
-                || name.ends_with(".tfvars")
-                || self.site_at(&change.path).is_some()
+            let (folder, name) = change.path.rsplit_once('/').unwrap_or((".", &change.path));
+            if is_engine_file(name) || name.ends_with(".tfvars") {
+                // Most such files are those of mere modules, and are not worth reading.
+                self.tree.unit(folder).is_some()
+            } else {
+                self.site_at(&change.path).is_some()
+            }
         };
         let changes = self.changes.iter().filter(is_units_file);
         let paths: Vec<PathBuf> = changes.map(|it| self.tree.root.join(&it.path)).collect();

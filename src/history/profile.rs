@@ -71,9 +71,19 @@ impl Setting {
 
     /// Whether the whole value is computed, so that another text may have the same value.
     pub fn is_computed(&self) -> bool {
-        self.text.starts_with("${")
-            && self.text.ends_with('}')
-            && self.text.matches("${").count() == 1
+        let Some(inside) = self.text.strip_prefix("${") else {
+            return false;
+        };
+        let mut depth = 1;
+        let end = inside.find(|character| {
+            match character {
+                '{' => depth += 1,
+                '}' => depth -= 1,
+                _ => {}
+            }
+            depth == 0
+        });
+        end.is_some_and(|end| end + 1 == inside.len())
     }
 }
 

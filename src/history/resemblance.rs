@@ -46,11 +46,8 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
                 timing == Timing::WithRemoval && comparison.old.text == comparison.new.text;
             keeps_name || is_copy || likeness >= ENOUGH
         }
-        Timing::WithRemoval
-            if keeps_folder_name && rarity.is_rare(comparison.old.folder_mark()) =>
-        {
-            true
-        }
+        // A unit may be rewritten around another module as it moves.
+        Timing::WithRemoval if extends_folder_name(comparison) => true,
         Timing::WithRemoval | Timing::Newcomer => {
             let has_same_settings = is_particular && comparison.share() >= MOST;
             let has_another_sign = keeps_name || keeps_folder_name || comparison.rare_shared >= 3;
@@ -79,15 +76,18 @@ fn likeness(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>) ->
         differing += comparison.following_path.weight;
     }
 
-    let old_name = old.folder_name();
-    let new_name = new.folder_name();
-    let extends_name = old_name.iter().all(|word| new_name.contains(word))
-        || new_name.iter().all(|word| old_name.contains(word));
     let folder_weight = rarity.weight(old.folder_mark());
-    if extends_name {
+    if extends_folder_name(comparison) {
         agreeing += folder_weight;
     } else if comparison.following_path.count == 0 {
         differing += folder_weight / 2.0;
     }
     agreeing / (agreeing + differing).max(f64::MIN_POSITIVE)
+}
+
+/// Whether one folder's name has all the words of the other's, as `db` and `orders-db` do.
+fn extends_folder_name(comparison: &Comparison<'_>) -> bool {
+    let old = comparison.old.folder_name();
+    let new = comparison.new.folder_name();
+    old.iter().all(|word| new.contains(word)) || new.iter().all(|word| old.contains(word))
 }

@@ -206,22 +206,25 @@ impl<'a> Walk<'a> {
             self.first_names
                 .note_commit(commit.time, &old_units, &new_units);
         }
-        let old = Version {
-            files: &before,
-            units: &edits.differing(&old_units, &new_units),
-        };
-        let new = Version {
-            files: after,
-            units: &edits.differing(&new_units, &old_units),
-        };
-        let pairings = renames::pair(tree, self.live, old, new);
-        self.follow(
-            step,
-            line,
-            &old_units,
-            &pairings,
-            newcomers(tree, old, new, &pairings),
-        );
+        let mut pairings = BTreeMap::new();
+        if !edits.leaves_in_place(&old_units, &new_units) {
+            let old = Version {
+                files: &before,
+                units: &edits.differing(&old_units, &new_units),
+            };
+            let new = Version {
+                files: after,
+                units: &edits.differing(&new_units, &old_units),
+            };
+            pairings = renames::pair(tree, self.live, old, new);
+            self.follow(
+                step,
+                line,
+                &old_units,
+                &pairings,
+                newcomers(tree, old, new, &pairings),
+            );
+        }
 
         let new_claims: FxHashSet<Claim> = new_units.iter().map(Claim::of).collect();
         for unit in old_units {

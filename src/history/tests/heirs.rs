@@ -79,6 +79,20 @@ fn an_heir_outlasts_renames_on_both_sides_and_its_own_edits() {
 }
 
 #[test]
+fn a_unit_that_is_rewritten_around_another_module_as_it_moves_is_an_heir() {
+    let repo = Repo::new();
+    repo.add("bucket", &remote("storage", "days = 1"))
+        .commit()
+        .remove("bucket");
+    repo.add("bucket-logs", &remote("logging", "keep = 2"))
+        .add("dns", &remote("dns", ""));
+    assert_eq!(
+        repo.heirs(&["bucket-logs", "dns"]),
+        ["bucket bucket-logs Resembles"]
+    );
+}
+
+#[test]
 fn the_same_unit_in_another_environment_is_no_heir() {
     let repo = Repo::new();
     let text = remote("sql", r#"project = file("../project"), tier = "small""#);
