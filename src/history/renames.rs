@@ -394,12 +394,9 @@ impl Pairer<'_> {
                 Some(new) => Pairing::Renamed { to: path_of(new) },
                 None if is_edited_in_place => continue,
                 None => {
-                    // A unit that is certainly another's successor is no side of a tie.
+                    // Another unit's successor counts too, since two units may have become one.
                     let matched = self.tied.get(&old).into_iter().flatten();
-                    let tied = matched
-                        .filter(|new| !taken.contains(new))
-                        .map(path_of)
-                        .collect();
+                    let tied = matched.map(path_of).collect();
                     Pairing::Deleted { tied }
                 }
             };

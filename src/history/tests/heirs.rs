@@ -121,6 +121,15 @@ fn each_side_of_a_tie_is_followed_to_its_live_path() {
 }
 
 #[test]
+fn a_unit_that_loses_a_match_to_its_twin_is_tied_to_the_twins_successor() {
+    let repo = Repo::new();
+    let text = remote("sql", r#"tier = "small""#);
+    repo.add("env/dev/db", &text).add("live/db", &text).commit();
+    repo.remove("live").rename("env/dev", "env/all");
+    assert_eq!(repo.heirs(&[]), ["live/db env/all/db Tied"]);
+}
+
+#[test]
 fn only_new_units_under_the_former_folder_are_heirs() {
     let repo = Repo::new();
     repo.add("shop", &remote("shop", ""))
