@@ -9,12 +9,15 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+/// The profile of the unit at each age and path, or `None` where no unit was.
+type Profiles = FxHashMap<(Age, String), Option<Rc<Profile>>>;
+
 /// The earlier versions of a tree. It remembers the profiles that it has taken.
 pub struct Past<'a> {
     pub tree: &'a Tree,
     pub revisions: &'a Revisions,
     pub timeline: &'a Timeline,
-    profiles: RefCell<FxHashMap<(Age, String), Option<Rc<Profile>>>>,
+    profiles: RefCell<Profiles>,
 }
 
 impl<'a> Past<'a> {
