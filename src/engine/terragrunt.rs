@@ -4,7 +4,7 @@ use super::checkout::Checkout;
 use super::process::{Output, Runner};
 use super::relay::{Captured, Order, Relay};
 use super::saved_plan::{ApplyCommand, PlanError, SavedPlan};
-use super::tools::Tools;
+use super::tools::{Tools, WORKSPACE_VARIABLE};
 use crate::base::{Environment, Result};
 use miette::bail;
 use std::ffi::OsString;
@@ -136,9 +136,14 @@ impl<'a> Terragrunt<'a> {
     ///
     /// The unit's hooks and `init` run, but no plan is made. Fails if Terragrunt does, or if it
     /// skips the unit.
-    pub fn capture(&self, folder: &Path, workspace: &str, engine: &Path) -> Result<Captured> {
-        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, Order::Capture)?);
-        let runner = self.initialise(folder, workspace, relay.clone())?;
+    pub fn capture(&self, checkout: &Checkout, workspace: &str, engine: &Path) -> Result<Captured> {
+        let relay = Arc::new(Relay::new(
+            &self.tools.own_path,
+            engine,
+            workspace,
+            Order::Capture,
+        )?);
+        let runner = self.initialise(checkout, workspace, relay.clone())?;
         runner.run_quietly(&["plan"])?;
         relay.captured()
     }
@@ -153,8 +158,13 @@ impl<'a> Terragrunt<'a> {
         engine: &Path,
         protection: UnitProtection,
     ) -> Result<SavedPlan<'a>, PlanError> {
-        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, Order::Plan)?);
-        let mut runner = self.initialise(&checkout.folder, workspace, relay)?;
+        let relay = Arc::new(Relay::new(
+            &self.tools.own_path,
+            engine,
+            workspace,
+            Order::Plan,
+        )?);
+        let mut runner = self.initialise(checkout, workspace, relay)?;
 
         if protection == UnitProtection::Bypass && checkout.unit_config.prevent_destroy {
             // Terragrunt looks for `destroy` and `-destroy` only among its own arguments.
@@ -195,8 +205,20 @@ impl<'a> Terragrunt<'a> {
     }
 
     /// Runs `init` with the stand-in as the engine, and returns the runner for what follows.
-    fn initialise(&self, folder: &Path, workspace: &str, relay: Arc<Relay>) -> Result<Runner<'a>> {
-        let mut runner = self.runner(folder, workspace);
+    fn initialise(
+        &self,
+        checkout: &Checkout,
+        workspace: &str,
+        relay: Arc<Relay>,
+    ) -> Result<Runner<'a>> {
+        let mut runner = self.runner(&checkout.folder, workspace);
+        // The engine refuses to select a workspace while the variable is set, so in that case
+        // only the stand-in sets it.
+        if checkout.unit_config.hook_selects_workspace {
+            runner
+                .environment
+                .remove_if(|name| name == WORKSPACE_VARIABLE);
+        }
         self.set(&mut runner.environment, &TF_PATH, relay.program());
         relay.add_to(&mut runner.environment);
         runner.relay = Some(relay);

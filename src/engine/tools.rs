@@ -6,6 +6,9 @@ use miette::miette;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+/// The variable that overrides whichever workspace the engine has selected.
+pub const WORKSPACE_VARIABLE: &str = "TF_WORKSPACE";
+
 /// What the command line says about running Terragrunt and the engine.
 #[derive(Clone)]
 pub struct Tools<'a> {
@@ -54,7 +57,7 @@ impl Tools<'_> {
         environment.remove_if(redirects_engine);
         // Terragrunt and the engine run git to fetch modules, and it must not use a hook's paths.
         environment.remove_if(|name| HOOK_VARIABLES.contains(&name));
-        environment.set("TF_WORKSPACE", workspace);
+        environment.set(WORKSPACE_VARIABLE, workspace);
         environment.set("TF_INPUT", "0");
         environment.set("TF_IN_AUTOMATION", "1");
         environment.set("GIT_TERMINAL_PROMPT", "0");
@@ -66,5 +69,5 @@ impl Tools<'_> {
 ///
 /// Such a variable would change what is planned without any error, so none is passed on.
 pub fn redirects_engine(name: &str) -> bool {
-    name.starts_with("TF_CLI_ARGS") || matches!(name, "TF_DATA_DIR" | "TF_WORKSPACE")
+    name.starts_with("TF_CLI_ARGS") || matches!(name, "TF_DATA_DIR" | WORKSPACE_VARIABLE)
 }

@@ -34,6 +34,8 @@ pub struct UnitConfig {
     pub lock_file: Option<Arc<[u8]>>,
     /// The labels of the hooks that run for `destroy` and not for `apply`.
     pub destroy_hooks: Vec<String>,
+    /// Whether some hook runs the engine's `workspace select` or `workspace new`.
+    pub hook_selects_workspace: bool,
     /// Each input as Terragrunt would put it in `TF_VAR_NAME`, or why only Terragrunt can tell.
     pub inputs: BTreeMap<String, Result<String, String>>,
     /// Why variables or credentials may reach the engine in a way that only Terragrunt can tell.
@@ -75,6 +77,7 @@ impl UnitConfig {
             prevent_destroy,
             protection_varies,
             destroy_hooks: destroy_hooks(unit),
+            hook_selects_workspace: hook_selects_workspace(unit),
             engine: terraform_binary(unit),
             ..Self::default()
         };
@@ -185,6 +188,29 @@ fn destroy_hooks(unit: Configuration<'_>) -> Vec<String> {
         });
     }
     labels
+}
+
+fn hook_selects_workspace(unit: Configuration<'_>) -> bool {
+    let mut selects = false;
+    for kind in ["before_hook", "after_hook"] {
+        // This fails only on a broken include, which `needs_terragrunt` reports.
+        let _ = unit.for_each_block(Level::Terraform, kind, |hook| {
+            selects |= selects_workspace(hook);
+        });
+    }
+    selects
+}
+
+/// The command may be spelled word by word, or as one line for a shell. Words that cannot be
+/// worked out, such as the workspace's name, do not matter.
+fn selects_workspace(hook: ScopedBlock<'_>) -> bool {
+    let Some(Ok(execute)) = hook.argument("execute") else {
+        return false;
+    };
+    let words = execute.items().unwrap_or_default();
+    let known = words.iter().filter_map(|word| word.to_text().ok());
+    let line = known.collect::<Vec<_>>().join(" ");
+    line.contains("workspace select") || line.contains("workspace new")
 }
 
 fn is_destroy_hook(hook: ScopedBlock<'_>) -> bool {

@@ -134,7 +134,7 @@ fn capture(checkouts: &mut Checkouts<'_>, target: &Target<'_>, engine: &Path) ->
         bail!("in a fresh checkout it resolves to another address");
     }
     let terragrunt = checkouts.terragrunt()?;
-    terragrunt.capture(&checkout.folder, &target.state().workspace, engine)
+    terragrunt.capture(&checkout, &target.state().workspace, engine)
 }
 
 /// Returns the provider configurations that a state's resources and data sources name.

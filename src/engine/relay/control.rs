@@ -16,16 +16,18 @@ use tempfile::TempDir;
 pub struct Relay {
     folder: TempDir,
     engine: PathBuf,
+    workspace: String,
 }
 
 impl Relay {
     /// Installs the program at `own_path` as a stand-in for `engine`, with its first order.
     ///
     /// Fails if the temporary folder cannot be written to.
-    pub fn new(own_path: &Path, engine: &Path, order: Order) -> Result<Self> {
+    pub fn new(own_path: &Path, engine: &Path, workspace: &str, order: Order) -> Result<Self> {
         let relay = Self {
             folder: private_folder()?,
             engine: engine.into(),
+            workspace: workspace.into(),
         };
         link(own_path, &relay.program())
             .into_diagnostic()
@@ -48,6 +50,7 @@ impl Relay {
     pub fn set_order(&self, order: Order) -> Result<()> {
         let orders = Orders {
             engine: self.engine.clone(),
+            workspace: self.workspace.clone(),
             order,
         };
         write_record(&self.file(ORDERS_FILE), &orders)

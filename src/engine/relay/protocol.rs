@@ -25,6 +25,8 @@ pub const PROCESS_FILE: &str = "process";
 pub struct Orders {
     /// The real engine.
     pub engine: PathBuf,
+    /// The workspace that the engine works in, unless Terragrunt names another.
+    pub workspace: String,
     /// What to intercept. Every other command goes to the engine unchanged.
     pub order: Order,
 }

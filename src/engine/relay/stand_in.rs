@@ -6,6 +6,7 @@ use super::protocol::{
     write_record,
 };
 use crate::base::{Environment, Result};
+use crate::engine::tools::WORKSPACE_VARIABLE;
 use miette::{IntoDiagnostic, WrapErr, bail};
 use std::ffi::OsString;
 use std::path::Path;
@@ -19,21 +20,31 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     let Some(folder) = environment.get(FOLDER_VARIABLE).map(Path::new) else {
         bail!("{FOLDER_VARIABLE} is not set");
     };
-    let Orders { engine, order } = read_record(&folder.join(ORDERS_FILE))?;
+    let Orders {
+        engine,
+        workspace,
+        order,
+    } = read_record(&folder.join(ORDERS_FILE))?;
     let words: Vec<String> = arguments
         .iter()
         .map(|argument| argument.to_string_lossy().into_owned())
         .collect();
+    let subcommand = words.first().map(String::as_str);
+
+    // Terragrunt lacks the variable where a hook selects the workspace, which it would forbid.
+    let mut environment = environment.clone();
+    if environment.get(WORKSPACE_VARIABLE).is_none() && subcommand != Some("workspace") {
+        environment.set(WORKSPACE_VARIABLE, workspace);
+    }
     let pass_through = || become_engine(environment.command(&engine).args(arguments));
 
-    let subcommand = words.first().map(String::as_str);
     match (subcommand, order) {
         (Some("plan"), Order::Capture) => {
-            record_plan(folder, words, environment)?;
+            record_plan(folder, words, &environment)?;
             Ok(0)
         }
         (Some("plan"), Order::Plan) => {
-            record_plan(folder, words, environment)?;
+            record_plan(folder, words, &environment)?;
             pass_through()
         }
         (Some("apply" | "destroy"), Order::Apply(ordered)) => {
