@@ -2,6 +2,7 @@
 //! are not wanted. Every text is made safe to print here.
 
 use crate::base::text::printable;
+use crate::base::text::without_ci_commands;
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
@@ -103,8 +104,8 @@ impl Page {
         }
     }
 
-    /// Returns the text. A CI runner obeys a line that starts with `::` or holds `##[`, whoever
-    /// wrote it, so those get a backslash.
+    /// Returns the text. A CI runner finds no command in it, not even in a line that starts with
+    /// `::` only once its colours are gone.
     pub(super) fn finish(self) -> String {
         let mut text = String::new();
         for line in self.text.split_inclusive('\n') {
@@ -115,6 +116,6 @@ impl Page {
                 text += line;
             }
         }
-        text.replace("##[", "##\\[")
+        without_ci_commands(&text).into_owned()
     }
 }
