@@ -53,6 +53,14 @@ pub struct Environments {
 }
 
 impl Environments {
+    /// Returns a copy in which any variable or feature may have values that no block gives it.
+    pub fn with_nothing_listed(&self) -> Self {
+        let mut copy = self.clone();
+        copy.listed_variables.clear();
+        copy.listed_features.clear();
+        copy
+    }
+
     /// Combines the process's variables, the `--feature` flags and the `environment` blocks.
     pub fn new(
         environment: &Environment,

@@ -48,6 +48,7 @@ mod workspace;
 mod workspace_tests;
 
 pub use environments::Environments;
+pub use evaluation::CHECKOUT_NAME;
 pub use graph::UnitGraph;
 pub use module::{ModuleTree, is_engine_file, is_generated};
 pub use parsing::parse_file;
@@ -55,6 +56,7 @@ pub use remedy::explain_unresolved;
 pub use resolver::Resolver;
 pub use site::{Site, UNIT_FILE};
 pub use site_units::SiteUnits;
+pub use templates::Templates;
 pub use tree::{OtherTree, Request, Tree, Unseen, is_within};
 pub use unit::{ChosenWorkspace, Role, Unit};
 pub use unit_config::{LOCK_FILE, UnitConfig};

@@ -46,6 +46,9 @@ pub fn add_other_environments(
         // The variables that no block lists could be anything in this environment too.
         passes.run(variables, Pass::AnyValues);
     }
+    if !view.environments.named.is_empty() {
+        passes.run(&view.environments.current, Pass::UnlistedValues);
+    }
 
     for unit in units {
         if is_covered_by_blocks(unit, view.environments) {
@@ -152,6 +155,8 @@ enum Pass<'a> {
     Environment(&'a str),
     /// It finds patterns for any values of the variables that no block lists.
     AnyValues,
+    /// It finds patterns for any values of all variables, even of those that a block lists.
+    UnlistedValues,
 }
 
 struct Passes<'a> {
@@ -169,12 +174,17 @@ impl Passes<'_> {
         let root = self.root;
         let mode = match pass {
             Pass::Environment(_) => VariableMode::AsSet,
-            Pass::AnyValues => VariableMode::AnyValue,
+            Pass::AnyValues | Pass::UnlistedValues => VariableMode::AnyValue,
         };
-        let surroundings = Surroundings {
+        let nothing_listed;
+        let mut surroundings = Surroundings {
             files: self.files,
             ..self.view.surroundings(variables, mode)
         };
+        if let Pass::UnlistedValues = pass {
+            nothing_listed = self.view.environments.with_nothing_listed();
+            surroundings.environments = &nothing_listed;
+        }
         let expanded = stack::expand(surroundings, self.site, &mut |member, site_record| {
             let Some(unit) = self.current_units.standing_for(&member) else {
                 return;
@@ -184,6 +194,13 @@ impl Passes<'_> {
                 Pass::AnyValues => {
                     let locations = possible_locations(root, &member, site_record);
                     add_possible_locations(locations, &member, unit);
+                }
+                Pass::UnlistedValues => {
+                    for location in possible_locations(root, &member, site_record) {
+                        if let Location::Unresolved(_, Some(pattern)) = location {
+                            unit.with_unlisted_values.push(pattern);
+                        }
+                    }
                 }
             }
         });

@@ -17,6 +17,7 @@ use crate::files::Disk;
 use crate::git::Repository;
 use miette::{IntoDiagnostic, WrapErr, bail, miette};
 use path_clean::PathClean;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -56,11 +57,8 @@ pub struct OtherTree {
     pub top: PathBuf,
     /// The repository whose root is `top`, if there is one and git could be asked about it.
     pub repository: Option<Repository>,
-    pub disk: Disk,
     /// The variables with which its units are resolved.
     pub environments: Environments,
-    /// Each of its sites, with what its addresses were computed from.
-    pub traces: Vec<(Site, Vec<Key>)>,
     /// Their paths are given from our own tree's root.
     owners: Vec<Unit>,
 }
@@ -164,9 +162,7 @@ impl Tree {
         self.other_trees.push(OtherTree {
             top: copy.top,
             repository: copy.repository.ok().flatten(),
-            disk: copy.disk,
             environments,
-            traces: discovery.traces,
             owners,
         });
         Ok(())
@@ -187,6 +183,13 @@ impl Tree {
         self.units
             .iter()
             .filter(|unit| self.is_in_focus(&unit.path))
+    }
+
+    /// Stops counting some loose files as owners. A file that a former unit included or read is a
+    /// shared file whose last unit is gone, and nobody runs it by itself.
+    pub fn drop_loose_files_among(&mut self, shared_files: &FxHashSet<PathBuf>) {
+        self.loose_files
+            .retain(|file| !shared_files.contains(&file.declared_in));
     }
 
     /// Returns every unit that can own a state: ours, our loose files, and those of other trees.

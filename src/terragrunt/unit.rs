@@ -1,5 +1,6 @@
 //! A unit, and all that is known of where its state is.
 
+use crate::backend::DEFAULT_WORKSPACE;
 use crate::backend::{Address, BackendSettings, Location, Pattern, Scheme, StateRef};
 use crate::base::Error;
 use crate::base::paths::folder_of;
@@ -86,6 +87,9 @@ pub struct Unit {
     /// What it would own with other values for `variables`, or in a fresh checkout. A state that
     /// fits is `other-environment`.
     pub owns_in_other_environments: Vec<Pattern>,
+    /// What it would own with values that no `environment` block lists, for the variables that
+    /// they do list. A state that fits has no owner, but lies in the tree's namespace.
+    pub with_unlisted_values: Vec<Pattern>,
     /// The environment variables that its address reads, and the features as `feature.NAME`.
     pub variables: Vec<String>,
     /// What it might own, because it does not resolve now or under some `environment` block. A
@@ -120,6 +124,7 @@ impl Unit {
             relative_paths: Vec::new(),
             environments: BTreeMap::new(),
             owns_in_other_environments: Vec::new(),
+            with_unlisted_values: Vec::new(),
             variables: Vec::new(),
             might_own: Vec::new(),
             blind: false,
@@ -203,7 +208,18 @@ impl Unit {
             other.state_in(name)?
         };
         let is_same_cloud = theirs.group.bucket.scheme == state.group.bucket.scheme;
-        is_same_cloud.then(|| theirs.in_workspace(&state.workspace))
+        is_same_cloud.then(|| theirs.in_workspace(self.workspace_in(other, &state.workspace)))
+    }
+
+    /// Returns the workspace of `other` that stands for one of this unit's. A workspace keeps its
+    /// name, but the one that a unit applies in becomes the one that the other applies in.
+    fn workspace_in<'a>(&self, other: &'a Self, workspace: &'a str) -> &'a str {
+        let is_chosen = matches!(&self.workspace, ChosenWorkspace::Named(own) if own == workspace);
+        match &other.workspace {
+            ChosenWorkspace::Named(theirs) if is_chosen => theirs,
+            ChosenWorkspace::NotChosen if is_chosen => DEFAULT_WORKSPACE,
+            _ => workspace,
+        }
     }
 
     fn has_several_tfbackends(&self) -> bool {

@@ -85,9 +85,7 @@ pub fn forget_choices_that_vary(
     units: &mut [Unit],
     trace: &mut Vec<Key>,
 ) {
-    let mut nothing_listed = view.environments.clone();
-    nothing_listed.listed_variables.clear();
-    nothing_listed.listed_features.clear();
+    let nothing_listed = view.environments.with_nothing_listed();
     let surroundings = Surroundings {
         environments: &nothing_listed,
         ..view.surroundings(&view.environments.current, VariableMode::AnyValue)
