@@ -3,6 +3,7 @@
 //! Start at [`State::read`]. A state holds secrets, so only what [`Detail`] asks for is kept.
 
 mod address;
+mod comparison;
 mod content;
 mod file;
 mod instance;
@@ -14,6 +15,7 @@ mod state;
 mod version3;
 mod version4;
 
+pub use comparison::Comparison;
 pub use content::Content;
 pub use file::Detail;
 pub use instance::{Identity, Instance};

@@ -2,7 +2,6 @@
 
 use super::content::Content;
 use super::instance::{Identity, Instance};
-use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// What is kept of a state file. Unless it is legible, only `content`, `flaw` and `digest` are set.
@@ -57,32 +56,5 @@ impl State {
         self.instances
             .iter()
             .flat_map(|instance| instance.identities(&self.lineage))
-    }
-
-    /// Counts the instances whose real resource another state tracks too, at any address.
-    pub fn shared_with(&self, other: &Self) -> usize {
-        let theirs: FxHashSet<Identity<'_>> = other.identities().collect();
-        let is_shared = |instance: &&Instance| {
-            let mut identities = instance.identities(&self.lineage);
-            identities.any(|identity| theirs.contains(&identity))
-        };
-        self.instances.iter().filter(is_shared).count()
-    }
-
-    /// Whether another state tracks a different resource at each of this state's addresses.
-    ///
-    /// That is what a renamed unit leaves if it was applied without moving its state. An instance
-    /// with no identifier might be the same resource, so it makes the answer no.
-    pub fn is_replaced_by(&self, other: &Self) -> bool {
-        let identified_there: FxHashSet<&str> = other
-            .instances
-            .iter()
-            .filter(|instance| instance.has_identity())
-            .map(|instance| instance.address.as_str())
-            .collect();
-        let has_counterpart = |instance: &Instance| {
-            instance.has_identity() && identified_there.contains(instance.address.as_str())
-        };
-        self.shared_with(other) == 0 && self.instances.iter().all(has_counterpart)
     }
 }
