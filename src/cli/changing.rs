@@ -70,6 +70,8 @@ pub fn change(context: &Context<'_>, flags: &ChangeFlags, request: &Request) -> 
         plan::build(&scan, stores.readable(), request)
     })?;
 
+    terminal.complain_of_each(&plan.warnings);
+
     let echo = |line: &str| terminal.echo(line);
     let sequence = Sequence {
         scan: &scan,

@@ -5,7 +5,7 @@ use super::terminal::Terminal;
 use crate::base::text::count;
 use crate::base::{Environment, Notice, Result};
 use crate::engine::{self, Tools};
-use crate::scan::{self, Breadth, Finding, Scan};
+use crate::scan::{self, Finding, Scan, Scope};
 use crate::store::Stores;
 use crate::terragrunt::{self, Request, Tree};
 use std::path::{Path, PathBuf};
@@ -68,9 +68,9 @@ impl Context<'_> {
     }
 
     /// Loads the tree and scans it.
-    pub fn scan(&self, stores: &Stores, breadth: Breadth) -> Result<Scan> {
+    pub fn scan<'s>(&self, stores: &Stores, scope: impl Into<Scope<'s>>) -> Result<Scan> {
         self.terminal.with_progress("Reading the tree", |progress| {
-            scan::gather(self.load_tree(progress)?, stores, breadth, progress)
+            scan::gather(self.load_tree(progress)?, stores, scope.into(), progress)
         })
     }
 

@@ -79,6 +79,22 @@ impl Repository {
         Ok(())
     }
 
+    /// Returns the commits behind `tip`, children before their parents. Fails if git does.
+    pub fn commits_behind(&self, tip: &str) -> Result<Vec<Commit>> {
+        let options = [
+            "--topo-order",
+            "-z",
+            "--no-notes",
+            "--encoding=UTF-8",
+            HEADER_FORMAT,
+        ];
+        let headers = self.query(&[&["log"], &options[..], &[tip, "--"]].concat())?;
+        Ok(headers
+            .split_terminator('\0')
+            .filter_map(Commit::parse)
+            .collect())
+    }
+
     fn log_command(&self) -> Command {
         // A commit with no parent removes nothing, so the list of all its files is not needed.
         let mut command = self.read_only_command(&["-c", "log.showRoot=false", "log"]);

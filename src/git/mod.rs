@@ -10,7 +10,7 @@ mod objects;
 mod repository;
 mod tree;
 
-pub use branches::Branch;
+pub use branches::{Branch, BranchList};
 pub use change::{Change, ChangeKind};
 pub use index::Index;
 pub use log::Commit;

@@ -17,8 +17,6 @@ pub struct Former {
     pub landed: Option<Timestamp>,
     /// The path of the live unit that it has certainly become, by edits and renames.
     pub successor: Option<String>,
-    /// The paths of the live units that it may equally have become, if it has no successor.
-    pub lookalikes: Vec<String>,
     /// The path of another unit that had the successor's address before this one got there. The
     /// state at that address may then be the other unit's.
     pub displaced: Option<String>,
@@ -41,7 +39,6 @@ impl Former {
             removal: None,
             landed: None,
             successor: None,
-            lookalikes: Vec::new(),
             displaced: None,
             first_named: None,
             remnant: None,

@@ -8,6 +8,7 @@
 //! Units are compared by their `profile`s, in `similarity` for a rename and in `resemblance` and
 //! `gains` for an heir. `census` says how rare each thing is that two units share.
 
+mod branches;
 mod census;
 mod definition;
 mod edits;
@@ -36,7 +37,7 @@ mod trace_index;
 mod walk;
 mod wording;
 
+pub use branches::{BranchUnit, Branches, Tie, Trunk, units_at_merge_base};
 pub use former::Former;
-#[expect(unused_imports)]
-pub use heirs::{Heir, Likeness};
+pub use heirs::Likeness;
 pub use read::{Depth, History};

@@ -1,4 +1,4 @@
-//! What a scan asks of history: the former units, and the units of other branches.
+//! What a scan asks of history: the former units, and their possible heirs.
 
 use super::census::LazyLiveUnits;
 use super::definition::Definition;
@@ -10,10 +10,7 @@ use super::revisions::Revisions;
 use super::walk::{self, Findings};
 use crate::base::{ErrorExt, Result};
 use crate::files::Files;
-use crate::git::Branch;
 use crate::terragrunt::{Resolver, Tree, Unit, UnitConfig};
-use miette::bail;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::cell::LazyCell;
 use std::path::PathBuf;
@@ -24,8 +21,6 @@ const SHALLOW_CLONE_NOTE: &str =
     "The clone is shallow, so older removals are unexplained. Run `git fetch --unshallow`.";
 const PARTIAL_CLONE_NOTE: &str = "The clone lacks some old files, so some removals are \
     unexplained. Run `git fetch --refetch --no-filter`, or clone without --filter.";
-const FETCH_HINT: &str =
-    "Fetch it with its history. With actions/checkout, that is `fetch-depth: 0`.";
 
 /// How much of the history could be read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,79 +89,12 @@ impl History {
         }
     }
 
-    /// Returns the units that each unmerged branch adds or changes, after the branch's name.
-    ///
-    /// A branch that git cannot read is left out.
-    pub fn branch_units(&self, tree: &Tree) -> Vec<(String, Unit)> {
-        let Some(revisions) = &self.revisions else {
-            return Vec::new();
-        };
-        let mut branches = revisions.repository.unmerged_branches().unwrap_or_default();
-        // A branch and its remote copy often share a tip, which is then evaluated only once.
-        branches.sort_by(|a, b| a.tip.cmp(&b.tip));
-        branches.dedup_by(|a, b| a.tip == b.tip);
-
-        branches
-            .par_iter()
-            .flat_map_iter(|Branch { name, tip }| {
-                let units = revisions.units_changed_on_branch(tree, tip);
-                units.into_iter().map(|unit| (name.clone(), unit))
-            })
-            .collect()
-    }
-
-    /// Returns the units at the merge base with `reference` that may differ from the live ones.
-    ///
-    /// Fails unless the clone has that commit and its files, because `--base` would otherwise
-    /// pass a change that it has not seen.
-    pub fn units_at_merge_base(&self, tree: &Tree, reference: &str) -> Result<Vec<Unit>> {
-        let Some(revisions) = &self.revisions else {
-            bail!("--base needs a git repository with commits");
-        };
-        let Some(tip) = revisions.repository.resolve(reference) else {
-            bail!(
-                help = FETCH_HINT,
-                "--base: git knows no commit named `{reference}`"
-            );
-        };
-        let Some(base) = revisions.repository.merge_base("HEAD", &tip) else {
-            bail!(
-                help = FETCH_HINT,
-                "--base: this clone has no commit in common with `{reference}`"
-            );
-        };
-
-        let units = revisions.units_differing_at(tree, &base)?;
-        if revisions.missed_any_file() {
-            bail!(
-                help = "Clone without --filter.",
-                "--base: this partial clone lacks some old files"
-            );
-        }
-        Ok(units)
-    }
-
-    /// Returns the remote's default branch by name, with its units that may differ from live ones.
-    ///
-    /// Returns `None` if there is no such branch, and fails if git cannot compare it with HEAD.
-    pub fn units_on_default_branch(&self, tree: &Tree) -> Result<Option<(String, Vec<Unit>)>> {
-        let Some(revisions) = &self.revisions else {
-            return Ok(None);
-        };
-        let Some(branch) = revisions.repository.remote_default_branch() else {
-            return Ok(None);
-        };
-        let units = revisions.units_differing_at(tree, &branch.tip)?;
-        Ok(Some((branch.name, units)))
-    }
-
     /// Returns the possible heirs of each of some former units, in their order. One that has a
     /// successor has none.
     ///
     /// `waiting` says whether a live unit may have no state of the kind that the former unit had.
     /// Only heirs that merely resemble it must pass that test. Each call indexes every live unit, so
     /// ask about all the former units at once.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn possible_heirs(
         &self,
         tree: &Tree,
@@ -192,15 +120,18 @@ impl History {
     }
 
     /// Returns the absolute paths of the files that units included or read at earlier commits.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn files_read_by_formers(&self) -> &FxHashSet<PathBuf> {
         &self.findings.files_read
     }
 
     /// Returns the files of the last commit that had a former unit, or `None` without history.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn files_before_removal(&self, former: &Former) -> Option<impl Files + use<>> {
         Some(self.revisions.as_ref()?.files_at(&former.last_commit))
+    }
+
+    /// Returns the commits to read from, unless there is no history.
+    pub(super) fn revisions(&self) -> Option<&Revisions> {
+        self.revisions.as_ref()
     }
 
     /// Returns a former unit's configuration at the last commit that had it, if it can be read.

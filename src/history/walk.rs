@@ -336,9 +336,6 @@ impl<'a> Walk<'a> {
             match fate {
                 Fate::Lives(path) => former.successor = Some(path),
                 Fate::Ends(ending) => {
-                    former
-                        .lookalikes
-                        .clone_from(&self.lineage.timeline.endings[ending].tied);
                     endings.insert(
                         (former.last_commit.clone(), former.unit.path.clone()),
                         ending,

@@ -14,8 +14,7 @@ pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result
     let selected = select(names, selection, Prefer::Neither)?;
     let mut plan = Plan::new(Command::Forget);
     for target in Target::read_all(scan, stores, selected, Detail::Identifiers)? {
-        let objections = guards::on_ownership(scan, &target, Takes::OnlyOrphans);
-        plan.objections.extend(objections);
+        guards::on_ownership(&mut plan, &target, Takes::OnlyOrphans);
 
         let tracked = target.contents.addresses().into_iter();
         let forgets = tracked.map(String::from).collect();

@@ -1,6 +1,6 @@
 //! Plans to give orphans' states to live units.
 
-use super::guards::{self, Mismatch, Occupant, Takes};
+use super::guards::{self, Intent, Mismatch, Occupant, Takes};
 use super::steps::{Command, Destination, Operation, Plan, Seen};
 use super::target::Target;
 use crate::backend::{Scheme, StateRef};
@@ -50,8 +50,9 @@ pub fn plan(
             Err(error) => return Err(error),
         };
         let own = reachable_state_of(unit, &source)?;
-        let objections = guards::on_ownership(scan, &source, Takes::OnlyOrphans);
-        plan.objections.extend(objections);
+        guards::on_ownership(&mut plan, &source, Takes::OnlyOrphans);
+        plan.objections
+            .extend(guards::renamed(names, &source, Intent::Move));
         match destination(scan, &source, unit, own) {
             Some(to) => moves.push(Move { source, unit, to }),
             None => {

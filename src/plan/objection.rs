@@ -18,6 +18,7 @@ pub enum Guard {
     Unresolved,
     NoHistory,
     InUse,
+    Unmerged,
     Renamed,
     SharedResources,
     UnreadStates,
@@ -48,6 +49,7 @@ impl Guard {
             | Self::Unresolved
             | Self::NoHistory
             | Self::InUse
+            | Self::Unmerged
             | Self::Renamed
             | Self::SharedResources
             | Self::UnreadStates

@@ -38,6 +38,8 @@ pub struct Plan {
     pub objections: Vec<Objection>,
     /// What is left alone, and why.
     pub notes: Vec<String>,
+    /// What makes it risky, though no guard objects.
+    pub warnings: Vec<Notice>,
     /// What should have been part of it, but could not be read. With any, the command fails even
     /// if every step succeeds.
     pub omissions: Vec<Notice>,
@@ -51,6 +53,7 @@ impl Plan {
             steps: Vec::new(),
             objections: Vec::new(),
             notes: Vec::new(),
+            warnings: Vec::new(),
             omissions: Vec::new(),
         }
     }

@@ -84,7 +84,7 @@ pub fn scan(report: &ScanReport) -> String {
         annotations.push(Annotation::new(Level::Error, "Incomplete scan", message));
     }
     for orphan in report.orphans() {
-        annotations.push(on_orphan(report, orphan));
+        annotations.push(on_orphan(orphan));
     }
     for collision in &report.collisions {
         let message = format!("{} share {}", collision.units.join(", "), collision.address);
@@ -111,11 +111,10 @@ pub fn scan(report: &ScanReport) -> String {
     text + &report.verdict() + "\n"
 }
 
-fn on_orphan<'a>(report: &ScanReport, orphan: &'a FindingEntry) -> Annotation<'a> {
-    let is_mild = if report.is_check {
-        orphan.is_tolerated
-    } else {
-        orphan.action == Action::Prune
+fn on_orphan(orphan: &FindingEntry) -> Annotation<'_> {
+    let is_mild = match orphan.counts {
+        Some(counts) => !counts,
+        None => orphan.action == Action::Prune,
     };
     let level = if is_mild {
         Level::Warning
@@ -139,7 +138,7 @@ fn on_unresolved_units(report: &ScanReport) -> Vec<Annotation<'_>> {
     let mut causes = BTreeSet::new();
     let mut annotations = Vec::new();
     for unresolved in &report.unresolved {
-        if !causes.insert(&unresolved.reason) {
+        if unresolved.is_idle_template || !causes.insert(&unresolved.reason) {
             continue;
         }
         let title = format!("Unresolved unit {}", unresolved.unit);

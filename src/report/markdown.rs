@@ -36,6 +36,9 @@ pub fn scan(report: &ScanReport) -> String {
         ));
     }
     for unresolved in &report.unresolved {
+        if unresolved.is_idle_template {
+            continue;
+        }
         lines.push(list_item(
             "Unresolved",
             &unresolved.unit,
@@ -74,7 +77,7 @@ fn as_many_as_fit(lines: &[String]) -> String {
 fn table_row(orphan: &FindingEntry) -> String {
     let name = code(&orphan.name);
     let mut what_happened = plain(&orphan.what_happened);
-    if orphan.is_tolerated {
+    if orphan.is_tolerated() {
         what_happened += " (tolerated)";
     }
     let resources = orphan.resource_summary(MOST_RESOURCES);

@@ -1,31 +1,72 @@
 //! Chooses the action that settles each finding, and says why. It is a pure function.
 
-use super::finding::{Action, Advice, Evidence, Stored};
+use super::doubts::{Doubt, DoubtKind, Doubter, lost_config};
+use super::evidence::{Evidence, Stored};
+use super::finding::{Action, Advice};
 use super::inventory::Inventory;
 use super::status::Status;
+use super::successors;
 use crate::backend::StateRef;
 use crate::base::text::{printable, some_of};
-use crate::tfstate::{Content, State};
+use crate::history::{Former, Tie};
+use crate::tfstate::{Comparison, Content, State};
 use rustc_hash::FxHashMap;
 
 /// Returns the advice for each piece of evidence, in the same order.
+///
+/// Each orphan first gets the action that it seems to call for. A doubt then turns that to
+/// `review`, so `destroy` is advised only when nothing that we can see suggests otherwise.
 pub fn advise(inventory: &Inventory<'_>, evidence: &[Evidence]) -> Vec<Advice> {
-    let mut advice: Vec<Advice> = evidence
+    let mut all: Vec<Advice> = evidence
         .iter()
-        .map(|each| advise_one(inventory, each))
+        .map(|each| seeming_advice(inventory, each))
         .collect();
-    warn_of_shared_successors(inventory, evidence, &mut advice);
-    advice
+    settle_shared_successors(inventory, evidence, &mut all);
+
+    let doubter = Doubter::new(inventory, evidence);
+    for (each, advice) in evidence.iter().zip(&mut all) {
+        if each.status.kind().is_orphan() {
+            advice.doubts.extend(doubter.doubts_on_ownership(each));
+            hold_back_if_doubted(advice);
+        }
+    }
+    all
 }
 
 fn advice(action: Action, reason: impl Into<String>) -> Advice {
     Advice {
         action,
+        undoubted_action: action,
         reason: reason.into(),
+        doubts: Vec::new(),
+        candidates: Vec::new(),
     }
 }
 
-fn advise_one(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
+/// A lock and an empty state hold nothing, so no doubt stands in the way of removing them.
+fn hold_back_if_doubted(advice: &mut Advice) {
+    let is_guarded = matches!(
+        advice.action,
+        Action::Move | Action::Destroy | Action::Forget
+    );
+    if !is_guarded || advice.doubts.is_empty() {
+        return;
+    }
+    let explain = |doubt: &Doubt| match doubt.kind {
+        // The warning about the unresolved unit has its remedy.
+        DoubtKind::Unresolved => doubt.reason.clone(),
+        _ => format!("{} {}", doubt.reason, doubt.remedy),
+    };
+    advice.action = Action::Review;
+    advice.reason = advice
+        .doubts
+        .iter()
+        .map(explain)
+        .collect::<Vec<_>>()
+        .join(" ");
+}
+
+fn seeming_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
     if let Some(reason) = why_no_orphan(inventory, &evidence.status) {
         return advice(Action::None, reason);
     }
@@ -39,9 +80,11 @@ fn advise_one(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
     }
 
     // A move copies the state as it is, so what it holds does not matter.
-    let successor_state = evidence.successor_state.as_ref();
     if let Some(successor) = evidence.status.successor()
-        && successor_state.is_some_and(Stored::is_vacant)
+        && evidence
+            .successor_state
+            .as_ref()
+            .is_some_and(Stored::is_vacant)
     {
         let successor = printable(successor);
         let reason =
@@ -59,10 +102,15 @@ fn advise_one(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
         let reason = "The state holds only outputs or data sources.";
         return advice(Action::Forget, reason);
     }
-    match evidence.status.successor() {
-        Some(successor) => after_rename(state, successor, successor_state.and_then(Stored::state)),
-        None => after_deletion(&inventory.former(former).lookalikes),
+    let former = inventory.former(former);
+    let mut advice = match evidence.status.successor() {
+        Some(successor) => after_rename(evidence, former, state, successor),
+        None => after_deletion(evidence, state),
+    };
+    if advice.action == Action::Destroy {
+        advice.doubts.extend(lost_config(evidence, former));
     }
+    advice
 }
 
 /// Returns `None` for an orphan.
@@ -72,8 +120,17 @@ fn why_no_orphan(inventory: &Inventory<'_>, status: &Status) -> Option<String> {
         Status::Owned { unit } => format!("{} owns it.", printable(unit)),
         Status::Ignored => "ignore_states names it.".into(),
         Status::Foreign => "It lies outside this tree.".into(),
-        Status::OnBranch { unit, branch } => {
-            format!("The branch {} adds {}.", printable(branch), printable(unit))
+        Status::OnBranch { unit, branch, tie } => {
+            let verb = match tie {
+                Tie::Deployed => "still deploys",
+                Tie::BroughtBack => "brings back",
+                Tie::Added => "adds",
+            };
+            format!(
+                "The branch {} {verb} {}.",
+                printable(branch),
+                printable(unit)
+            )
         }
         Status::OtherEnvironment { unit } => {
             let name = printable(unit);
@@ -88,7 +145,13 @@ fn why_no_orphan(inventory: &Inventory<'_>, status: &Status) -> Option<String> {
         Status::Uncertain { unit } => {
             let name = printable(unit);
             match inventory.unit(unit) {
-                None => format!("Something in {name} might own it."),
+                None => match inventory.remnant_in(unit) {
+                    Some(file) => format!(
+                        "{name} is no longer a unit, but {} shows that it may still be deployed. If that file is left over, delete it. If the state is no longer this tree's, add it to ignore_states.",
+                        printable(file)
+                    ),
+                    None => format!("Something in {name} might own it."),
+                },
                 Some(live) if live.is_unresolved() => {
                     format!("{name} is unresolved, and might own it.")
                 }
@@ -113,146 +176,97 @@ fn why_illegible(state: &State) -> Option<String> {
     }
 }
 
-fn after_deletion(lookalikes: &[String]) -> Advice {
-    let mut reason = String::from("Nothing manages these resources any more.");
-    if !lookalikes.is_empty() {
-        let added = some_of(lookalikes, 3);
-        reason +=
-            &format!(" The same change added {added}; if that is this unit, move it instead.");
-    }
-    advice(Action::Destroy, reason)
+/// That history found no successor is no proof of a deletion, so the possible heirs have a say.
+fn after_deletion(evidence: &Evidence, state: &State) -> Advice {
+    let heirs = successors::waiting_heirs(state, &evidence.heirs);
+    let mut advice = if successors::is_shared_out(state, &evidence.heirs) {
+        let reason = format!(
+            "All of these are tracked by {} too. Destroying them here would destroy them there.",
+            some_of(&heirs, 3)
+        );
+        advice(Action::Forget, reason)
+    } else {
+        let mut advice = advice(Action::Destroy, "Nothing manages these resources any more.");
+        advice
+            .doubts
+            .extend(successors::doubt_from_heirs(evidence, &heirs));
+        advice
+    };
+    advice.candidates = heirs.into_iter().map(String::from).collect();
+    advice
 }
 
-/// Compares an orphan with the state that its successor has made since the rename.
-fn after_rename(orphan: &State, successor: &str, theirs: Option<&State>) -> Advice {
+/// Compares an orphan with the state that its successor has.
+fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: &str) -> Advice {
     let successor = printable(successor);
-    let Some(theirs) = theirs.filter(|theirs| theirs.content.is_legible()) else {
+    let Some(theirs) = evidence
+        .successor_state
+        .as_ref()
+        .and_then(Stored::legible_state)
+    else {
         let reason = format!("The state that {successor} has in this environment is not known.");
         return advice(Action::Review, reason);
     };
-    let shared = orphan.shared_with(theirs);
-    let all = orphan.instances.len();
-    if shared == all {
-        let reason = format!(
-            "{successor} tracks all of these too. Destroying them here would destroy them there."
-        );
-        return advice(Action::Forget, reason);
+    let mut advice = match state.compare_with(&[theirs]) {
+        Comparison::Same => advice(
+            Action::Forget,
+            format!(
+                "{successor} tracks all of these too. Destroying them here would destroy them there."
+            ),
+        ),
+        Comparison::Different => advice(
+            Action::Destroy,
+            format!("{successor} has made resources of its own, and these are left over."),
+        ),
+        Comparison::CannotTell { shared } => advice(
+            Action::Review,
+            format!(
+                "{successor} has a state that tracks {shared} of these {}, as after a half-applied rename.",
+                state.instances.len()
+            ),
+        ),
+    };
+    if let Some(doubt) = successors::doubt_from_successors_state(evidence, former, state, theirs) {
+        advice.reason = format!("{} {}", doubt.reason, doubt.remedy);
+        advice.doubts.push(doubt);
     }
-    if orphan.is_replaced_by(theirs) {
-        let reason = format!("{successor} has made resources of its own, and these are left over.");
-        return advice(Action::Destroy, reason);
-    }
-    let reason = format!(
-        "{successor} has a state that tracks {shared} of these {all}, as after a half-applied \
-         rename."
-    );
-    advice(Action::Review, reason)
+    advice
 }
 
-/// After two renames, two orphans may both be advised to move to one place.
-fn warn_of_shared_successors(
-    inventory: &Inventory<'_>,
-    evidence: &[Evidence],
-    advice: &mut [Advice],
-) {
-    let mut moving_to = FxHashMap::<Option<StateRef>, Vec<&mut Advice>>::default();
-    for (each, advice) in evidence.iter().zip(advice) {
+/// After two renames, two orphans may both seem to belong in one place. The one with the higher
+/// serial was applied last. Where the serials do not tell, both get a warning.
+fn settle_shared_successors(inventory: &Inventory<'_>, evidence: &[Evidence], all: &mut [Advice]) {
+    let mut moving_to = FxHashMap::<Option<StateRef>, Vec<(&Evidence, &mut Advice)>>::default();
+    for (each, advice) in evidence.iter().zip(all) {
         if advice.action == Action::Move {
             let destination = inventory.state_of_successor(&each.state, &each.status);
-            moving_to.entry(destination).or_default().push(advice);
+            moving_to
+                .entry(destination)
+                .or_default()
+                .push((each, advice));
         }
     }
+    let serial = |each: &Evidence| each.stored.legible_state().map(|state| state.serial);
     for rivals in moving_to.into_values().filter(|rivals| rivals.len() > 1) {
-        for advice in rivals {
-            advice.reason +=
-                " Another orphan has the same successor. Move only the one that was applied last.";
+        let orphans: Vec<&Evidence> = rivals.iter().map(|(each, _)| *each).collect();
+        let is_later_than = |own: &Evidence, other: &Evidence| {
+            serial(own)
+                .zip(serial(other))
+                .is_some_and(|(own, other)| own > other)
+        };
+        for (own, advice) in rivals {
+            let later = orphans.iter().filter(|other| is_later_than(other, own));
+            let earlier = orphans.iter().filter(|other| is_later_than(own, other));
+            if let Some(latest) = later.max_by_key(|other| serial(other)) {
+                advice
+                    .doubts
+                    .push(successors::doubt_from_later_state(own, latest));
+            } else if earlier.count() + 1 < orphans.len() {
+                advice.reason += " Another orphan has the same successor. Move only the one that was applied last.";
+            }
         }
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::scan::classify::classify;
-    use crate::scan::testing::*;
-
-    /// Advises on states that each hold `stored`, and whose successors each hold `theirs`.
-    fn advise_on(example: &Example, stored: &Stored, theirs: Option<&Stored>) -> Vec<Advice> {
-        example.with_inventory(|inventory| {
-            let evidence: Vec<Evidence> = classify(inventory, Vec::new)
-                .into_iter()
-                .map(|(state, status)| Evidence {
-                    state,
-                    status,
-                    stored: stored.clone(),
-                    lock: None,
-                    successor_state: theirs.cloned(),
-                })
-                .collect();
-            advise(inventory, &evidence)
-        })
-    }
-
-    #[test]
-    fn each_finding_gets_the_first_action_that_fits() {
-        let example =
-            |live, formers| Example::new(vec![live], formers, &["live/old/default.tfstate"]);
-        let new = || unit("new", "live/new");
-        let deleted = example(new(), vec![deleted(unit("old", "live/old"))]);
-        let renamed = example(new(), vec![renamed(unit("old", "live/old"), "new")]);
-        let unclaimed = example(new(), vec![]);
-        let uncertain = example(unresolved("new", "live/*"), vec![]);
-        let holding = |content| stored(State::without_resources(content));
-        #[rustfmt::skip]
-        let cases = [
-            // The status, what the orphan holds, what its successor holds, and the action.
-            (&uncertain, tracking(&["a"]), None, Action::None),
-            (&deleted, Stored::Absent, None, Action::Unlock),
-            (&deleted, unread(), None, Action::Review),
-            (&deleted, holding(Content::Empty), None, Action::Prune),
-            (&deleted, holding(Content::Encrypted), None, Action::Review),
-            (&deleted, holding(Content::Unreadable), None, Action::Review),
-            (&deleted, holding(Content::Outputs), None, Action::Forget),
-            (&deleted, tracking(&["a"]), None, Action::Destroy),
-            (&unclaimed, holding(Content::Empty), None, Action::Prune),
-            (&unclaimed, holding(Content::Outputs), None, Action::Review),
-            (&unclaimed, tracking(&["a"]), None, Action::Review),
-            (&renamed, holding(Content::Empty), Some(Stored::Absent), Action::Prune),
-            (&renamed, tracking(&["a"]), Some(Stored::Absent), Action::Move),
-            (&renamed, tracking(&["a"]), Some(holding(Content::Empty)), Action::Move),
-            (&renamed, holding(Content::Encrypted), Some(Stored::Absent), Action::Move),
-            (&renamed, tracking(&["a"]), Some(tracking(&["a", "b"])), Action::Forget),
-            (&renamed, tracking(&["a"]), Some(tracking(&["b"])), Action::Destroy),
-            (&renamed, tracking(&["a", "b"]), Some(tracking(&["a"])), Action::Review),
-            (&renamed, tracking(&["a", "b"]), Some(tracking(&["c"])), Action::Review),
-            (&renamed, tracking(&["a"]), Some(holding(Content::Encrypted)), Action::Review),
-            (&renamed, tracking(&["a"]), Some(unread()), Action::Review),
-            (&renamed, tracking(&["a"]), None, Action::Review),
-        ];
-        for (row, (example, stored, theirs, expected)) in cases.into_iter().enumerate() {
-            let advice = advise_on(example, &stored, theirs.as_ref());
-            assert_eq!(advice[0].action, expected, "row {row}");
-        }
-    }
-
-    #[test]
-    fn only_orphans_bound_for_one_workspace_are_warned_of_each_other() {
-        let example = Example::new(
-            vec![unit("third", "live/third")],
-            vec![
-                renamed(unit("second", "live/second"), "third"),
-                renamed(unit("first", "live/first"), "third"),
-            ],
-            &[
-                "live/first/blue.tfstate",
-                "live/first/default.tfstate",
-                "live/second/default.tfstate",
-            ],
-        );
-        let warned: Vec<bool> = advise_on(&example, &tracking(&["a"]), Some(&Stored::Absent))
-            .iter()
-            .map(|advice| advice.reason.contains("Another orphan"))
-            .collect();
-        assert_eq!(warned, [false, true, true]);
-    }
-}
+mod tests;

@@ -5,6 +5,7 @@ use super::finding::Finding;
 use super::outcome::Scan;
 use crate::backend::Address;
 use crate::base::Result;
+use crate::history::units_at_merge_base;
 use rustc_hash::FxHashSet;
 
 /// Which orphans a check is about.
@@ -25,16 +26,17 @@ impl Check {
     /// fails if git cannot find that merge base.
     pub fn of(scan: &Scan, fail_on: FailOn, base: Option<&str>) -> Result<Self> {
         let units_at_base = base
-            .map(|base| scan.history.units_at_merge_base(&scan.tree, base))
+            .map(|base| units_at_merge_base(&scan.tree, &scan.history, base))
             .transpose()?;
         let owners_at_base = units_at_base.as_ref().map(Claimants::new);
 
         let mut failing = FxHashSet::default();
         for orphan in scan.orphans() {
             let is_harmless = fail_on == FailOn::Resources && orphan.evidence.stored.is_vacant();
+            let former = scan.former_of(orphan).map(|former| &former.unit);
             let is_older_than_base = owners_at_base
                 .as_ref()
-                .is_some_and(|owners| owners.find(&orphan.state().group).is_none());
+                .is_some_and(|owners| owners.find_for(orphan.state(), former).is_none());
             if !is_harmless && !is_older_than_base {
                 failing.insert(orphan.state().address.clone());
             }

@@ -3,9 +3,9 @@
 use super::claimants::is_evidence;
 use super::inventory::Inventory;
 use super::status::FormerId;
-use crate::backend::{Location, Pattern, PatternIndex, StateGroup};
-use crate::terragrunt::{Role, Unit, is_within};
-use rustc_hash::FxHashMap;
+use crate::backend::{DEFAULT_WORKSPACE, Location, Pattern, PatternIndex, StateGroup, StateRef};
+use crate::terragrunt::{CHECKOUT_NAME, ChosenWorkspace, Role, Unit, is_within};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Finds what was filed under a group, or under a pattern that fits it. The first entry wins, and
 /// an exact one wins over any pattern.
@@ -19,6 +19,11 @@ impl<T: Copy> ClaimIndex<'_, T> {
     pub fn find(&self, group: &StateGroup) -> Option<T> {
         let exact = self.exact.get(group);
         exact.or_else(|| self.patterns.find(group)).copied()
+    }
+
+    /// Returns whoever claims a group by its very address.
+    pub fn find_exact(&self, group: &StateGroup) -> Option<T> {
+        self.exact.get(group).copied()
     }
 }
 
@@ -75,8 +80,34 @@ pub fn owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
 pub fn owners_in_other_environments<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
     let mut entries = Entries::new();
     for unit in &inventory.owners {
-        let patterns = believable(unit, &unit.owns_in_other_environments);
-        entries.add_patterns(patterns, unit.path.as_str());
+        if !varies_only_with_checkout(unit) {
+            let patterns = believable(unit, &unit.owns_in_other_environments);
+            entries.add_patterns(patterns, unit.path.as_str());
+        }
+    }
+    entries.into_index()
+}
+
+/// Indexes the path of the live unit that would own each group in a checkout of another name.
+pub fn owners_in_other_checkouts<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
+    let mut entries = Entries::new();
+    for unit in &inventory.owners {
+        if varies_only_with_checkout(unit) {
+            let patterns = believable(unit, &unit.owns_in_other_environments);
+            entries.add_patterns(patterns, unit.path.as_str());
+        }
+    }
+    entries.into_index()
+}
+
+/// Indexes the path of a live unit that has no backend in sight, and that each group is named
+/// like. Its backend may be in its remote module.
+pub fn namesakes_without_backend<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
+    let mut entries = Entries::new();
+    for unit in &inventory.owners {
+        if has_no_backend(unit) {
+            entries.add_patterns(believable(unit, &unit.might_own), unit.path.as_str());
+        }
     }
     entries.into_index()
 }
@@ -85,7 +116,9 @@ pub fn owners_in_other_environments<'a>(inventory: &Inventory<'a>) -> ClaimIndex
 pub fn possible_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str> {
     let mut entries = Entries::new();
     for unit in &inventory.owners {
-        entries.add_patterns(believable(unit, &unit.might_own), unit.path.as_str());
+        if !has_no_backend(unit) {
+            entries.add_patterns(believable(unit, &unit.might_own), unit.path.as_str());
+        }
     }
     for folder in inventory.unseen {
         entries.add_patterns(&folder.might_own, folder.path.as_str());
@@ -95,6 +128,8 @@ pub fn possible_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str>
     for former in inventory.formers {
         if let Some(path) = possible_survivor(inventory, &unread_stack_parts, &former.unit) {
             entries.add_former(&former.unit, path);
+        } else if former.remnant.is_some() {
+            entries.add_former(&former.unit, former.unit.path.as_str());
         }
     }
     entries.into_index()
@@ -112,11 +147,65 @@ pub fn former_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, FormerId> 
     entries.into_index()
 }
 
+/// The workspaces that a unit once chose through `TF_WORKSPACE`, and that no live unit chooses now.
+/// Such a state is an orphan, even where a live unit owns the rest of its group.
+pub struct DroppedWorkspaces<'a>(FxHashMap<(&'a StateGroup, &'a str), FormerId>);
+
+impl<'a> DroppedWorkspaces<'a> {
+    /// Indexes the former unit that chose each such workspace most recently.
+    pub fn new(inventory: &Inventory<'a>) -> Self {
+        let mut dropped = FxHashMap::default();
+        for (position, former) in inventory.formers.iter().enumerate() {
+            if let ChosenWorkspace::Named(name) = &former.unit.workspace
+                && name != DEFAULT_WORKSPACE
+                && former.unit.may_be_deployed()
+            {
+                for state in former.unit.states() {
+                    dropped
+                        .entry((&state.group, name.as_str()))
+                        .or_insert(FormerId(position));
+                }
+            }
+        }
+        let mut groups_with_unknown_choice = FxHashSet::default();
+        for &unit in &inventory.owners {
+            for state in unit.states() {
+                match &unit.workspace {
+                    ChosenWorkspace::NotChosen => {}
+                    ChosenWorkspace::Named(name) => {
+                        dropped.remove(&(&state.group, name.as_str()));
+                    }
+                    ChosenWorkspace::Unknown => {
+                        groups_with_unknown_choice.insert(&state.group);
+                    }
+                }
+            }
+        }
+        dropped.retain(|(group, _), _| !groups_with_unknown_choice.contains(group));
+        Self(dropped)
+    }
+
+    /// Returns the former unit that chose a state's workspace, if that is dropped.
+    pub fn find(&self, state: &StateRef) -> Option<FormerId> {
+        self.0
+            .get(&(&state.group, state.workspace.as_str()))
+            .copied()
+    }
+}
+
 /// What a template or a parent might own is often vague enough to hide real orphans, so only the
 /// narrow patterns of such a unit count.
 fn believable<'a>(unit: &'a Unit, patterns: &'a [Pattern]) -> impl Iterator<Item = &'a Pattern> {
     let patterns = patterns.iter();
     patterns.filter(|pattern| unit.may_be_deployed() || is_evidence(pattern))
+}
+
+fn varies_only_with_checkout(unit: &Unit) -> bool {
+    unit.variables == [CHECKOUT_NAME]
+}
+
+fn has_no_backend(unit: &Unit) -> bool {
+    matches!(unit.location, Location::NoBackend)
 }
 
 fn is_unread_stack_part(unit: &Unit) -> bool {

@@ -6,14 +6,9 @@ use super::inventory::Inventory;
 use super::namespace::Placement;
 use super::status::{FormerId, Status};
 use crate::backend::StateRef;
+use crate::history::{BranchUnit, Tie};
 use crate::terragrunt::Unit;
 use std::cell::LazyCell;
-
-/// A unit that another branch adds or changes.
-pub struct BranchUnit {
-    pub branch: String,
-    pub unit: Unit,
-}
 
 /// Gives a status to a state, or leaves it to the next rule.
 type Rule<'a> = &'a dyn Fn(&StateRef) -> Option<Status>;
@@ -21,22 +16,30 @@ type Rule<'a> = &'a dyn Fn(&StateRef) -> Option<Status>;
 /// Returns every state and every lone lock of the judged buckets with its status, sorted by
 /// address.
 ///
-/// Reading the branches is slow, so `branches` is called only if some state has no other
-/// explanation.
+/// Reading the branches is slow, so `branches` is called only if no live unit explains some
+/// state.
 pub fn classify(
     inventory: &Inventory<'_>,
     branches: impl FnOnce() -> Vec<BranchUnit>,
 ) -> Vec<(StateRef, Status)> {
     let owners = claims::owners(inventory);
     let other_environments = claims::owners_in_other_environments(inventory);
+    let other_checkouts = claims::owners_in_other_checkouts(inventory);
+    let namesakes = claims::namesakes_without_backend(inventory);
     let possible_owners = claims::possible_owners(inventory);
     let former_owners = claims::former_owners(inventory);
     let branch_units = LazyCell::new(branches);
-    let on_branches = LazyCell::new(|| Claimants::new(branch_units.iter().map(|each| &each.unit)));
+    let branch_claims = LazyCell::new(|| BranchClaims::new(&branch_units));
+    let dropped_workspaces = claims::DroppedWorkspaces::new(inventory);
+    let former_owner = |state: &StateRef| {
+        let of_workspace = dropped_workspaces.find(state);
+        of_workspace.or_else(|| former_owners.find(&state.group))
+    };
 
     let owned = |state: &StateRef| {
         let unit = owners.find(&state.group)?.into();
-        Some(Status::Owned { unit })
+        let is_dropped = dropped_workspaces.find(state).is_some();
+        (!is_dropped).then_some(Status::Owned { unit })
     };
     let ignored = |state: &StateRef| {
         let is_ignored = inventory.settings.ignores_state(state);
@@ -50,31 +53,43 @@ pub fn classify(
         let unit = possible_owners.find(&state.group)?.into();
         Some(Status::Uncertain { unit })
     };
-    let renamed_or_deleted = |state: &StateRef| {
-        let former = former_owners.find(&state.group)?;
-        Some(status_from_history(inventory, former))
+    // These two claims are guesses, which give way where history knows the very address.
+    let other_checkout = |state: &StateRef| {
+        let unit = other_checkouts.find(&state.group)?.into();
+        let is_of_this_checkout = former_owners.find_exact(&state.group).is_some();
+        (!is_of_this_checkout).then_some(Status::OtherEnvironment { unit })
     };
-    let on_branch = |state: &StateRef| {
-        let BranchUnit { branch, unit } = &branch_units[on_branches.find(&state.group)?];
-        Some(Status::OnBranch {
-            unit: unit.path.clone(),
-            branch: branch.clone(),
-        })
+    let namesake = |state: &StateRef| {
+        let unit = namesakes.find(&state.group)?;
+        let former = former_owners.find_exact(&state.group);
+        let successor = former.and_then(|id| inventory.former(id).successor.as_deref());
+        let went_elsewhere = successor.is_some_and(|successor| successor != unit);
+        (!went_elsewhere).then(|| Status::Uncertain { unit: unit.into() })
     };
+    let deployed_from_branch = |state: &StateRef| {
+        let former = former_owner(state).map(|id| &inventory.former(id).unit);
+        branch_claims.outranking_history.status_of(state, former)
+    };
+    let renamed_or_deleted =
+        |state: &StateRef| Some(status_from_history(inventory, former_owner(state)?));
+    let added_on_branch = |state: &StateRef| branch_claims.added.status_of(state, None);
     let unclaimed = |state: &StateRef| {
         let is_in_namespace = inventory.namespaces.placement_of(state) != Placement::Outside;
         is_in_namespace.then_some(Status::Unclaimed)
     };
     let foreign = |_: &StateRef| Some(Status::Foreign);
 
-    // What a live unit owns, or might own, always outranks history.
-    let rules: [Rule<'_>; 8] = [
+    // What a live unit owns, or might own, outranks history.
+    let rules: [Rule<'_>; 11] = [
         &owned,
         &ignored,
         &other_environment,
         &uncertain,
+        &other_checkout,
+        &namesake,
+        &deployed_from_branch,
         &renamed_or_deleted,
-        &on_branch,
+        &added_on_branch,
         &unclaimed,
         &foreign,
     ];
@@ -86,6 +101,44 @@ pub fn classify(
         .collect();
     verdicts.sort_by(|(first, _), (second, _)| first.cmp(second));
     verdicts
+}
+
+/// The units of other branches, by whether their claim outranks history.
+struct BranchClaims<'a> {
+    outranking_history: BranchIndex<'a>,
+    added: BranchIndex<'a>,
+}
+
+impl<'a> BranchClaims<'a> {
+    fn new(units: &'a [BranchUnit]) -> Self {
+        let (added, others) = units.iter().partition(|each| each.tie == Tie::Added);
+        Self {
+            outranking_history: BranchIndex::new(others),
+            added: BranchIndex::new(added),
+        }
+    }
+}
+
+struct BranchIndex<'a> {
+    units: Vec<&'a BranchUnit>,
+    claimants: Claimants<'a>,
+}
+
+impl<'a> BranchIndex<'a> {
+    fn new(units: Vec<&'a BranchUnit>) -> Self {
+        let claimants = Claimants::new(units.iter().map(|each| &each.unit));
+        Self { units, claimants }
+    }
+
+    fn status_of(&self, state: &StateRef, former: Option<&Unit>) -> Option<Status> {
+        let BranchUnit { branch, unit, tie } =
+            self.units[self.claimants.find_for(state, former)?];
+        Some(Status::OnBranch {
+            unit: unit.path.clone(),
+            branch: branch.clone(),
+            tie: *tie,
+        })
+    }
 }
 
 /// Returns the status from the first rule that fits any reading of one object's name.
@@ -114,94 +167,4 @@ fn status_from_history(inventory: &Inventory<'_>, id: FormerId) -> Status {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::backend::Layout;
-    use crate::scan::testing::*;
-    use crate::terragrunt::Role;
-
-    /// Returns the status of `live/app`, as its name and then the units that it names.
-    fn verdict_on_app(example: &Example, on_branch: Vec<Unit>) -> String {
-        let branches = || {
-            let on_feature = |unit| BranchUnit {
-                branch: "feature".into(),
-                unit,
-            };
-            on_branch.into_iter().map(on_feature).collect()
-        };
-        let verdicts = example.with_inventory(|inventory| classify(inventory, branches));
-        let [(_, status)] = &verdicts[..] else {
-            panic!("{verdicts:?}");
-        };
-        let words = [
-            Some(status.kind().name()),
-            status.unit(),
-            status.successor(),
-        ];
-        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
-    }
-
-    #[test]
-    fn each_state_gets_the_first_status_that_fits() {
-        let app = || unit("app", "live/app");
-        let other = || unit("other", "live/other");
-        let parent = |unit| with_role(Role::Parent, unit);
-        #[rustfmt::skip]
-        let cases = [
-            // The live units, the former ones, those on a branch, and the verdict on live/app.
-            (vec![app()], vec![], vec![], "owned app"),
-            (vec![app()], vec![deleted(unit("old", "live/app"))], vec![], "owned app"),
-            (vec![parent(app())], vec![], vec![], "owned app"),
-            (vec![unit("app", r"live\app")], vec![], vec![], "owned app"),
-            (vec![varying("app", "dev/app", "*/app")], vec![deleted(app())], vec![],
-                "other-environment app"),
-            (vec![unresolved("new", "live/*")], vec![deleted(app())], vec![], "uncertain new"),
-            (vec![blind("app")], vec![deleted(unit("app", "live/app"))], vec![], "uncertain app"),
-            (vec![blind("db")], vec![deleted(unit("db", "live/app"))], vec![], "uncertain db"),
-            (vec![other(), parent(unresolved("root", "#"))], vec![], vec![], "unclaimed"),
-            (vec![other()], vec![renamed(app(), "other")], vec![], "renamed app other"),
-            (vec![other()], vec![deleted(app())], vec![], "deleted app"),
-            (vec![other()], vec![deleted(unit("newer", "live/app")), deleted(app())], vec![],
-                "deleted newer"),
-            (vec![other()], vec![deleted(varying("app", "dev/app", "*/app"))], vec![],
-                "deleted app"),
-            (vec![other()], vec![deleted(varying("app", "dev/app", "#/app"))], vec![], "unclaimed"),
-            (vec![other()], vec![deleted(parent(app()))], vec![], "unclaimed"),
-            (vec![other()], vec![], vec![app()], "on-branch app"),
-            (vec![other()], vec![deleted(app())], vec![app()], "deleted app"),
-            (vec![other()], vec![], vec![], "unclaimed"),
-            (vec![unit("other", "team/other")], vec![], vec![], "foreign"),
-            (vec![unit("live", "live")], vec![], vec![], "unclaimed"),
-        ];
-        for (row, (units, formers, on_branch, expected)) in cases.into_iter().enumerate() {
-            let example = Example::new(units, formers, &["live/app/blue.tfstate"]);
-            assert_eq!(verdict_on_app(&example, on_branch), expected, "row {row}");
-        }
-    }
-
-    #[test]
-    fn branches_are_not_read_while_every_state_is_explained() {
-        let example = Example::new(
-            vec![unit("app", "live/app")],
-            vec![deleted(unit("db", "live/db"))],
-            &["live/app/default.tfstate", "live/db/default.tfstate"],
-        );
-        let verdicts = example
-            .with_inventory(|inventory| classify(inventory, || panic!("the branches were read")));
-        assert_eq!(verdicts.len(), 2);
-    }
-
-    #[test]
-    fn an_object_is_owned_if_any_reading_of_its_name_is() {
-        let layout = Layout::S3 {
-            workspace_prefix: String::new(),
-        };
-        let example = Example::in_layout(
-            layout.clone(),
-            vec![unit_in(layout.clone(), "app", "app/state")],
-            vec![deleted(unit_in(layout, "blue/app", "blue/app/state"))],
-            &["blue/app/state"],
-        );
-        assert_eq!(verdict_on_app(&example, Vec::new()), "owned app");
-    }
-}
+mod tests;

@@ -19,6 +19,8 @@ pub struct Inventory<'a> {
     pub unseen: &'a [Unseen],
     /// The most recently removed comes first.
     pub formers: &'a [Former],
+    /// Sentences that say why history is not complete, if it is not.
+    pub limits_of_history: &'a [String],
     pub settings: &'a Settings,
     pub namespaces: &'a Namespaces,
     pub listing: &'a Listing,
@@ -36,6 +38,15 @@ impl<'a> Inventory<'a> {
     /// Returns the former unit that a status names.
     pub fn former(&self, id: FormerId) -> &'a Former {
         &self.formers[id.0]
+    }
+
+    /// Returns the file that shows that the former unit at a path may still be deployed.
+    pub fn remnant_in(&self, path: &str) -> Option<&'a str> {
+        let mut at_path = self
+            .formers
+            .iter()
+            .filter(|former| former.unit.path == path);
+        at_path.find_map(|former| former.remnant.as_deref())
     }
 
     /// Returns where a renamed unit keeps this workspace today, in the same environment.

@@ -1,7 +1,8 @@
 //! The part of each bucket that is this tree's. Outside it, a state with no history is someone
 //! else's.
 
-use crate::backend::{Bucket, StateRef};
+use super::claimants::is_evidence;
+use crate::backend::{Bucket, PatternIndex, StateRef};
 use crate::terragrunt::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +18,7 @@ pub enum Placement {
 }
 
 /// The prefixes under which the tree's units keep their states, bucket by bucket.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Namespaces(BTreeMap<Bucket, BTreeMap<String, Placement>>);
 
 impl Namespaces {
@@ -37,7 +38,8 @@ impl Namespaces {
             if !unit.namespaces.is_empty() {
                 continue;
             }
-            for state in unit.states() {
+            // A unit with no prefix claims its own state, and not the whole bucket.
+            for state in unit.states().filter(|state| !state.group.key.is_empty()) {
                 let folder = folder_of_key(&state.group.key);
                 let (shared, closest) = written_by_hand
                     .entry(&state.group.bucket)
@@ -53,6 +55,46 @@ impl Namespaces {
             namespaces.add(bucket, "", Placement::InShownNamespace);
         }
         namespaces
+    }
+
+    /// Adds the namespace that a unit would have in the environment of one of its states.
+    pub fn add_environment_of(&mut self, state: &StateRef, unit: &Unit) {
+        if let Some(namespace) = state.address.namespace(&unit.relative_paths) {
+            self.add(
+                &namespace.bucket,
+                &namespace.object,
+                Placement::InOtherNamespace,
+            );
+        }
+    }
+
+    /// Adds the namespace of each value that no `environment` block lists, and that some unit has
+    /// one of `states` for. Each unit comes with the placement that it gives to those.
+    pub fn add_unlisted_environments<'a>(
+        &mut self,
+        units: impl Iterator<Item = (&'a Unit, Placement)>,
+        states: impl Iterator<Item = StateRef>,
+    ) {
+        let mut patterns = Vec::new();
+        for (unit, placement) in units {
+            let narrow = unit
+                .with_unlisted_values
+                .iter()
+                .filter(|each| is_evidence(each));
+            patterns.extend(narrow.map(|pattern| (pattern, (unit, placement))));
+        }
+        if patterns.is_empty() {
+            return;
+        }
+        let index: PatternIndex<'_, _> = patterns.into_iter().collect();
+        for state in states {
+            let Some(&(unit, placement)) = index.find(&state.group) else {
+                continue;
+            };
+            let namespace = state.address.namespace(&unit.relative_paths);
+            let prefix = namespace.map_or(state.group.key, |namespace| namespace.object);
+            self.add(&state.group.bucket, &prefix, placement);
+        }
     }
 
     fn add(&mut self, bucket: &Bucket, prefix: &str, placement: Placement) {

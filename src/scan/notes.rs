@@ -1,13 +1,19 @@
 //! What a scan has to say beyond its findings.
 
 use super::finding::Finding;
+use super::listing::Listing;
+use super::status::Status;
 use super::status::StatusKind;
+use crate::backend::StateRef;
 use crate::backend::{Address, Location};
 use crate::base::Notice;
+use crate::base::text::command;
 use crate::base::text::{count, some_of};
 use crate::hcl::{Cause, Kind};
 use crate::history::{Depth, History};
+use crate::terragrunt::ChosenWorkspace;
 use crate::terragrunt::{Role, Tree, Unit, UnitGraph, is_within};
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Several units on one address. Each would destroy the others' resources.
@@ -53,6 +59,47 @@ pub fn notes(tree: &Tree, history: &History, findings: &[Finding]) -> Vec<Notice
             let message = format!("These units depend on each other in a circle: {units}.");
             notes.push(Notice::warning(message).about(cycle[0]));
         }
+    }
+    notes
+}
+
+/// Returns what is worth knowing of the states that the working directory's units own.
+pub fn on_owned_states(
+    tree: &Tree,
+    listing: &Listing,
+    statuses: &[(StateRef, Status)],
+) -> Vec<Notice> {
+    let mut notes = Vec::new();
+    let mut named_workspaces = Vec::new();
+    for (state, status) in statuses {
+        let Status::Owned { unit: path } = status else {
+            continue;
+        };
+        let is_usual = state.is_default_workspace() && state.spelled_key() == state.group.key;
+        if is_usual || !tree.is_in_focus(path) || listing.state_at(&state.address).is_none() {
+            continue;
+        }
+        let usual = state.group.workspace(&state.workspace);
+        if usual.address != state.address && listing.state_at(&usual.address).is_some() {
+            let message = format!(
+                "{path} has a state under two spellings, {usual} and {state}, as after applies from Windows and from elsewhere. Each may track resources that the other does not."
+            );
+            notes.push(Notice::warning(message).about(path));
+        }
+        let is_chosen = tree
+            .unit(path)
+            .is_some_and(|unit| unit.workspace != ChosenWorkspace::NotChosen);
+        if !state.is_default_workspace() && !is_chosen {
+            named_workspaces.push(path);
+        }
+    }
+    if let Some(example) = named_workspaces.first() {
+        let message = format!(
+            "Live units own {} besides their default ones. `{} --workspace '*'` lists those of one unit.",
+            count(named_workspaces.len(), "workspace"),
+            command("show", example)
+        );
+        notes.push(Notice::warning(message).about("workspaces"));
     }
     notes
 }
@@ -112,9 +159,15 @@ pub fn unsupported_backends(tree: &Tree) -> Vec<Notice> {
 
 /// Returns the collisions in which a unit of the working directory takes part.
 pub fn collisions(tree: &Tree) -> Vec<Collision> {
-    let mut owners = BTreeMap::<&Address, BTreeSet<&str>>::new();
+    // Units that choose different workspaces share a group, and still have a state each.
+    let mut owners = BTreeMap::<Cow<'_, Address>, BTreeSet<&str>>::new();
     for unit in deployed(tree.units.iter()) {
-        for address in unit.addresses() {
+        for state in unit.states() {
+            let address = match &unit.workspace {
+                ChosenWorkspace::Named(name) => Cow::Owned(state.in_workspace(name).address),
+                ChosenWorkspace::NotChosen => Cow::Borrowed(&state.address),
+                ChosenWorkspace::Unknown => continue,
+            };
             owners.entry(address).or_default().insert(&unit.path);
         }
     }
@@ -122,7 +175,7 @@ pub fn collisions(tree: &Tree) -> Vec<Collision> {
     for (address, paths) in owners {
         if paths.len() > 1 && paths.iter().any(|path| tree.is_in_focus(path)) {
             collisions.push(Collision {
-                address: address.clone(),
+                address: address.into_owned(),
                 units: paths.into_iter().map(String::from).collect(),
             });
         }

@@ -1,6 +1,7 @@
 //! The result of one scan.
 
-use super::finding::{Finding, Stored};
+use super::evidence::Stored;
+use super::finding::Finding;
 use super::listing::Listing;
 use super::notes::Collision;
 use super::status::{FormerId, StatusKind};

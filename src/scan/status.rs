@@ -1,9 +1,10 @@
 //! Who owns a state, with the evidence for it. docs/findings.md defines each status.
 
+use crate::history::Tie;
 use strum::{EnumDiscriminants, IntoDiscriminant, IntoStaticStr};
 
 /// A former unit's place in the history of one scan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FormerId(pub(super) usize);
 
 /// The verdict on one state. Each `unit` is a path from the tree's root.
@@ -33,7 +34,11 @@ pub enum Status {
     /// A former unit had it, and has no successor.
     Deleted { unit: String, former: FormerId },
     /// A unit on another branch owns it.
-    OnBranch { unit: String, branch: String },
+    OnBranch {
+        unit: String,
+        branch: String,
+        tie: Tie,
+    },
     /// It lies in the tree's namespace, but no known unit ever had it.
     Unclaimed,
 }

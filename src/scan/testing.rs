@@ -1,7 +1,7 @@
 //! Short ways to write an inventory by hand. In a pattern, `*` stays within one folder and `#`
 //! crosses folders.
 
-use super::finding::Stored;
+use super::evidence::Stored;
 use super::inventory::Inventory;
 use super::listing::Listing;
 use super::namespace::{Namespaces, Placement};
@@ -10,8 +10,10 @@ use crate::config::Settings;
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT, Gap};
 use crate::history::Former;
 use crate::store::{Fetched, Listed, Object};
+use crate::terragrunt::ChosenWorkspace;
 use crate::terragrunt::{Role, Unit};
 use crate::tfstate::{Detail, State};
+use jiff::Timestamp;
 use serde_json::json;
 
 /// What an [`Inventory`] borrows. It has one bucket.
@@ -55,6 +57,7 @@ impl Example {
             owners: self.units.iter().collect(),
             unseen: &[],
             formers: &self.formers,
+            limits_of_history: &[],
             settings: &Settings::default(),
             namespaces: &Namespaces::new(shown, &[]),
             listing: &self.listing,
@@ -94,7 +97,8 @@ pub fn unit_in(layout: Layout, path: &str, key: &str) -> Unit {
 
 /// Makes a unit on GCS.
 pub fn unit(path: &str, prefix: &str) -> Unit {
-    unit_in(Layout::Gcs, path, &format!("{prefix}/"))
+    let key = format!("{prefix}/");
+    unit_in(Layout::Gcs, path, key.trim_start_matches('/'))
 }
 
 /// Makes a unit whose prefix would fit `others` with other variables.
@@ -157,6 +161,11 @@ pub fn stored(state: State) -> Stored {
 
 /// Stands for a state with one node pool for each ID, at the addresses `pool[0]`, `pool[1]` and on.
 pub fn tracking(ids: &[&str]) -> Stored {
+    version_of(&uuid::Uuid::new_v4().to_string(), 1, ids)
+}
+
+/// Stands for such a state with a given lineage and serial.
+pub fn version_of(lineage: &str, serial: u64, ids: &[&str]) -> Stored {
     let instances: Vec<_> = (0..)
         .zip(ids)
         .map(|(index, id)| json!({"index_key": index, "attributes": {"id": id}}))
@@ -167,7 +176,19 @@ pub fn tracking(ids: &[&str]) -> Stored {
         "name": "pool",
         "instances": instances,
     });
-    let lineage = uuid::Uuid::new_v4().to_string();
-    let file = json!({"version": 4, "serial": 1, "lineage": lineage, "resources": [pools]});
+    let file = json!({"version": 4, "serial": serial, "lineage": lineage, "resources": [pools]});
     stored(State::read(file.to_string().as_bytes(), Detail::Identifiers).unwrap())
+}
+
+/// Makes a unit choose a workspace through `TF_WORKSPACE`.
+pub fn choosing(workspace: &str, unit: Unit) -> Unit {
+    Unit {
+        workspace: ChosenWorkspace::Named(workspace.into()),
+        ..unit
+    }
+}
+
+/// Returns the start of a day, which is counted from some day long ago.
+pub fn day(number: i64) -> Timestamp {
+    Timestamp::from_second(number * 24 * 60 * 60).unwrap()
 }

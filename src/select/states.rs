@@ -105,6 +105,10 @@ impl<'a> Selector<'_, 'a> {
         // `--workspace` outranks the workspace in an address.
         let exact = state.filter(|_| self.workspaces.is_empty());
 
+        // A dropped workspace is an orphan, though a live unit owns the rest of its group.
+        if let Some(finding) = exact.as_ref().and_then(|state| self.scan.finding(state)) {
+            return vec![Selected::of_finding(finding, Naming::ByItself)];
+        }
         let owns_group = |unit: &&Unit| unit.states().any(|own| own.group == group);
         if let Some(unit) = self.scan.tree.owners().find(owns_group) {
             let default = exact.unwrap_or_else(|| group.workspace(DEFAULT_WORKSPACE));
@@ -178,7 +182,10 @@ impl<'a> Selector<'_, 'a> {
     ) -> Vec<Selected<'a>> {
         let select = |state: &StateRef| Selected {
             state: state.clone(),
-            owner: Owner::Live(unit),
+            owner: self
+                .scan
+                .finding(state)
+                .map_or(Owner::Live(unit), Owner::Nobody),
             naming,
         };
         if self.workspaces.is_empty() {

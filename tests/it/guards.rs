@@ -84,8 +84,8 @@ fn not_orphan_and_occupied() {
 fn another_environments_state_is_not_destroyed_or_moved_with_these_variables() {
     let mut scene = Scene::new();
     scene.write("root.hcl", &staged_root());
-    scene.units(&["db"]);
-    scene.deployed(&["db"]);
+    scene.units(&["db", "dns"]);
+    scene.deployed(&["db", "dns"]);
     scene.rename("db", "sql");
 
     let destroy = "destroy --unit db --allow renamed --auto-approve";
@@ -94,7 +94,7 @@ fn another_environments_state_is_not_destroyed_or_moved_with_these_variables() {
 
     scene.set("STAGE", "live");
     scene.ok("move --unit db --auto-approve");
-    assert_eq!(scene.names(), [key("sql")]);
+    assert_eq!(scene.names(), [key("dns"), key("sql")]);
 }
 
 #[test]
@@ -224,7 +224,7 @@ fn all_orphans_leaves_what_the_default_branch_declares_and_what_needs_a_decision
 
     scene
         .ok("destroy --orphans --auto-approve")
-        .says("origin/main still declares it")
+        .says("origin/main still has it")
         .says("tgorphan move --unit app --to web");
     assert_eq!(scene.names(), [key("app"), key("cache")]);
 }
@@ -241,6 +241,6 @@ fn a_protection_that_another_environment_may_have_counts() {
     scene.put("prod/db/default.tfstate", &state(&["prod"]));
     scene.delete(&["db"]);
 
-    let command = "destroy --unit gs://acme-state/prod/db --from state";
+    let command = "destroy --unit gs://acme-state/prod/db --from state --allow no-history";
     trips_until_allowed(&scene, "prevent-destroy", command);
 }

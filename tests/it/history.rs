@@ -64,7 +64,7 @@ fn an_edited_unit_is_renamed_but_a_tie_is_not_guessed() {
 
     scene.write_unit("gke/ddd", &pool("ddd"));
     assert_eq!(scene.findings("status"), ["gke/bbb deleted"]);
-    scene.ok("plan").says("added gke/ccc, gke/ddd");
+    scene.ok("plan").says("may live on in gke/ccc, gke/ddd");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::cli::exit::{Ending, Exit};
 use crate::cli::scanning::{ScanFormat, print_scan};
 use crate::report::markdown;
 use crate::report::model::ScanReport;
-use crate::scan::{Breadth, Check, FailOn};
+use crate::scan::{Breadth, Check, FailOn, Scope};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
@@ -62,8 +62,12 @@ pub struct Options {
 
 /// Prints a scan, and says with its exit code whether the tree passes. An incomplete scan cannot.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let scan = context.scan(&context.stores()?, Breadth::Focused)?;
-    let check = Check::of(&scan, options.fail_on, options.base.as_deref())?;
+    let scope = Scope {
+        breadth: Breadth::Focused,
+        base: options.base.as_deref(),
+    };
+    let scan = context.scan(&context.stores()?, scope)?;
+    let check = Check::of(&scan, options.fail_on, scope.base)?;
     let report = ScanReport::of(&scan, Some(&check), Timestamp::now());
     print_scan(context, &scan, &report, options.format)?;
     if let Some(path) = &options.summary {

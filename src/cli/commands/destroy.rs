@@ -35,7 +35,7 @@ impl ValueEnum for PlanSource {
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
-    /// Every orphan whose action is destroy or prune, unless the remote's default branch still declares it
+    /// Every orphan whose action is destroy or prune, and whose removal has reached the trunk
     #[arg(long, conflicts_with_all = ["only", "workspaces"])]
     orphans: bool,
     /// Leave this resource, instance or module running, with all that it depends on; repeatable

@@ -1,12 +1,13 @@
 //! From the selected states to the steps that have an engine change them.
 
+use super::kept::kept_by_settings;
 use super::notes::notes_on;
 use super::treatments::{self, Decision};
 use super::{order, orphans};
 use crate::base::Result;
 use crate::base::text::{command, printable, some_of};
 use crate::plan::destruction::Destruction;
-use crate::plan::guards::{self, Guard, Loss, Mismatch, Objection, Protector, Takes};
+use crate::plan::guards::{self, Guard, Intent, Loss, Mismatch, Objection, Protector, Takes};
 use crate::plan::request::{Approval, DestroyRequest, Targets};
 use crate::plan::steps::{
     Command, EngineRun, Extent, Operation, Plan, PlanSource, Protection, Step, Treatment,
@@ -30,7 +31,7 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
         Targets::Selected(selection) => select(names, selection, Prefer::Neither)?,
         Targets::Orphans => {
             plan.omissions = scan.missed();
-            orphans::select(names, &mut plan.notes)?
+            orphans::select(names, &request.allowances, &mut plan.notes)
         }
     };
     let given = [&request.keep[..], &request.only[..]].concat();
@@ -49,9 +50,8 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
 
     let mut destructions = Vec::new();
     for target in targets {
-        let unit_folder = target.unit().map(|unit| scan.tree.root.join(&unit.path));
-        let mut keep = Vec::from_iter(&request.keep);
-        keep.extend(scan.tree.settings.keep_for(unit_folder.as_deref()));
+        let kept = kept_by_settings(scan, &target)?;
+        let keep: Vec<&Selector> = request.keep.iter().chain(&kept).collect();
         let decision = treatments::for_destroy(&target.contents.instances, &only, &keep);
         let mut destruction = from_state(scan, target, &decision, extent);
         destruction.run.protection = protection;
@@ -110,8 +110,7 @@ fn read_targets<'a>(
         let is_only_pruned =
             target.selected.naming == Naming::InBulk && target.contents.content == Content::Empty;
         if !is_only_pruned {
-            plan.objections
-                .extend(guards::on_ownership(scan, target, Takes::LiveUnitsToo));
+            guards::on_ownership(plan, target, Takes::LiveUnitsToo);
         }
     }
     // That a target is no orphan matters more than whatever else is wrong.
@@ -275,12 +274,13 @@ fn objections_to(
     let target = &destruction.target;
     let mut objections = Vec::new();
     objections.extend(guards::live(target, approval));
-    objections.extend(guards::renamed(names, target));
+    objections.extend(guards::renamed(names, target, Intent::Destroy));
     if !destruction.needs_engine() {
         return objections;
     }
     objections.extend(guards::deletion_protection(names.scan, destruction));
     objections.extend(guards::state_bucket(names.scan, destruction));
+    objections.extend(guards::lost_config(destruction, Loss::Everything));
     if let Some(config) = &destruction.config {
         let module = &config.module;
         objections.extend(guards::prevent_destroy(

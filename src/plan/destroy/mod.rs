@@ -1,6 +1,7 @@
 //! Plans the changes that need an engine: `destroy`, and `forget --only`.
 
 mod build;
+mod kept;
 mod links;
 mod notes;
 mod order;

@@ -1,43 +1,53 @@
 //! What `destroy --orphans` takes.
 
-use crate::base::Result;
-use crate::base::text::printable;
-use crate::scan::{Action, Claimants, Finding};
+use crate::plan::guards::{Allowances, Guard, guard_of};
+use crate::scan::{Action, Finding, Merge};
 use crate::select::{Names, Naming, Selected, command_for};
-use crate::terragrunt::Unit;
 
-/// Returns the orphans whose action is `destroy` or `prune`, but for any that the remote's default
-/// branch still declares. Each orphan that is left gets a note.
-pub fn select<'a>(names: &Names<'a>, notes: &mut Vec<String>) -> Result<Vec<Selected<'a>>> {
-    let scan = names.scan;
-    let default_branch = scan.history.units_on_default_branch(&scan.tree)?;
-    let (branch, declared) = default_branch.unwrap_or_default();
-    let claimants = Claimants::new(&declared);
-    let is_still_declared = |orphan: &Finding| {
-        let is_same_unit = |unit: &Unit| orphan.status().unit() == Some(&unit.path);
-        let is_unresolved_there = declared
-            .iter()
-            .any(|unit| unit.is_unresolved() && is_same_unit(unit));
-        is_unresolved_there || claimants.find(&orphan.state().group).is_some()
-    };
-
+/// Returns the orphans whose action is `destroy` or `prune` once the allowed guards are lifted, but
+/// for any whose removal is not merged. Each orphan that is left gets a note.
+pub fn select<'a>(
+    names: &Names<'a>,
+    allowances: &Allowances,
+    notes: &mut Vec<String>,
+) -> Vec<Selected<'a>> {
     let mut selected = Vec::new();
-    for orphan in scan.orphans() {
-        let name = match orphan.status().unit() {
-            Some(unit) => printable(unit).into(),
-            None => orphan.state().to_string(),
-        };
-        if !matches!(orphan.action(), Action::Destroy | Action::Prune) {
+    for orphan in names.scan.orphans() {
+        let name = orphan.evidence.name();
+        let action = action_with(orphan, allowances);
+        if !matches!(action, Action::Destroy | Action::Prune) {
             let command = command_for(names, orphan).unwrap_or_else(|| "tgorphan plan".into());
             notes.push(format!("{name} is left alone. It calls for `{command}`."));
-        } else if is_still_declared(orphan) {
-            let branch = printable(&branch);
-            notes.push(format!(
-                "{name} is left alone, because {branch} still declares it."
-            ));
+        } else if let Some(why) = why_passed_by(orphan, action, allowances) {
+            let remedy = orphan.evidence.merge.remedy();
+            notes.push(format!("{name} is left alone. {why} {remedy}"));
         } else {
             selected.push(Selected::of_finding(orphan, Naming::InBulk));
         }
     }
-    Ok(selected)
+    selected
+}
+
+/// `--allow` gives back the action that a guard has turned to `review`.
+fn action_with(orphan: &Finding, allowances: &Allowances) -> Action {
+    let mut doubts = orphan.advice.doubts.iter();
+    if doubts.all(|doubt| allowances.lifts(guard_of(doubt))) {
+        orphan.advice.undoubted_action
+    } else {
+        orphan.action()
+    }
+}
+
+/// Nobody has named an orphan that `--orphans` takes, so its removal must be beyond doubt.
+fn why_passed_by(orphan: &Finding, action: Action, allowances: &Allowances) -> Option<String> {
+    let merge = &orphan.evidence.merge;
+    let is_on_trunk = matches!(
+        merge,
+        Merge::StillOnTrunk { .. } | Merge::BroughtBack { .. }
+    );
+    let is_mere_prune = action == Action::Prune && !is_on_trunk;
+    if is_mere_prune || allowances.lifts(Guard::Unmerged) {
+        return None;
+    }
+    merge.why_unmerged("it")
 }

@@ -1,16 +1,14 @@
 //! The guards that ask whether a state still belongs to someone.
 
-use crate::base::text::{printable, some_of};
+use crate::base::Notice;
+use crate::base::text::printable;
+use crate::history::Tie;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::request::Approval;
+use crate::plan::steps::Plan;
 use crate::plan::target::Target;
-use crate::scan::{Action, Finding, Scan, Status};
+use crate::scan::{Action, Doubt, DoubtKind, Status};
 use crate::select::{Names, Owner, Selected, command_for};
-use crate::terragrunt::{Role, Unit};
-use jiff::SignedDuration;
-
-/// Pipelines that were already running may still write this long after a removal.
-const GRACE: SignedDuration = SignedDuration::from_hours(24);
 
 /// Whose states a command may be aimed at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,18 +17,54 @@ pub enum Takes {
     LiveUnitsToo,
 }
 
-/// Runs the guards that ask whether a target is an orphan, and whether that is certain.
-pub fn on_ownership(scan: &Scan, target: &Target<'_>, takes: Takes) -> Vec<Objection> {
+/// Returns the guard that a doubt of the scan raises. The rule of each is in `scan/doubts.rs`.
+pub fn guard_of(doubt: &Doubt) -> Guard {
+    match doubt.kind {
+        DoubtKind::Unresolved => Guard::Unresolved,
+        DoubtKind::NoHistory => Guard::NoHistory,
+        DoubtKind::InUse => Guard::InUse,
+        DoubtKind::Unmerged => Guard::Unmerged,
+        DoubtKind::Renamed | DoubtKind::Superseded => Guard::Renamed,
+        DoubtKind::LostConfig => Guard::LostConfig,
+    }
+}
+
+/// Returns an objection for each of the scan's doubts about a target that `applies` accepts.
+pub(super) fn from_doubts(
+    target: &Target<'_>,
+    applies: impl Fn(DoubtKind) -> bool,
+) -> Vec<Objection> {
     let finding = target.selected.finding();
-    let Some(orphan) = finding.filter(|finding| finding.is_orphan()) else {
-        return not_orphan(&target.selected, takes).into_iter().collect();
+    let doubts = finding.iter().flat_map(|finding| &finding.advice.doubts);
+    doubts
+        .filter(|doubt| applies(doubt.kind))
+        .map(|doubt| guard_of(doubt).objects(&doubt.reason, &doubt.remedy))
+        .collect()
+}
+
+/// Adds to a plan what the guards have against changing a target at all: that it is no orphan, or
+/// may not be one. An unmerged removal that no guard refuses gets a warning.
+pub fn on_ownership(plan: &mut Plan, target: &Target<'_>, takes: Takes) {
+    plan.objections.extend(not_orphan(&target.selected, takes));
+    let concerns_ownership = |kind| match kind {
+        DoubtKind::Unresolved | DoubtKind::NoHistory | DoubtKind::InUse | DoubtKind::Unmerged => {
+            true
+        }
+        DoubtKind::Renamed | DoubtKind::Superseded | DoubtKind::LostConfig => false,
     };
-    let objections = [
-        unresolved(scan, orphan),
-        no_history(scan, orphan),
-        in_use(target),
-    ];
-    objections.into_iter().flatten().collect()
+    let doubted = from_doubts(target, concerns_ownership);
+    let is_refused_as_unmerged = doubted.iter().any(|each| each.guard == Guard::Unmerged);
+    plan.objections.extend(doubted);
+
+    if let Some(finding) = target.selected.finding()
+        && let Some(why) = finding.evidence.merge.why_unmerged(&target.name())
+        && !is_refused_as_unmerged
+    {
+        let risk = "Whoever applies the trunk may still expect its state and its resources.";
+        let hint = "Set require_merged = true in .tgorphan.hcl to refuse such a change.";
+        plan.warnings
+            .push(Notice::warning(format!("{why} {risk}")).with_hint(hint));
+    }
 }
 
 /// Objects to a state that a unit owns or might own, unless the command takes live units.
@@ -48,6 +82,11 @@ pub fn not_orphan(selected: &Selected<'_>, takes: Takes) -> Option<Objection> {
         Status::OtherEnvironment { .. } => {
             "Set that environment's variables, and name the unit. If it is retired, list the \
              others in environment blocks."
+        }
+        Status::OnBranch {
+            tie: Tie::Deployed, ..
+        } => {
+            "Remove the unit from that branch too. If the branch is not deployed, name those that are with `branches` in .tgorphan.hcl."
         }
         Status::OnBranch { .. } => "Merge or delete that branch first.",
         Status::Uncertain { .. } => "`tgorphan units` says how to resolve that unit.",
@@ -70,69 +109,32 @@ pub fn live(target: &Target<'_>, approval: Approval) -> Option<Objection> {
     ))
 }
 
-/// Objects to an orphan while some unit's address could be anything, or a folder is out of sight.
-fn unresolved(scan: &Scan, orphan: &Finding) -> Option<Objection> {
-    let bucket = &orphan.state().group.bucket;
-    let could_own_anything_there = |unit: &&Unit| {
-        let may_use_bucket = || {
-            unit.might_own
-                .iter()
-                .any(|pattern| pattern.fits_bucket(bucket))
-        };
-        unit.role == Role::Unit && unit.blind && may_use_bucket()
-    };
-    let units = scan.tree.owners().filter(could_own_anything_there);
-    let mut paths: Vec<&str> = units.map(|unit| unit.path.as_str()).collect();
-    paths.extend(scan.tree.unseen.iter().map(|folder| folder.path.as_str()));
-    if paths.is_empty() {
-        return None;
-    }
-    let paths = some_of(paths, 3);
-    Some(Guard::Unresolved.objects(
-        format!("Nothing is known of the address of {paths}, which might be this one."),
-        "`tgorphan plan` says how to resolve it. If it is never deployed, add it to ignore_units.",
-    ))
+/// What is to be done with an orphan that may live on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Move,
+    Destroy,
 }
 
-/// Objects to an orphan that no known unit ever had.
-fn no_history(scan: &Scan, orphan: &Finding) -> Option<Objection> {
-    if *orphan.status() != Status::Unclaimed {
-        return None;
+/// Objects to destroying what a successor or an heir may still need, and to moving a state when a
+/// later one of the same unit lies elsewhere.
+pub fn renamed(names: &Names<'_>, target: &Target<'_>, intent: Intent) -> Vec<Objection> {
+    let doubted = from_doubts(target, |kind| {
+        kind == DoubtKind::Superseded || (kind == DoubtKind::Renamed && intent == Intent::Destroy)
+    });
+    if intent == Intent::Move || !doubted.is_empty() {
+        return doubted;
     }
-    let reason = format!(
-        "No known unit ever had {}, so its owner, protections and providers are unknown.",
-        orphan.state()
-    );
-    let remedy = match &scan.history.notes[..] {
-        [] => "Make sure that no other repository writes it.".into(),
-        limits_of_history => limits_of_history.join(" "),
-    };
-    Some(Guard::NoHistory.objects(reason, remedy))
+    successor_may_need_it(names, target).into_iter().collect()
 }
 
-/// Objects to an orphan that someone else has written well after its unit was removed.
-fn in_use(target: &Target<'_>) -> Option<Objection> {
-    let object = target.object.as_ref()?;
-    let written = object.written?;
-    let removed = target.former?.landed?;
-    if object.is_written_by_us() || written.duration_since(removed) <= GRACE {
-        return None;
-    }
-    let reason = format!(
-        "The state of {} was written on {}, though the unit went on {}.",
-        target.name(),
-        written.strftime("%Y-%m-%d"),
-        removed.strftime("%Y-%m-%d")
-    );
-    let remedy = "Find the branch, checkout or pipeline that still applies it.";
-    Some(Guard::InUse.objects(reason, remedy))
-}
-
-/// Objects to destroying a renamed unit's resources while its successor may still need them.
-pub fn renamed(names: &Names<'_>, target: &Target<'_>) -> Option<Objection> {
+fn successor_may_need_it(names: &Names<'_>, target: &Target<'_>) -> Option<Objection> {
     let finding = target.selected.finding()?;
     let successor = printable(finding.status().successor()?);
-    if !matches!(finding.action(), Action::Move | Action::Review) {
+    if !matches!(
+        finding.advice.undoubted_action,
+        Action::Move | Action::Review
+    ) {
         return None;
     }
     let name = target.name();

@@ -1,9 +1,11 @@
 //! The guards that ask what a destroy's own resources and configuration say against it.
 
+use super::ownership::from_doubts;
 use crate::base::text::{printable, shell_flag, some_of};
 use crate::plan::destruction::Destruction;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::{Extent, PlanSource, Treatment};
+use crate::scan::DoubtKind;
 use crate::scan::Scan;
 use crate::terragrunt::{ModuleTree, Unit, UnitConfig};
 use crate::tfstate::resource_types;
@@ -109,6 +111,8 @@ fn violates_units_setting(destruction: &Destruction<'_>, config: &UnitConfig) ->
 
 /// What a generated root may lack of the unit's own configuration.
 pub enum Loss<'a> {
+    /// All of it, if the scan has found that the target was no Terragrunt unit.
+    Everything,
     /// The destroy-time provisioners in this module.
     Provisioners(&'a ModuleTree),
     /// The settings of providers that are to destroy something, each with why it was not lifted.
@@ -123,6 +127,9 @@ pub fn lost_config(destruction: &Destruction<'_>, loss: Loss<'_>) -> Option<Obje
     }
     let name = destruction.target.name();
     match loss {
+        Loss::Everything => {
+            from_doubts(&destruction.target, |kind| kind == DoubtKind::LostConfig).pop()
+        }
         Loss::Provisioners(module) => {
             let resources =
                 destruction.destroyed_among(module.resources_with_destroy_provisioners());

@@ -21,6 +21,8 @@ pub struct FindingEntry {
     pub successor: Option<String>,
     /// The file that declares the successor, from the tree's root.
     pub successor_file: Option<String>,
+    /// The live units that may be waiting for the state.
+    pub candidates: Vec<String>,
     /// What happened to it, as in "renamed to app in 1c4fcfe, 12 days ago".
     pub what_happened: String,
     /// The ID of the commit that removed its unit.
@@ -33,8 +35,8 @@ pub struct FindingEntry {
     pub action: Action,
     pub reason: String,
     pub command: Option<String>,
-    /// It is an orphan, but one that does not fail this check.
-    pub is_tolerated: bool,
+    /// Whether it fails the check. It is `None` in a report that is no check.
+    pub counts: Option<bool>,
 }
 
 /// A lock that somebody holds. Any field of its label may be empty.
@@ -82,6 +84,7 @@ impl FindingEntry {
             unit: status.unit().map(String::from),
             successor: status.successor().map(String::from),
             successor_file: successor.map(|unit| relative_name(&tree.root, &unit.declared_in)),
+            candidates: finding.advice.candidates.clone(),
             what_happened: event + &when_removed(former, now),
             commit: removal.map(|commit| commit.id.clone()),
             content: stored.content().map(Content::name),
@@ -93,8 +96,13 @@ impl FindingEntry {
             action: finding.action(),
             reason: finding.advice.reason.clone(),
             command: command_for(names, finding),
-            is_tolerated: false,
+            counts: None,
         }
+    }
+
+    /// Whether it is an orphan, but one that does not fail this check.
+    pub fn is_tolerated(&self) -> bool {
+        self.status.is_orphan() && self.counts == Some(false)
     }
 
     /// Returns how many instances it is known to track.

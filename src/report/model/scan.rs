@@ -10,14 +10,14 @@ use crate::history::Depth;
 use crate::scan::{Action, Check, Scan, Tally};
 use crate::select::{Names, moved_subtrees};
 use crate::terragrunt::Role;
+use crate::terragrunt::Templates;
 use jiff::Timestamp;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// What one scan found in the working directory.
 pub struct ScanReport {
-    /// It is the report of a check, which passes or fails.
-    pub is_check: bool,
     /// How much history there was: `full`, `shallow` or `none`.
     pub history: &'static str,
     /// How many deployed units there are.
@@ -98,7 +98,6 @@ impl ScanReport {
     pub fn of(scan: &Scan, check: Option<&Check>, now: Timestamp) -> Self {
         let tree = &scan.tree;
         let mut report = Self {
-            is_check: check.is_some(),
             history: match scan.history.depth {
                 Depth::Full => "full",
                 Depth::Shallow => "shallow",
@@ -111,10 +110,7 @@ impl ScanReport {
             buckets: Vec::new(),
             findings: Vec::new(),
             moved_subtrees: Vec::new(),
-            unresolved: tree
-                .shown_units()
-                .filter_map(|unit| UnresolvedEntry::of(tree, unit))
-                .collect(),
+            unresolved: unresolved_entries(scan),
             collisions: Vec::new(),
             errors: scan.errors.iter().map(Message::of).collect(),
             notes: scan.notes.iter().map(Message::of).collect(),
@@ -143,10 +139,8 @@ impl ScanReport {
 
     fn add_findings(&mut self, names: &Names<'_>, check: Option<&Check>, now: Timestamp) {
         for finding in &names.scan.findings {
-            let is_tolerated =
-                finding.is_orphan() && check.is_some_and(|check| !check.counts(finding));
             self.findings.push(FindingEntry {
-                is_tolerated,
+                counts: check.map(|check| check.counts(finding)),
                 ..FindingEntry::of(names, finding, now)
             });
         }
@@ -174,7 +168,7 @@ impl ScanReport {
             findings.filter(|each| each.status.is_orphan()).collect();
         orphans.sort_by_key(|orphan| {
             let size = orphan.content.map(|_| orphan.resource_count());
-            (orphan.is_tolerated, orphan.action, Reverse(size))
+            (orphan.is_tolerated(), orphan.action, Reverse(size))
         });
         orphans
     }
@@ -194,7 +188,10 @@ impl ScanReport {
             .map(|(action, number)| format!("{number} to {}", action.name()))
             .collect();
         let mut verdict = format!("{}: {}.", count(orphans.len(), "orphan"), to_do.join(", "));
-        let tolerated = orphans.iter().filter(|orphan| orphan.is_tolerated).count();
+        let tolerated = orphans
+            .iter()
+            .filter(|orphan| orphan.is_tolerated())
+            .count();
         if tolerated > 0 {
             verdict += &format!(" This check tolerates {tolerated} of them.");
         }
@@ -202,7 +199,9 @@ impl ScanReport {
     }
 
     fn verdict_without_orphans(&self) -> &'static str {
-        if !self.is_complete() {
+        if !self.is_complete() && self.buckets.is_empty() {
+            "No bucket could be scanned."
+        } else if !self.is_complete() {
             "No orphans in what could be scanned."
         } else if self.buckets.is_empty() {
             "No bucket was scanned: these units name none that is not ignored."
@@ -222,4 +221,19 @@ impl ScanReport {
         }
         Some(format!("The scan is incomplete: {}.", reasons.join("; ")))
     }
+}
+
+fn unresolved_entries(scan: &Scan) -> Vec<UnresolvedEntry> {
+    let templates = Templates::of(&scan.tree);
+    let findings = scan.findings.iter();
+    let claimants: BTreeSet<&str> = findings.filter_map(|each| each.status().unit()).collect();
+    let mut entries = Vec::new();
+    for unit in scan.tree.shown_units() {
+        if let Some(mut entry) = UnresolvedEntry::of(&scan.tree, unit) {
+            entry.is_idle_template =
+                templates.contains(unit) && !claimants.contains(unit.path.as_str());
+            entries.push(entry);
+        }
+    }
+    entries
 }

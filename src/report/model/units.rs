@@ -51,6 +51,8 @@ pub struct UnresolvedEntry {
     pub place: Option<FilePlace>,
     /// What the unit might own, with wildcards.
     pub pattern: Option<String>,
+    /// It is a template that might own none of the findings, so people need not hear of it.
+    pub is_idle_template: bool,
 }
 
 /// A line of a file, whose name is given from the tree's root.
@@ -71,6 +73,7 @@ impl UnresolvedEntry {
                 line: place.line(),
             }),
             pattern: unit.might_own.first().map(|pattern| pattern.url()),
+            is_idle_template: false,
         })
     }
 }

@@ -139,7 +139,7 @@ fn write_heading(page: &mut Page, orphan: &FindingEntry, length: Length) {
     if length == Length::Brief && orphan.resource_count() > 0 {
         summary += &format!("; {}", count(orphan.resource_count(), "resource"));
     }
-    if orphan.is_tolerated {
+    if orphan.is_tolerated() {
         summary += " (tolerated)";
     }
     page.gap();

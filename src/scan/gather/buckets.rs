@@ -70,6 +70,11 @@ impl<'a> BucketLister<'a> {
         }
     }
 
+    /// Treats more buckets as live units', so that failing to list one is an error.
+    pub fn count_as_live(&mut self, buckets: BTreeSet<Bucket>) {
+        self.live.extend(buckets);
+    }
+
     /// Lists those of the buckets that no earlier round has, all at once.
     pub fn list(&mut self, buckets: &BTreeSet<Bucket>) {
         // That history once used a cloud which is not scanned is no reason to fail.

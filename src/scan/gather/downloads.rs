@@ -1,9 +1,9 @@
-//! Downloads the orphans, their successors' states and the findings' locks, and nothing else.
+//! Downloads the orphans, their successors' states and the findings' locks.
 
 use crate::backend::{Address, StateRef};
 use crate::base::Notice;
 use crate::base::parallel::map_waiting;
-use crate::scan::finding::{Evidence, Stored};
+use crate::scan::evidence::{Evidence, Stored};
 use crate::scan::inventory::Inventory;
 use crate::scan::listing::Listing;
 use crate::scan::status::Status;
@@ -45,10 +45,8 @@ pub fn collect_evidence(
         let successor = address_of_successor(inventory, &state, &status);
         evidence.push(Evidence {
             successor_state: successor.map(|address| downloads.stored_at(&address)),
-            state,
-            status,
-            stored,
             lock,
+            ..Evidence::new(state, status, stored)
         });
     }
     (evidence, downloads.errors)

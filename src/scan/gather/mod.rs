@@ -2,6 +2,8 @@
 
 mod buckets;
 mod downloads;
+mod heirs;
 mod run;
+mod verdicts;
 
-pub use run::{Breadth, gather};
+pub use run::{Breadth, Scope, gather};

@@ -1,23 +1,17 @@
 //! One scan, from the tree to its findings.
 
 use super::buckets::{self, BucketLister, buckets_named_by};
-use super::downloads;
-use crate::backend::{Bucket, Layout, Scheme, StateRef};
+use super::verdicts::{self, Sources, Verdicts};
+use crate::backend::{Layout, Scheme};
 use crate::base::Result;
 use crate::base::parallel::while_waiting;
-use crate::base::text::count;
 use crate::history::{Former, History};
-use crate::scan::advise::advise;
-use crate::scan::classify::{BranchUnit, classify};
-use crate::scan::finding::Finding;
 use crate::scan::inventory::Inventory;
 use crate::scan::namespace::{Namespaces, Placement};
 use crate::scan::notes;
-use crate::scan::outcome::{Scan, Tally};
-use crate::scan::status::Status;
+use crate::scan::outcome::Scan;
 use crate::store::Stores;
 use crate::terragrunt::{Role, Tree, Unit};
-use std::collections::{BTreeMap, BTreeSet};
 
 /// Which buckets a scan lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,25 +22,44 @@ pub enum Breadth {
     WholeTree,
 }
 
+/// What a scan looks at.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub breadth: Breadth,
+    /// The value of `--base`. It is the trunk if it names a deployed branch.
+    pub base: Option<&'a str>,
+}
+
+impl From<Breadth> for Scope<'_> {
+    fn from(breadth: Breadth) -> Self {
+        Self {
+            breadth,
+            base: None,
+        }
+    }
+}
+
 /// Scans a tree. `progress` hears what the scan is waiting for.
 ///
 /// It fails only if the working directory has no units, live or former. A bucket or a state that
 /// cannot be read is one of the scan's errors.
 pub fn gather(
-    tree: Tree,
+    mut tree: Tree,
     stores: &Stores,
-    breadth: Breadth,
+    scope: Scope<'_>,
     progress: &dyn Fn(String),
 ) -> Result<Scan> {
     progress("Reading history and listing buckets".into());
     buckets::introduce(stores, &tree, tree.shown_units().chain(&tree.units));
     let live_buckets = buckets_named_by(&tree, tree.units.iter());
-    let first_buckets = match breadth {
+    let first_buckets = match scope.breadth {
         Breadth::Focused => buckets_named_by(&tree, tree.shown_units()),
         Breadth::WholeTree => live_buckets.clone(),
     };
     let mut lister = BucketLister::new(stores, live_buckets);
     let ((), history) = while_waiting(|| lister.list(&first_buckets), || History::read(&tree));
+
+    tree.drop_loose_files_among(history.files_read_by_formers());
 
     let shown_units = shown_units(&tree, &history);
     if shown_units.is_empty() {
@@ -54,47 +67,53 @@ pub fn gather(
     }
     let former_units = || history.formers.iter().map(|former| &former.unit);
     buckets::introduce(stores, &tree, former_units());
+    // A unit that is broken still has its states in the bucket that it last resolved to.
+    let is_broken_now = |former: &&Unit| tree.unit(&former.path).is_some_and(Unit::is_unresolved);
+    lister.count_as_live(buckets_named_by(
+        &tree,
+        former_units().filter(is_broken_now),
+    ));
     let shown_buckets = buckets_named_by(&tree, shown_units.into_iter());
-    match breadth {
+    match scope.breadth {
         Breadth::Focused => lister.list(&shown_buckets),
         Breadth::WholeTree => lister.list(&buckets_named_by(&tree, former_units())),
     }
-    let namespaces = namespaces(&tree, &history);
+    let deployed = deployed_units(&tree, &history);
+    let mut namespaces = Namespaces::new(deployed.iter().copied(), &tree.settings.buckets);
     let layouts = layouts(tree.owners().chain(former_units()));
     let (listing, mut notes) = lister.finish(layouts, &namespaces, &shown_buckets);
+    let states = listing.addresses().flat_map(|each| listing.readings(each));
+    namespaces.add_unlisted_environments(deployed.into_iter(), states);
 
     let inventory = Inventory {
         units: &tree.units,
         owners: tree.owners().collect(),
         unseen: &tree.unseen,
         formers: &history.formers,
+        limits_of_history: &history.notes,
         settings: &tree.settings,
         namespaces: &namespaces,
         listing: &listing,
         judged_buckets: &(&listing.buckets & &shown_buckets),
     };
-    let mut verdicts = classify(&inventory, || branch_units(&tree, &history));
-    let tallies = tally(&inventory, &verdicts);
-    verdicts.retain(|(state, status)| is_shown_finding(&tree, &namespaces, state, status));
-
-    let orphans = verdicts
-        .iter()
-        .filter(|(_, status)| status.kind().is_orphan());
-    progress(format!("Reading {}", count(orphans.count(), "state")));
-    let (evidence, download_errors) = downloads::collect_evidence(stores, &inventory, verdicts);
-    let advice = advise(&inventory, &evidence);
-    let findings: Vec<Finding> = evidence
-        .into_iter()
-        .zip(advice)
-        .map(|(evidence, advice)| Finding { evidence, advice })
-        .collect();
+    let sources = Sources {
+        tree: &tree,
+        history: &history,
+        stores,
+        base: scope.base,
+    };
+    let verdicts = verdicts::judge(&sources, &inventory, progress);
+    let Verdicts {
+        tallies, findings, ..
+    } = verdicts;
 
     let mut errors = Vec::new();
     for bucket in &shown_buckets {
         errors.extend(listing.failures.get(bucket).cloned());
     }
     errors.extend(notes::unsupported_backends(&tree));
-    errors.extend(download_errors);
+    errors.extend(verdicts.errors);
+    notes.extend(verdicts.notes);
     notes.extend(notes::notes(&tree, &history, &findings));
     let mut incomplete_because = notes::doubts_about_units(&tree, &findings);
     let seems_complete = errors.is_empty() && incomplete_because.is_empty();
@@ -132,7 +151,9 @@ fn shown_units<'a>(tree: &'a Tree, history: &'a History) -> Vec<&'a Unit> {
     units
 }
 
-fn namespaces(tree: &Tree, history: &History) -> Namespaces {
+/// Returns the live and former units that make up the namespaces, each with the placement that it
+/// gives to its own.
+fn deployed_units<'a>(tree: &'a Tree, history: &'a History) -> Vec<(&'a Unit, Placement)> {
     let placement = |is_shown: bool| {
         if is_shown {
             Placement::InShownNamespace
@@ -144,10 +165,9 @@ fn namespaces(tree: &Tree, history: &History) -> Namespaces {
     let live = live.map(|unit| (unit, placement(tree.is_in_focus(&unit.path))));
     let formers = history.formers.iter();
     let formers = formers.map(|former| (&former.unit, placement(is_shown_former(tree, former))));
-    let deployed = live
-        .chain(formers)
-        .filter(|(unit, _)| unit.role == Role::Unit);
-    Namespaces::new(deployed, &tree.settings.buckets)
+    live.chain(formers)
+        .filter(|(unit, _)| unit.role == Role::Unit)
+        .collect()
 }
 
 /// Returns the layouts that the units have, and the usual one of each scanned cloud.
@@ -159,44 +179,4 @@ fn layouts<'a>(units: impl Iterator<Item = &'a Unit>) -> Vec<Layout> {
         }
     }
     layouts
-}
-
-fn branch_units(tree: &Tree, history: &History) -> Vec<BranchUnit> {
-    let units = history.branch_units(tree).into_iter();
-    units
-        .map(|(branch, unit)| BranchUnit { branch, unit })
-        .collect()
-}
-
-fn tally(inventory: &Inventory<'_>, verdicts: &[(StateRef, Status)]) -> BTreeMap<Bucket, Tally> {
-    let buckets: &BTreeSet<Bucket> = inventory.judged_buckets;
-    let mut tallies: BTreeMap<Bucket, Tally> = buckets
-        .iter()
-        .map(|bucket| (bucket.clone(), Tally::default()))
-        .collect();
-    for (state, status) in verdicts {
-        let is_lone_lock = inventory.listing.state_at(&state.address).is_none();
-        if !is_lone_lock && let Some(tally) = tallies.get_mut(&state.group.bucket) {
-            tally.count(status.kind());
-        }
-    }
-    tallies
-}
-
-/// Whether a state is a finding, and one that concerns the working directory.
-fn is_shown_finding(
-    tree: &Tree,
-    namespaces: &Namespaces,
-    state: &StateRef,
-    status: &Status,
-) -> bool {
-    match status {
-        Status::Owned { .. } | Status::Ignored | Status::Foreign => false,
-        Status::Unclaimed => namespaces.placement_of(state) == Placement::InShownNamespace,
-        Status::Renamed { unit, to, .. } => tree.is_in_focus(unit) || tree.is_in_focus(to),
-        Status::OtherEnvironment { unit }
-        | Status::Uncertain { unit }
-        | Status::Deleted { unit, .. }
-        | Status::OnBranch { unit, .. } => tree.is_in_focus(unit),
-    }
 }

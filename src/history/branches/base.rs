@@ -1,0 +1,40 @@
+//! What `--base` compares with.
+
+use crate::base::Result;
+use crate::history::read::History;
+use crate::terragrunt::{Tree, Unit};
+use miette::bail;
+
+const FETCH_HINT: &str =
+    "Fetch it with its history. With actions/checkout, that is `fetch-depth: 0`.";
+
+/// Returns the units at the merge base with `reference` that may differ from the live ones.
+///
+/// Fails unless the clone has that commit and its files, because `--base` would otherwise pass a
+/// change that it has not seen.
+pub fn units_at_merge_base(tree: &Tree, history: &History, reference: &str) -> Result<Vec<Unit>> {
+    let Some(revisions) = history.revisions() else {
+        bail!("--base needs a git repository with commits");
+    };
+    let Some(tip) = revisions.repository.resolve(reference) else {
+        bail!(
+            help = FETCH_HINT,
+            "--base: git knows no commit named `{reference}`"
+        );
+    };
+    let Some(base) = revisions.repository.merge_base("HEAD", &tip) else {
+        bail!(
+            help = FETCH_HINT,
+            "--base: this clone has no commit in common with `{reference}`"
+        );
+    };
+
+    let units = revisions.units_differing_at(tree, &base)?;
+    if revisions.missed_any_file() {
+        bail!(
+            help = "Clone without --filter.",
+            "--base: this partial clone lacks some old files"
+        );
+    }
+    Ok(units)
+}

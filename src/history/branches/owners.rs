@@ -1,0 +1,182 @@
+//! The units that own states on other branches.
+
+use super::other_trees;
+use super::roles::is_deployed;
+use super::tie::{BranchUnit, Tie};
+use super::trunk::{self, Trunk, TrunkState};
+use crate::backend::StateGroup;
+use crate::base::Result;
+use crate::git::{Branch, BranchList, Commit};
+use crate::history::read::History;
+use crate::history::revisions::Revisions;
+use crate::terragrunt::{Tree, Unit};
+use jiff::Timestamp;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+
+/// The branches of a tree's repository. Reading them is slow, so a scan does it only if needed.
+pub struct Branches<'a> {
+    tree: &'a Tree,
+    history: &'a History,
+    /// `None` if there is no repository, or if git could not list its branches.
+    list: Option<BranchList>,
+    trunk: Option<Branch>,
+}
+
+impl<'a> Branches<'a> {
+    /// Lists the branches and chooses the trunk. `base` is the value of `--base`.
+    pub fn list(tree: &'a Tree, history: &'a History, base: Option<&str>) -> Self {
+        let revisions = history.revisions();
+        let list = revisions.and_then(|revisions| revisions.repository.branches().ok());
+        let trunk = revisions
+            .zip(list.as_ref())
+            .and_then(|(revisions, list)| trunk::choose(tree, revisions, list, base).cloned());
+        Self {
+            tree,
+            history,
+            list,
+            trunk,
+        }
+    }
+
+    /// Reads what the trunk says of this checkout's removals.
+    pub fn trunk(&self) -> Trunk {
+        let Some(revisions) = self.history.revisions() else {
+            return Trunk::Absent;
+        };
+        match (&self.trunk, &self.list) {
+            (Some(branch), _) => {
+                TrunkState::read(self.tree, revisions, branch).map_or(Trunk::Unknown, Trunk::Known)
+            }
+            (None, Some(list)) if list.remotes.is_empty() => Trunk::Absent,
+            (None, _) => Trunk::Unknown,
+        }
+    }
+
+    /// Whether this checkout or the trunk sets `require_merged` for a unit's folder.
+    pub fn requires_merged(&self, unit_folder: &Path) -> bool {
+        let is_required_on_trunk = || {
+            let settings = trunk::settings_on(
+                self.tree,
+                self.history.revisions()?,
+                self.trunk.as_ref()?,
+                unit_folder,
+            );
+            Some(settings.requires_merged(Some(unit_folder)))
+        };
+        self.tree.settings.requires_merged(Some(unit_folder))
+            || is_required_on_trunk() == Some(true)
+    }
+
+    /// Returns the units that have a claim from another branch, or from another tree's trunk.
+    ///
+    /// It fails if a deployed branch cannot be read, since that may own anything.
+    pub fn units(&self) -> Result<Vec<BranchUnit>> {
+        let mut units = other_trees::units_on_their_trunks(self.tree);
+        let (Some(revisions), Some(list)) = (self.history.revisions(), &self.list) else {
+            return Ok(units);
+        };
+        let deployed = self.deployed_besides_trunk(revisions, list);
+        for branch in &deployed {
+            for unit in revisions.units_differing_at(self.tree, &branch.tip)? {
+                units.push(BranchUnit {
+                    branch: branch.shown_name(),
+                    unit,
+                    tie: Tie::Deployed,
+                });
+            }
+        }
+
+        let mut unread_tips = revisions.repository.tips_not_in("HEAD")?;
+        for branch in &deployed {
+            unread_tips.remove(&branch.tip);
+        }
+        // Branches often share a tip, which is then read only once.
+        let others: Vec<&Branch> = list
+            .branches
+            .iter()
+            .filter(|each| unread_tips.remove(&each.tip))
+            .collect();
+        let removals = self.removals();
+        let changed = others.par_iter();
+        units.par_extend(
+            changed.flat_map_iter(|branch| self.units_changed_on(revisions, branch, &removals)),
+        );
+        Ok(units)
+    }
+
+    /// A pull request cannot loosen `branches`, so what the trunk says of it holds too.
+    fn deployed_besides_trunk<'l>(
+        &self,
+        revisions: &Revisions,
+        list: &'l BranchList,
+    ) -> Vec<&'l Branch> {
+        let tree = self.tree;
+        let trunk = self.trunk.as_ref();
+        let working_dir = path_clean::clean(tree.root.join(&tree.focus));
+        let on_trunk = trunk.map(|trunk| trunk::settings_on(tree, revisions, trunk, &working_dir));
+        let trunk_tip = trunk.map_or("HEAD", |trunk| &trunk.tip);
+        let now = Timestamp::now();
+
+        let mut deployed = Vec::new();
+        for branch in list.branches.iter().filter(|branch| !self.is_trunk(branch)) {
+            let has_own_work = || !revisions.repository.contains(trunk_tip, &branch.tip);
+            let mut settings = std::iter::once(&tree.settings).chain(&on_trunk);
+            if settings.any(|settings| is_deployed(branch, settings, now, has_own_work)) {
+                deployed.push(branch);
+            }
+        }
+        deployed
+    }
+
+    fn is_trunk(&self, branch: &Branch) -> bool {
+        self.trunk
+            .as_ref()
+            .is_some_and(|trunk| trunk.name == branch.name)
+    }
+
+    /// Returns the latest commit that took each group away from a unit.
+    fn removals(&self) -> FxHashMap<&'a StateGroup, Option<&'a Commit>> {
+        let mut removals = FxHashMap::default();
+        for former in &self.history.formers {
+            for state in former.unit.states() {
+                removals
+                    .entry(&state.group)
+                    .or_insert(former.removal.as_ref());
+            }
+        }
+        removals
+    }
+
+    fn units_changed_on(
+        &self,
+        revisions: &Revisions,
+        branch: &Branch,
+        removals: &FxHashMap<&StateGroup, Option<&Commit>>,
+    ) -> Vec<BranchUnit> {
+        // What the trunk has brought back is the business of the `unmerged` guard.
+        let has_trunks_tip = self
+            .trunk
+            .as_ref()
+            .is_some_and(|trunk| trunk.tip == branch.tip);
+        let with_tie = |unit: Unit| {
+            let is_brought_back = !has_trunks_tip
+                && unit
+                    .states()
+                    .filter_map(|state| *removals.get(&state.group)?)
+                    .any(|removal| revisions.repository.contains(&branch.tip, &removal.id));
+            BranchUnit {
+                branch: branch.shown_name(),
+                unit,
+                tie: if is_brought_back {
+                    Tie::BroughtBack
+                } else {
+                    Tie::Added
+                },
+            }
+        };
+        let units = revisions.units_changed_on_branch(self.tree, &branch.tip);
+        units.into_iter().map(with_tie).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! The trunk, which is the branch that this checkout's work goes to.
+
+use super::roles::{default_trunk, may_be_trunk};
+use crate::base::Result;
+use crate::config::Settings;
+use crate::git::{Branch, BranchList};
+use crate::history::landings::Landings;
+use crate::history::revisions::Revisions;
+use crate::terragrunt::{Tree, Unit};
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+
+/// What the trunk says, as plain data.
+pub enum Trunk {
+    /// The repository has neither a remote nor a branch with a usual name, or there is none.
+    Absent,
+    /// There is a remote, but no trunk can be told, or git could not read the branches.
+    Unknown,
+    Known(TrunkState),
+}
+
+/// The trunk as this clone last saw it.
+pub struct TrunkState {
+    /// Its name as git shows it, such as `origin/main`.
+    pub name: String,
+    /// Those of its units that may differ from the live ones.
+    pub units: Vec<Unit>,
+    /// When each of its commits reached it, by ID. It is `None` if the trunk is HEAD, whose own
+    /// history has told that already.
+    pub landings: Option<FxHashMap<String, Timestamp>>,
+}
+
+/// Returns the trunk: `base` if that names a deployed branch, and else the default one.
+pub fn choose<'a>(
+    tree: &Tree,
+    revisions: &Revisions,
+    list: &'a BranchList,
+    base: Option<&str>,
+) -> Option<&'a Branch> {
+    let default = default_trunk(&revisions.repository, list, &tree.settings);
+    let Some(base) = base.and_then(|name| list.find(name)) else {
+        return default;
+    };
+    let on_default = default.map(|branch| settings_on(tree, revisions, branch, &tree.root));
+    let mut settings = vec![&tree.settings];
+    settings.extend(&on_default);
+    if may_be_trunk(base, &settings) {
+        Some(base)
+    } else {
+        default
+    }
+}
+
+/// Returns what a branch's files above a folder say of `branches` and `require_merged`.
+///
+/// A mistake there must not stop the pull request that mends it, so it counts as no settings.
+pub fn settings_on(tree: &Tree, revisions: &Revisions, branch: &Branch, folder: &Path) -> Settings {
+    let files = revisions.files_at(&branch.tip);
+    Settings::above(&files, &tree.root, folder).unwrap_or_default()
+}
+
+impl TrunkState {
+    /// Reads the trunk's units and its commits. Fails if git does.
+    pub(super) fn read(tree: &Tree, revisions: &Revisions, branch: &Branch) -> Result<Self> {
+        let repository = &revisions.repository;
+        let is_head = repository.head.as_ref() == Some(&branch.tip);
+        let mut trunk = Self {
+            name: branch.shown_name(),
+            units: Vec::new(),
+            landings: None,
+        };
+        if !is_head || !revisions.uncommitted.is_empty() {
+            trunk.units = revisions.units_differing_at(tree, &branch.tip)?;
+        }
+        if !is_head {
+            let mut landings = Landings::starting_at(&branch.tip);
+            let commits = repository.commits_behind(&branch.tip)?.into_iter();
+            let landed = commits.map(|commit| (landings.visit(&commit), commit.id));
+            trunk.landings = Some(landed.map(|(time, id)| (id, time)).collect());
+        }
+        Ok(trunk)
+    }
+}

@@ -1,0 +1,112 @@
+//! Finds the possible heirs of deleted units, and reads what their states hold.
+
+use crate::backend::{Location, StateRef};
+use crate::base::parallel::map_waiting;
+use crate::history::{Former, History};
+use crate::scan::evidence::{Evidence, HeirState, Stored};
+use crate::scan::inventory::Inventory;
+use crate::scan::status::Status;
+use crate::store::Stores;
+use crate::terragrunt::{Tree, Unit};
+use crate::tfstate::{Content, Detail};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// No state that is larger than this is empty. Those that the engines write are under 400 bytes.
+const LARGEST_EMPTY_STATE: u64 = 1024;
+
+/// Adds the possible heirs to the evidence on each deleted unit's state that holds resources.
+pub fn add_heirs(
+    tree: &Tree,
+    history: &History,
+    stores: &Stores,
+    inventory: &Inventory<'_>,
+    evidence: &mut [Evidence],
+) {
+    let mut orphans_of = BTreeMap::<_, Vec<&mut Evidence>>::new();
+    for each in evidence {
+        if let Status::Deleted { former, .. } = each.status
+            && each.stored.content() == Some(Content::Resources)
+        {
+            orphans_of.entry(former).or_default().push(each);
+        }
+    }
+    let formers: Vec<&Former> = orphans_of.keys().map(|id| inventory.former(*id)).collect();
+    if formers.is_empty() {
+        return;
+    }
+    let mut states_by_path = BTreeMap::<&str, Vec<StateRef>>::new();
+    for (former, orphans) in formers.iter().zip(orphans_of.values()) {
+        let states = states_by_path.entry(&former.unit.path).or_default();
+        states.extend(orphans.iter().map(|orphan| orphan.state.clone()));
+    }
+    let is_waiting = |former: &Former, live: &Unit| {
+        let mut states = states_by_path[former.unit.path.as_str()].iter();
+        states.any(|state| may_lack_state(inventory, &former.unit, state, live))
+    };
+    let heirs = history.possible_heirs(tree, &formers, &is_waiting);
+
+    let mut unread = Vec::new();
+    for ((former, orphans), heirs) in formers.iter().zip(orphans_of.into_values()).zip(heirs) {
+        for orphan in orphans {
+            let state_of = |path: &str| former.unit.counterpart(&orphan.state, tree.unit(path)?);
+            let states: Vec<Option<StateRef>> =
+                heirs.iter().map(|heir| state_of(&heir.path)).collect();
+            orphan.heirs = heirs
+                .iter()
+                .map(|heir| HeirState {
+                    path: heir.path.clone(),
+                    why: heir.why,
+                    stored: None,
+                })
+                .collect();
+            let with_states = orphan.heirs.iter_mut().zip(states);
+            unread.extend(with_states.filter_map(|(heir, state)| Some((heir, state?))));
+        }
+    }
+
+    let wanted: BTreeSet<StateRef> = unread.iter().map(|(_, state)| state.clone()).collect();
+    let read = map_waiting(&wanted, |state| {
+        (state, read_state(stores, inventory, state))
+    });
+    let read: BTreeMap<&StateRef, Option<Stored>> = read.into_iter().collect();
+    for (heir, state) in unread {
+        heir.stored = read[&state].clone();
+    }
+}
+
+/// Whether the listing leaves it possible that a live unit has nothing in an orphan's workspace.
+fn may_lack_state(
+    inventory: &Inventory<'_>,
+    former: &Unit,
+    orphan: &StateRef,
+    live: &Unit,
+) -> bool {
+    // A unit that keeps its state in its folder will never ask a bucket for one.
+    if matches!(live.location, Location::NoBackend) && live.might_own.is_empty() {
+        return false;
+    }
+    let Some(theirs) = former.counterpart(orphan, live) else {
+        return true;
+    };
+    let listing = inventory.listing;
+    let object = listing.state_at(&listing.as_listed(&theirs).address);
+    object.is_none_or(|object| object.size <= LARGEST_EMPTY_STATE)
+}
+
+/// Returns `None` if the state cannot be read, which leaves its unit a possible heir.
+fn read_state(stores: &Stores, inventory: &Inventory<'_>, state: &StateRef) -> Option<Stored> {
+    let listing = inventory.listing;
+    let address = &listing.as_listed(state).address;
+    let fetched = match listing.state_at(address) {
+        Some(object) => stores.read_listed(object, Detail::Identifiers),
+        None if listing.buckets.contains(&address.bucket) => Ok(None),
+        // The heir lies outside the working directory, in a bucket that this scan does not list.
+        None => stores.read_current(address, Detail::Identifiers),
+    };
+    Some(
+        fetched
+            .ok()?
+            .map(Box::new)
+            .map_or(Stored::Absent, Stored::Read),
+    )
+}

@@ -1,0 +1,166 @@
+//! From an inventory to its findings. It fetches whatever more the pure rules need on the way.
+
+use super::{downloads, heirs};
+use crate::backend::{Bucket, StateRef};
+use crate::base::Notice;
+use crate::base::text::count;
+use crate::history::{Branches, History, Trunk};
+use crate::scan::advise::advise;
+use crate::scan::classify::classify;
+use crate::scan::evidence::Evidence;
+use crate::scan::finding::Finding;
+use crate::scan::inventory::Inventory;
+use crate::scan::merge::{Merge, TrunkIndex};
+use crate::scan::namespace::{Namespaces, Placement};
+use crate::scan::notes;
+use crate::scan::outcome::Tally;
+use crate::scan::status::Status;
+use crate::store::Stores;
+use crate::terragrunt::Tree;
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+/// What a scan makes of its states.
+pub struct Verdicts {
+    pub tallies: BTreeMap<Bucket, Tally>,
+    /// Those that concern the working directory, sorted by address.
+    pub findings: Vec<Finding>,
+    /// The states and branches that could not be read.
+    pub errors: Vec<Notice>,
+    /// What there is to say of the states that live units own.
+    pub notes: Vec<Notice>,
+}
+
+/// What the verdicts may read, beyond the inventory.
+pub struct Sources<'a> {
+    pub tree: &'a Tree,
+    pub history: &'a History,
+    pub stores: &'a Stores,
+    /// The value of `--base`, which may name the trunk.
+    pub base: Option<&'a str>,
+}
+
+/// Classifies every state, and advises on those that are findings in the working directory.
+pub fn judge(
+    sources: &Sources<'_>,
+    inventory: &Inventory<'_>,
+    progress: &dyn Fn(String),
+) -> Verdicts {
+    let Sources {
+        tree,
+        history,
+        stores,
+        base,
+    } = *sources;
+    let branches = LazyCell::new(|| Branches::list(tree, history, base));
+    let mut branch_error = None;
+    let mut statuses = classify(inventory, || {
+        branches.units().unwrap_or_else(|error| {
+            branch_error = Some(error.wrap_err("cannot read what the other branches deploy"));
+            Vec::new()
+        })
+    });
+    let tallies = tally(inventory, &statuses);
+    let notes = notes::on_owned_states(tree, inventory.listing, &statuses);
+    let in_any_environment = with_other_environments(inventory, &statuses);
+    statuses.retain(|(state, status)| is_shown_finding(tree, inventory.namespaces, state, status));
+
+    let orphans = statuses
+        .iter()
+        .filter(|(_, status)| status.kind().is_orphan());
+    progress(format!("Reading {}", count(orphans.count(), "state")));
+    let (mut evidence, mut errors) = downloads::collect_evidence(stores, inventory, statuses);
+    for each in &mut evidence {
+        each.placement = in_any_environment.placement_of(&each.state);
+    }
+    if evidence.iter().any(|each| each.status.former().is_some()) {
+        // A branch that could not be read may deploy any orphan, just as an unknown trunk may.
+        let trunk = if branch_error.is_some() {
+            Trunk::Unknown
+        } else {
+            branches.trunk()
+        };
+        add_merges(tree, inventory, &branches, &trunk, &mut evidence);
+        heirs::add_heirs(tree, history, stores, inventory, &mut evidence);
+    }
+    errors.extend(branch_error.map(|error| Notice::from(error).about("history")));
+
+    let advice = advise(inventory, &evidence);
+    let findings = evidence.into_iter().zip(advice);
+    Verdicts {
+        tallies,
+        findings: findings
+            .map(|(evidence, advice)| Finding { evidence, advice })
+            .collect(),
+        errors,
+        notes,
+    }
+}
+
+fn add_merges(
+    tree: &Tree,
+    inventory: &Inventory<'_>,
+    branches: &Branches<'_>,
+    trunk: &Trunk,
+    evidence: &mut [Evidence],
+) {
+    let trunk = TrunkIndex::new(trunk);
+    for each in evidence {
+        let Some(former) = each.status.former().map(|id| inventory.former(id)) else {
+            continue;
+        };
+        each.merge = trunk.merge_of(&each.state, former);
+        let is_merged = matches!(each.merge, Merge::Merged { .. });
+        each.must_be_merged =
+            !is_merged && branches.requires_merged(&tree.root.join(&former.unit.path));
+    }
+}
+
+/// Returns the tree's namespaces, with those of each environment that a live unit has a state in.
+fn with_other_environments(
+    inventory: &Inventory<'_>,
+    statuses: &[(StateRef, Status)],
+) -> Namespaces {
+    let mut namespaces = inventory.namespaces.clone();
+    for (state, status) in statuses {
+        if let Status::OtherEnvironment { unit } = status
+            && let Some(unit) = inventory.unit(unit)
+        {
+            namespaces.add_environment_of(state, unit);
+        }
+    }
+    namespaces
+}
+
+fn tally(inventory: &Inventory<'_>, statuses: &[(StateRef, Status)]) -> BTreeMap<Bucket, Tally> {
+    let mut tallies: BTreeMap<Bucket, Tally> = inventory
+        .judged_buckets
+        .iter()
+        .map(|bucket| (bucket.clone(), Tally::default()))
+        .collect();
+    for (state, status) in statuses {
+        let is_lone_lock = inventory.listing.state_at(&state.address).is_none();
+        if !is_lone_lock && let Some(tally) = tallies.get_mut(&state.group.bucket) {
+            tally.count(status.kind());
+        }
+    }
+    tallies
+}
+
+/// Whether a state is a finding, and one that concerns the working directory.
+fn is_shown_finding(
+    tree: &Tree,
+    namespaces: &Namespaces,
+    state: &StateRef,
+    status: &Status,
+) -> bool {
+    match status {
+        Status::Owned { .. } | Status::Ignored | Status::Foreign => false,
+        Status::Unclaimed => namespaces.placement_of(state) == Placement::InShownNamespace,
+        Status::Renamed { unit, to, .. } => tree.is_in_focus(unit) || tree.is_in_focus(to),
+        Status::OtherEnvironment { unit }
+        | Status::Uncertain { unit }
+        | Status::Deleted { unit, .. }
+        | Status::OnBranch { unit, .. } => tree.is_in_focus(unit),
+    }
+}

@@ -1,0 +1,106 @@
+//! Compares an orphan with the live units that may have taken its place: its successor and its
+//! possible heirs.
+
+use super::doubts::{Doubt, DoubtKind};
+use super::evidence::{Evidence, HeirState, Stored};
+use crate::base::text::{command, printable, shell_flag, some_of};
+use crate::history::{Former, Likeness};
+use crate::tfstate::{Comparison, State};
+
+/// Returns the paths of the possible heirs that may still be waiting for an orphan's resources.
+pub fn waiting_heirs<'a>(orphan: &State, heirs: &'a [HeirState]) -> Vec<&'a str> {
+    let waiting = heirs.iter().filter(|heir| may_be_waiting(orphan, heir));
+    waiting.map(|heir| heir.path.as_str()).collect()
+}
+
+fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
+    let theirs = heir.stored.as_ref().filter(|stored| !stored.is_vacant());
+    let Some(theirs) = theirs.and_then(Stored::legible_state) else {
+        return true;
+    };
+    match orphan.compare_with(&[theirs]) {
+        Comparison::Different => false,
+        // Many units resemble each other. One that has a state of its own is just another unit.
+        Comparison::CannotTell { shared: 0 } => heir.why != Likeness::Resembles,
+        Comparison::CannotTell { .. } | Comparison::Same => true,
+    }
+}
+
+/// Whether the possible heirs' states track all of an orphan's resources between them.
+pub fn is_shared_out(orphan: &State, heirs: &[HeirState]) -> bool {
+    let stored = heirs.iter().filter_map(|heir| heir.stored.as_ref());
+    let states: Vec<&State> = stored.filter_map(Stored::legible_state).collect();
+    orphan.compare_with(&states) == Comparison::Same
+}
+
+/// Doubts a destroy while any of these units may be waiting for the state.
+pub fn doubt_from_heirs(orphan: &Evidence, heirs: &[&str]) -> Option<Doubt> {
+    let name = orphan.name();
+    let move_it = command("move", &orphan.state.address.url());
+    let (reason, remedy) = match heirs {
+        [] => return None,
+        [heir] => (
+            format!(
+                "{name} may live on as {}, which does not track its resources yet.",
+                printable(heir)
+            ),
+            format!(
+                "If that is the same unit, run `{move_it} {}`.",
+                shell_flag("--to", heir)
+            ),
+        ),
+        several => (
+            format!(
+                "{name} may live on in {}, which do not track all its resources yet.",
+                some_of(several, 3)
+            ),
+            format!("If one of those is the same unit, run `{move_it} --to UNIT`."),
+        ),
+    };
+    let for_a_split = "If it was split or merged, import its resources there and then forget it.";
+    Some(Doubt::new(
+        DoubtKind::Renamed,
+        reason,
+        format!("{remedy} {for_a_split}"),
+    ))
+}
+
+/// Doubts that an orphan is left over, where the state at its successor's address is not one that
+/// the successor has made or brought up to date.
+pub fn doubt_from_successors_state(
+    orphan: &Evidence,
+    former: &Former,
+    own: &State,
+    theirs: &State,
+) -> Option<Doubt> {
+    let name = orphan.name();
+    let successor = printable(former.successor.as_ref()?);
+    let reason = if theirs.is_older_copy_of(own) {
+        format!("The state that {successor} has is an older copy of this one.")
+    } else {
+        // Whoever left that state, it is the successor's own once it tracks the same resources.
+        let is_taken_over = own.compare_with(&[theirs]) == Comparison::Same;
+        let displaced = former.displaced.as_ref().filter(|_| !is_taken_over)?;
+        format!(
+            "{name} was renamed to {successor}, but the state there may be one that the earlier \
+             unit {} left behind. This one may then track the resources that are in use.",
+            printable(displaced)
+        )
+    };
+    let remedy = format!(
+        "Find out which of the two is current before {successor} is applied. `tgorphan show` lists \
+         what each tracks."
+    );
+    Some(Doubt::new(DoubtKind::Renamed, reason, remedy))
+}
+
+/// Doubts an orphan whose unit has written a later state at another of its former addresses.
+pub fn doubt_from_later_state(orphan: &Evidence, later: &Evidence) -> Doubt {
+    let reason = format!(
+        "{} and {} have the same successor, and the state of the second has the higher serial.",
+        orphan.name(),
+        later.name()
+    );
+    let remedy = "Move that one first, and then see what is advised for this one.";
+    Doubt::new(DoubtKind::Superseded, reason, remedy)
+}
