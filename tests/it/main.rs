@@ -27,3 +27,4 @@ mod reports;
 mod resolution;
 mod settings;
 mod support;
+mod verdicts;

@@ -1,0 +1,12 @@
+//! When `destroy` is advised. Each rule has a case that it holds back, and a near one that passes.
+
+mod branches;
+mod counts;
+mod doubtful_history;
+mod heirs;
+mod namespaces;
+mod remnants;
+mod scene;
+mod successors;
+mod unmerged;
+mod workspaces;
