@@ -1,4 +1,5 @@
-//! Finds the remote states that no Terragrunt unit owns any more. docs/architecture.md has the layout.
+//! Finds the remote states that no Terragrunt unit owns any more. docs/architecture.md has the
+//! layout.
 
 mod apply;
 mod backend;
@@ -18,7 +19,8 @@ mod store;
 mod terragrunt;
 mod tfstate;
 
-/// Parsing is mostly small allocations on several threads, which this does in far less time than the system's.
+/// Parsing is mostly small allocations on several threads, which this does in far less time than
+/// the system's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -66,7 +66,8 @@ pub struct Global {
     )]
     pub terragrunt_path: PathBuf,
     /// Never use colour
-    #[arg(long, global = true, env = "TG_NO_COLOR", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    #[arg(long, global = true, env = "TG_NO_COLOR", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
     pub no_color: bool,
     /// Log to stderr; give it twice to see each request
     #[arg(short, long, global = true, action = ArgAction::Count)]

@@ -101,7 +101,8 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Returns the line that leads to a commit, and hands it to the branches that the commit merges.
+    /// Returns the line that leads to a commit, and hands it to the branches that the commit
+    /// merges.
     ///
     /// Call it once for each commit, children before their parents.
     pub fn arrive_at(&mut self, commit: &Commit) -> Line {

@@ -174,7 +174,8 @@ impl<'a> Gains<'a> {
         gainers
     }
 
-    /// Whether some calls, or their unit's inputs, hold a deleted unit's name or a rare value of it.
+    /// Whether some calls, or their unit's inputs, hold a deleted unit's name or a rare value of
+    /// it.
     fn mentions(&self, deleted: &Profile, caller: &Profile, calls: &[String]) -> bool {
         let inputs = caller
             .settings

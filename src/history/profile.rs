@@ -358,7 +358,8 @@ fn other_leaves<'a>(speller: &Speller<'a>, own: &'a Document) -> Vec<Leaf> {
             "locals" => {
                 for local in &block.body.attributes {
                     let key = format!("local.{}", local.name);
-                    // A local that the file uses counts where it is used. Another file reads the rest.
+                    // A local that the file uses counts where it is used. Another file reads the
+                    // rest.
                     if !own.source.text.contains(&key) {
                         leaves.extend(speller.leaves(&key, written_in(own, &local.value)));
                     }

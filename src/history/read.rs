@@ -93,8 +93,8 @@ impl History {
     /// successor has none.
     ///
     /// `waiting` says whether a live unit may have no state of the kind that the former unit had.
-    /// Only heirs that merely resemble it must pass that test. Each call indexes every live unit, so
-    /// ask about all the former units at once.
+    /// Only heirs that merely resemble it must pass that test. Each call indexes every live unit,
+    /// so ask about all the former units at once.
     pub fn possible_heirs(
         &self,
         tree: &Tree,

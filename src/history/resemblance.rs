@@ -68,8 +68,8 @@ fn likeness(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>) ->
     if comparison.kinship == Kinship::Same {
         agreeing += MODULE_WEIGHT * rarity.weight(new.module.family());
     }
-    // Any sibling's name follows its path. That is a sign only in a unit which came with the removal,
-    // and has nothing else of its own.
+    // Any sibling's name follows its path. That is a sign only in a unit which came with the
+    // removal, and has nothing else of its own.
     if timing == Timing::WithRemoval && comparison.conflicting.weight < ENOUGH {
         agreeing += comparison.following_path.weight;
     } else {

@@ -29,8 +29,9 @@ const GENERIC_WORDS: [&str; 8] = [
 
 /// Returns the file or folder that a path names, if it is there.
 ///
-/// A path such as `${get_repo_root()}/modules/db` starts with a function. Nearly every such function
-/// returns `folder` or one above it, so the rest of the path is looked for in each, nearest first.
+/// A path such as `${get_repo_root()}/modules/db` starts with a function. Nearly every such
+/// function returns `folder` or one above it, so the rest of the path is looked for in each,
+/// nearest first.
 pub fn locate(files: &dyn Files, root: &Path, folder: &Path, path: &str) -> Option<PathBuf> {
     let path = without_version(path);
     let is_there = |place: &PathBuf| place.starts_with(root) && files.entry(place).is_some();

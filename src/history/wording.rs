@@ -187,7 +187,8 @@ pub fn leaves_of_lines(key: &str, text: &str) -> Vec<Leaf> {
     lines.filter(says_something).map(leaf_of).collect()
 }
 
-/// Returns the words of a name or a value in lower case: `eu`, `node` and `pool` for `eu/Node_pool`.
+/// Returns the words of a name or a value in lower case: `eu`, `node` and `pool` for
+/// `eu/Node_pool`.
 pub fn words(text: &str) -> Vec<String> {
     text.split(|character: char| !character.is_alphanumeric())
         .filter(|word| !word.is_empty())

@@ -65,7 +65,8 @@ impl Guard {
         Self::iter().filter(|guard| guard.is_allowable())
     }
 
-    /// Makes an objection. `remedy` is what to do short of `--allow`, which is added where it helps.
+    /// Makes an objection. `remedy` is what to do short of `--allow`, which is added where it
+    /// helps.
     pub(super) fn objects(self, reason: impl Into<String>, remedy: impl Into<String>) -> Objection {
         let mut remedy: String = remedy.into();
         if self.is_allowable() {

@@ -147,7 +147,9 @@ fn why_no_orphan(inventory: &Inventory<'_>, status: &Status) -> Option<String> {
             match inventory.unit(unit) {
                 None => match inventory.remnant_in(unit) {
                     Some(file) => format!(
-                        "{name} is no longer a unit, but {} shows that it may still be deployed. If that file is left over, delete it. If the state is no longer this tree's, add it to ignore_states.",
+                        "{name} is no longer a unit, but {} shows that it may still be deployed. \
+                         If that file is left over, delete it. If the state is no longer this \
+                         tree's, add it to ignore_states.",
                         printable(file)
                     ),
                     None => format!("Something in {name} might own it."),
@@ -211,7 +213,8 @@ fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: 
         Comparison::Same => advice(
             Action::Forget,
             format!(
-                "{successor} tracks all of these too. Destroying them here would destroy them there."
+                "{successor} tracks all of these too. Destroying them here would destroy them \
+                 there."
             ),
         ),
         Comparison::Different => advice(
@@ -221,7 +224,8 @@ fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: 
         Comparison::CannotTell { shared } => advice(
             Action::Review,
             format!(
-                "{successor} has a state that tracks {shared} of these {}, as after a half-applied rename.",
+                "{successor} has a state that tracks {shared} of these {}, as after a \
+                 half-applied rename.",
                 state.instances.len()
             ),
         ),
@@ -262,7 +266,8 @@ fn settle_shared_successors(inventory: &Inventory<'_>, evidence: &[Evidence], al
                     .doubts
                     .push(successors::doubt_from_later_state(own, latest));
             } else if earlier.count() + 1 < orphans.len() {
-                advice.reason += " Another orphan has the same successor. Move only the one that was applied last.";
+                advice.reason += " Another orphan has the same successor. Move only the one that \
+                    was applied last.";
             }
         }
     }

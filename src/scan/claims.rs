@@ -139,7 +139,8 @@ pub fn possible_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, &'a str>
 pub fn former_owners<'a>(inventory: &Inventory<'a>) -> ClaimIndex<'a, FormerId> {
     let mut entries = Entries::new();
     for (position, former) in inventory.formers.iter().enumerate() {
-        // That a parent or a stack's source resolved to an address does not say that it wrote there.
+        // That a parent or a stack's source resolved to an address does not say that it wrote
+        // there.
         if !matches!(former.unit.role, Role::Parent | Role::StackSource) {
             entries.add_former(&former.unit, FormerId(position));
         }

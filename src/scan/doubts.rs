@@ -112,7 +112,8 @@ impl<'i, 'a> Doubter<'i, 'a> {
         Some(Doubt::new(
             DoubtKind::Unresolved,
             format!("Nothing is known of the address of {paths}, which might be this one."),
-            "`tgorphan plan` says how to resolve it. If it is never deployed, add it to ignore_units.",
+            "`tgorphan plan` says how to resolve it. If it is never deployed, add it to \
+             ignore_units.",
         ))
     }
 
@@ -207,7 +208,8 @@ fn in_use(orphan: &Evidence) -> Option<Doubt> {
         return None;
     }
     let reason = format!(
-        "{} was removed on {}, but its state was written on {}, so something may still be using it.",
+        "{} was removed on {}, but its state was written on {}, so something may still be using \
+         it.",
         orphan.name(),
         day(removed),
         day(written)
@@ -239,10 +241,12 @@ pub fn lost_config(orphan: &Evidence, former: &Former) -> Option<Doubt> {
         return None;
     }
     let reason = format!(
-        "{} was a plain Terraform root, so a destroy would know neither its providers' settings nor its protections.",
+        "{} was a plain Terraform root, so a destroy would know neither its providers' settings \
+         nor its protections.",
         orphan.name()
     );
-    let remedy = "Bring it back and run the engine's own `destroy`, or give the providers their settings through the environment.";
+    let remedy = "Bring it back and run the engine's own `destroy`, or give the providers their \
+        settings through the environment.";
     Some(Doubt::new(DoubtKind::LostConfig, reason, remedy))
 }
 

@@ -2,17 +2,13 @@
 
 use super::finding::Finding;
 use super::listing::Listing;
-use super::status::Status;
-use super::status::StatusKind;
-use crate::backend::StateRef;
-use crate::backend::{Address, Location};
+use super::status::{Status, StatusKind};
+use crate::backend::{Address, Location, StateRef};
 use crate::base::Notice;
-use crate::base::text::command;
-use crate::base::text::{count, some_of};
+use crate::base::text::{command, count, some_of};
 use crate::hcl::{Cause, Kind};
 use crate::history::{Depth, History};
-use crate::terragrunt::ChosenWorkspace;
-use crate::terragrunt::{Role, Tree, Unit, UnitGraph, is_within};
+use crate::terragrunt::{ChosenWorkspace, Role, Tree, Unit, UnitGraph, is_within};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -82,7 +78,9 @@ pub fn on_owned_states(
         let usual = state.group.workspace(&state.workspace);
         if usual.address != state.address && listing.state_at(&usual.address).is_some() {
             let message = format!(
-                "{path} has a state under two spellings, {usual} and {state}, as after applies from Windows and from elsewhere. Each may track resources that the other does not."
+                "{path} has a state under two spellings, {usual} and {state}, as after applies \
+                 from Windows and from elsewhere. Each may track resources that the other does \
+                 not."
             );
             notes.push(Notice::warning(message).about(path));
         }
@@ -95,7 +93,8 @@ pub fn on_owned_states(
     }
     if let Some(example) = named_workspaces.first() {
         let message = format!(
-            "Live units own {} besides their default ones. `{} --workspace '*'` lists those of one unit.",
+            "Live units own {} besides their default ones. `{} --workspace '*'` lists those of \
+             one unit.",
             count(named_workspaces.len(), "workspace"),
             command("show", example)
         );

@@ -1,7 +1,8 @@
 //! A unit, and all that is known of where its state is.
 
-use crate::backend::DEFAULT_WORKSPACE;
-use crate::backend::{Address, BackendSettings, Location, Pattern, Scheme, StateRef};
+use crate::backend::{
+    Address, BackendSettings, DEFAULT_WORKSPACE, Location, Pattern, Scheme, StateRef,
+};
 use crate::base::Error;
 use crate::base::paths::folder_of;
 use crate::base::text::printable;

@@ -67,7 +67,8 @@ impl<'a> Checkouts<'a> {
                 help = format!(
                     "{TRY_FROM_STATE} Or bring the unit back, and destroy it as a live one."
                 ),
-                "its configuration reads {file}, which is not in that commit; git may be ignoring it"
+                "its configuration reads {file}, which is not in that commit; git may be \
+                 ignoring it"
             );
         }
         self.check_dependencies(&checkout, &target.state().workspace)?;

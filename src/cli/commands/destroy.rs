@@ -31,7 +31,8 @@ impl ValueEnum for PlanSource {
 }
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, group(ArgGroup::new("targets").required(true).args(["units", "orphans"])))]
+#[command(after_help = EXAMPLES)]
+#[command(group(ArgGroup::new("targets").required(true).args(["units", "orphans"])))]
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
@@ -44,7 +45,8 @@ pub struct Options {
     /// Destroy only this, and the instances that depend on it; `*` is a wildcard; repeatable
     #[arg(long, value_name = "ADDR", value_parser = Selector::new)]
     only: Vec<Selector>,
-    /// Plan with Terragrunt and the unit's configuration (the default), or from the state in a generated root
+    /// Plan with Terragrunt and the unit's configuration (the default), or from the state in a
+    /// generated root
     #[arg(long, value_enum, value_name = "SOURCE")]
     from: Option<PlanSource>,
     #[command(flatten)]

@@ -18,7 +18,8 @@ Examples:
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
-    /// Forget only this resource, instance or module, in a live unit too; `*` is a wildcard; repeatable
+    /// Forget only this resource, instance or module, in a live unit too; `*` is a wildcard;
+    /// repeatable
     #[arg(long, value_name = "ADDR", value_parser = Selector::new)]
     only: Vec<Selector>,
     #[command(flatten)]

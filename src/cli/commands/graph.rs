@@ -7,6 +7,11 @@ use crate::report::model::GraphReport;
 use crate::report::{dot, json, mermaid, text};
 use clap::{Args, ValueEnum};
 
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan graph
+  tgorphan graph --format dot | dot -Tsvg > units.svg";
+
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum GraphFormat {
     #[default]
@@ -18,9 +23,7 @@ enum GraphFormat {
 }
 
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  tgorphan graph\n  tgorphan graph --format dot | dot -Tsvg > units.svg"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Options {
     /// How to draw it; a tree puts each unit under those that it depends on
     #[arg(long, value_enum, default_value_t)]

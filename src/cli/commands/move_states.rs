@@ -17,7 +17,8 @@ Examples:
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
-    /// The live unit that gets the states; not needed for a successor whose configuration is unchanged
+    /// The live unit that gets the states; not needed for a successor whose configuration is
+    /// unchanged
     #[arg(long, value_name = "UNIT")]
     to: Option<String>,
     #[command(flatten)]

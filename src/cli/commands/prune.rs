@@ -7,10 +7,13 @@ use crate::cli::flags::SelectionFlags;
 use crate::plan::{Request, Targets};
 use clap::Args;
 
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan prune --dry-run
+  tgorphan prune --unit live/old-app    A live unit's empty state too";
+
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  tgorphan prune --dry-run\n  tgorphan prune --unit live/old-app    A live unit's empty state too"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,

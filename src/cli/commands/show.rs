@@ -11,10 +11,13 @@ use crate::select::Names;
 use clap::Args;
 use jiff::Timestamp;
 
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan show --unit ccc-node-pool
+  tgorphan show --unit gs://acme-state/old/blue.tfstate";
+
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  tgorphan show --unit ccc-node-pool\n  tgorphan show --unit gs://acme-state/old/blue.tfstate"
-)]
+#[command(after_help = EXAMPLES)]
 #[command(mut_arg("units", |unit| unit.required(true)))]
 pub struct Options {
     #[command(flatten)]

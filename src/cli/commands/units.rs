@@ -7,10 +7,13 @@ use crate::report::model::UnitsReport;
 use crate::report::{json, text};
 use clap::Args;
 
+const EXAMPLES: &str = "\
+Examples:
+  tgorphan units
+  STAGE=prod tgorphan units --feature split=true --format json";
+
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  tgorphan units\n  STAGE=prod tgorphan units --feature split=true --format json"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Options {
     /// How to print the list
     #[arg(long, value_enum, default_value_t)]

@@ -2,14 +2,13 @@
 
 use super::records;
 use super::scope::{FileKind, Scope};
-use crate::hcl::convert;
 use crate::hcl::functions::{digests, paths};
 use crate::hcl::holes::{ANY_SEGMENT, ANY_TEXT};
-use crate::hcl::limits;
 use crate::hcl::parse::parse_template;
 use crate::hcl::source::{BYTE_ORDER_MARK, Source};
 use crate::hcl::syntax::Expr;
 use crate::hcl::value::{Fields, Gap, Outcome, Value};
+use crate::hcl::{convert, limits};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use globset::{GlobBuilder, GlobMatcher};
 use path_clean::PathClean;

@@ -86,7 +86,8 @@ pub fn not_orphan(selected: &Selected<'_>, takes: Takes) -> Option<Objection> {
         Status::OnBranch {
             tie: Tie::Deployed, ..
         } => {
-            "Remove the unit from that branch too. If the branch is not deployed, name those that are with `branches` in .tgorphan.hcl."
+            "Remove the unit from that branch too. If the branch is not deployed, name those \
+             that are with `branches` in .tgorphan.hcl."
         }
         Status::OnBranch { .. } => "Merge or delete that branch first.",
         Status::Uncertain { .. } => "`tgorphan units` says how to resolve that unit.",

@@ -5,8 +5,7 @@ use crate::base::text::{printable, shell_flag, some_of};
 use crate::plan::destruction::Destruction;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::{Extent, PlanSource, Treatment};
-use crate::scan::DoubtKind;
-use crate::scan::Scan;
+use crate::scan::{DoubtKind, Scan};
 use crate::terragrunt::{ModuleTree, Unit, UnitConfig};
 use crate::tfstate::resource_types;
 use std::collections::BTreeSet;
@@ -101,7 +100,8 @@ pub fn prevent_destroy(
 }
 
 fn violates_units_setting(destruction: &Destruction<'_>, config: &UnitConfig) -> bool {
-    // We cannot see the variables of another environment, so a setting that reads them counts as on.
+    // We cannot see the variables of another environment, so a setting that reads them counts as
+    // on.
     let may_be_on_there =
         config.protection_varies && destruction.target.is_in_another_environment();
     let is_protected = config.prevent_destroy || may_be_on_there;

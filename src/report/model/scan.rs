@@ -9,12 +9,10 @@ use crate::base::text::count;
 use crate::history::Depth;
 use crate::scan::{Action, Check, Scan, Tally};
 use crate::select::{Names, moved_subtrees};
-use crate::terragrunt::Role;
-use crate::terragrunt::Templates;
+use crate::terragrunt::{Role, Templates};
 use jiff::Timestamp;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What one scan found in the working directory.
 pub struct ScanReport {

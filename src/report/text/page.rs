@@ -1,8 +1,7 @@
 //! Lines for a terminal. Colours are always written, and are stripped on the way out where they
 //! are not wanted. Every text is made safe to print here.
 
-use crate::base::text::printable;
-use crate::base::text::without_ci_commands;
+use crate::base::text::{printable, without_ci_commands};
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 

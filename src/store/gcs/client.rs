@@ -89,7 +89,8 @@ impl Client {
         };
         if self.route == Route::BehindProxy && error.kind == StoreErrorKind::Unavailable {
             error.detail = format!(
-                "{}; HTTPS_PROXY is set, but listing does not use the proxy and needs a direct route",
+                "{}; HTTPS_PROXY is set, but listing does not use the proxy and needs a direct \
+                 route",
                 error.detail.trim_end_matches('.')
             );
         }
