@@ -11,6 +11,8 @@ use super::similarity::{Comparison, Naming};
 const ENOUGH: f64 = 0.4;
 /// How much it must have otherwise.
 const MOST: f64 = 0.6;
+/// Two units do not share this many rare settings by chance.
+const TOO_MANY_FOR_CHANCE: usize = 3;
 /// A module weighs as much as this many settings that are as rare.
 const MODULE_WEIGHT: f64 = 2.0;
 
@@ -33,6 +35,9 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
     let keeps_folder_name = comparison.has_same_folder_name();
     let is_particular = comparison.rare_shared > 0;
 
+    if is_stranger(comparison) {
+        return false;
+    }
     match timing {
         // Two units that stood side by side under two names are two units.
         Timing::Companion => {
@@ -50,10 +55,26 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
         Timing::WithRemoval if extends_folder_name(comparison) => true,
         Timing::WithRemoval | Timing::Newcomer => {
             let has_same_settings = is_particular && comparison.share() >= MOST;
-            let has_another_sign = keeps_name || keeps_folder_name || comparison.rare_shared >= 3;
+            let has_another_sign =
+                keeps_name || keeps_folder_name || comparison.rare_shared >= TOO_MANY_FOR_CHANCE;
             has_same_settings && has_another_sign
         }
     }
+}
+
+/// Whether a unit deploys something of another name, from another folder in another place. Sharing
+/// a size or a tier with it is then a coincidence.
+fn is_stranger(comparison: &Comparison<'_>) -> bool {
+    let has_other_name = matches!(comparison.naming, Naming::FollowsPath | Naming::Changed);
+    let is_sibling = folder_above(&comparison.old.path) == folder_above(&comparison.new.path);
+    has_other_name
+        && !is_sibling
+        && !extends_folder_name(comparison)
+        && comparison.rare_shared < TOO_MANY_FOR_CHANCE
+}
+
+fn folder_above(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(above, _)| above)
 }
 
 /// Returns how much of what is particular to the lesser of two units the other has, from 0 to 1.
