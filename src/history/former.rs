@@ -17,6 +17,11 @@ pub struct Former {
     pub landed: Option<Timestamp>,
     /// The path of the live unit that it has certainly become, by edits and renames.
     pub successor: Option<String>,
+    /// If it has no successor, a number that it shares with the same unit at its other paths and
+    /// addresses.
+    pub ending: Option<usize>,
+    /// The paths of the other live units that once had its address. The state there may be theirs.
+    pub other_holders: Vec<String>,
     /// The path of another unit that had the successor's address before this one got there. The
     /// state at that address may then be the other unit's.
     pub displaced: Option<String>,
@@ -39,6 +44,8 @@ impl Former {
             removal: None,
             landed: None,
             successor: None,
+            ending: None,
+            other_holders: Vec::new(),
             displaced: None,
             first_named: None,
             remnant: None,

@@ -27,6 +27,8 @@ pub struct Gains<'a> {
     blocks: Census,
     /// The identities of the modules that each unit's module calls.
     calls: Census,
+    /// The [`Profile::resource_names`] of each unit.
+    names: Census,
 }
 
 impl<'a> Gains<'a> {
@@ -58,16 +60,18 @@ impl<'a> Gains<'a> {
             users,
             blocks,
             calls,
+            names: Census::of(live.profiles.iter().map(Profile::resource_names)),
         }
     }
 
-    /// Returns the units that gained a deleted unit's resource blocks, a call of its module, or its
-    /// inputs. A unit may be returned twice.
+    /// Returns the units that gained a deleted unit's resource blocks, a call of its module, its
+    /// inputs or its resources' names. A unit may be returned twice.
     pub fn from(&self, deleted: &Deleted) -> Vec<usize> {
         [
             self.of_blocks(deleted),
             self.of_call(deleted),
             self.of_inputs(deleted),
+            self.of_names(deleted),
         ]
         .concat()
     }
@@ -243,6 +247,30 @@ impl<'a> Gains<'a> {
         let has_most_elements =
             elements_in(&held) > 0 && 2 * elements_in(&held) >= elements_in(particular);
         has_most_elements || (!held.is_empty() && 2 * held.len() >= particular.len())
+    }
+
+    /// Finds the units of another module that have taken up the names of a deleted unit's
+    /// resources, as when its list of buckets becomes blocks in another unit.
+    fn of_names(&self, deleted: &Deleted) -> Vec<usize> {
+        let mut names = deleted.profile.resource_names();
+        names.retain(|name| Rarity(&[&self.names]).is_rare(*name));
+        let has_other_module = |unit: usize| {
+            let module = &self.live.profiles[unit].module;
+            module.family() != deleted.profile.module.family()
+        };
+        let mut gainers = self.names.search(names.iter().copied(), has_other_module);
+        gainers.retain(|&unit| {
+            let live = &self.live.profiles[unit];
+            let held = &live.resource_names() & &names;
+            let held_at = |age: usize| match self.past.of_live_unit(&live.path, age) {
+                Some(earlier) => earlier.resource_names().intersection(&held).count(),
+                None => 0,
+            };
+            let gained = held.len() - held_at(deleted.baseline);
+            let came_with_removal = || held_at(deleted.age) > held_at(deleted.age + 1);
+            gained > 0 && (2 * gained >= names.len() || came_with_removal())
+        });
+        gainers
     }
 
     fn rare_settings<'p>(&self, profile: &'p Profile) -> Vec<&'p Setting> {

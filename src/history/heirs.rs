@@ -25,8 +25,10 @@ pub enum Likeness {
     Tied,
     /// It is a new unit under the former unit's folder.
     Beneath,
-    /// It gained the former unit's resource blocks, a call of its module, or its inputs.
+    /// It gained the former unit's resource blocks, a call of its module, its inputs or names.
     GainedResources,
+    /// It once had the former unit's address, and may have left its state there.
+    HadAddress,
     /// It has much of what was particular to the former unit, and may have no state.
     Resembles,
 }

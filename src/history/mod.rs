@@ -28,6 +28,7 @@ mod remnants;
 mod renames;
 mod resemblance;
 mod revisions;
+mod shared_addresses;
 mod similarity;
 mod sources;
 #[cfg(test)]

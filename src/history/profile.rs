@@ -123,6 +123,20 @@ impl Profile {
         setting.input().is_some() && self.folder_name().iter().all(|word| value.contains(word))
     }
 
+    /// Returns the marks of the values that may name its resources, whatever their keys are. Those
+    /// are its naming settings, and the elements of its lists.
+    pub fn resource_names(&self) -> FxHashSet<Mark> {
+        let may_be_name = |setting: &&Setting| {
+            let is_listed_word = setting.key.ends_with("[]")
+                && setting.origin != Origin::Included
+                && !setting.is_computed()
+                && setting.text.contains(char::is_alphabetic);
+            is_listed_word || self.is_named_by(setting)
+        };
+        let names = self.settings.iter().filter(may_be_name);
+        names.map(|setting| mark(&setting.text)).collect()
+    }
+
     /// Returns the marks of its module, its folder's name, its text and its settings.
     pub fn marks(&self) -> impl Iterator<Item = Mark> {
         let general = [self.module.family(), self.folder_mark(), self.text];

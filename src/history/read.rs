@@ -3,7 +3,7 @@
 use super::census::LazyLiveUnits;
 use super::definition::Definition;
 use super::former::Former;
-use super::heirs::{Heir, HeirSearch};
+use super::heirs::{Heir, HeirSearch, Likeness};
 use super::past::Past;
 use super::remnants::find_remnants;
 use super::revisions::Revisions;
@@ -90,7 +90,7 @@ impl History {
     }
 
     /// Returns the possible heirs of each of some former units, in their order. One that has a
-    /// successor has none.
+    /// successor has only those that once had its address.
     ///
     /// `waiting` says whether a live unit may have no state of the kind that the former unit had.
     /// Only heirs that merely resemble it must pass that test. Each call indexes every live unit,
@@ -104,19 +104,28 @@ impl History {
         let Some(revisions) = &self.revisions else {
             return vec![Vec::new(); formers.len()];
         };
-        let Findings {
-            timeline, endings, ..
-        } = &self.findings;
+        let timeline = &self.findings.timeline;
         let past = Past::new(tree, revisions, timeline);
         let search = LazyCell::new(|| HeirSearch::new(&past, self.live.of(tree)));
         let heirs_of = |former: &Former| {
-            let ending = endings.get(&(former.last_commit.clone(), former.unit.path.clone()))?;
-            Some(search.heirs_of(&timeline.endings[*ending], &|live| waiting(former, live)))
+            let mut heirs = match former.ending {
+                Some(ending) => {
+                    search.heirs_of(&timeline.endings[ending], &|live| waiting(former, live))
+                }
+                None => Vec::new(),
+            };
+            for path in &former.other_holders {
+                if heirs.iter().all(|heir| heir.path != *path) {
+                    heirs.push(Heir {
+                        path: path.clone(),
+                        why: Likeness::HadAddress,
+                    });
+                }
+            }
+            heirs.sort();
+            heirs
         };
-        formers
-            .iter()
-            .map(|former| heirs_of(former).unwrap_or_default())
-            .collect()
+        formers.iter().map(|former| heirs_of(former)).collect()
     }
 
     /// Returns the absolute paths of the files that units included or read at earlier commits.

@@ -13,6 +13,7 @@ use super::landings::Landings;
 use super::lineage::{Lineage, Moves};
 use super::renames::{self, Pairing, Version};
 use super::revisions::{Revisions, resolve_sites, resolve_units};
+use super::shared_addresses::note_shared_addresses;
 use super::timeline::{Timeline, Whereabouts};
 use crate::backend::{Address, Pattern};
 use crate::base::paths::relative_name;
@@ -37,8 +38,6 @@ pub struct Walked {
 #[derive(Default)]
 pub struct Findings {
     pub timeline: Timeline,
-    /// The position in the timeline of each deleted unit's ending, by its last commit and its path.
-    pub endings: FxHashMap<(String, String), usize>,
     /// The files that some unit included or read, at any commit that was evaluated.
     pub files_read: FxHashSet<PathBuf>,
 }
@@ -306,7 +305,11 @@ impl<'a> Walk<'a> {
         }
         let claim = Claim::of(&unit);
         if let Some(&place) = self.recorded.get(&claim) {
-            credit_merged_commit(&mut self.formers[place], fate, step);
+            let recorded = &mut self.formers[place];
+            if let Some(holder) = fate.live_path() {
+                recorded.0.other_holders.push(holder.into());
+            }
+            credit_merged_commit(recorded, fate, step);
             return;
         }
 
@@ -327,7 +330,6 @@ impl<'a> Walk<'a> {
             && !self.revisions.repository.shallow
             && !self.revisions.missed_any_file();
         let mut formers = Vec::new();
-        let mut endings = FxHashMap::default();
         for (mut former, fate) in std::mem::take(&mut self.formers) {
             former.unit.role = self.role_of(&former.unit);
             if is_whole {
@@ -335,19 +337,13 @@ impl<'a> Walk<'a> {
             }
             match fate {
                 Fate::Lives(path) => former.successor = Some(path),
-                Fate::Ends(ending) => {
-                    endings.insert(
-                        (former.last_commit.clone(), former.unit.path.clone()),
-                        ending,
-                    );
-                }
+                Fate::Ends(ending) => former.ending = Some(ending),
             }
             formers.push(former);
         }
-        note_displaced(self.tree, &mut formers);
+        note_shared_addresses(self.tree, &mut formers);
         let findings = Findings {
             timeline: self.lineage.timeline,
-            endings,
             files_read: self.files_read,
         };
         Walked {
@@ -408,31 +404,5 @@ fn credit_merged_commit((former, recorded_fate): &mut (Former, Fate), fate: Fate
     former.removal = step.commit.cloned();
     if recorded_fate.live_path().is_none() && fate.live_path().is_some() {
         *recorded_fate = fate;
-    }
-}
-
-/// Sets [`Former::displaced`] wherever a unit with another fate has had the successor's address.
-fn note_displaced(tree: &Tree, formers: &mut [Former]) {
-    let mut holders = FxHashMap::<&Address, Vec<&Former>>::default();
-    for former in formers
-        .iter()
-        .filter(|it| !matches!(it.unit.role, Role::Parent | Role::StackSource))
-    {
-        for address in former.unit.addresses() {
-            holders.entry(address).or_default().push(former);
-        }
-    }
-    let displaced_by = |former: &Former| {
-        let successor = tree.unit(former.successor.as_ref()?)?;
-        let mut earlier = successor
-            .addresses()
-            .filter_map(|it| holders.get(it))
-            .flatten();
-        let other = earlier.find(|other| other.successor != former.successor)?;
-        Some(other.unit.path.clone())
-    };
-    let displaced: Vec<Option<String>> = formers.iter().map(displaced_by).collect();
-    for (former, displaced) in formers.iter_mut().zip(displaced) {
-        former.displaced = displaced;
     }
 }

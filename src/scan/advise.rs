@@ -234,6 +234,13 @@ fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: 
         advice.reason = format!("{} {}", doubt.reason, doubt.remedy);
         advice.doubts.push(doubt);
     }
+    if advice.action == Action::Destroy {
+        let heirs = successors::waiting_heirs(state, &evidence.heirs);
+        advice
+            .doubts
+            .extend(successors::doubt_from_heirs(evidence, &heirs));
+        advice.candidates = heirs.into_iter().map(String::from).collect();
+    }
     advice
 }
 

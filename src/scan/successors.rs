@@ -20,8 +20,10 @@ fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
     };
     match orphan.compare_with(&[theirs]) {
         Comparison::Different => false,
-        // Many units resemble each other. One that has a state of its own is just another unit.
-        Comparison::CannotTell { shared: 0 } => heir.why != Likeness::Resembles,
+        // These two signs are weak. A unit that has a state of its own is just another unit.
+        Comparison::CannotTell { shared: 0 } => {
+            !matches!(heir.why, Likeness::Resembles | Likeness::HadAddress)
+        }
         Comparison::CannotTell { .. } | Comparison::Same => true,
     }
 }

@@ -196,3 +196,29 @@ fn a_unit_that_gains_resource_blocks_or_a_call_is_an_heir() {
         ]
     );
 }
+
+#[test]
+fn a_unit_of_another_module_that_takes_up_the_resources_names_is_an_heir() {
+    let repo = Repo::new();
+    repo.add(
+        "media",
+        &remote("buckets", r#"names = ["clips", "stills"]"#),
+    )
+    .add_with_module("shop", &buckets(&["orders"]))
+    .add_with_module("blog", &buckets(&["posts"]))
+    .commit();
+    repo.remove("media")
+        .add_with_module("shop", &buckets(&["orders", "clips", "stills"]))
+        .add_with_module("blog", &buckets(&["posts", "drafts"]))
+        .commit();
+    assert_eq!(repo.heirs(&[]), ["media shop GainedResources"]);
+}
+
+#[test]
+fn a_live_unit_that_once_had_the_address_is_an_heir() {
+    let repo = many_services();
+    repo.rename("svc-1", "shop").commit();
+    repo.add("svc-1", &remote("dns", "zone = 1")).commit();
+    repo.remove("svc-1").commit();
+    assert_eq!(repo.heirs(&["shop"]), ["svc-1 shop HadAddress"]);
+}

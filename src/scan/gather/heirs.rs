@@ -1,11 +1,10 @@
-//! Finds the possible heirs of deleted units, and reads what their states hold.
+//! Finds the possible heirs of former units, and reads what their states hold.
 
 use crate::backend::{Location, StateRef};
 use crate::base::parallel::map_waiting;
 use crate::history::{Former, History};
 use crate::scan::evidence::{Evidence, HeirState, Stored};
 use crate::scan::inventory::Inventory;
-use crate::scan::status::Status;
 use crate::store::Stores;
 use crate::terragrunt::{Tree, Unit};
 use crate::tfstate::{Content, Detail};
@@ -14,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// No state that is larger than this is empty. Those that the engines write are under 400 bytes.
 const LARGEST_EMPTY_STATE: u64 = 1024;
 
-/// Adds the possible heirs to the evidence on each deleted unit's state that holds resources.
+/// Adds the possible heirs to the evidence on each former unit's state that holds resources.
 pub fn add_heirs(
     tree: &Tree,
     history: &History,
@@ -24,7 +23,7 @@ pub fn add_heirs(
 ) {
     let mut orphans_of = BTreeMap::<_, Vec<&mut Evidence>>::new();
     for each in evidence {
-        if let Status::Deleted { former, .. } = each.status
+        if let Some(former) = each.status.former()
             && each.stored.content() == Some(Content::Resources)
         {
             orphans_of.entry(former).or_default().push(each);
