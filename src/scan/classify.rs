@@ -1,5 +1,6 @@
 //! Gives every state a status. It is a pure function of the inventory.
 
+use super::aliases::Aliases;
 use super::claimants::Claimants;
 use super::claims;
 use super::inventory::Inventory;
@@ -30,6 +31,7 @@ pub fn classify(
     let former_owners = claims::former_owners(inventory);
     let branch_units = LazyCell::new(branches);
     let branch_claims = LazyCell::new(|| BranchClaims::new(&branch_units));
+    let aliases = Aliases::new(inventory.formers);
     let dropped_workspaces = claims::DroppedWorkspaces::new(inventory);
     let former_owner = |state: &StateRef| {
         let of_workspace = dropped_workspaces.find(state);
@@ -67,8 +69,14 @@ pub fn classify(
         (!went_elsewhere).then(|| Status::Uncertain { unit: unit.into() })
     };
     let deployed_from_branch = |state: &StateRef| {
-        let former = former_owner(state).map(|id| &inventory.former(id).unit);
-        branch_claims.outranking_history.status_of(state, former)
+        let former = former_owner(state).map(|id| inventory.former(id));
+        let claims = &branch_claims.outranking_history;
+        let under_later_name = || {
+            let mut later = aliases.later(state, former?).into_iter();
+            later.find_map(|(state, later)| claims.status_of(&state, Some(&later.unit)))
+        };
+        let under_own_name = claims.status_of(state, former.map(|former| &former.unit));
+        under_own_name.or_else(under_later_name)
     };
     let renamed_or_deleted =
         |state: &StateRef| Some(status_from_history(inventory, former_owner(state)?));

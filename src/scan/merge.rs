@@ -24,6 +24,11 @@ pub enum Merge {
 }
 
 impl Merge {
+    /// Whether the removal stands on the trunk.
+    pub fn is_merged(&self) -> bool {
+        matches!(self, Self::Merged { .. })
+    }
+
     /// Says why the removal may not stand, as one sentence about the orphan of this name. It is
     /// `None` for one that is merged.
     pub fn why_unmerged(&self, name: &str) -> Option<String> {

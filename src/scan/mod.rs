@@ -3,6 +3,7 @@
 //! Only `gather` does I/O. It hands an inventory to `classify` and `advise`, which are pure.
 
 mod advise;
+mod aliases;
 mod check;
 mod claimants;
 mod claims;

@@ -51,6 +51,13 @@ fn each_state_gets_the_first_status_that_fits() {
         variables: vec![CHECKOUT_NAME.into()],
         ..varying("new", "repo/app", "*/app")
     };
+    let renamed_then_deleted = || {
+        let ended = |unit| Former {
+            ending: Some(0),
+            ..deleted(unit)
+        };
+        vec![ended(unit("web", "live/web")), ended(app())]
+    };
     #[rustfmt::skip]
     let cases = [
         // The live units, the former ones, those on a branch, and the verdict on live/app.
@@ -86,6 +93,9 @@ fn each_state_gets_the_first_status_that_fits() {
         (vec![other()], vec![deleted(unit("db", "live/app"))], vec![(Tie::Deployed, blind("db"))],
             "on-branch db"),
         (vec![other()], vec![deleted(app())], vec![(Tie::Deployed, blind("db"))], "deleted app"),
+        (vec![other()], renamed_then_deleted(), vec![(Tie::Deployed, unit("web", "live/web"))],
+            "on-branch web"),
+        (vec![other()], renamed_then_deleted(), vec![], "deleted app"),
         (vec![other()], vec![with_remnant(deleted(app()))], vec![], "uncertain app"),
         (vec![unit("top", "")], vec![], vec![], "foreign"),
         (vec![green()], vec![], vec![], "owned green"),

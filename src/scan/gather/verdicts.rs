@@ -6,11 +6,12 @@ use crate::base::Notice;
 use crate::base::text::count;
 use crate::history::{Branches, History, Trunk};
 use crate::scan::advise::advise;
+use crate::scan::aliases::Aliases;
 use crate::scan::classify::classify;
 use crate::scan::evidence::Evidence;
 use crate::scan::finding::Finding;
 use crate::scan::inventory::Inventory;
-use crate::scan::merge::{Merge, TrunkIndex};
+use crate::scan::merge::TrunkIndex;
 use crate::scan::namespace::{Namespaces, Placement};
 use crate::scan::notes;
 use crate::scan::outcome::Tally;
@@ -105,14 +106,21 @@ fn add_merges(
     evidence: &mut [Evidence],
 ) {
     let trunk = TrunkIndex::new(trunk);
+    let aliases = Aliases::new(inventory.formers);
     for each in evidence {
         let Some(former) = each.status.former().map(|id| inventory.former(id)) else {
             continue;
         };
         each.merge = trunk.merge_of(&each.state, former);
-        let is_merged = matches!(each.merge, Merge::Merged { .. });
+        // A unit that was renamed and then deleted is gone only once both changes are merged.
+        for (state, later) in aliases.later(&each.state, former) {
+            let merge = trunk.merge_of(&state, later);
+            if each.merge.is_merged() && !merge.is_merged() {
+                each.merge = merge;
+            }
+        }
         each.must_be_merged =
-            !is_merged && branches.requires_merged(&tree.root.join(&former.unit.path));
+            !each.merge.is_merged() && branches.requires_merged(&tree.root.join(&former.unit.path));
     }
 }
 
