@@ -35,6 +35,12 @@ impl Glob {
         self.matcher.glob().glob() == name
     }
 
+    /// Returns the one name that it matches, if it has no wildcard.
+    pub fn only_name(&self) -> Option<&str> {
+        let text = self.matcher.glob().glob();
+        (globset::escape(text) == text).then_some(text)
+    }
+
     /// Whether the glob starts above the folder that it is relative to.
     pub fn leaves_its_folder(&self) -> bool {
         self.matcher.glob().glob().starts_with("../")

@@ -123,6 +123,12 @@ impl Settings {
         lists.flatten().any(|glob| glob.matches(name))
     }
 
+    /// Returns the branches that `branches` names without a wildcard.
+    pub fn named_branches(&self) -> impl Iterator<Item = &str> {
+        let lists = self.files.iter().filter_map(|file| file.branches.as_ref());
+        lists.flatten().filter_map(|glob| glob.only_name())
+    }
+
     /// Returns the `environment` blocks that cover the units in a folder. Their names differ.
     pub fn environments_in(&self, folder: &Path) -> Vec<NamedEnvironment> {
         combined_environments(self.files.iter().filter(|file| file.covers(folder)))

@@ -69,6 +69,27 @@ impl<'a> Branches<'a> {
             || is_required_on_trunk() == Some(true)
     }
 
+    /// Returns a deployed branch besides the trunk that has a commit, by the name that git shows.
+    pub fn deployed_with(&self, commit: &str) -> Option<String> {
+        let revisions = self.history.revisions()?;
+        let deployed = self.deployed_besides_trunk(revisions, self.list.as_ref()?);
+        let has_commit = |branch: &&Branch| revisions.repository.contains(&branch.tip, commit);
+        deployed
+            .into_iter()
+            .find(has_commit)
+            .map(Branch::shown_name)
+    }
+
+    /// Returns the names in `branches` that no branch of this clone has.
+    pub fn missing(&self) -> Vec<String> {
+        let Some(list) = &self.list else {
+            return Vec::new();
+        };
+        let is_missing = |name: &&str| list.branches.iter().all(|branch| branch.name != *name);
+        let named = self.tree.settings.named_branches();
+        named.filter(is_missing).map(String::from).collect()
+    }
+
     /// Returns the units that have a claim from another branch, or from another tree's trunk.
     ///
     /// It fails if a deployed branch cannot be read, since that may own anything.
