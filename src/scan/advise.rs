@@ -1,6 +1,6 @@
 //! Chooses the action that settles each finding, and says why. It is a pure function.
 
-use super::doubts::{Doubt, DoubtKind, Doubter, lost_config};
+use super::doubts::{Doubt, DoubtKind, Doubter, lost_config, unmerged_change_of_address};
 use super::evidence::{Evidence, Stored};
 use super::finding::{Action, Advice};
 use super::inventory::Inventory;
@@ -126,8 +126,13 @@ fn why_no_orphan(inventory: &Inventory<'_>, status: &Status) -> Option<String> {
                 Tie::BroughtBack => "brings back",
                 Tie::Added => "adds",
             };
+            let remedy = match tie {
+                Tie::Deployed => " If it is not deployed, name those that are in `branches`.",
+                Tie::BroughtBack => " If it is abandoned, delete it.",
+                Tie::Added => "",
+            };
             format!(
-                "The branch {} {verb} {}.",
+                "The branch {} {verb} {}.{remedy}",
                 printable(branch),
                 printable(unit)
             )
@@ -240,6 +245,7 @@ fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: 
             .doubts
             .extend(successors::doubt_from_heirs(evidence, &heirs));
         advice.candidates = heirs.into_iter().map(String::from).collect();
+        advice.doubts.extend(unmerged_change_of_address(evidence));
     }
     advice
 }

@@ -89,7 +89,7 @@ impl<'i, 'a> Doubter<'i, 'a> {
             self.unresolved(orphan),
             self.no_history(orphan),
             in_use(orphan),
-            unmerged(orphan),
+            unmerged(orphan).or_else(|| missing_branches(orphan)),
         ];
         doubts.into_iter().flatten().collect()
     }
@@ -218,20 +218,55 @@ fn in_use(orphan: &Evidence) -> Option<Doubt> {
     Some(Doubt::new(DoubtKind::InUse, reason, remedy))
 }
 
-/// Doubts a removal that the trunk has undone, or with `require_merged`, one that it has not had.
+/// Doubts a removal that the trunk contradicts, or with `require_merged`, one that it has not had.
 /// Any other unmerged removal is only warned of, since a pull request may settle its own orphans.
 fn unmerged(orphan: &Evidence) -> Option<Doubt> {
     let mut reason = orphan.merge.why_unmerged(&orphan.name())?;
-    match orphan.merge {
-        Merge::BroughtBack { .. } => {}
-        _ if orphan.must_be_merged => reason += " The tree sets require_merged.",
-        _ => return None,
+    if !orphan.merge.is_contradicted() {
+        if !orphan.must_be_merged {
+            return None;
+        }
+        reason += " The tree sets require_merged.";
     }
     Some(Doubt::new(
         DoubtKind::Unmerged,
         reason,
         orphan.merge.remedy(),
     ))
+}
+
+/// Doubts destroying the state that a live unit has only just left. An edit that points a checkout
+/// at another environment looks the same, and the old address is then as alive as ever.
+pub fn unmerged_change_of_address(orphan: &Evidence) -> Option<Doubt> {
+    let has_kept_its_path = orphan.status.successor() == orphan.status.unit();
+    let is_unmerged = matches!(
+        orphan.merge,
+        Merge::Uncommitted | Merge::StillOnTrunk { .. }
+    );
+    if !has_kept_its_path || !is_unmerged || orphan.must_be_merged {
+        return None;
+    }
+    let reason = format!(
+        "{} has another address only in this checkout. Everyone else still uses {}.",
+        orphan.name(),
+        orphan.state
+    );
+    let remedy = "If the change is meant, merge it first.";
+    Some(Doubt::new(DoubtKind::Unmerged, reason, remedy))
+}
+
+/// Doubts an orphan while a deployed branch, which may still have its unit, is out of sight.
+fn missing_branches(orphan: &Evidence) -> Option<Doubt> {
+    if orphan.missing_branches.is_empty() {
+        return None;
+    }
+    let reason = format!(
+        "`branches` names {}, which this clone lacks, so it is not known that {} is gone from there.",
+        some_of(&orphan.missing_branches, 3),
+        orphan.name()
+    );
+    let remedy = "Fetch it, or correct `branches`, which takes names without their remote.";
+    Some(Doubt::new(DoubtKind::Unmerged, reason, remedy))
 }
 
 /// Doubts destroying a plain root. Only a Terragrunt unit's configuration can be run or read, so

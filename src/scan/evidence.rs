@@ -62,6 +62,8 @@ impl Stored {
 pub struct HeirState {
     pub path: String,
     pub why: Likeness,
+    /// The variables that its address reads, and that the former unit's did not.
+    pub new_variables: Vec<String>,
     /// `None` if its address in the orphan's environment is not known, or could not be read.
     pub stored: Option<Stored>,
 }
@@ -84,6 +86,8 @@ pub struct Evidence {
     pub merge: Merge,
     /// The removal is not merged, and `require_merged` covers its unit.
     pub must_be_merged: bool,
+    /// The deployed branches that the settings name, and that this clone lacks.
+    pub missing_branches: Vec<String>,
 }
 
 impl Evidence {
@@ -99,6 +103,7 @@ impl Evidence {
             heirs: Vec::new(),
             merge: Merge::Merged { on: None },
             must_be_merged: false,
+            missing_branches: Vec::new(),
         }
     }
 

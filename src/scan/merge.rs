@@ -2,6 +2,7 @@
 
 use super::claimants::Claimants;
 use crate::backend::StateRef;
+use crate::base::text::printable;
 use crate::history::{Former, Trunk};
 use jiff::Timestamp;
 
@@ -17,6 +18,10 @@ pub enum Merge {
     Uncommitted,
     /// The trunk of this name has not had the removal yet.
     StillOnTrunk { trunk: String },
+    /// The trunk still has the unit, though the removal has reached another deployed branch.
+    OnlyOnBranch { trunk: String, branch: String },
+    /// The trunk has the unit at a path that this checkout has not seen yet.
+    RenamedOnTrunk { trunk: String, to: String },
     /// The trunk of this name has had the removal, and has brought the unit back since.
     BroughtBack { trunk: String },
     /// There is a remote, and no trunk can be told.
@@ -29,6 +34,19 @@ impl Merge {
         matches!(self, Self::Merged { .. })
     }
 
+    /// Whether the trunk is known to have the unit.
+    pub fn is_on_trunk(&self) -> bool {
+        matches!(self, Self::StillOnTrunk { .. }) || self.is_contradicted()
+    }
+
+    /// Whether the trunk has the unit, and no pull request from this checkout is about to end that.
+    pub fn is_contradicted(&self) -> bool {
+        matches!(
+            self,
+            Self::BroughtBack { .. } | Self::RenamedOnTrunk { .. } | Self::OnlyOnBranch { .. }
+        )
+    }
+
     /// Says why the removal may not stand, as one sentence about the orphan of this name. It is
     /// `None` for one that is merged.
     pub fn why_unmerged(&self, name: &str) -> Option<String> {
@@ -36,6 +54,12 @@ impl Merge {
             Self::Merged { .. } => return None,
             Self::Uncommitted => format!("The removal of {name} is not committed."),
             Self::StillOnTrunk { trunk } => format!("{trunk} still has {name}."),
+            Self::OnlyOnBranch { trunk, branch } => {
+                format!("{trunk} still deploys {name}, which only {branch} has given up.")
+            }
+            Self::RenamedOnTrunk { trunk, to } => {
+                format!("{trunk} has {name} as {}.", printable(to))
+            }
             Self::BroughtBack { trunk } => {
                 format!("{trunk} has brought {name} back since this checkout removed it.")
             }
@@ -52,7 +76,12 @@ impl Merge {
                 "Merge the removal first, and then fetch."
             }
             Self::Uncommitted => "Commit the removal first, and merge it.",
-            Self::BroughtBack { .. } => "Bring this checkout up to date.",
+            Self::OnlyOnBranch { .. } => {
+                "If each branch has states of its own, give `check` this one with --base."
+            }
+            Self::BroughtBack { .. } | Self::RenamedOnTrunk { .. } => {
+                "Bring this checkout up to date."
+            }
             Self::TrunkUnknown => {
                 "Fetch the remote's default branch, and run `git remote set-head origin --auto`."
             }

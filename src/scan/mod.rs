@@ -28,6 +28,5 @@ pub use doubts::{Doubt, DoubtKind};
 pub use evidence::Stored;
 pub use finding::{Action, Finding};
 pub use gather::{Breadth, Scope, gather};
-pub use merge::Merge;
 pub use outcome::{Scan, Tally};
 pub use status::{FormerId, Status, StatusKind};

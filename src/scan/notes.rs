@@ -103,6 +103,21 @@ pub fn on_owned_states(
     notes
 }
 
+/// Tells of deleted units outside the working directory, if every live unit is inside it. That is
+/// so once a tree has moved into a subfolder, and nobody then has a reason to scan from above.
+pub fn on_stranded_orphans(tree: &Tree, statuses: &[(StateRef, Status)]) -> Option<Notice> {
+    let is_stranded = |(_, status): &&(StateRef, Status)| matches!(status, Status::Deleted { unit, .. } if !tree.is_in_focus(unit));
+    let stranded = statuses.iter().filter(is_stranded).count();
+    if stranded == 0 || tree.shown_units().count() < tree.units.len() {
+        return None;
+    }
+    let message = format!(
+        "Deleted units outside this folder have left {}. Scan from the tree's root to see those.",
+        count(stranded, "state")
+    );
+    Some(Notice::warning(message).about("history"))
+}
+
 /// Says what the units leave in doubt. Each reason makes the scan incomplete.
 pub fn doubts_about_units(tree: &Tree, findings: &[Finding]) -> Vec<String> {
     let mut reasons = Vec::new();

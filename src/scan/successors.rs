@@ -19,7 +19,8 @@ fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
         return true;
     };
     match orphan.compare_with(&[theirs]) {
-        Comparison::Different => false,
+        // A unit that gained resources had some before, which `count` may put at these addresses.
+        Comparison::Different => heir.why == Likeness::GainedResources,
         // These two signs are weak. A unit that has a state of its own is just another unit.
         Comparison::CannotTell { shared: 0 } => {
             !matches!(heir.why, Likeness::Resembles | Likeness::HadAddress)
@@ -38,32 +39,46 @@ pub fn is_shared_out(orphan: &State, heirs: &[HeirState]) -> bool {
 /// Doubts a destroy while any of these units may be waiting for the state.
 pub fn doubt_from_heirs(orphan: &Evidence, heirs: &[&str]) -> Option<Doubt> {
     let name = orphan.name();
-    let move_it = command("move", &orphan.state.address.url());
-    let (reason, remedy) = match heirs {
+    let reason = match heirs {
         [] => return None,
-        [heir] => (
-            format!(
-                "{name} may live on as {}, which does not track its resources yet.",
-                printable(heir)
-            ),
-            format!(
-                "If that is the same unit, run `{move_it} {}`.",
-                shell_flag("--to", heir)
-            ),
+        [heir] => format!(
+            "{name} may live on as {}, which does not track its resources yet.",
+            printable(heir)
         ),
-        several => (
-            format!(
-                "{name} may live on in {}, which do not track all its resources yet.",
-                some_of(several, 3)
-            ),
-            format!("If one of those is the same unit, run `{move_it} --to UNIT`."),
+        several => format!(
+            "{name} may live on in {}, which do not track all its resources yet.",
+            some_of(several, 3)
         ),
     };
     let for_a_split = "If it was split or merged, import its resources there and then forget it.";
-    Some(Doubt::new(
-        DoubtKind::Renamed,
-        reason,
-        format!("{remedy} {for_a_split}"),
+    let remedy = match how_to_move(orphan, heirs) {
+        Some(for_a_rename) => format!("{for_a_rename} {for_a_split}"),
+        None => for_a_split.into(),
+    };
+    Some(Doubt::new(DoubtKind::Renamed, reason, remedy))
+}
+
+/// Says how to give an orphan to one of its heirs, unless each has a state that is in the way.
+fn how_to_move(orphan: &Evidence, heirs: &[&str]) -> Option<String> {
+    let may_take_it = |heir: &&HeirState| {
+        heirs.contains(&heir.path.as_str()) && heir.stored.as_ref().is_none_or(Stored::is_vacant)
+    };
+    let takers: Vec<&HeirState> = orphan.heirs.iter().filter(may_take_it).collect();
+    let first = takers.first()?;
+    let (subject, target) = match heirs {
+        [only] => ("that", shell_flag("--to", only)),
+        _ => ("one of those", "--to UNIT".into()),
+    };
+    let condition = match &first.new_variables[..] {
+        [] => String::new(),
+        names => format!(
+            " with {} set for this state's environment",
+            some_of(names, 3)
+        ),
+    };
+    let move_it = command("move", &orphan.state.address.url());
+    Some(format!(
+        "If {subject} is the same unit, run `{move_it} {target}`{condition}."
     ))
 }
 

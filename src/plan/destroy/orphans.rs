@@ -1,7 +1,7 @@
 //! What `destroy --orphans` takes.
 
 use crate::plan::guards::{Allowances, Guard, guard_of};
-use crate::scan::{Action, Finding, Merge};
+use crate::scan::{Action, Finding};
 use crate::select::{Names, Naming, Selected, command_for};
 
 /// Returns the orphans whose action is `destroy` or `prune` once the allowed guards are lifted, but
@@ -41,11 +41,7 @@ fn action_with(orphan: &Finding, allowances: &Allowances) -> Action {
 /// Nobody has named an orphan that `--orphans` takes, so its removal must be beyond doubt.
 fn why_passed_by(orphan: &Finding, action: Action, allowances: &Allowances) -> Option<String> {
     let merge = &orphan.evidence.merge;
-    let is_on_trunk = matches!(
-        merge,
-        Merge::StillOnTrunk { .. } | Merge::BroughtBack { .. }
-    );
-    let is_mere_prune = action == Action::Prune && !is_on_trunk;
+    let is_mere_prune = action == Action::Prune && !merge.is_on_trunk();
     if is_mere_prune || allowances.lifts(Guard::Unmerged) {
         return None;
     }

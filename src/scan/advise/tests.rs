@@ -141,6 +141,9 @@ fn a_deleted_unit_is_destroyed_only_if_no_heir_may_be_waiting() {
         (vec![(Likeness::Tied, has(&["x", "y"])), (Likeness::Tied, empty())], held_back),
         (vec![(Likeness::Tied, has(&["x", "y"])), (Likeness::Tied, has(&["v", "w"]))], "destroy"),
         (vec![(Likeness::GainedResources, has(&["x"]))], held_back),
+        (vec![(Likeness::GainedResources, has(&["x", "y"]))], held_back),
+        (vec![(Likeness::HadAddress, Some(Stored::Absent))], held_back),
+        (vec![(Likeness::HadAddress, has(&["x"]))], "destroy"),
         (vec![(Likeness::GainedResources, has(&["x", "a", "b"]))], "forget"),
         (vec![(Likeness::Beneath, has(&["a"])), (Likeness::Beneath, has(&["b"]))], "forget"),
         (vec![(Likeness::Beneath, has(&["a"])), (Likeness::Beneath, empty())], held_back),
@@ -150,7 +153,12 @@ fn a_deleted_unit_is_destroyed_only_if_no_heir_may_be_waiting() {
             evidence.stored = tracking(&["a", "b"]);
             for (why, stored) in heirs.clone() {
                 let path = "new".into();
-                evidence.heirs.push(HeirState { path, why, stored });
+                evidence.heirs.push(HeirState {
+                    path,
+                    why,
+                    new_variables: Vec::new(),
+                    stored,
+                });
             }
         });
         assert_eq!(spelled(&advice[0]), expected, "row {row}");
@@ -241,6 +249,20 @@ fn an_unmerged_removal_is_held_back_only_where_a_guard_would_refuse_it() {
         (
             Merge::StillOnTrunk { trunk: trunk() },
             ["destroy", held_back],
+        ),
+        (
+            Merge::OnlyOnBranch {
+                trunk: trunk(),
+                branch: "develop".into(),
+            },
+            [held_back, held_back],
+        ),
+        (
+            Merge::RenamedOnTrunk {
+                trunk: trunk(),
+                to: "new".into(),
+            },
+            [held_back, held_back],
         ),
         (Merge::TrunkUnknown, ["destroy", held_back]),
         (

@@ -47,17 +47,22 @@ pub fn add_heirs(
     let mut unread = Vec::new();
     for ((former, orphans), heirs) in formers.iter().zip(orphans_of.into_values()).zip(heirs) {
         for orphan in orphans {
-            let state_of = |path: &str| former.unit.counterpart(&orphan.state, tree.unit(path)?);
-            let states: Vec<Option<StateRef>> =
-                heirs.iter().map(|heir| state_of(&heir.path)).collect();
-            orphan.heirs = heirs
-                .iter()
-                .map(|heir| HeirState {
+            let mut states = Vec::new();
+            for heir in &heirs {
+                let live = tree.unit(&heir.path);
+                let new_variables = live.map(|live| new_variables(&former.unit, live));
+                let new_variables = new_variables.unwrap_or_default();
+                // Nothing says which values of those stand for the orphan's environment.
+                let comparable = live.filter(|_| new_variables.is_empty());
+                states
+                    .push(comparable.and_then(|live| former.unit.counterpart(&orphan.state, live)));
+                orphan.heirs.push(HeirState {
                     path: heir.path.clone(),
                     why: heir.why,
+                    new_variables,
                     stored: None,
-                })
-                .collect();
+                });
+            }
             let with_states = orphan.heirs.iter_mut().zip(states);
             unread.extend(with_states.filter_map(|(heir, state)| Some((heir, state?))));
         }
@@ -73,6 +78,13 @@ pub fn add_heirs(
     }
 }
 
+/// Returns the variables that a live unit's address reads, and a former unit's did not.
+fn new_variables(former: &Unit, live: &Unit) -> Vec<String> {
+    let mut variables = live.variables.clone();
+    variables.retain(|name| !former.variables.contains(name));
+    variables
+}
+
 /// Whether the listing leaves it possible that a live unit has nothing in an orphan's workspace.
 fn may_lack_state(
     inventory: &Inventory<'_>,
@@ -83,6 +95,9 @@ fn may_lack_state(
     // A unit that keeps its state in its folder will never ask a bucket for one.
     if matches!(live.location, Location::NoBackend) && live.might_own.is_empty() {
         return false;
+    }
+    if !new_variables(former, live).is_empty() {
+        return true;
     }
     let Some(theirs) = former.counterpart(orphan, live) else {
         return true;

@@ -3,6 +3,7 @@
 mod buckets;
 mod downloads;
 mod heirs;
+mod merges;
 mod run;
 mod verdicts;
 

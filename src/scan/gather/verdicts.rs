@@ -1,17 +1,14 @@
 //! From an inventory to its findings. It fetches whatever more the pure rules need on the way.
 
-use super::{downloads, heirs};
+use super::{downloads, heirs, merges};
 use crate::backend::{Bucket, StateRef};
 use crate::base::Notice;
 use crate::base::text::count;
 use crate::history::{Branches, History, Trunk};
 use crate::scan::advise::advise;
-use crate::scan::aliases::Aliases;
 use crate::scan::classify::classify;
-use crate::scan::evidence::Evidence;
 use crate::scan::finding::Finding;
 use crate::scan::inventory::Inventory;
-use crate::scan::merge::TrunkIndex;
 use crate::scan::namespace::{Namespaces, Placement};
 use crate::scan::notes;
 use crate::scan::outcome::Tally;
@@ -62,7 +59,8 @@ pub fn judge(
         })
     });
     let tallies = tally(inventory, &statuses);
-    let notes = notes::on_owned_states(tree, inventory.listing, &statuses);
+    let mut notes = notes::on_owned_states(tree, inventory.listing, &statuses);
+    notes.extend(notes::on_stranded_orphans(tree, &statuses));
     let in_any_environment = with_other_environments(inventory, &statuses);
     statuses.retain(|(state, status)| is_shown_finding(tree, inventory.namespaces, state, status));
 
@@ -81,7 +79,7 @@ pub fn judge(
         } else {
             branches.trunk()
         };
-        add_merges(tree, inventory, &branches, &trunk, &mut evidence);
+        merges::add_merges(tree, history, inventory, &branches, &trunk, &mut evidence);
         heirs::add_heirs(tree, history, stores, inventory, &mut evidence);
     }
     errors.extend(branch_error.map(|error| Notice::from(error).about("history")));
@@ -95,32 +93,6 @@ pub fn judge(
             .collect(),
         errors,
         notes,
-    }
-}
-
-fn add_merges(
-    tree: &Tree,
-    inventory: &Inventory<'_>,
-    branches: &Branches<'_>,
-    trunk: &Trunk,
-    evidence: &mut [Evidence],
-) {
-    let trunk = TrunkIndex::new(trunk);
-    let aliases = Aliases::new(inventory.formers);
-    for each in evidence {
-        let Some(former) = each.status.former().map(|id| inventory.former(id)) else {
-            continue;
-        };
-        each.merge = trunk.merge_of(&each.state, former);
-        // A unit that was renamed and then deleted is gone only once both changes are merged.
-        for (state, later) in aliases.later(&each.state, former) {
-            let merge = trunk.merge_of(&state, later);
-            if each.merge.is_merged() && !merge.is_merged() {
-                each.merge = merge;
-            }
-        }
-        each.must_be_merged =
-            !each.merge.is_merged() && branches.requires_merged(&tree.root.join(&former.unit.path));
     }
 }
 

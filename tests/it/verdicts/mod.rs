@@ -5,6 +5,7 @@ mod counts;
 mod doubtful_history;
 mod heirs;
 mod namespaces;
+mod other_views;
 mod remnants;
 mod scene;
 mod successors;
