@@ -4,6 +4,7 @@
 //! address reads what changed in it, so no trace leads there.
 
 use super::module::{Mark, mark};
+use super::wording::without_steps_up;
 use crate::base::paths::{folder_of, relative_name};
 use crate::files::Files;
 use crate::git::{Change, ChangeKind};
@@ -86,7 +87,7 @@ impl Edits<'_> {
         files.map(|file| folder_of(&file).into()).collect()
     }
 
-    /// Whether an edited file has the bytes that another one had, as when two folders are swapped.
+    /// Whether an edited file has the text that another one had, as when two folders are swapped.
     fn swaps_files(&self) -> bool {
         let is_units_file = |change: &&Change| {
             let (folder, name) = change.path.rsplit_once('/').unwrap_or((".", &change.path));
@@ -102,7 +103,10 @@ impl Edits<'_> {
         if paths.len() < 2 {
             return false;
         }
-        let content = |files: &dyn Files, path: &Path| files.read(path).ok().map(mark);
+        let content = |files: &dyn Files, path: &Path| {
+            let bytes = files.read(path).ok()?;
+            Some(mark(without_steps_up(&String::from_utf8_lossy(&bytes))))
+        };
         let old: FxHashMap<Mark, &PathBuf> = paths
             .iter()
             .filter_map(|path| Some((content(self.before, path)?, path)))

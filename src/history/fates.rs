@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 /// What a unit goes on to become.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Fate {
     /// It is the live unit at this path.
     Lives(String),

@@ -20,6 +20,9 @@ pub struct Former {
     /// If it has no successor, a number that it shares with the same unit at its other paths and
     /// addresses.
     pub ending: Option<usize>,
+    /// The paths of the live units that came with one of its renames, and were nearly as good a
+    /// match for it.
+    pub runners_up: Vec<String>,
     /// The paths of the other live units that once had its address. The state there may be theirs.
     pub other_holders: Vec<String>,
     /// The path of another unit that had the successor's address before this one got there. The
@@ -45,6 +48,7 @@ impl Former {
             landed: None,
             successor: None,
             ending: None,
+            runners_up: Vec::new(),
             other_holders: Vec::new(),
             displaced: None,
             first_named: None,

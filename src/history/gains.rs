@@ -249,16 +249,20 @@ impl<'a> Gains<'a> {
         has_most_elements || (!held.is_empty() && 2 * held.len() >= particular.len())
     }
 
-    /// Finds the units of another module that have taken up the names of a deleted unit's
-    /// resources, as when its list of buckets becomes blocks in another unit.
+    /// Finds the units that have taken up the names of a deleted unit's resources, as when its list
+    /// of buckets becomes blocks, lines of a YAML file or imports in another unit.
     fn of_names(&self, deleted: &Deleted) -> Vec<usize> {
         let mut names = deleted.profile.resource_names();
         names.retain(|name| Rarity(&[&self.names]).is_rare(*name));
-        let has_other_module = |unit: usize| {
-            let module = &self.live.profiles[unit].module;
-            module.family() != deleted.profile.module.family()
+        // A new unit of the same module is a copy, and resembles the deleted one.
+        let is_no_copy = |unit: usize| {
+            let live = &self.live.profiles[unit];
+            let birth = self.past.timeline.birth_since(&live.path, deleted.baseline);
+            birth.is_none()
+                || live.module.family() != deleted.profile.module.family()
+                || !live.imports.is_empty()
         };
-        let mut gainers = self.names.search(names.iter().copied(), has_other_module);
+        let mut gainers = self.names.search(names.iter().copied(), is_no_copy);
         gainers.retain(|&unit| {
             let live = &self.live.profiles[unit];
             let held = &live.resource_names() & &names;

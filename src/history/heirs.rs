@@ -17,16 +17,24 @@ const ADJACENT_COMMITS: usize = 2;
 /// How many of the units that were added just before a removal, and just after, are compared with
 /// it whatever they look like today.
 const MAX_CONTEMPORARIES: usize = 32;
+/// The inputs that say in which project or account of a cloud a unit's resources are.
+const ACCOUNT_INPUTS: [&str; 4] = ["project", "project_id", "account_id", "subscription_id"];
 
 /// Why a live unit may be an heir. Where several reasons hold, the first is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
+    /// It took the place of a unit of the same module and folder name, and a new variable chooses
+    /// its address. Its state with the current variables may be another environment's.
+    Folded,
     /// It would be the successor, if another unit had not as good a claim.
     Tied,
     /// It is a new unit under the former unit's folder.
     Beneath,
     /// It gained the former unit's resource blocks, a call of its module, its inputs or names.
     GainedResources,
+    /// It resembles the former unit or once had its address. Any state that it has may be one which
+    /// an earlier unit left there.
+    Displacing,
     /// It once had the former unit's address, and may have left its state there.
     HadAddress,
     /// It has much of what was particular to the former unit, and may have no state.
@@ -88,15 +96,24 @@ impl<'a> HeirSearch<'a> {
             })
         };
 
+        let mut resembling = self.resembling(&deleted, is_waiting, &has_other_inputs);
+        resembling.retain(|&it| !self.is_in_other_account(&profiler, &ending.unit, it));
+        let mut gainers = self.gains.from(&deleted);
+        gainers.retain(|&it| {
+            // A unit's own blocks and imports may name any account, whatever its inputs say.
+            let live = &self.live.profiles[it];
+            live.module.is_own()
+                || !live.imports.is_empty()
+                || !self.is_in_other_account(&profiler, &ending.unit, it)
+        });
+
         let tied = ending.tied.iter().filter_map(|path| self.position(path));
         let reasons = [
+            (Likeness::Folded, self.folded(&deleted, &ending.unit)),
             (Likeness::Tied, tied.collect()),
             (Likeness::Beneath, self.beneath(&deleted)),
-            (Likeness::GainedResources, self.gains.from(&deleted)),
-            (
-                Likeness::Resembles,
-                self.resembling(&deleted, is_waiting, &has_other_inputs),
-            ),
+            (Likeness::GainedResources, gainers),
+            (Likeness::Resembles, resembling),
         ];
         let mut heirs = Vec::new();
         for (why, units) in reasons {
@@ -115,6 +132,41 @@ impl<'a> HeirSearch<'a> {
         profiles
             .binary_search_by(|it| it.path.as_str().cmp(path))
             .ok()
+    }
+
+    /// Whether a live unit deploys to another cloud project or account than a deleted one did, as
+    /// its namesake in another environment does. `old_profiler` reads the deleted unit's files.
+    fn is_in_other_account(&self, old_profiler: &Profiler<'_>, unit: &Unit, live: usize) -> bool {
+        let tree = self.past.tree;
+        let live = tree.unit(&self.live.profiles[live].path);
+        // With other values for a new variable, it may deploy to the same one.
+        let Some(live) = live.filter(|live| !reads_new_variable(unit, live)) else {
+            return false;
+        };
+        let old = old_profiler.evaluate_inputs(unit);
+        let new = Profiler::new(tree, &tree.disk).evaluate_inputs(live);
+        ACCOUNT_INPUTS
+            .iter()
+            .any(|&name| match (old.get(name), new.get(name)) {
+                (Some(Some(old)), Some(Some(new))) => old != new,
+                _ => false,
+            })
+    }
+
+    /// Finds the units into which a folder for each environment may have been folded.
+    fn folded(&self, deleted: &Deleted, unit: &Unit) -> Vec<usize> {
+        let Past { tree, timeline, .. } = self.past;
+        let takes_its_place = |position: usize| {
+            let live = &self.live.profiles[position];
+            live.module.family() == deleted.profile.module.family()
+                && timeline.has_arrival_since(&live.path, deleted.baseline)
+                && tree
+                    .unit(&live.path)
+                    .is_some_and(|live| reads_new_variable(unit, live))
+        };
+        self.live
+            .census
+            .search([deleted.profile.folder_mark()], takes_its_place)
     }
 
     fn beneath(&self, deleted: &Deleted) -> Vec<usize> {
@@ -182,7 +234,8 @@ impl<'a> HeirSearch<'a> {
                     None => false,
                 };
             };
-            let timing = if birth.age.abs_diff(deleted.age) <= ADJACENT_COMMITS {
+            let is_adjacent = birth.age.abs_diff(deleted.age) <= ADJACENT_COMMITS;
+            let timing = if is_adjacent && self.past.timeline.are_close(birth.age, deleted.age) {
                 Timing::WithRemoval
             } else {
                 Timing::Newcomer
@@ -193,4 +246,11 @@ impl<'a> HeirSearch<'a> {
         });
         candidates
     }
+}
+
+/// Whether a live unit's address reads a variable that a former unit's did not.
+fn reads_new_variable(former: &Unit, live: &Unit) -> bool {
+    live.variables
+        .iter()
+        .any(|it| !former.variables.contains(it))
 }

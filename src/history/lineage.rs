@@ -43,6 +43,8 @@ pub struct Lineage<'a> {
     pub timeline: Timeline,
     /// The earliest arrival at each path that has been seen so far.
     next_arrivals: FxHashMap<String, Arrival>,
+    /// The live units that were runners-up in the renames which lead to each fate.
+    runners_up: FxHashMap<Fate, Vec<String>>,
 }
 
 impl<'a> Lineage<'a> {
@@ -52,6 +54,7 @@ impl<'a> Lineage<'a> {
             tree,
             timeline: Timeline::default(),
             next_arrivals: FxHashMap::default(),
+            runners_up: FxHashMap::default(),
         }
     }
 
@@ -61,7 +64,9 @@ impl<'a> Lineage<'a> {
         let mut fates = Vec::new();
         for unit in moves.old_units.iter().filter(|unit| !unit.is_whole_stack) {
             let fate = match moves.pairings.get(&unit.path) {
-                Some(Pairing::Renamed { to }) => self.follow_rename(line, unit, to),
+                Some(Pairing::Renamed { to, runners_up }) => {
+                    self.follow_rename(line, unit, to, runners_up)
+                }
                 Some(Pairing::Deleted { tied }) => {
                     Some(self.follow_removal(revisions, line, &moves, unit, tied))
                 }
@@ -90,8 +95,39 @@ impl<'a> Lineage<'a> {
         Fate::Ends(self.timeline.endings.len() - 1)
     }
 
-    fn follow_rename(&mut self, line: &Line, unit: &Unit, to: &str) -> Option<Fate> {
+    /// Returns the live units that were runners-up in the renames on the way from here to a fate.
+    pub fn runners_up(&self, fate: &Fate) -> Vec<String> {
+        self.runners_up.get(fate).cloned().unwrap_or_default()
+    }
+
+    /// Whether a unit went from a deployed folder to one under `ignore_units`, such as an archive.
+    ///
+    /// A unit whose state we cannot find may be ignored for that reason, and still be deployed.
+    fn is_retired(&self, unit: &Unit, fate: &Fate) -> bool {
+        let is_ignored = |unit: &Unit| unit.is_ignored_by(&self.tree.settings, &self.tree.root);
+        let live = fate.live_path().and_then(|path| self.tree.unit(path));
+        live.is_some_and(|live| is_ignored(live) && live.state().is_some()) && !is_ignored(unit)
+    }
+
+    /// Returns `None` if the rename leads to no unit that is deployed.
+    fn follow_rename(
+        &mut self,
+        line: &Line,
+        unit: &Unit,
+        to: &str,
+        runners_up: &[String],
+    ) -> Option<Fate> {
         let fate = line.fate_of(self.tree, to)?;
+        if self.is_retired(unit, &fate) {
+            return None;
+        }
+        for path in runners_up {
+            let live_paths = self.live_ends(line, path);
+            self.runners_up
+                .entry(fate.clone())
+                .or_default()
+                .extend(live_paths);
+        }
         if let Some(live_path) = fate.live_path()
             && line.is_on_branch()
         {

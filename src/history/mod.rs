@@ -19,6 +19,7 @@ mod gains;
 mod heirs;
 mod landings;
 mod lineage;
+mod marks;
 mod matching;
 mod module;
 mod past;

@@ -48,6 +48,8 @@ pub struct Contents {
     pub calls: Vec<Call>,
     /// The arguments of its resources and calls, its locals and the defaults of its variables.
     pub leaves: Vec<Leaf>,
+    /// The IDs that its `import` blocks name.
+    pub imports: Vec<String>,
     /// The addresses of `resources`, or of its other blocks if it has none of those.
     addresses: FxHashSet<Mark>,
 }
@@ -67,6 +69,10 @@ impl Contents {
                         contents
                             .calls
                             .extend(call_of(files, root, folder, &document, block));
+                    }
+                    "import" => {
+                        other_addresses.insert(mark(&address));
+                        contents.imports.extend(imported_ids(&document, block));
                     }
                     "terraform" | "provider" => continue,
                     _ => {
@@ -247,6 +253,16 @@ fn leaves_of(address: &str, document: &Document, block: &Block) -> Vec<Leaf> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Returns an `import` block's ID, and the values of its `for_each`, from which IDs may be made.
+fn imported_ids(document: &Document, block: &Block) -> Vec<String> {
+    let speller = Speller::default();
+    let values = ["id", "for_each"]
+        .into_iter()
+        .filter_map(|it| block.body.attribute(it));
+    let leaves = values.flat_map(|value| speller.leaves("", written_in(document, value)));
+    leaves.map(|leaf| leaf.text).collect()
 }
 
 fn resource_of(document: &Document, block: &Block) -> Resource {

@@ -3,7 +3,7 @@
 use super::definition::Definition;
 use super::module::{Contents, Mark, Module, Place, find_source, mark};
 use super::sources::locate;
-use super::wording::{Leaf, Speller, leaves_of_lines, words, written_in};
+use super::wording::{Leaf, Speller, leaves_of_lines, without_steps_up, words, written_in};
 use crate::files::{Entry, Files};
 use crate::hcl::syntax::Document;
 use crate::terragrunt::{Resolver, Site, Tree, UNIT_FILE, Unit, parse_file};
@@ -44,12 +44,7 @@ pub struct Setting {
 
 impl Setting {
     fn new(Leaf { key, text }: Leaf, origin: Origin) -> Self {
-        // A move to another depth changes nothing else in a relative path.
-        let text = if text.contains("../") {
-            text.replace("../", "")
-        } else {
-            text
-        };
+        let text = without_steps_up(&text);
         Self {
             mark: mark((&key, &text)),
             key,
@@ -67,6 +62,11 @@ impl Setting {
     pub fn is_element(&self) -> bool {
         let below_inputs = self.key.strip_prefix("inputs.");
         below_inputs.is_some_and(|key| key.contains(['.', '[']))
+    }
+
+    /// Whether no part of the value is computed.
+    pub fn is_literal(&self) -> bool {
+        !self.text.contains("${")
     }
 
     /// Whether the whole value is computed, so that another text may have the same value.
@@ -91,11 +91,13 @@ impl Setting {
 pub struct Profile {
     /// The unit's path.
     pub path: String,
-    /// Stands for the exact text of the unit's own files.
+    /// Stands for the text of the unit's own files, at whatever depth they are.
     pub text: Mark,
     pub module: Module,
     /// They are sorted by key, and none is there twice.
     pub settings: Vec<Setting>,
+    /// The IDs that its `import` blocks name.
+    pub imports: Vec<String>,
 }
 
 impl Profile {
@@ -123,9 +125,9 @@ impl Profile {
         setting.input().is_some() && self.folder_name().iter().all(|word| value.contains(word))
     }
 
-    /// Returns the marks of the values that may name its resources, whatever their keys are. Those
-    /// are its naming settings, and the elements of its lists.
-    pub fn resource_names(&self) -> FxHashSet<Mark> {
+    /// Returns the settings that may name its resources: those that it is named by, and the
+    /// elements of its lists.
+    pub fn naming_settings(&self) -> impl Iterator<Item = &Setting> {
         let may_be_name = |setting: &&Setting| {
             let is_listed_word = setting.key.ends_with("[]")
                 && setting.origin != Origin::Included
@@ -133,8 +135,15 @@ impl Profile {
                 && setting.text.contains(char::is_alphabetic);
             is_listed_word || self.is_named_by(setting)
         };
-        let names = self.settings.iter().filter(may_be_name);
-        names.map(|setting| mark(&setting.text)).collect()
+        self.settings.iter().filter(may_be_name)
+    }
+
+    /// Returns the marks of the values that may name its resources, whatever their keys are. Those
+    /// are its naming settings, and the parts of the IDs that it imports.
+    pub fn resource_names(&self) -> FxHashSet<Mark> {
+        let written = self.naming_settings().map(|it| it.text.as_str());
+        let imported = self.imports.iter().flat_map(|id| id.split(['/', ':']));
+        written.chain(imported).map(mark).collect()
     }
 
     /// Returns the marks of its module, its folder's name, its text and its settings.
@@ -206,12 +215,35 @@ impl<'a> Profiler<'a> {
         settings.dedup_by_key(|setting| setting.mark);
 
         let definition = Definition::read(self.files, unit, environments);
+        let texts: Vec<String> = definition
+            .texts
+            .iter()
+            .map(|it| without_steps_up(it))
+            .collect();
         Profile {
             path: unit.path.clone(),
-            text: mark((definition, data_files)),
+            text: mark((texts, data_files)),
+            imports: self.imports_of(unit, &module, &settings),
             module,
             settings,
         }
+    }
+
+    /// Returns the IDs that a unit imports in its module, in its folder or in a generated file.
+    fn imports_of(&self, unit: &Unit, module: &Module, settings: &[Setting]) -> Vec<String> {
+        let mut ids = module.contents.imports.clone();
+        if !module.is_own() {
+            ids.extend(Contents::read(self.files, &self.tree.root, &unit.source_folder).imports);
+        }
+        let is_generated_id =
+            |it: &&Setting| it.key.starts_with("generate.") && it.key.ends_with(".contents.id");
+        ids.extend(
+            settings
+                .iter()
+                .filter(is_generated_id)
+                .map(|it| it.text.clone()),
+        );
+        ids
     }
 
     /// Evaluates a unit's inputs. One that only Terragrunt can tell is `None`.

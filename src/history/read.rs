@@ -7,6 +7,7 @@ use super::heirs::{Heir, HeirSearch, Likeness};
 use super::past::Past;
 use super::remnants::find_remnants;
 use super::revisions::Revisions;
+use super::shared_addresses::Holders;
 use super::walk::{self, Findings};
 use crate::base::{ErrorExt, Result};
 use crate::files::Files;
@@ -90,11 +91,11 @@ impl History {
     }
 
     /// Returns the possible heirs of each of some former units, in their order. One that has a
-    /// successor has only those that once had its address.
+    /// successor has only its runners-up, and those that once had its address.
     ///
     /// `waiting` says whether a live unit may have no state of the kind that the former unit had.
-    /// Only heirs that merely resemble it must pass that test. Each call indexes every live unit,
-    /// so ask about all the former units at once.
+    /// Only heirs that merely resemble it must pass that test, unless another unit has had their
+    /// address. Each call indexes every live unit, so ask about all the former units at once.
     pub fn possible_heirs(
         &self,
         tree: &Tree,
@@ -107,22 +108,25 @@ impl History {
         let timeline = &self.findings.timeline;
         let past = Past::new(tree, revisions, timeline);
         let search = LazyCell::new(|| HeirSearch::new(&past, self.live.of(tree)));
+        let holders = Holders::new(&self.formers);
         let heirs_of = |former: &Former| {
+            let may_wait = |live: &Unit| waiting(former, live) || holders.had_address_of(live);
             let mut heirs = match former.ending {
-                Some(ending) => {
-                    search.heirs_of(&timeline.endings[ending], &|live| waiting(former, live))
-                }
+                Some(ending) => search.heirs_of(&timeline.endings[ending], &may_wait),
                 None => Vec::new(),
             };
-            for path in &former.other_holders {
-                if heirs.iter().all(|heir| heir.path != *path) {
-                    heirs.push(Heir {
-                        path: path.clone(),
-                        why: Likeness::HadAddress,
-                    });
+            heirs.extend(heirs_from_walk(tree, former));
+            for heir in &mut heirs {
+                if matches!(heir.why, Likeness::Resembles | Likeness::HadAddress)
+                    && tree
+                        .unit(&heir.path)
+                        .is_some_and(|live| holders.had_address_of(live))
+                {
+                    heir.why = Likeness::Displacing;
                 }
             }
             heirs.sort();
+            heirs.dedup_by(|later, first| later.path == first.path);
             heirs
         };
         formers.iter().map(|former| heirs_of(former)).collect()
@@ -159,6 +163,27 @@ impl History {
         let current = Definition::read(&tree.disk, live, &tree.environments);
         old == current
     }
+}
+
+/// Returns the heirs that the walk came across, of those units that are deployed.
+fn heirs_from_walk(tree: &Tree, former: &Former) -> Vec<Heir> {
+    let reasons = [
+        (Likeness::Tied, &former.runners_up),
+        (Likeness::HadAddress, &former.other_holders),
+    ];
+    let mut heirs = Vec::new();
+    for (why, paths) in reasons {
+        for path in paths {
+            let is_deployed = tree.unit(path).is_some_and(Unit::may_be_deployed);
+            if is_deployed && former.successor.as_ref() != Some(path) {
+                heirs.push(Heir {
+                    path: path.clone(),
+                    why,
+                });
+            }
+        }
+    }
+    heirs
 }
 
 /// Prepares to read the tree's commits, or returns the note that says why there are none to read.

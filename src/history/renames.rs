@@ -4,9 +4,11 @@
 //! three rounds: by their exact text, by their settings, and by how their neighbours moved.
 
 use super::census::{Census, LazyLiveUnits, Rarity};
+use super::marks::{parts, search_marks, text_marks};
 use super::matching::{Closeness, FolderMoves, Match, mutual_best};
-use super::module::{Kinship, Mark, mark};
+use super::module::{Kinship, Mark};
 use super::profile::{Origin, Profile, Profiler};
+use super::resemblance::{Timing, resembles};
 use super::similarity::{Comparison, Naming};
 use crate::files::Files;
 use crate::terragrunt::{Tree, Unit};
@@ -18,8 +20,9 @@ const MAX_EVALUATED: usize = 3;
 
 /// What became of a unit that a commit took away from its path.
 pub enum Pairing {
-    /// The commit put the same unit at the path `to`.
-    Renamed { to: String },
+    /// The commit put the same unit at the path `to`. It also added units like it at the paths in
+    /// `runners_up`, as when one environment becomes two.
+    Renamed { to: String, runners_up: Vec<String> },
     /// No unit is certainly the same one. It may be any of those at the paths in `tied`.
     Deleted { tied: Vec<String> },
 }
@@ -28,7 +31,7 @@ impl Pairing {
     /// Returns the path that the unit was renamed to, if it was.
     pub fn target(&self) -> Option<&String> {
         match self {
-            Self::Renamed { to } => Some(to),
+            Self::Renamed { to, .. } => Some(to),
             Self::Deleted { .. } => None,
         }
     }
@@ -77,6 +80,7 @@ pub fn pair(
         pairer.pair_by_neighbours();
     }
     pairer.undo_copies();
+    pairer.note_runners_up(tree, live);
     pairer.into_pairings()
 }
 
@@ -210,6 +214,7 @@ impl Pairer<'_> {
 
         let mut matches = Vec::new();
         let mut doubtful = Vec::new();
+        let mut otherwise_named = Vec::new();
         for &old in &self.old.open {
             let may_pair = |new: usize| !(self.old.path_stays[old] && self.new.path_stays[new]);
             let found = open_census.search(search_marks(&self.old.profiles[old]), may_pair);
@@ -220,6 +225,9 @@ impl Pairer<'_> {
                 } else if rank < MAX_EVALUATED && self.evaluate_alike(old, new, &comparison) {
                     1.0
                 } else {
+                    if comparison.differs_only_in_name() && !self.old.path_stays[old] {
+                        otherwise_named.push(self.match_of(old, new, comparison.share()));
+                    }
                     continue;
                 };
                 let found = self.match_of(old, new, strength);
@@ -232,6 +240,8 @@ impl Pairer<'_> {
         }
         self.note_ties(&doubtful);
         let paired = self.accept(&matches);
+        otherwise_named.retain(|it| self.new.open.contains(&it.new));
+        self.note_ties(&otherwise_named);
         self.undo_splits(&paired, &rarity);
     }
 
@@ -351,6 +361,27 @@ impl Pairer<'_> {
         }
     }
 
+    /// Ties each renamed unit to the added units that resemble it and succeed no other.
+    fn note_runners_up(&mut self, tree: &Tree, live: &LazyLiveUnits) {
+        let is_added = |new: usize| !self.new.path_stays[new];
+        if self.renamed.is_empty() || !self.new.open.iter().any(|&new| is_added(new)) {
+            return;
+        }
+        let rarity = Rarity(&[&live.of(tree).census]);
+        let census = self.new.census(search_marks);
+        for &old in self.renamed.keys() {
+            let mut found = census.search(search_marks(&self.old.profiles[old]), is_added);
+            found.retain(|&new| {
+                resembles(
+                    &self.compare(old, new, &rarity),
+                    Timing::WithRemoval,
+                    &rarity,
+                )
+            });
+            self.tied.entry(old).or_default().extend(found);
+        }
+    }
+
     fn match_of(&self, old: usize, new: usize, strength: f64) -> Match {
         let mut closeness = Closeness::of(&self.old.units[old].path, &self.new.units[new].path);
         closeness.is_plain_move = !self.old.path_stays[old] && !self.new.path_stays[new];
@@ -390,12 +421,18 @@ impl Pairer<'_> {
                 .new
                 .position(&unit.path)
                 .is_some_and(|it| !taken.contains(&it));
+            let matched = self.tied.get(&old).into_iter().flatten();
             let pairing = match self.renamed.get(&old) {
-                Some(new) => Pairing::Renamed { to: path_of(new) },
+                Some(new) => {
+                    let unpaired = matched.filter(|it| !taken.contains(it));
+                    Pairing::Renamed {
+                        to: path_of(new),
+                        runners_up: unpaired.map(path_of).collect(),
+                    }
+                }
                 None if is_edited_in_place => continue,
                 None => {
                     // Another unit's successor counts too, since two units may have become one.
-                    let matched = self.tied.get(&old).into_iter().flatten();
                     let tied = matched.map(path_of).collect();
                     Pairing::Deleted { tied }
                 }
@@ -404,34 +441,4 @@ impl Pairer<'_> {
         }
         pairings
     }
-}
-
-/// Returns marks for each way in which a path ends: `c`, `b/c` and `a/b/c`. Where many units are
-/// alike, these lead to the one that is nearest.
-fn path_ends(path: &str) -> impl Iterator<Item = &str> {
-    let ends = path
-        .rmatch_indices('/')
-        .map(|(slash, _)| &path[slash + 1..]);
-    ends.chain([path])
-}
-
-fn text_marks(profile: &Profile) -> Vec<Mark> {
-    let with_path = path_ends(&profile.path).map(|end| mark((profile.text, end)));
-    with_path.chain([profile.text]).collect()
-}
-
-fn search_marks(profile: &Profile) -> Vec<Mark> {
-    let marks = profile.marks().chain(profile.module.identity());
-    marks.chain(path_ends(&profile.path).map(mark)).collect()
-}
-
-/// Returns marks for what a split would share out: resource blocks, and the elements of inputs.
-fn parts(profile: &Profile) -> Vec<Mark> {
-    let elements = profile
-        .settings
-        .iter()
-        .filter(|setting| setting.is_element());
-    let resources = profile.module.contents.resources.iter();
-    let resources = resources.map(|resource| resource.by_name);
-    elements.map(|it| it.mark).chain(resources).collect()
 }

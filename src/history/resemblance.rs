@@ -4,8 +4,10 @@
 //! unit shared with many others still counts for little, or every deletion would be in doubt.
 
 use super::census::Rarity;
-use super::module::Kinship;
+use super::module::{Kinship, mark};
+use super::profile::Setting;
 use super::similarity::{Comparison, Naming};
+use rustc_hash::FxHashSet;
 
 /// How much of what was particular to a unit another must have, if it has the same module.
 const ENOUGH: f64 = 0.4;
@@ -19,7 +21,7 @@ const MODULE_WEIGHT: f64 = 2.0;
 /// When a live unit was added, as seen from a removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timing {
-    /// It came with the removal, or within a commit or two of it.
+    /// It came with the removal, or within a commit or two and some weeks of it.
     WithRemoval,
     /// It came shortly before the removal, or at any time after it.
     Newcomer,
@@ -35,7 +37,7 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
     let keeps_folder_name = comparison.has_same_folder_name();
     let is_particular = comparison.rare_shared > 0;
 
-    if is_stranger(comparison) {
+    if is_stranger(comparison, timing, rarity) {
         return false;
     }
     match timing {
@@ -47,12 +49,12 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
             has_same_module && (keeps_name || is_twin) && likeness >= ENOUGH
         }
         _ if has_same_module => {
-            let is_copy =
-                timing == Timing::WithRemoval && comparison.old.text == comparison.new.text;
-            keeps_name || is_copy || likeness >= ENOUGH
+            let is_copy = comparison.old.text == comparison.new.text;
+            let takes_its_place = timing == Timing::WithRemoval && (is_copy || keeps_folder_name);
+            keeps_name || takes_its_place || likeness >= ENOUGH
         }
         // A unit may be rewritten around another module as it moves.
-        Timing::WithRemoval if extends_folder_name(comparison) => true,
+        Timing::WithRemoval if comparison.extends_folder_name() => true,
         Timing::WithRemoval | Timing::Newcomer => {
             let has_same_settings = is_particular && comparison.share() >= MOST;
             let has_another_sign =
@@ -62,19 +64,42 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
     }
 }
 
-/// Whether a unit deploys something of another name, from another folder in another place. Sharing
+/// Whether a unit deploys things of other names, and did not take the deleted unit's place. Sharing
 /// a size or a tier with it is then a coincidence.
-fn is_stranger(comparison: &Comparison<'_>) -> bool {
-    let has_other_name = matches!(comparison.naming, Naming::FollowsPath | Naming::Changed);
-    let is_sibling = folder_above(&comparison.old.path) == folder_above(&comparison.new.path);
-    has_other_name
-        && !is_sibling
-        && !extends_folder_name(comparison)
+fn is_stranger(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>) -> bool {
+    let other_changes = comparison
+        .disputed
+        .iter()
+        .filter(|it| !comparison.old.is_named_by(it));
+    let is_like_sibling = comparison.are_siblings() && other_changes.count() <= 1;
+    let takes_its_place =
+        timing == Timing::WithRemoval && (is_like_sibling || comparison.extends_folder_name());
+    !takes_its_place
         && comparison.rare_shared < TOO_MANY_FOR_CHANCE
+        && has_other_names(comparison, rarity)
 }
 
-fn folder_above(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(above, _)| above)
+/// Whether two units spell out wholly different names in one setting, and share no rare name.
+fn has_other_names(comparison: &Comparison<'_>, rarity: &Rarity<'_>) -> bool {
+    let Comparison { old, new, .. } = comparison;
+    let new_names = new.resource_names();
+    let is_shared = |name: &Setting| new_names.contains(&mark(&name.text));
+    if old
+        .naming_settings()
+        .any(|it| is_shared(it) && rarity.is_rare(it.mark))
+    {
+        return false;
+    }
+
+    let shared = old.naming_settings().filter(|it| is_shared(it));
+    let agreeing_keys: FxHashSet<&String> = shared.map(|it| &it.key).collect();
+    let literals = new.settings.iter().filter(|it| it.is_literal());
+    let new_keys: FxHashSet<&String> = literals.map(|it| &it.key).collect();
+    // A list may hold zones or roles, so it does not outweigh the folder's name.
+    let lists_count = !comparison.extends_folder_name();
+    old.naming_settings()
+        .filter(|it| it.is_literal() && (lists_count || old.is_named_by(it)))
+        .any(|it| new_keys.contains(&it.key) && !agreeing_keys.contains(&it.key))
 }
 
 /// Returns how much of what is particular to the lesser of two units the other has, from 0 to 1.
@@ -98,17 +123,10 @@ fn likeness(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>) ->
     }
 
     let folder_weight = rarity.weight(old.folder_mark());
-    if extends_folder_name(comparison) {
+    if comparison.extends_folder_name() {
         agreeing += folder_weight;
     } else if comparison.following_path.count == 0 {
         differing += folder_weight / 2.0;
     }
     agreeing / (agreeing + differing).max(f64::MIN_POSITIVE)
-}
-
-/// Whether one folder's name has all the words of the other's, as `db` and `orders-db` do.
-fn extends_folder_name(comparison: &Comparison<'_>) -> bool {
-    let old = comparison.old.folder_name();
-    let new = comparison.new.folder_name();
-    old.iter().all(|word| new.contains(word)) || new.iter().all(|word| old.contains(word))
 }

@@ -25,10 +25,11 @@ pub fn note_shared_addresses(tree: &Tree, formers: &mut [Former]) {
 }
 
 /// The former units that have had each address.
-struct Holders<'a>(FxHashMap<&'a Address, Vec<&'a Former>>);
+pub struct Holders<'a>(FxHashMap<&'a Address, Vec<&'a Former>>);
 
 impl<'a> Holders<'a> {
-    fn new(formers: &'a [Former]) -> Self {
+    /// Indexes the former units by their addresses.
+    pub fn new(formers: &'a [Former]) -> Self {
         let mut holders = FxHashMap::<&Address, Vec<&Former>>::default();
         for former in formers {
             if matches!(former.unit.role, Role::Parent | Role::StackSource) {
@@ -44,6 +45,12 @@ impl<'a> Holders<'a> {
     fn of_addresses_of(&self, unit: &Unit) -> impl Iterator<Item = &'a Former> {
         let lists = unit.addresses().filter_map(|address| self.0.get(address));
         lists.flatten().copied()
+    }
+
+    /// Whether another unit has had a live unit's address, so that the state there may be that one's.
+    pub fn had_address_of(&self, live: &Unit) -> bool {
+        self.of_addresses_of(live)
+            .any(|former| former.successor.as_ref() != Some(&live.path))
     }
 
     /// Returns the path of a unit with another fate that has had the successor's address.

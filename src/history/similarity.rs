@@ -186,6 +186,18 @@ impl<'a> Comparison<'a> {
         self.old.folder_name() == self.new.folder_name()
     }
 
+    /// Whether one folder's name has all the words of the other's, as `db` and `orders-db` do.
+    pub fn extends_folder_name(&self) -> bool {
+        let old = self.old.folder_name();
+        let new = self.new.folder_name();
+        old.iter().all(|word| new.contains(word)) || new.iter().all(|word| old.contains(word))
+    }
+
+    /// Whether the two folders are in the same folder.
+    pub fn are_siblings(&self) -> bool {
+        folder_above(&self.old.path) == folder_above(&self.new.path)
+    }
+
     /// Returns the weighted share of their settings in which they agree, from 0 to 1.
     pub fn share(&self) -> f64 {
         self.share_by(|tally| tally.weight)
@@ -226,8 +238,7 @@ impl<'a> Comparison<'a> {
         let share = self.share();
         match self.naming {
             Naming::Kept => share >= HALF || self.is_moved_without_conflict(),
-            // Another name and other settings make another unit of the same module.
-            Naming::FollowsPath => !self.diverges() && share >= NEARLY_ALL,
+            Naming::FollowsPath => self.differs_only_in_name() && self.folder_explains_name(),
             Naming::Changed => self.has_same_folder_name() && share >= NEARLY_ALL,
             Naming::Silent if self.has_same_folder_name() => {
                 share >= HALF || self.is_moved_without_conflict()
@@ -235,6 +246,28 @@ impl<'a> Comparison<'a> {
             Naming::Silent if self.diverges() => share >= NEARLY_ALL && self.conflicting.count <= 1,
             Naming::Silent => share >= HALF || self.has_module_to_itself,
         }
+    }
+
+    /// Whether two units of one module agree but for a name that differs as their paths do. Any two
+    /// small units of a module may be that alike.
+    pub fn differs_only_in_name(&self) -> bool {
+        matches!(self.kinship, Kinship::Same | Kinship::Absent)
+            && self.naming == Naming::FollowsPath
+            && !self.diverges()
+            && self.share() >= NEARLY_ALL
+    }
+
+    /// Whether the change of folder accounts for a new name: the folder's name is still there, or
+    /// the folder was renamed where it stands and the name only ever repeated its path.
+    fn folder_explains_name(&self) -> bool {
+        let path = words(&self.old.path);
+        let repeats_path = |name: &Setting| words(&name.text).iter().all(|it| path.contains(it));
+        let mut names = self
+            .old
+            .settings
+            .iter()
+            .filter(|it| self.old.is_named_by(it));
+        self.extends_folder_name() || (self.are_siblings() && names.any(repeats_path))
     }
 
     /// Whether the folder kept its name, and settings were at most added, dropped or reworded.
@@ -262,6 +295,10 @@ impl<'a> Comparison<'a> {
             || (self.naming == Naming::Kept && agreeing >= 4);
         has_same_settings && agreeing >= 2 && self.rare_shared > 0 && has_another_sign
     }
+}
+
+fn folder_above(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(above, _)| above)
 }
 
 /// A unit that moves below other shared files gains and loses their settings without any edit.

@@ -135,6 +135,12 @@ impl Timeline {
         self.births.get(live_path).filter(|birth| birth.age < age)
     }
 
+    /// Whether a unit came to a path, by birth or by a rename, after the version with some age.
+    pub fn has_arrival_since(&self, path: &str, age: Age) -> bool {
+        let latest = self.arrivals.get(path).and_then(|ages| ages.first());
+        latest.is_some_and(|&arrival| arrival < age)
+    }
+
     /// Returns where a live unit was in the version with some age, if it was there at all.
     pub fn whereabouts_at(&self, tree: &Tree, live_path: &str, age: Age) -> Option<Whereabouts> {
         if self.birth_since(live_path, age).is_some() {

@@ -319,6 +319,7 @@ impl<'a> Walk<'a> {
             last_commit: step.parent.into(),
             removal: step.commit.cloned(),
             landed: step.landed,
+            runners_up: self.lineage.runners_up(&fate),
             ..Former::new(unit)
         };
         self.formers.push((former, fate));

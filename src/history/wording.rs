@@ -169,7 +169,7 @@ pub fn written_in<'a>(document: &'a Document, expr: &'a Expr) -> Written<'a> {
 }
 
 /// Returns a leaf for each line that says something. A line such as `a = 1` or `a: 1` has its name
-/// in the key.
+/// in the key. The dash and the quotes of a list's element are left out.
 pub fn leaves_of_lines(key: &str, text: &str) -> Vec<Leaf> {
     let says_something =
         |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with('#');
@@ -180,10 +180,12 @@ pub fn leaves_of_lines(key: &str, text: &str) -> Vec<Leaf> {
         },
         None => Leaf {
             key: format!("{key}[]"),
-            text: line.trim_end_matches(',').into(),
+            text: line.trim_matches(['"', '\'', ',']).into(),
         },
     };
-    let lines = text.lines().map(str::trim);
+    let lines = text
+        .lines()
+        .map(|line| line.trim().trim_start_matches("- "));
     lines.filter(says_something).map(leaf_of).collect()
 }
 
@@ -194,6 +196,11 @@ pub fn words(text: &str) -> Vec<String> {
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
         .collect()
+}
+
+/// Returns a text without the steps up in its relative paths, which change with a folder's depth.
+pub fn without_steps_up(text: &str) -> String {
+    text.replace("../", "")
 }
 
 /// Returns a text without its white space.

@@ -222,3 +222,174 @@ fn a_live_unit_that_once_had_the_address_is_an_heir() {
     repo.remove("svc-1").commit();
     assert_eq!(repo.heirs(&["shop"]), ["svc-1 shop HadAddress"]);
 }
+
+#[test]
+fn a_renamed_unit_has_its_runners_up_as_heirs() {
+    let sql = |inputs: &str| remote("sql", inputs);
+    let old = sql(r#"name = "orders", tier = "small""#);
+    let cases = [
+        ("prod/db", sql(r#"name = "orders", tier = "large""#), true),
+        ("prod/db", sql(r#"name = "live", tier = "large""#), true),
+        ("prod/main", sql(r#"name = "orders", tier = "large""#), true),
+        (
+            "prod/users",
+            sql(r#"name = "users", tier = "small""#),
+            false,
+        ),
+        ("prod/dns", remote("dns", ""), false),
+    ];
+    for (path, text, is_heir) in cases {
+        let repo = Repo::new();
+        repo.add("db", &old).commit();
+        repo.rename("db", "dev/db").add(path, &text).commit();
+        assert_eq!(repo.successors(), ["db dev/db"], "{text}");
+        assert_eq!(
+            repo.heirs(&[]) == [format!("db {path} Tied")],
+            is_heir,
+            "{text}"
+        );
+
+        repo.remove("dev").commit();
+        assert_eq!(
+            repo.heirs(&[]) == [format!("db {path} Tied")],
+            is_heir,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_unit_into_which_environments_are_folded_is_an_heir_whatever_its_state() {
+    let by_stage = r#"remote_state {
+      backend = "gcs"
+      config  = { bucket = "state", prefix = "${get_env("STAGE", "dev")}/${path_relative_to_include()}" }
+    }"#;
+    for (path, module, is_heir) in [
+        ("db", "sql", true),
+        ("db", "dns", false),
+        ("x", "sql", false),
+    ] {
+        let repo = Repo::new();
+        repo.add(
+            "prod/db",
+            &remote("sql", r#"name = "orders", tier = "large""#),
+        )
+        .commit();
+        repo.remove("prod").write("root.hcl", by_stage);
+        repo.add(path, &remote(module, r#"name = "all", size = 1"#))
+            .commit();
+        assert_eq!(
+            repo.heirs(&[]) == ["prod/db db Folded"],
+            is_heir,
+            "{path} {module}"
+        );
+    }
+}
+
+#[test]
+fn a_copy_at_an_address_that_another_unit_had_is_an_heir_though_a_state_is_there() {
+    for (path, expected) in [("dns", &["svc-1 dns Displacing"][..]), ("shop", &[])] {
+        let repo = many_services();
+        repo.add("dns", &remote("dns", "zone = 1")).commit();
+        repo.remove("dns").remove("svc-1").commit();
+        repo.add(path, &service("svc-1", 8001)).commit();
+        let mut heirs = repo.heirs(&[]);
+        heirs.retain(|line| line.starts_with("svc-1 "));
+        assert_eq!(heirs, expected);
+    }
+}
+
+#[test]
+fn a_unit_that_imports_or_lists_a_deleted_units_name_is_an_heir() {
+    let import = |name: &str| format!("import {{\n to = a.b\n id = \"projects/p/b/{name}\"\n}}\n");
+    let generated = format!(
+        "generate \"i\" {{\n contents = <<E\n{}E\n}}\n",
+        import("logs")
+    );
+    let store = remote("buckets", r#"name = "all""#);
+    let cases = [
+        ("imports.tf", import("logs"), true),
+        ("imports.tf", import("logs-old"), false),
+        ("terragrunt.hcl", format!("{store}{generated}"), true),
+        ("buckets.yaml", "- backups\n- logs\n".into(), true),
+        ("buckets.yaml", "- name: \"logs\"\n".into(), true),
+        ("buckets.yaml", "- backups\n- drafts\n".into(), false),
+    ];
+    for (file, text, is_heir) in cases {
+        let repo = Repo::new();
+        repo.add("old", &remote("buckets", r#"names = ["logs"]"#));
+        repo.add("store", &store).commit();
+        repo.remove("old")
+            .write(&format!("store/{file}"), &text)
+            .commit();
+        assert_eq!(
+            repo.heirs(&[]) == ["old store GainedResources"],
+            is_heir,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_later_unit_with_other_names_is_an_heir_only_if_it_shares_much_else() {
+    let (little, much) = (r#"place = "EU""#, r#"place = "EU", days = 9, key = "k1""#);
+    let cases = [
+        (
+            r#"name = "acme-logs""#,
+            r#"name = "acme-bills""#,
+            little,
+            false,
+        ),
+        (
+            r#"names = ["a", "b"]"#,
+            r#"names = ["c", "d"]"#,
+            little,
+            false,
+        ),
+        (
+            r#"names = ["a", "b"]"#,
+            r#"names = ["a", "d"]"#,
+            little,
+            true,
+        ),
+        (
+            r#"name = "acme-logs""#,
+            r#"name = "acme-bills""#,
+            much,
+            true,
+        ),
+    ];
+    for (old, new, shared, is_heir) in cases {
+        let repo = Repo::new();
+        repo.add("logs", &remote("buckets", &format!("{old}, {shared}")))
+            .commit();
+        repo.remove("logs").commit();
+        repo.add("bills", &remote("buckets", &format!("{new}, {shared}")))
+            .wait(300);
+        assert_eq!(
+            !repo.heirs(&["bills"]).is_empty(),
+            is_heir,
+            "{new}, {shared}"
+        );
+    }
+}
+
+#[test]
+fn a_new_namesake_in_another_cloud_project_is_no_heir() {
+    for (project, is_heir) in [("acme-dev", true), ("acme-prod", false)] {
+        let repo = Repo::new();
+        let text = remote("sql", r#"name = "orders", project = file("../project")"#);
+        repo.write("dev/project", "acme-dev")
+            .add("dev/db", &text)
+            .commit();
+        repo.remove("dev").commit();
+        repo.write("next/project", project)
+            .add("next/db", &text)
+            .commit();
+        assert_eq!(
+            repo.heirs(&["next/db"]) == ["dev/db next/db Resembles"],
+            is_heir,
+            "{project}"
+        );
+    }
+}

@@ -292,3 +292,64 @@ fn a_plain_root_is_followed_like_a_unit() {
         ["new copy GainedResources", "old copy GainedResources"]
     );
 }
+
+#[test]
+fn a_unit_with_a_new_name_is_only_an_heir_unless_its_folder_explains_the_name() {
+    let cases = [
+        (("blue", "blue"), ("green", "green"), true),
+        (("dev/db", "acme-dev"), ("test/db", "acme-test"), true),
+        (("logs", "acme-logs"), ("bills", "acme-bills"), false),
+        (
+            ("search", "search"),
+            ("platform/shipping", "shipping"),
+            false,
+        ),
+    ];
+    let text = |name: &str| remote("service", &format!(r#"name = "{name}", place = "EU""#));
+    for ((old, old_name), (new, new_name), is_certain) in cases {
+        let repo = Repo::new();
+        repo.add(old, &text(old_name)).commit();
+        repo.remove(old).add(new, &text(new_name)).commit();
+        assert_eq!(
+            repo.successors() == [format!("{old} {new}")],
+            is_certain,
+            "{new}"
+        );
+        assert_eq!(
+            repo.heirs(&[]) == [format!("{old} {new} Tied")],
+            !is_certain,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn a_unit_that_moves_under_ignore_units_is_retired() {
+    let cases: [(&[&str], &[&str]); 3] = [
+        (&["db", "archive/db"], &["db -"]),
+        (&["db", "archive/db", "sql"], &["archive/db sql", "db sql"]),
+        (&["archive/db", "archive/sql"], &["archive/db archive/sql"]),
+    ];
+    for (paths, expected) in cases {
+        let repo = Repo::new();
+        repo.write(".tgorphan.hcl", r#"ignore_units = ["archive/**"]"#);
+        repo.add(paths[0], &remote("sql", DB)).commit();
+        for step in paths.windows(2) {
+            repo.rename(step[0], step[1]).commit();
+        }
+        assert_eq!(repo.successors(), expected);
+    }
+}
+
+#[test]
+fn folders_at_two_depths_swap_though_their_relative_paths_change() {
+    let repo = Repo::new();
+    let text = |module: &str, up: &str| remote(module, &format!(r#"key = "{up}keys/{module}""#));
+    repo.add("a", &text("sql", "../"))
+        .add("data/b", &text("dns", "../../"))
+        .commit();
+    repo.add("a", &text("dns", "../"))
+        .add("data/b", &text("sql", "../../"))
+        .commit();
+    assert_eq!(repo.successors(), ["a data/b", "data/b a"]);
+}
