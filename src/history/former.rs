@@ -25,6 +25,8 @@ pub struct Former {
     pub runners_up: Vec<String>,
     /// The paths of the other live units that once had its address. The state there may be theirs.
     pub other_holders: Vec<String>,
+    /// The endings of the other deleted units that once had its address.
+    pub other_endings: Vec<usize>,
     /// The path of another unit that had the successor's address before this one got there. The
     /// state at that address may then be the other unit's.
     pub displaced: Option<String>,
@@ -50,6 +52,7 @@ impl Former {
             ending: None,
             runners_up: Vec::new(),
             other_holders: Vec::new(),
+            other_endings: Vec::new(),
             displaced: None,
             first_named: None,
             remnant: None,

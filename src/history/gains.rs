@@ -249,11 +249,22 @@ impl<'a> Gains<'a> {
         has_most_elements || (!held.is_empty() && 2 * held.len() >= particular.len())
     }
 
+    /// Returns the units that hold one of the rare names of a deleted unit's resources, for however
+    /// long they have done so.
+    pub fn namesakes(&self, deleted: &Deleted) -> Vec<usize> {
+        self.names.search(self.rare_names(deleted), |_| true)
+    }
+
+    fn rare_names(&self, deleted: &Deleted) -> FxHashSet<Mark> {
+        let mut names = deleted.profile.resource_names();
+        names.retain(|name| Rarity(&[&self.names]).is_rare(*name));
+        names
+    }
+
     /// Finds the units that have taken up the names of a deleted unit's resources, as when its list
     /// of buckets becomes blocks, lines of a YAML file or imports in another unit.
     fn of_names(&self, deleted: &Deleted) -> Vec<usize> {
-        let mut names = deleted.profile.resource_names();
-        names.retain(|name| Rarity(&[&self.names]).is_rare(*name));
+        let names = self.rare_names(deleted);
         // A new unit of the same module is a copy, and resembles the deleted one.
         let is_no_copy = |unit: usize| {
             let live = &self.live.profiles[unit];

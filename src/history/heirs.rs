@@ -39,6 +39,8 @@ pub enum Likeness {
     HadAddress,
     /// It has much of what was particular to the former unit, and may have no state.
     Resembles,
+    /// It gives some resource the same name. That counts only if its state tracks the same one.
+    Namesake,
 }
 
 /// A live unit that may be waiting for a former unit's state, or for a part of it.
@@ -114,6 +116,7 @@ impl<'a> HeirSearch<'a> {
             (Likeness::Beneath, self.beneath(&deleted)),
             (Likeness::GainedResources, gainers),
             (Likeness::Resembles, resembling),
+            (Likeness::Namesake, self.gains.namesakes(&deleted)),
         ];
         let mut heirs = Vec::new();
         for (why, units) in reasons {

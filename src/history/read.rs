@@ -116,6 +116,15 @@ impl History {
                 None => Vec::new(),
             };
             heirs.extend(heirs_from_walk(tree, former));
+            // The state may be that of an earlier unit at this address, whose heirs then wait for it.
+            for ending in holders.endings_besides(former) {
+                for heir in search.heirs_of(&timeline.endings[ending], &may_wait) {
+                    if former.successor.as_ref() != Some(&heir.path) {
+                        let why = heir.why.max(Likeness::HadAddress);
+                        heirs.push(Heir { why, ..heir });
+                    }
+                }
+            }
             for heir in &mut heirs {
                 if matches!(heir.why, Likeness::Resembles | Likeness::HadAddress)
                     && tree

@@ -5,6 +5,7 @@ use super::former::Former;
 use crate::backend::Address;
 use crate::terragrunt::{Role, Tree, Unit};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// Sets [`Former::displaced`], and completes [`Former::other_holders`].
 pub fn note_shared_addresses(tree: &Tree, formers: &mut [Former]) {
@@ -45,6 +46,16 @@ impl<'a> Holders<'a> {
     fn of_addresses_of(&self, unit: &Unit) -> impl Iterator<Item = &'a Former> {
         let lists = unit.addresses().filter_map(|address| self.0.get(address));
         lists.flatten().copied()
+    }
+
+    /// Returns the endings of the other deleted units that have had a former unit's address.
+    pub fn endings_besides(&self, former: &Former) -> BTreeSet<usize> {
+        let mut endings = BTreeSet::new();
+        for holder in self.of_addresses_of(&former.unit) {
+            endings.extend(holder.ending.iter().chain(&holder.other_endings));
+        }
+        endings.retain(|ending| Some(*ending) != former.ending);
+        endings
     }
 
     /// Whether another unit has had a live unit's address, so that the state there may be that one's.

@@ -306,8 +306,10 @@ impl<'a> Walk<'a> {
         let claim = Claim::of(&unit);
         if let Some(&place) = self.recorded.get(&claim) {
             let recorded = &mut self.formers[place];
-            if let Some(holder) = fate.live_path() {
-                recorded.0.other_holders.push(holder.into());
+            let (former, _) = &mut *recorded;
+            match &fate {
+                Fate::Lives(holder) => former.other_holders.push(holder.clone()),
+                Fate::Ends(ending) => former.other_endings.push(*ending),
             }
             credit_merged_commit(recorded, fate, step);
             return;

@@ -15,7 +15,11 @@ pub fn waiting_heirs<'a>(orphan: &State, heirs: &'a [HeirState]) -> Vec<&'a str>
 
 fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
     let theirs = heir.stored.as_ref().filter(|stored| !stored.is_vacant());
-    let Some(theirs) = theirs.and_then(Stored::legible_state) else {
+    let theirs = theirs.and_then(Stored::legible_state);
+    if heir.why == Likeness::Namesake {
+        return theirs.is_some_and(|theirs| orphan.shared_with(theirs) > 0);
+    }
+    let Some(theirs) = theirs else {
         return true;
     };
     match orphan.compare_with(&[theirs]) {

@@ -1,6 +1,7 @@
 //! A scratch repository, and pieces of configuration to put in it.
 
 use crate::base::Environment;
+use crate::history::heirs::Likeness;
 use crate::history::{Former, History};
 use crate::terragrunt::{Request, Tree};
 use std::cell::Cell;
@@ -155,7 +156,8 @@ impl Repo {
         });
         let mut lines = Vec::new();
         for (former, heirs) in formers.iter().zip(heirs) {
-            for heir in heirs {
+            // A namesake is only a reason to read a state, so the scan's own tests cover it.
+            for heir in heirs.iter().filter(|heir| heir.why != Likeness::Namesake) {
                 lines.push(format!("{} {} {:?}", former.unit.path, heir.path, heir.why));
             }
         }
