@@ -22,9 +22,9 @@ mod other_owners;
 mod output;
 #[cfg(unix)]
 mod prompt;
-mod random_histories;
 mod reports;
 mod resolution;
 mod settings;
 mod support;
+mod teams;
 mod verdicts;
