@@ -86,10 +86,7 @@ fn seeming_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
             .as_ref()
             .is_some_and(Stored::is_vacant)
     {
-        let successor = printable(successor);
-        let reason =
-            format!("{successor} has no state yet, so applying it would start from nothing.");
-        return advice(Action::Move, reason);
+        return before_first_apply(evidence, successor);
     }
     if let Some(reason) = why_illegible(state) {
         return advice(Action::Review, reason);
@@ -200,6 +197,25 @@ fn after_deletion(evidence: &Evidence, state: &State) -> Advice {
         advice
     };
     advice.candidates = heirs.into_iter().map(String::from).collect();
+    advice
+}
+
+/// Advises a move, unless another unit that came with the rename may be the one that needs it.
+fn before_first_apply(evidence: &Evidence, successor: &str) -> Advice {
+    let reason = format!(
+        "{} has no state yet, so applying it would start from nothing.",
+        printable(successor)
+    );
+    let mut advice = advice(Action::Move, reason);
+    let mut candidates = successors::waiting_runners_up(&evidence.heirs);
+    if !candidates.is_empty() {
+        candidates.push(successor);
+        candidates.sort_unstable();
+        advice
+            .doubts
+            .extend(successors::doubt_from_heirs(evidence, &candidates));
+        advice.candidates = candidates.into_iter().map(String::from).collect();
+    }
     advice
 }
 

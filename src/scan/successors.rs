@@ -23,14 +23,25 @@ fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
         return true;
     };
     match orphan.compare_with(&[theirs]) {
-        // A unit that gained resources had some before, which `count` may put at these addresses.
-        Comparison::Different => heir.why == Likeness::GainedResources,
+        // The state of such an heir may be older than its claim, and so says nothing against it.
+        Comparison::Different => {
+            matches!(heir.why, Likeness::GainedResources | Likeness::Displacing)
+        }
         // These two signs are weak. A unit that has a state of its own is just another unit.
         Comparison::CannotTell { shared: 0 } => {
             !matches!(heir.why, Likeness::Resembles | Likeness::HadAddress)
         }
         Comparison::CannotTell { .. } | Comparison::Same => true,
     }
+}
+
+/// Returns the units that were nearly as good a match as the successor, and have no state either.
+pub fn waiting_runners_up(heirs: &[HeirState]) -> Vec<&str> {
+    let is_waiting = |heir: &&HeirState| {
+        heir.why == Likeness::Tied && heir.stored.as_ref().is_none_or(Stored::is_vacant)
+    };
+    let waiting = heirs.iter().filter(is_waiting);
+    waiting.map(|heir| heir.path.as_str()).collect()
 }
 
 /// Whether the possible heirs' states track all of an orphan's resources between them.

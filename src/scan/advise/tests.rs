@@ -322,3 +322,29 @@ fn other_doubts_hold_back_all_but_a_prune() {
         );
     }
 }
+
+#[test]
+fn a_move_waits_while_a_runner_up_has_no_state_either() {
+    let example = Example::new(
+        vec![unit("new", "live/new")],
+        vec![renamed(old(), "new")],
+        &["live/old/default.tfstate"],
+    );
+    let cases = [
+        // The runner-up's state, and the action.
+        (Stored::Absent, Action::Review),
+        (tracking(&["x"]), Action::Move),
+    ];
+    for (stored, expected) in cases {
+        let advice = advise_with(&example, |evidence| {
+            evidence.successor_state = Some(Stored::Absent);
+            evidence.heirs.push(HeirState {
+                path: "other".into(),
+                why: Likeness::Tied,
+                new_variables: Vec::new(),
+                stored: Some(stored.clone()),
+            });
+        });
+        assert_eq!(advice[0].action, expected);
+    }
+}
