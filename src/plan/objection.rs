@@ -1,5 +1,6 @@
 //! The guards' names, their objections, and `--allow`.
 
+use crate::backend::Address;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 /// A reason to refuse. A refusal names them in this order.
@@ -26,6 +27,7 @@ pub enum Guard {
     PreventDestroy,
     LostConfig,
     AlreadyGone,
+    Recreated,
 }
 
 impl Guard {
@@ -56,7 +58,8 @@ impl Guard {
             | Self::Dependents
             | Self::PreventDestroy
             | Self::LostConfig
-            | Self::AlreadyGone => true,
+            | Self::AlreadyGone
+            | Self::Recreated => true,
         }
     }
 
@@ -76,6 +79,7 @@ impl Guard {
             guard: self,
             reason: reason.into(),
             remedy,
+            state: None,
         }
     }
 }
@@ -88,6 +92,16 @@ pub struct Objection {
     pub reason: String,
     /// The next step, as whole sentences.
     pub remedy: String,
+    /// The target that it is against, or `None` if it is against the whole change.
+    pub state: Option<Address>,
+}
+
+impl Objection {
+    /// Says which target the objection is against, so that a bulk change can pass that one by.
+    pub fn about(mut self, state: &Address) -> Self {
+        self.state = Some(state.clone());
+        self
+    }
 }
 
 /// The guards that `--allow` has lifted.

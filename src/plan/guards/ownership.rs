@@ -39,6 +39,7 @@ pub(super) fn from_doubts(
     doubts
         .filter(|doubt| applies(doubt.kind))
         .map(|doubt| guard_of(doubt).objects(&doubt.reason, &doubt.remedy))
+        .map(|objection| objection.about(&target.state().address))
         .collect()
 }
 
