@@ -11,10 +11,8 @@ mod protections;
 mod shared;
 
 pub use crate::plan::objection::{Allowances, Guard, Objection};
-pub use access::{Occupant, Unconfirmed, changed, locked, occupied, unconfirmed};
-pub use engine_plan::{Mismatch, already_gone, plan_mismatch};
+pub use access::*;
+pub use engine_plan::*;
 pub use neighbours::on_neighbours;
-pub use ownership::{Intent, Takes, guard_of, live, not_orphan, on_ownership, renamed};
-pub use protections::{
-    Loss, Protector, deletion_protection, lost_config, prevent_destroy, state_bucket,
-};
+pub use ownership::*;
+pub use protections::*;
