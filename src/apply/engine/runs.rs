@@ -56,6 +56,14 @@ impl<'a> EngineRuns<'a> {
         Ok(objections)
     }
 
+    /// Returns what each plan that has not been applied yet is for.
+    pub fn destructions(&self) -> Vec<(StepId, &Destruction<'a>)> {
+        let plans = self.plans.iter();
+        plans
+            .map(|(position, (destruction, _))| (StepId(*position), destruction))
+            .collect()
+    }
+
     /// Applies the plan that was made for a step, and removes the state if that empties it.
     pub fn apply(&mut self, id: StepId, locks: &Locks<'_>) -> Result<()> {
         let plan = self.plans.remove(&id.0);
