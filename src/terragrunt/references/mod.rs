@@ -1,0 +1,1 @@
+//! What live units' modules refer to outside their own states.
