@@ -45,6 +45,10 @@ pub trait WritableStore: Store {
     /// Copies a locked state, byte for byte and under the same key. It never overwrites.
     fn create_backup(&self, at: &Address, from: &dyn LockedState) -> StoreResult<()>;
 
+    /// Creates a small object that says something of a backup. It holds no secret, so it is under
+    /// no state's key. It never overwrites.
+    fn create_record(&self, at: &Address, bytes: Vec<u8>) -> StoreResult<()>;
+
     /// Deletes exactly this version of a folder marker, which is no state and has no lock.
     fn remove_folder_marker(&self, marker: &Object) -> StoreResult<()>;
 

@@ -61,6 +61,14 @@ impl Object {
         self.metadata.contains_key(WRITE_MARK)
     }
 
+    /// Returns the name of the key in the cloud's key service that it is encrypted with, if any.
+    pub fn kms_key(&self) -> Option<&str> {
+        match &self.encryption {
+            Encryption::KmsKey(name) => Some(name),
+            Encryption::Default | Encryption::CustomerKey { .. } => None,
+        }
+    }
+
     /// Whether it is an empty object that only stands for a folder, as a cloud's console makes.
     pub fn is_folder_marker(&self) -> bool {
         self.size == 0 && self.address.object.ends_with('/')

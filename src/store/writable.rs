@@ -43,6 +43,12 @@ impl WritableStores {
         store.create_backup(at, from)
     }
 
+    /// Creates a small object beside a backup, at an address where there is nothing yet.
+    pub fn create_record(&self, at: &Address, bytes: Vec<u8>) -> StoreResult<()> {
+        let store = self.0.writable_store_for(&at.bucket)?;
+        store.create_record(at, bytes)
+    }
+
     /// Returns the backend block with which an engine can read and write a state as we can.
     pub fn backend_block(&self, state: &Object) -> StoreResult<BackendBlock> {
         let store = self.0.writable_store_for(&state.address.bucket)?;

@@ -158,8 +158,13 @@ impl Client {
         })
     }
 
-    /// Uploads an object that we will delete again. It fails with `Changed` if there is one.
-    pub fn create(&self, address: &Address, bytes: Vec<u8>) -> StoreResult<Object> {
+    /// Uploads a small object. It fails with `Changed` if there is one.
+    pub fn create(
+        &self,
+        address: &Address,
+        bytes: Vec<u8>,
+        needs: Permission,
+    ) -> StoreResult<Object> {
         let bytes = Bytes::from(bytes);
         self.marked_write(address, |mark| {
             with_retries(|| {
@@ -174,7 +179,7 @@ impl Client {
                     .set_content_type(CONTENT_TYPE)
                     .set_metadata([(WRITE_MARK, mark)]);
                 let sending = Box::pin(upload.send_unbuffered());
-                self.attempt(Permission::CreateAndDelete, sending)
+                self.attempt(needs, sending)
             })
         })
     }

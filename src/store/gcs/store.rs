@@ -88,7 +88,8 @@ impl WritableStore for GcsStore {
             path: address.url(),
             ..request.label
         };
-        let lock = match self.client.create(&address, label.to_json()) {
+        let needs = Permission::CreateAndDelete;
+        let lock = match self.client.create(&address, label.to_json(), needs) {
             Ok(lock) => lock,
             Err(error) if error.kind == StoreErrorKind::Changed => {
                 return Err(LockError::Held(self.current_lock(state).map(Box::new)));
@@ -123,6 +124,11 @@ impl WritableStore for GcsStore {
             replacing: None,
             needs: Permission::Create,
         })?;
+        Ok(())
+    }
+
+    fn create_record(&self, at: &Address, bytes: Vec<u8>) -> StoreResult<()> {
+        self.client.create(at, bytes, Permission::Create)?;
         Ok(())
     }
 

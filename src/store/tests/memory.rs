@@ -276,6 +276,13 @@ impl WritableStore for MemoryStore {
         Ok(())
     }
 
+    fn create_record(&self, at: &Address, bytes: Vec<u8>) -> StoreResult<()> {
+        let mut contents = self.contents();
+        contents.expect(at, None)?;
+        contents.write_marked(at, bytes);
+        Ok(())
+    }
+
     fn remove_folder_marker(&self, _: &Object) -> StoreResult<()> {
         Err(StoreError::other("memory has no folder markers"))
     }

@@ -218,3 +218,17 @@ fn an_engine_can_write_a_state_that_is_lent_to_it_and_the_lock_is_ours_afterward
         assert_eq!(rig.names(), [""; 0]);
     });
 }
+
+#[test]
+fn a_record_is_never_overwritten() {
+    on_every_store(|rig| {
+        let record = at("backups/old.json");
+        rig.store.create_record(&record, "first".into()).unwrap();
+        let error = rig
+            .store
+            .create_record(&record, "second".into())
+            .unwrap_err();
+        assert_eq!(error.kind, StoreErrorKind::Changed);
+        assert_eq!(rig.text("backups/old.json").as_deref(), Some("first"));
+    });
+}
