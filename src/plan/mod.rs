@@ -21,7 +21,7 @@ pub use inspect::{InspectedState, Inspection, inspect};
 pub use request::{Approval, DestroyRequest, Request, Targets};
 pub use restore::list_backups;
 pub use steps::{
-    Command, Destination, Extent, Involved, Operation, Plan, PlanSource, Protection, Step, StepId,
-    Treatment,
+    Asked, Command, Destination, EngineRun, Extent, Involved, Operation, Plan, PlanSource,
+    Protection, Step, StepId, Treatment,
 };
 pub use target::Target;

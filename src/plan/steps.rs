@@ -149,6 +149,16 @@ pub struct EngineRun {
     pub treatments: BTreeMap<String, Treatment>,
     pub extent: Extent,
     pub protection: Protection,
+    /// What the command line asked for. The treatments are decided again from this if the engine
+    /// shows more than the plan could see, such as the content of an encrypted state.
+    pub asked: Asked,
+}
+
+/// The addresses that were given to `--keep` and `--only`.
+#[derive(Clone, Default, PartialEq)]
+pub struct Asked {
+    pub keep: Vec<String>,
+    pub only: Vec<String>,
 }
 
 impl EngineRun {

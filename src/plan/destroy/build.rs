@@ -10,7 +10,7 @@ use crate::plan::destruction::Destruction;
 use crate::plan::guards::{self, Guard, Intent, Loss, Mismatch, Objection, Protector, Takes};
 use crate::plan::request::{Approval, DestroyRequest, Targets};
 use crate::plan::steps::{
-    Command, EngineRun, Extent, Operation, Plan, PlanSource, Protection, Step, Treatment,
+    Asked, Command, EngineRun, Extent, Operation, Plan, PlanSource, Protection, Step, Treatment,
 };
 use crate::plan::target::Target;
 use crate::scan::Scan;
@@ -201,6 +201,7 @@ fn from_state<'a>(
             treatments: decision.treatments.clone(),
             extent,
             protection: Protection::Obeyed,
+            asked: Asked::default(),
         },
         target,
     }
