@@ -2,7 +2,7 @@
 
 use super::clouds::{Clouds, not_scanned};
 use super::connection::Connection;
-use super::contract::{Store, WritableStore};
+use super::contract::{Consumer, Store, WritableStore};
 use super::error::{StoreError, StoreErrorKind, StoreResult};
 use super::lock::{Lock, LockId, LockLabel};
 use super::mirror::Mirror;
@@ -51,7 +51,12 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Stores {
     /// Reads the real buckets. It makes no request yet.
     pub fn in_clouds(environment: &Environment) -> Result<Self> {
-        Ok(Self::new(Origin::Clouds(Clouds::new(environment)?)))
+        Ok(Self::through(Clouds::new(environment)?))
+    }
+
+    /// Reads the real buckets through clouds that are already set up.
+    pub(super) fn through(clouds: Clouds) -> Self {
+        Self::new(Origin::Clouds(clouds))
     }
 
     /// Reads a folder that holds one folder for each bucket. It fails if there is no such folder.
@@ -208,12 +213,17 @@ impl Stores {
         }
     }
 
+    /// Hands `consume` the bytes of exactly this version of any object.
+    pub(super) fn read_bytes(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<()> {
+        let store = self.store_for(&object.address.bucket)?;
+        store.readable().read(object, consume)
+    }
+
     /// Reads exactly this version of a state, as a stream. It fails with `Changed` or `NotFound`
     /// if that version is no longer the current one.
     pub fn read_version(&self, object: &Object, detail: Detail) -> StoreResult<Fetched> {
-        let store = self.store_for(&object.address.bucket)?;
         let mut state = None;
-        store.readable().read(object, &mut |bytes| {
+        self.read_bytes(object, &mut |bytes| {
             state = Some(State::read(bytes, detail)?);
             Ok(())
         })?;
