@@ -52,13 +52,15 @@ fn json_label_count(parent: &str, name: &str, keys: &[&str]) -> Option<usize> {
         // An include's label is optional, and one without it has its arguments at once.
         ("", "include") if keys.contains(&"path") => Some(0),
         ("", "include") => Some(1),
-        ("", "locals" | "terraform" | "dependencies") => Some(0),
+        ("", "locals" | "terraform" | "dependencies" | "exclude") => Some(0),
+        ("", "import" | "moved" | "removed") => Some(0),
         ("", "dependency" | "feature" | "generate" | "module" | "provider" | "variable") => Some(1),
-        ("", "resource" | "data") => Some(2),
+        ("", "resource" | "data" | "ephemeral") => Some(2),
         ("terraform", "cloud") => Some(0),
-        ("terraform", "backend" | "extra_arguments") => Some(1),
-        ("resource", "lifecycle") => Some(0),
-        ("resource", "provisioner") => Some(1),
+        ("terraform", "backend" | "extra_arguments" | "before_hook" | "after_hook") => Some(1),
+        ("resource" | "removed", "lifecycle") => Some(0),
+        ("resource" | "removed", "provisioner") => Some(1),
+        ("lifecycle", "action_trigger") => Some(0),
         _ => None,
     }
 }
