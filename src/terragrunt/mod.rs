@@ -24,6 +24,7 @@ mod loose_files;
 mod module;
 mod other_environments;
 mod parsing;
+pub mod references;
 mod remedy;
 mod rendered;
 mod resolver;
