@@ -60,6 +60,12 @@ impl Pattern {
         &self.0.group.key
     }
 
+    /// Returns the key as far as its first hole.
+    pub fn known_start(&self) -> &str {
+        let mut parts = self.key().split([ANY_TEXT, ANY_SEGMENT]);
+        parts.next().unwrap_or_default()
+    }
+
     /// Returns the bucket, if its name has no holes.
     pub fn known_bucket(&self) -> Option<&Bucket> {
         let bucket = &self.0.group.bucket;

@@ -3,8 +3,8 @@
 use super::evaluation::{Choices, Configuration, Observed, Run};
 use super::stack::Member;
 use super::uncertain::name_in_keys;
-use super::unit_backend::find_backend;
-use crate::backend::{BackendSettings, Location, Scheme};
+use super::unit_backend::{DeclaredBackend, find_backend};
+use crate::backend::{BackendSettings, Foundation, Location, Scheme};
 use crate::base::paths::relative_name;
 use crate::hcl::{Gap, limits};
 use path_clean::PathClean;
@@ -14,6 +14,7 @@ use std::path::Path;
 pub struct Located<'a> {
     pub location: Location,
     pub backend: BackendSettings,
+    pub foundations: Vec<Foundation>,
     /// What the address depends on. The trace is empty, since it has gone to the site's record.
     pub observed: Observed,
     /// The run, for further questions, or `None` if the unit has no file that parses. What it reads
@@ -36,12 +37,19 @@ pub fn locate<'a>(
             return Located {
                 location: unresolved(&gap),
                 backend: BackendSettings::default(),
+                foundations: Vec::new(),
                 observed: Observed::default(),
                 run: None,
             };
         }
     };
-    let (mut location, backend) = match locate_backend(Configuration::of(&run)) {
+    let declared = find_backend(Configuration::of(&run));
+    let foundations = declared
+        .iter()
+        .flatten()
+        .flat_map(DeclaredBackend::foundations)
+        .collect();
+    let (mut location, backend) = match declared.and_then(locate_backend) {
         Ok(located) => located,
         Err(gap) => (unresolved(&gap), BackendSettings::default()),
     };
@@ -52,13 +60,14 @@ pub fn locate<'a>(
     Located {
         location,
         backend,
+        foundations,
         observed,
         run: Some(run),
     }
 }
 
-fn locate_backend(unit: Configuration<'_>) -> Result<(Location, BackendSettings), Gap> {
-    let Some(declared) = find_backend(unit)? else {
+fn locate_backend(declared: Option<DeclaredBackend>) -> Result<(Location, BackendSettings), Gap> {
+    let Some(declared) = declared else {
         return Ok((Location::NoBackend, BackendSettings::default()));
     };
     let (location, settings) = declared.locate();

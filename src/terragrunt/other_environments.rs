@@ -255,6 +255,7 @@ fn add_environment(
     unit: &mut Unit,
 ) {
     let located = locate(root, member, Choices::LeaveUnknown, site_record);
+    unit.add_foundations(located.foundations);
     match located.location {
         Location::Known(state) => {
             let namespace = state.address.namespace(&located.observed.relative_paths);

@@ -87,6 +87,7 @@ impl SiteUnits {
     ) {
         let located = locate(root, member, Choices::LeaveUnknown, site_record);
         let mut unit = Unit {
+            foundations: located.foundations,
             backend: located.backend,
             relative_paths: located.observed.relative_paths,
             variables: Vec::from_iter(located.observed.variables),

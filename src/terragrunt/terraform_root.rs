@@ -11,7 +11,7 @@ use super::uncertain::MightOwn;
 use super::unit::{Role, Unit};
 use super::unit_backend::DeclaredBackend;
 use super::working_copy::WorkingCopy;
-use crate::backend::{BackendSettings, Layout, Location, Scheme};
+use crate::backend::{BackendSettings, Foundation, Layout, Location, Scheme};
 use crate::base::paths::{folder_of, relative_name};
 use crate::files::{Entry, Files};
 use crate::hcl::Gap;
@@ -60,6 +60,7 @@ struct Variant {
     name: String,
     location: Location,
     settings: BackendSettings,
+    foundations: Vec<Foundation>,
 }
 
 impl Variant {
@@ -76,6 +77,7 @@ impl Variant {
             name,
             location,
             settings,
+            foundations: declared.foundations(),
         })
     }
 
@@ -84,6 +86,7 @@ impl Variant {
             name,
             location: unresolved(gap),
             settings: BackendSettings::default(),
+            foundations: Vec::new(),
         }
     }
 }
@@ -139,10 +142,11 @@ fn root_with(tree_root: &Path, backend_file: PathBuf, variants: Vec<Variant>) ->
     };
 
     let has_several = variants.len() > 1;
-    for Variant { name, location, .. } in variants {
-        match location {
+    for variant in variants {
+        root.add_foundations(variant.foundations);
+        match variant.location {
             Location::Known(state) if has_several => {
-                root.environments.insert(name, state);
+                root.environments.insert(variant.name, state);
             }
             Location::Unresolved(_, known) => {
                 let might_own = MightOwn::of_folder(known.as_ref(), &folder);

@@ -60,7 +60,7 @@ pub struct OtherTree {
     /// The variables with which its units are resolved.
     pub environments: Environments,
     /// Their paths are given from our own tree's root.
-    owners: Vec<Unit>,
+    pub(super) owners: Vec<Unit>,
 }
 
 /// A whole tree with its units resolved, wherever in it the working directory is.

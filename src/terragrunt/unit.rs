@@ -1,7 +1,7 @@
 //! A unit, and all that is known of where its state is.
 
 use crate::backend::{
-    Address, BackendSettings, DEFAULT_WORKSPACE, Location, Pattern, Scheme, StateRef,
+    Address, BackendSettings, DEFAULT_WORKSPACE, Foundation, Location, Pattern, Scheme, StateRef,
 };
 use crate::base::Error;
 use crate::base::paths::folder_of;
@@ -78,6 +78,8 @@ pub struct Unit {
     pub workspace: ChosenWorkspace,
     /// How it reaches its bucket.
     pub backend: BackendSettings,
+    /// What its backend stands on besides the bucket, now or in any listed environment.
+    pub foundations: Vec<Foundation>,
     /// The text before `path_relative_to_include()`, for each of its addresses that uses that.
     pub namespaces: Vec<Address>,
     /// The values that `path_relative_to_include()` had on the way to its address.
@@ -121,6 +123,7 @@ impl Unit {
             location,
             workspace: ChosenWorkspace::NotChosen,
             backend: BackendSettings::default(),
+            foundations: Vec::new(),
             namespaces: Vec::new(),
             relative_paths: Vec::new(),
             environments: BTreeMap::new(),
@@ -130,6 +133,15 @@ impl Unit {
             might_own: Vec::new(),
             blind: false,
             dependencies: Vec::new(),
+        }
+    }
+
+    /// Adds what the backend stands on in one environment.
+    pub(super) fn add_foundations(&mut self, foundations: Vec<Foundation>) {
+        for foundation in foundations {
+            if !self.foundations.contains(&foundation) {
+                self.foundations.push(foundation);
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! A backend's kind and arguments, and how they are read from a `backend` block.
 
-use crate::backend::{BackendSettings, Layout, Location};
+use crate::backend::{BackendSettings, Foundation, Layout, Location};
 use crate::hcl::syntax::{Body, Document};
 use crate::hcl::{self, Fields, Gap, Outcome, Value, has_holes};
 use crate::terragrunt::evaluation::field;
@@ -56,6 +56,11 @@ impl DeclaredBackend {
     /// Works out where the backend keeps its state, and how it gets there.
     pub fn locate(&self) -> (Location, BackendSettings) {
         Location::of(&self.kind, |name| self.argument(name))
+    }
+
+    /// Returns what the backend stands on, besides its bucket.
+    pub fn foundations(&self) -> Vec<Foundation> {
+        Foundation::named_by(&self.kind, |name| self.argument(name))
     }
 
     /// Returns the name of the argument that gives the unit its place in the bucket.

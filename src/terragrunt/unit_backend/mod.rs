@@ -8,5 +8,5 @@ mod in_files;
 mod init_arguments;
 mod lookup;
 
-pub use declared::DeclaredBackend;
+pub use declared::{DeclaredBackend, literal_arguments};
 pub use lookup::find_backend;
