@@ -19,6 +19,8 @@ pub struct Listing {
     pub folder_markers: BTreeSet<Address>,
     /// The buckets that were listed.
     pub buckets: BTreeSet<Bucket>,
+    /// For each of those that could be listed only in part, the prefixes that were.
+    pub parts: BTreeMap<Bucket, Vec<Address>>,
     /// The buckets that should have been listed, and why they were not.
     pub failures: BTreeMap<Bucket, Notice>,
 }
@@ -33,6 +35,7 @@ impl Listing {
             groups: OnceLock::new(),
             folder_markers: BTreeSet::new(),
             buckets: BTreeSet::new(),
+            parts: BTreeMap::new(),
             failures: BTreeMap::new(),
         }
     }
@@ -64,6 +67,23 @@ impl Listing {
         }
         self.buckets.insert(bucket);
         self.groups.take();
+    }
+
+    /// Returns the prefixes that were listed. That of a whole bucket is empty.
+    pub fn prefixes(&self) -> impl Iterator<Item = Address> {
+        self.buckets.iter().flat_map(|bucket| {
+            let parts = self.parts.get(bucket).cloned();
+            parts.unwrap_or_else(|| vec![bucket.object("")])
+        })
+    }
+
+    /// Whether the listing would have shown an object at this address.
+    pub fn covers(&self, address: &Address) -> bool {
+        let is_above = |part: &Address| address.object.starts_with(&part.object);
+        match self.parts.get(&address.bucket) {
+            Some(parts) => parts.iter().any(is_above),
+            None => self.buckets.contains(&address.bucket),
+        }
     }
 
     /// Returns every state, sorted by address.

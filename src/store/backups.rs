@@ -1,5 +1,7 @@
 //! The backup layout: `<backups>/<id>/<scheme>/<bucket>/<object>.backup`. Every later release must
 //! read it.
+//!
+//! Beside the backup of a destroy that kept something lies `<object>.kept`, the record of that.
 
 use super::error::StoreResult;
 use super::object::{Listed, Object};
@@ -12,6 +14,7 @@ use std::fmt::{self, Display, Formatter};
 
 const DEFAULT_FOLDER: &str = ".tgorphan/backups/";
 const SUFFIX: &str = ".backup";
+const KEPT_SUFFIX: &str = ".kept";
 const TIME_FORMAT: &str = "%Y%m%dT%H%M%SZ";
 const RANDOM_DIGITS: usize = 6;
 
@@ -44,7 +47,7 @@ impl Display for BackupId {
     }
 }
 
-/// The copy of one state.
+/// The copy of one state, or a record beside it.
 #[derive(Clone)]
 pub struct Backup {
     pub id: BackupId,
@@ -53,6 +56,24 @@ pub struct Backup {
     pub created: Timestamp,
     /// The copy itself.
     pub object: Object,
+}
+
+impl Backup {
+    /// Reads the whole object, which must be small, as a record is.
+    pub fn bytes(&self, stores: &Stores) -> StoreResult<Vec<u8>> {
+        let mut bytes = Vec::new();
+        stores.read_bytes(&self.object, &mut |reader| {
+            bytes.clear();
+            reader.read_to_end(&mut bytes).map(drop)
+        })?;
+        Ok(bytes)
+    }
+
+    /// Whether a later run made it than made `other`.
+    pub fn is_later_than(&self, other: &Self) -> bool {
+        let order = |backup: &Self| (backup.created, backup.object.write_order());
+        self.id != other.id && order(self) > order(other)
+    }
 }
 
 /// A place for backups. Its name is empty or ends in a slash.
@@ -82,24 +103,39 @@ impl BackupFolder {
         self.0.bucket.object(name)
     }
 
+    /// Returns where the record of what a destroy kept goes, given the address of its backup.
+    pub fn kept_record_beside(backup: &Address) -> Address {
+        let stem = backup.object.strip_suffix(SUFFIX).unwrap_or(&backup.object);
+        backup.bucket.object([stem, KEPT_SUFFIX].concat())
+    }
+
     /// Lists the backups in the folder. Objects that do not follow the layout are left out.
     pub fn list(&self, stores: &Stores) -> StoreResult<Vec<Backup>> {
+        self.list_ending_in(SUFFIX, stores)
+    }
+
+    /// Lists the records of what was kept.
+    pub fn list_kept_records(&self, stores: &Stores) -> StoreResult<Vec<Backup>> {
+        self.list_ending_in(KEPT_SUFFIX, stores)
+    }
+
+    fn list_ending_in(&self, suffix: &str, stores: &Stores) -> StoreResult<Vec<Backup>> {
         let is_backup = |entry: &Listed| match entry {
-            Listed::Object(object) => object.address.object.ends_with(SUFFIX),
+            Listed::Object(object) => object.address.object.ends_with(suffix),
             Listed::Lock(_) => false,
         };
         let mut backups = Vec::new();
         for entry in stores.list(&self.0, is_backup)? {
             if let Listed::Object(object) = entry {
-                backups.extend(self.parse(object));
+                backups.extend(self.parse(object, suffix));
             }
         }
         Ok(backups)
     }
 
-    fn parse(&self, object: Object) -> Option<Backup> {
+    fn parse(&self, object: Object, suffix: &str) -> Option<Backup> {
         let name = object.address.object.strip_prefix(&self.0.object)?;
-        let (id, rest) = name.strip_suffix(SUFFIX)?.split_once('/')?;
+        let (id, rest) = name.strip_suffix(suffix)?.split_once('/')?;
         let (scheme, path) = rest.split_once('/')?;
         let id = BackupId(id.into());
         Some(Backup {

@@ -20,6 +20,8 @@ pub struct Stores {
     origin: Origin,
     /// The ways to each bucket, in the order to try them. One that has worked comes first.
     connections: Mutex<BTreeMap<Bucket, Vec<Connection>>>,
+    /// Other owners' ways to buckets that no unit of ours names. No other bucket borrows these.
+    outsiders: Mutex<BTreeMap<Bucket, Vec<Connection>>>,
     /// The store through which each bucket was last listed.
     proven: Mutex<BTreeMap<Bucket, OpenStore>>,
 }
@@ -68,6 +70,7 @@ impl Stores {
         Self {
             origin,
             connections: Mutex::default(),
+            outsiders: Mutex::default(),
             proven: Mutex::default(),
         }
     }
@@ -80,7 +83,28 @@ impl Stores {
         settings: &BackendSettings,
         unit_folder: impl FnOnce() -> PathBuf,
     ) {
-        let mut connections = locked(&self.connections);
+        self.add_connection(&self.connections, bucket, settings, unit_folder);
+    }
+
+    /// Notes the way to a bucket of an owner that is no unit of ours, such as a plain root. It is
+    /// tried only if no unit of ours names the bucket.
+    pub fn introduce_outsider(
+        &self,
+        bucket: &Bucket,
+        settings: &BackendSettings,
+        folder: impl FnOnce() -> PathBuf,
+    ) {
+        self.add_connection(&self.outsiders, bucket, settings, folder);
+    }
+
+    fn add_connection(
+        &self,
+        connections: &Mutex<BTreeMap<Bucket, Vec<Connection>>>,
+        bucket: &Bucket,
+        settings: &BackendSettings,
+        unit_folder: impl FnOnce() -> PathBuf,
+    ) {
+        let mut connections = locked(connections);
         let mut known = connections.get(bucket).into_iter().flatten();
         if known.any(|connection| connection.settings == *settings) {
             return;
@@ -97,7 +121,7 @@ impl Stores {
     }
 
     /// Returns at least one way to a bucket. A bucket that no unit names is reached as another in
-    /// its cloud is, or else with the environment's settings alone.
+    /// its cloud is, as its own owners reach it, or else with the environment's settings alone.
     fn connections_to(&self, bucket: &Bucket) -> Vec<Connection> {
         let connections = locked(&self.connections);
         if let Some(own) = connections.get(bucket) {
@@ -107,8 +131,10 @@ impl Stores {
             .iter()
             .filter(|(other, _)| other.scheme == bucket.scheme)
             .find_map(|(_, theirs)| theirs.first().cloned());
+        let outsiders = locked(&self.outsiders).get(bucket).cloned();
         borrowed
             .into_iter()
+            .chain(outsiders.into_iter().flatten())
             .chain([Connection::default()])
             .collect()
     }

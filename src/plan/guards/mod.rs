@@ -9,10 +9,11 @@ mod neighbours;
 mod ownership;
 mod protections;
 mod shared;
+pub(super) mod survey;
 
 pub use crate::plan::objection::{Allowances, Guard, Objection};
 pub use access::*;
 pub use engine_plan::*;
-pub use neighbours::on_neighbours;
+pub use neighbours::{kept_record, look_again, on_neighbours, survey, survey_for_forget};
 pub use ownership::*;
 pub use protections::*;

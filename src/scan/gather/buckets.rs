@@ -129,6 +129,9 @@ impl<'a> BucketLister<'a> {
             && let Some(entries) = self.list_namespaces(bucket, namespaces)
         {
             listing.add(bucket.clone(), entries);
+            let prefixes = namespaces.covering_prefixes(bucket).into_iter();
+            let parts = prefixes.map(|prefix| bucket.object(prefix)).collect();
+            listing.parts.insert(bucket.clone(), parts);
             return Some(format!(
                 "Only the tree's own part of {bucket} may be listed."
             ));

@@ -1,0 +1,198 @@
+//! What earlier destroys have kept. No state tracks it, so each destroy leaves a record.
+
+use super::doomed::{Doomed, described, identifying_attributes};
+use super::places::bucket_of;
+use super::unread::{Cause, Unread};
+use crate::base::parallel::map_waiting;
+use crate::base::text::{printable, shell_word, some_of};
+use crate::plan::destruction::Destruction;
+use crate::plan::guards::survey::Survey;
+use crate::plan::objection::{Guard, Objection};
+use crate::plan::steps::Treatment;
+use crate::scan::Scan;
+use crate::store::{Backup, BackupFolder, StoreErrorKind, Stores};
+use crate::tfstate::{Detail, Instance, State};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use std::collections::BTreeSet;
+
+/// The record beside one backup. Every later release must read it, so fields may only be added.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// The lineage of the state that tracked the resources.
+    lineage: String,
+    kept: Vec<Kept>,
+}
+
+#[derive(Serialize, Deserialize, PartialEq)]
+struct Kept {
+    address: String,
+    #[serde(rename = "type")]
+    kind: String,
+    /// Only those that say which resource it is, and where it lies.
+    attributes: Json,
+}
+
+impl Kept {
+    fn of(instance: &Instance) -> Self {
+        Self {
+            address: instance.address.clone(),
+            kind: instance.kind.to_string(),
+            attributes: identifying_attributes(instance),
+        }
+    }
+
+    /// A live unit may have made a new resource at the same address, so the ID must agree too.
+    fn is_tracked_in(&self, state: &State) -> bool {
+        let mut instances = state.instances.iter();
+        instances.any(|instance| {
+            let has_same_id = |id: &Json| instance.attribute("id") == Some(id);
+            instance.address == self.address && self.attributes.get("id").is_none_or(has_same_id)
+        })
+    }
+}
+
+/// Returns the record to write beside the backup of a destroy, unless that keeps nothing.
+pub fn kept_record(destruction: &Destruction<'_>) -> Option<Vec<u8>> {
+    let record = Record {
+        lineage: destruction.target.contents.lineage.clone(),
+        kept: destruction
+            .instances(Treatment::Forget)
+            .map(Kept::of)
+            .collect(),
+    };
+    if record.kept.is_empty() {
+        return None;
+    }
+    serde_json::to_vec_pretty(&record).ok()
+}
+
+/// A destroy, to be held against the records.
+pub struct Question<'a> {
+    pub scan: &'a Scan,
+    pub stores: &'a Stores,
+    pub survey: &'a Survey,
+    pub doomed: &'a Doomed<'a>,
+    pub destructions: &'a [&'a Destruction<'a>],
+}
+
+impl Question<'_> {
+    /// Objects to destroying what was kept, what holds it, and what it needs.
+    pub fn objections(&self, unread: &mut Unread) -> Vec<Objection> {
+        let folders = self.folders_with_records(unread);
+        let records = folders.iter().flat_map(|(_, records)| records);
+        let answers = map_waiting(records, |listed| {
+            let bytes = listed.bytes(self.stores).map_err(|_| Cause::NotFetched)?;
+            let mut record: Record = serde_json::from_slice(&bytes).map_err(|_| Cause::Damaged)?;
+            // Most records have nothing to do with this destroy, and cost no further request.
+            if !self.objections_of(listed, &record).is_empty() {
+                self.drop_what_was_tracked_again(listed, &mut record, &folders);
+            }
+            Ok(self.objections_of(listed, &record))
+        });
+
+        let mut objections = Vec::new();
+        let records = folders.iter().flat_map(|(_, records)| records);
+        for (listed, answer) in records.zip(answers) {
+            match answer {
+                Ok(found) => objections.extend(found),
+                Err(cause) => unread.add(cause, listed.object.address.url()),
+            }
+        }
+        objections
+    }
+
+    /// Looks in every `backups` folder, and in the own folder of each bucket that was listed.
+    fn folders_with_records(&self, unread: &mut Unread) -> Vec<(BackupFolder, Vec<Backup>)> {
+        let named = self.scan.tree.settings.all_backups();
+        let configured: BTreeSet<BackupFolder> = named.map(BackupFolder::configured).collect();
+        let buckets = self.survey.places.iter().map(bucket_of);
+        let mut folders: BTreeSet<BackupFolder> = buckets.map(BackupFolder::default_in).collect();
+        folders.extend(configured.iter().cloned());
+
+        let mut found = Vec::new();
+        let list = |folder: BackupFolder| (folder.list_kept_records(self.stores), folder);
+        for (answer, folder) in map_waiting(folders, list) {
+            // Credentials that may list only part of a bucket have their backups elsewhere.
+            let is_out_of_bounds =
+                |kind| kind == StoreErrorKind::Forbidden && !configured.contains(&folder);
+            match answer {
+                Ok(records) => found.push((folder, records)),
+                Err(error)
+                    if error.kind == StoreErrorKind::NotFound || is_out_of_bounds(error.kind) => {}
+                Err(_) => unread.add(Cause::NotFetched, format!("the records in {folder}")),
+            }
+        }
+        found
+    }
+
+    /// Once a resource is back in its state, as after a `restore`, that state speaks for it, and
+    /// whatever is done with the state next has the last word. A later backup shows that.
+    fn drop_what_was_tracked_again(
+        &self,
+        listed: &Backup,
+        record: &mut Record,
+        folders: &[(BackupFolder, Vec<Backup>)],
+    ) {
+        let mut drop_those_in = |state: &State| {
+            if state.lineage == record.lineage {
+                record.kept.retain(|kept| !kept.is_tracked_in(state));
+            }
+        };
+        for Destruction { target, .. } in self.destructions {
+            if target.state().address == listed.state.address {
+                drop_those_in(&target.contents);
+            }
+        }
+        let backups = folders
+            .iter()
+            .flat_map(|(folder, _)| folder.list(self.stores));
+        for backup in backups.flatten() {
+            if backup.state.address == listed.state.address
+                && backup.is_later_than(listed)
+                && let Ok(fetched) = self.stores.read_version(&backup.object, Detail::Full)
+            {
+                drop_those_in(&fetched.state);
+            }
+        }
+    }
+
+    fn objections_of(&self, listed: &Backup, record: &Record) -> Vec<Objection> {
+        let when = listed.created.strftime("%Y-%m-%d");
+        let origin = format!("the destroy of {} kept on {when}", listed.state);
+        let remedy = format!(
+            "To have that destroyed too, run `tgorphan restore {}` and destroy the state without \
+             keeping it. If it is gone already, delete {}.",
+            shell_word(&listed.id.0),
+            listed.object.address
+        );
+
+        let mut objections = Vec::new();
+        for kept in &record.kept {
+            let instance = described(&kept.address, &kept.kind, kept.attributes.clone());
+            for harm in self.doomed.harms(&instance) {
+                let address = printable(&kept.address);
+                let reason = format!(
+                    "{} {} {address}, which {origin}.",
+                    harm.subject(),
+                    harm.verb()
+                );
+                objections.push(harm.objection(reason, &remedy));
+            }
+        }
+        if record.kept.is_empty() {
+            return objections;
+        }
+        let dependents = self.survey.dependents.iter();
+        for dependent in dependents.filter(|it| it.group.as_ref() == Some(&listed.state.group)) {
+            let mut targets = self.survey.changing.iter();
+            if let Some(target) = targets.find(|it| it.state.address == dependent.target) {
+                let kept = some_of(record.kept.iter().map(|kept| &kept.address), 3);
+                let reason = format!("{} is needed by {kept}, which {origin}.", target.name);
+                let objection = Guard::Dependents.objects(reason, &remedy);
+                objections.push(objection.about(&dependent.target));
+            }
+        }
+        objections
+    }
+}

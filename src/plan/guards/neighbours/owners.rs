@@ -1,0 +1,105 @@
+//! Everyone who is known to own a state: in this tree, in the other trees, and on other branches.
+
+use super::unread::{Cause, Unread};
+use crate::backend::{Location, Pattern};
+use crate::hcl::{self, Kind};
+use crate::history::{BranchUnit, Branches, Tie};
+use crate::scan::Scan;
+use crate::terragrunt::{Role, Unit};
+use rustc_hash::FxHashSet;
+
+/// The known owners.
+pub struct Owners<'a> {
+    scan: &'a Scan,
+    on_branches: Vec<BranchUnit>,
+}
+
+impl<'a> Owners<'a> {
+    /// Reads the other branches. The rest is in the scan.
+    pub fn of(scan: &'a Scan, unread: &mut Unread) -> Self {
+        let branches = Branches::list(&scan.tree, &scan.history, None);
+        let mut on_branches = branches.units().unwrap_or_else(|_| {
+            unread.add(Cause::Branches, "the units of the deployed branches");
+            Vec::new()
+        });
+        let tree = &scan.tree;
+        on_branches.retain(|each| !each.unit.is_ignored_by(&tree.settings, &tree.root));
+        Self { scan, on_branches }
+    }
+
+    /// Returns the units and plain roots of every tree and of every deployed branch.
+    pub fn deployed(&self) -> impl Iterator<Item = &Unit> {
+        let on_branches = self.on_branches.iter();
+        let on_deployed_branches = on_branches.filter(|each| each.tie == Tie::Deployed);
+        let in_trees = self.scan.tree.owners();
+        in_trees
+            .chain(on_deployed_branches.map(|each| &each.unit))
+            .filter(|unit| unit.may_be_deployed())
+    }
+
+    /// Returns those that someone may have applied, though nothing says so: loose files, and the
+    /// units of branches that are not deployed.
+    pub fn perhaps_deployed(&self) -> impl Iterator<Item = &Unit> {
+        let on_branches = self.on_branches.iter();
+        let proposed = on_branches.filter(|each| each.tie != Tie::Deployed);
+        let in_trees = self.scan.tree.owners();
+        in_trees
+            .filter(|unit| unit.role == Role::LooseFile)
+            .chain(proposed.map(|each| &each.unit))
+    }
+
+    /// Adds the live units of whose states we do not even know the bucket.
+    pub fn add_those_in_unknown_buckets(&self, unread: &mut Unread) {
+        let scan = self.scan;
+        let formers = scan.history.formers.iter().map(|former| &former.unit);
+        let once_resolved: FxHashSet<&str> = formers
+            .filter(|former| former.address().is_some())
+            .map(|former| former.path.as_str())
+            .collect();
+
+        for unit in scan.tree.owners().filter(|unit| unit.may_be_deployed()) {
+            // The scan lists the bucket that a broken unit last resolved to.
+            let is_accounted_for = || {
+                let is_broken = unit.problem().is_some_and(|it| it.kind != Kind::Unknown);
+                (is_broken && once_resolved.contains(unit.path.as_str()))
+                    || was_never_applied(scan, unit)
+                    || has_state_in_named_bucket(scan, unit)
+            };
+            if in_unknown_buckets(scan, unit).next().is_some() && !is_accounted_for() {
+                unread.add(Cause::UnknownBucket, &unit.path);
+            }
+        }
+    }
+}
+
+/// Returns what an unresolved unit might own in buckets whose names have holes.
+fn in_unknown_buckets<'u>(scan: &Scan, unit: &'u Unit) -> impl Iterator<Item = &'u Pattern> {
+    // A unit with no backend of its own is only guessed to have one in its remote module.
+    let has_backend = !matches!(unit.location, Location::NoBackend);
+    unit.might_own.iter().filter(move |pattern| {
+        let is_ignored = scan.tree.settings.ignores_bucket(&pattern.address().bucket);
+        has_backend && pattern.known_bucket().is_none() && !is_ignored
+    })
+}
+
+/// Whether Terragrunt fails on one of our units wherever it runs. A variable or a file that is
+/// missing here may well be there in the pipeline.
+fn was_never_applied(scan: &Scan, unit: &Unit) -> bool {
+    let fails_everywhere = unit.problem().is_some_and(|problem| {
+        let is_in_the_text = matches!(problem.cause, hcl::Cause::Other | hcl::Cause::Syntax);
+        problem.kind != Kind::Unknown && is_in_the_text
+    });
+    let history_would_know = scan.tree.unit(&unit.path).is_some() && scan.history.notes.is_empty();
+    fails_everywhere && history_would_know
+}
+
+/// Whether the `buckets` setting has led the scan to a state that the unit might own.
+fn has_state_in_named_bucket(scan: &Scan, unit: &Unit) -> bool {
+    let named = &scan.tree.settings.buckets;
+    let findings = scan.findings.iter();
+    !named.is_empty()
+        && findings
+            .map(|finding| &finding.state().group)
+            .filter(|group| named.contains(&group.bucket))
+            .any(|group| unit.might_own.iter().any(|pattern| pattern.fits(group)))
+}

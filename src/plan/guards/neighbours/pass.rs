@@ -1,0 +1,301 @@
+//! One pass over all that is alive, and the second look after the prompt.
+
+use super::backends::Foundations;
+use super::doomed::{DETAIL, Doomed};
+use super::owners::Owners;
+use super::readers::Readers;
+use super::states::{self, Questions};
+use super::unread::Unread;
+use super::{dependents, imports, kept, places};
+use crate::backend::{Address, StateGroup, StateRef};
+use crate::base::Notice;
+use crate::base::text::count;
+use crate::plan::destruction::Destruction;
+use crate::plan::guards::survey::{Changing, Survey};
+use crate::plan::objection::{Guard, Objection};
+use crate::plan::steps::{Extent, Step, Treatment};
+use crate::plan::target::Target;
+use crate::scan::Scan;
+use crate::store::Stores;
+use crate::terragrunt::references::references_in;
+use crate::tfstate::State;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
+
+/// A project may hold the resources of thousands of states, of which a refusal names this many.
+const MOST_OBJECTIONS: usize = 8;
+
+/// Runs [`survey`] for a caller that will not look again.
+pub fn on_neighbours(
+    scan: &Scan,
+    stores: &Stores,
+    destructions: &[Destruction<'_>],
+) -> Vec<Objection> {
+    survey(scan, stores, &Vec::from_iter(destructions), &[]).1
+}
+
+/// Runs `shared-resources`, `dependents`, `state-bucket` and `unread-states` on a destroy.
+///
+/// `also_going` are the states of the change's other targets, which do not count as alive. It reads
+/// nothing unless some instance is destroyed, or some state that is not empty is removed.
+pub fn survey(
+    scan: &Scan,
+    stores: &Stores,
+    destructions: &[&Destruction<'_>],
+    also_going: &[Address],
+) -> (Survey, Vec<Objection>) {
+    let removes_content = |each: &Destruction<'_>| {
+        each.run.extent == Extent::WholeState && !each.target.contents.content.is_vacant()
+    };
+    let changing = destructions
+        .iter()
+        .filter(|each| may_destroy(each) || removes_content(each));
+    let own = destructions.iter().map(|each| &each.target.state().address);
+    let change = Change {
+        scan,
+        stores,
+        destructions,
+        going: own.chain(also_going).collect(),
+    };
+    let (survey, mut objections, unread) = change.survey(changing.map(|each| &each.target));
+    if change.may_destroy() {
+        objections.extend(unread.objections());
+    }
+    (survey, objections)
+}
+
+/// Runs `dependents` on states that are to be forgotten, for those who read them. A forget can be
+/// undone, so what could not be read gives only a warning.
+pub fn survey_for_forget(
+    scan: &Scan,
+    stores: &Stores,
+    targets: &[Target<'_>],
+) -> (Survey, Vec<Objection>, Option<Notice>) {
+    let change = Change {
+        scan,
+        stores,
+        destructions: &[],
+        going: targets.iter().map(|each| &each.state().address).collect(),
+    };
+    let changing = targets
+        .iter()
+        .filter(|each| !each.contents.content.is_vacant());
+    let (survey, objections, unread) = change.survey(changing);
+    (survey, objections, unread.warning())
+}
+
+/// Lists again, and runs the guards on each state that has been written since the survey.
+///
+/// `steps` and `destructions` are those that are still to run. The state of any other target of the
+/// survey stays, and so is read like the rest.
+pub fn look_again(
+    scan: &Scan,
+    stores: &Stores,
+    survey: &Survey,
+    steps: &[&Step],
+    destructions: &[&Destruction<'_>],
+) -> Vec<Objection> {
+    let change = Change {
+        scan,
+        stores,
+        destructions,
+        going: steps.iter().map(|step| &step.state.address).collect(),
+    };
+    change.look_again(survey)
+}
+
+/// What an encrypted state tracks is not known until its engine has read it.
+fn may_destroy(destruction: &Destruction<'_>) -> bool {
+    destruction.run.has_any(Treatment::Destroy) || !destruction.target.contents.content.is_legible()
+}
+
+/// The change that the guards are asked about.
+struct Change<'a> {
+    scan: &'a Scan,
+    stores: &'a Stores,
+    destructions: &'a [&'a Destruction<'a>],
+    /// The states of all its targets.
+    going: FxHashSet<&'a Address>,
+}
+
+impl Change<'_> {
+    fn may_destroy(&self) -> bool {
+        self.destructions.iter().any(|each| may_destroy(each))
+    }
+
+    fn survey<'t>(
+        &self,
+        changing: impl Iterator<Item = &'t Target<'t>>,
+    ) -> (Survey, Vec<Objection>, Unread) {
+        let Self { scan, stores, .. } = *self;
+        let as_changing = |target: &Target<'_>| Changing {
+            state: target.state().clone(),
+            name: target.name(),
+        };
+        let changing: Vec<Changing> = changing.map(as_changing).collect();
+        let mut unread = Unread::default();
+        if changing.is_empty() {
+            return (Survey::default(), Vec::new(), unread);
+        }
+        let owners = Owners::of(scan, &mut unread);
+        owners.add_those_in_unknown_buckets(&mut unread);
+        let (places, unscanned) = places::find(scan, stores, &owners, &mut unread);
+        let all_states = || scan.listing.states().chain(&unscanned);
+
+        let doomed = Doomed::new(self.destructions);
+        let mut foundations = Foundations::named(scan, &owners, all_states());
+        foundations.add_doomed_buckets_with_states(scan, stores, &owners, &doomed, &mut unread);
+        let questions = Questions {
+            doomed: &doomed,
+            changing: &changing,
+            foundations: &foundations,
+        };
+        let others = all_states().filter(|state| !self.going.contains(&state.address));
+        let mut answers = states::read(stores, others, &questions, &mut unread);
+
+        let mut objections = answers.objections;
+        objections.extend(foundations.objections(&doomed));
+        objections.extend(doomed.objections_within_targets(&scan.tree));
+        objections.extend(self.ask_configuration(&doomed, &changing, &mut answers.readers));
+        objections.extend(answers.readers.objections(scan, &changing));
+
+        let destroying = self.destructions.iter().filter(|each| may_destroy(each));
+        let dependents = destroying
+            .flat_map(|each| dependents::of(scan, &owners, &places, &each.target))
+            .collect();
+        let survey = Survey {
+            places,
+            judged: answers.judged,
+            changing,
+            dependents,
+        };
+        let judged = survey.judged.iter();
+        let with_resources = judged.filter(|(_, judged)| judged.may_have_resources);
+        objections.extend(self.on_dependents(&survey, with_resources.map(|(address, _)| address)));
+        if self.may_destroy() {
+            let kept = kept::Question {
+                scan,
+                stores,
+                survey: &survey,
+                doomed: &doomed,
+                destructions: self.destructions,
+            };
+            objections.extend(kept.objections(&mut unread));
+        }
+        (survey, abridged(objections), unread)
+    }
+
+    fn look_again(&self, survey: &Survey) -> Vec<Objection> {
+        let Self { scan, stores, .. } = *self;
+        let mut changing = survey.changing.clone();
+        changing.retain(|target| self.going.contains(&target.state.address));
+        if changing.is_empty() {
+            return Vec::new();
+        }
+        let mut unread = Unread::default();
+        let mut written = places::list_again(scan, stores, &survey.places, &mut unread);
+        written.retain(|state| {
+            let judged = survey.judged.get(&state.address);
+            let is_unchanged = judged.is_some_and(|judged| judged.object.version == state.version);
+            !is_unchanged && !self.going.contains(&state.address)
+        });
+
+        let questions = Questions {
+            doomed: &Doomed::new(self.destructions),
+            changing: &changing,
+            foundations: &Foundations::default(),
+        };
+        let answers = states::read(stores, written.iter(), &questions, &mut unread);
+        let mut objections = answers.objections;
+        objections.extend(answers.readers.objections(scan, &changing));
+        let judged = answers.judged.iter();
+        let with_resources = judged.filter(|(_, judged)| judged.may_have_resources);
+        objections.extend(self.on_dependents(survey, with_resources.map(|(address, _)| address)));
+        if self.may_destroy() {
+            objections.extend(unread.objections());
+        }
+        abridged(objections)
+    }
+
+    /// Returns the objections of live units' `import` blocks, and adds those that read a target.
+    fn ask_configuration(
+        &self,
+        doomed: &Doomed<'_>,
+        changing: &[Changing],
+        readers: &mut Readers,
+    ) -> Vec<Objection> {
+        let own_groups: FxHashSet<&StateGroup> =
+            changing.iter().map(|it| &it.state.group).collect();
+        let is_going = |state: &StateRef| {
+            own_groups.contains(&state.group) || self.going.contains(&state.address)
+        };
+        let mut objections = Vec::new();
+        for unit in references_in(&self.scan.tree) {
+            if !unit.states.is_empty() && unit.states.iter().all(is_going) {
+                continue;
+            }
+            // Few units name a target, so reading their states once more costs little.
+            let states = LazyCell::new(|| self.read_all(&unit.states));
+            let is_applied = |has_it: &dyn Fn(&State) -> bool| {
+                !states.is_empty() && states.iter().all(|it| it.as_ref().is_some_and(has_it))
+            };
+            objections.extend(imports::objections(&unit, doomed, is_applied));
+            readers.add_unit(&unit, changing, is_applied);
+        }
+        objections
+    }
+
+    /// Returns `None` for each state that is absent or cannot be fetched.
+    fn read_all(&self, states: &[StateRef]) -> Vec<Option<State>> {
+        let read = |state: &StateRef| {
+            let fetched = self.stores.read_current(&state.address, DETAIL);
+            Some(fetched.ok()??.state)
+        };
+        states.iter().map(read).collect()
+    }
+
+    /// Objects for the dependents that have one of these states, or keep something in this change.
+    fn on_dependents<'s>(
+        &self,
+        survey: &Survey,
+        with_resources: impl Iterator<Item = &'s Address>,
+    ) -> Vec<Objection> {
+        if survey.dependents.is_empty() {
+            return Vec::new();
+        }
+        let readings = with_resources.flat_map(|address| self.scan.listing.readings(address));
+        let mut inhabited: FxHashSet<StateGroup> = readings.map(|state| state.group).collect();
+        for Destruction { target, run, .. } in self.destructions {
+            if run.has_any(Treatment::Forget) || run.has_any(Treatment::Untouched) {
+                inhabited.insert(target.state().group.clone());
+            }
+        }
+        let targets = survey.changing.iter();
+        targets
+            .filter(|target| self.going.contains(&target.state.address))
+            .filter_map(|target| dependents::objection(target, &survey.dependents, &inhabited))
+            .collect()
+    }
+}
+
+/// Keeps the first few objections of each guard to each target, and counts the rest in the last.
+fn abridged(mut objections: Vec<Objection>) -> Vec<Objection> {
+    objections.sort();
+    objections.dedup();
+    let mut by_subject = FxHashMap::<(&str, Option<Address>), Vec<Objection>>::default();
+    for objection in objections {
+        let subject = (Guard::name(objection.guard), objection.state.clone());
+        by_subject.entry(subject).or_default().push(objection);
+    }
+    let mut kept = Vec::new();
+    for mut alike in by_subject.into_values() {
+        if alike.len() > MOST_OBJECTIONS {
+            let more = count(alike.len() - MOST_OBJECTIONS, "more such reason");
+            alike.truncate(MOST_OBJECTIONS);
+            alike[MOST_OBJECTIONS - 1].reason += &format!(" This list leaves out {more}.");
+        }
+        kept.extend(alike);
+    }
+    kept.sort();
+    kept
+}

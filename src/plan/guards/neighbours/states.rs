@@ -1,0 +1,91 @@
+//! Reads the other states, each once, and keeps only what they have against the change.
+
+use super::backends::Foundations;
+use super::doomed::{DETAIL, Doomed};
+use super::readers::{self, Readers};
+use super::unread::{Cause, Unread};
+use crate::backend::Address;
+use crate::base::parallel::map_waiting;
+use crate::plan::guards::survey::{Changing, Judged};
+use crate::plan::objection::Objection;
+use crate::store::{Object, Stores};
+use crate::tfstate::{Content, State};
+use std::collections::BTreeMap;
+
+/// What each state is held against.
+pub struct Questions<'a> {
+    pub doomed: &'a Doomed<'a>,
+    pub changing: &'a [Changing],
+    pub foundations: &'a Foundations,
+}
+
+/// What all the states have answered.
+#[derive(Default)]
+pub struct Answers {
+    pub judged: BTreeMap<Address, Judged>,
+    pub objections: Vec<Objection>,
+    pub readers: Readers,
+}
+
+/// What is kept of one state that could be read.
+#[derive(Default)]
+struct Answer {
+    has_resources: bool,
+    objections: Vec<Objection>,
+    targets_read: Vec<usize>,
+}
+
+/// Reads some states, many at a time.
+pub fn read<'o>(
+    stores: &Stores,
+    states: impl Iterator<Item = &'o Object>,
+    questions: &Questions<'_>,
+    unread: &mut Unread,
+) -> Answers {
+    let ask = |object: &'o Object| {
+        let answer = match stores.read_listed(object, DETAIL) {
+            Ok(Some(fetched)) => answer_of(&object.address, &fetched.state, questions),
+            Ok(None) => Ok(Answer::default()),
+            Err(_) => Err(Cause::NotFetched),
+        };
+        (object, answer)
+    };
+    let mut answers = Answers::default();
+    for (object, answer) in map_waiting(states, ask) {
+        let judged = Judged {
+            object: object.clone(),
+            may_have_resources: answer.as_ref().map_or(true, |it| it.has_resources),
+        };
+        answers.judged.insert(object.address.clone(), judged);
+        match answer {
+            Ok(answer) => {
+                answers.objections.extend(answer.objections);
+                answers
+                    .readers
+                    .add_state(&object.address, answer.targets_read);
+            }
+            Err(cause) => unread.add(cause, object.address.url()),
+        }
+    }
+    answers
+}
+
+fn answer_of(address: &Address, state: &State, questions: &Questions<'_>) -> Result<Answer, Cause> {
+    match state.content {
+        Content::Encrypted => return Err(Cause::Encrypted),
+        Content::Unreadable => return Err(Cause::Damaged),
+        Content::Resources | Content::Outputs | Content::Empty | Content::Absent => {}
+    }
+    let Questions {
+        doomed,
+        changing,
+        foundations,
+    } = questions;
+    let mut objections = doomed.objections_of(address, state);
+    objections.extend(foundations.objections_for_buckets_in(state, doomed));
+    Ok(Answer {
+        has_resources: !state.instances.is_empty(),
+        objections,
+        targets_read: readers::targets_read_by(state, changing),
+    })
+}
