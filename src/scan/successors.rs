@@ -120,8 +120,7 @@ pub fn doubt_from_successors_state(
         )
     };
     let remedy = format!(
-        "Find out which of the two is current before {successor} is applied. `tgorphan show` lists \
-         what each tracks."
+        "Compare what the two track, and find out which is current before {successor} is applied."
     );
     Some(Doubt::new(DoubtKind::Renamed, reason, remedy))
 }

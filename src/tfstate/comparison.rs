@@ -1,8 +1,9 @@
 //! Compares what an orphan tracks with what other states do.
 
-use super::instance::{Identity, Instance};
+use super::identity::{Identity, Sameness};
+use super::index::Index;
+use super::instance::Instance;
 use super::state::State;
-use rustc_hash::FxHashSet;
 
 /// Whether other states track an orphan's resources. Only `Different` can justify a destroy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,28 +19,12 @@ pub enum Comparison {
 impl State {
     /// Compares this state's resources with those that other states track between them.
     pub fn compare_with(&self, others: &[&Self]) -> Comparison {
-        let theirs: FxHashSet<Identity<'_>> =
-            others.iter().flat_map(|other| other.identities()).collect();
-        let shared = self.count_among(&theirs);
+        let shared = self.count_tracked_by(others);
         if shared == self.instances.len() {
             return Comparison::Same;
         }
-
-        let identified = others.iter().flat_map(|other| other.instances.iter());
-        let their_addresses: FxHashSet<&str> = identified
-            .filter(|instance| instance.has_identity())
-            .map(|instance| instance.address.as_str())
-            .collect();
-        // An ID that counts only within one lineage proves no sameness in another, but two that
-        // are equal prove no difference either.
-        let their_ids: FxHashSet<(&str, &str)> =
-            theirs.iter().map(|each| (each.kind, each.id)).collect();
-        let is_replaced = |own: &Instance| {
-            let mut identities = own.identities(&self.lineage);
-            let has_equal_id = identities.any(|each| their_ids.contains(&(each.kind, each.id)));
-            own.has_identity() && !has_equal_id && their_addresses.contains(own.address.as_str())
-        };
-        if self.instances.iter().all(is_replaced) {
+        let mut instances = self.instances.iter();
+        if shared == 0 && instances.all(|own| is_replaced_in(others, own)) {
             Comparison::Different
         } else {
             Comparison::CannotTell { shared }
@@ -48,19 +33,28 @@ impl State {
 
     /// Counts the instances whose real resource another state tracks too, at any address.
     pub fn shared_with(&self, other: &Self) -> usize {
-        self.count_among(&other.identities().collect())
+        self.count_tracked_by(&[other])
     }
 
-    fn count_among(&self, identities: &FxHashSet<Identity<'_>>) -> usize {
-        let is_among = |own: &&Instance| {
-            own.identities(&self.lineage)
-                .any(|each| identities.contains(&each))
-        };
-        self.instances.iter().filter(is_among).count()
+    fn count_tracked_by(&self, others: &[&Self]) -> usize {
+        let theirs = Index::new(others.iter().flat_map(|other| other.instances.iter()));
+        let instances = self.instances.iter();
+        instances.filter(|own| theirs.tracks(own)).count()
     }
 
     /// Whether this is a copy of another state from before that one's latest changes.
     pub fn is_older_copy_of(&self, other: &Self) -> bool {
         !self.lineage.is_empty() && self.lineage == other.lineage && self.serial < other.serial
     }
+}
+
+/// Whether other states have something at an instance's address, and it is surely another resource.
+fn is_replaced_in(others: &[&State], own: &Instance) -> bool {
+    let identity = Identity::of(own);
+    let is_different = |theirs| identity.sameness(&Identity::of(theirs)) == Sameness::Different;
+    let counterparts = others
+        .iter()
+        .flat_map(|other| other.objects_at(&own.address));
+    let mut counterparts = counterparts.peekable();
+    counterparts.peek().is_some() && counterparts.all(is_different)
 }

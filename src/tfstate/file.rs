@@ -5,16 +5,18 @@
 
 use super::content::Content;
 use super::instance::Instance;
-use super::keep::{Identifiers, Keep};
+use super::keep::{AllAttributes, Identifiers, Keep};
+use super::scope::share_accounts;
 use super::state::State;
 use super::{version3, version4};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value as Json;
 use serde_json::error::Category;
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Arc;
 
 /// The other top-level keys that the engines write. None of them stands for anything real.
 const HARMLESS_KEYS: [&str; 4] = ["terraform_version", "check_results", "backend", "remote"];
@@ -27,7 +29,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 pub enum Detail {
     /// Its address, its provider and its identifiers, which is all that a scan needs.
     Identifiers,
-    /// Its attributes and its dependencies too.
+    /// Its attributes and its dependencies too, and the state's data sources and outputs.
     Full,
 }
 
@@ -47,8 +49,12 @@ impl State {
         }
 
         let mut state = match detail {
-            Detail::Identifiers => parse::<Identifiers, IgnoredAny>(&mut reader)?,
-            Detail::Full => parse::<Json, Vec<String>>(&mut reader)?,
+            Detail::Identifiers => State {
+                data_sources: Arc::default(),
+                outputs: BTreeMap::new(),
+                ..parse::<Identifiers, IgnoredAny>(&mut reader)?
+            },
+            Detail::Full => parse::<AllAttributes, Vec<String>>(&mut reader)?,
         };
         // The parser stops at the first fault, but the digest is of the whole object.
         io::copy(&mut reader, &mut io::sink())?;
@@ -86,9 +92,9 @@ struct StateFile<A, D> {
     serial: Option<u64>,
     lineage: Option<String>,
     encrypted_data: Option<IgnoredAny>,
-    outputs: Option<BTreeMap<String, IgnoredAny>>,
+    outputs: Option<BTreeMap<String, Box<RawValue>>>,
     resources: Option<version4::Resources<A, D>>,
-    modules: Option<Vec<version3::Module>>,
+    modules: Option<Vec<version3::Module<A>>>,
     #[serde(flatten)]
     other_keys: BTreeMap<String, IgnoredAny>,
 }
@@ -101,7 +107,7 @@ impl<A: Keep, D: Keep> StateFile<A, D> {
         }
         let version = self.version?;
         let is_well_formed = self.is_well_formed();
-        let has_outputs = self.outputs.is_some_and(|outputs| !outputs.is_empty());
+        let outputs = self.outputs.unwrap_or_default();
         let mut tracked = match (version, self.resources, self.modules) {
             (4, Some(resources), None) => Tracked::in_version4(resources),
             (3, None, Some(modules)) => Tracked::in_version3(modules),
@@ -113,7 +119,7 @@ impl<A: Keep, D: Keep> StateFile<A, D> {
             Content::Resources
         } else if !is_well_formed {
             return None;
-        } else if has_outputs || !tracked.is_empty {
+        } else if !outputs.is_empty() || !tracked.is_empty {
             Content::Outputs
         } else {
             Content::Empty
@@ -122,12 +128,23 @@ impl<A: Keep, D: Keep> StateFile<A, D> {
         tracked
             .instances
             .sort_unstable_by(|a, b| a.address.cmp(&b.address).then(a.deposed.cmp(&b.deposed)));
+        let lineage = self.lineage.unwrap_or_default();
+        let shared_lineage = Arc::<str>::from(lineage.as_str());
+        for instance in &mut tracked.instances {
+            instance.lineage = shared_lineage.clone();
+        }
+        share_accounts(&mut tracked.instances, &mut tracked.data_sources);
+        let data_providers = tracked.data_sources.iter().map(|each| &*each.provider);
+        let data_providers: BTreeSet<&str> =
+            data_providers.filter(|name| !name.is_empty()).collect();
         Some(State {
             version,
             serial: self.serial.unwrap_or_default(),
-            lineage: self.lineage.unwrap_or_default(),
+            lineage,
             instances: tracked.instances.into(),
-            data_providers: tracked.data_providers,
+            data_providers: data_providers.into_iter().map(String::from).collect(),
+            data_sources: tracked.data_sources.into(),
+            outputs,
             ..State::without_resources(content)
         })
     }
@@ -142,29 +159,34 @@ impl<A: Keep, D: Keep> StateFile<A, D> {
 /// What a state's `resources` or `modules` hold, in the same form for both versions.
 struct Tracked {
     instances: Vec<Instance>,
-    data_providers: Vec<String>,
+    data_sources: Vec<Instance>,
     /// Whether they hold nothing at all, not even a data source or a module's output.
     is_empty: bool,
 }
 
 impl Tracked {
-    fn in_version4<A, D>(resources: version4::Resources<A, D>) -> Self {
+    fn new(mut instances: Vec<Instance>, is_empty: bool) -> Self {
+        let data_sources = instances
+            .extract_if(.., |each| each.is_data_source)
+            .collect();
         Self {
-            is_empty: resources.managed.is_empty() && resources.data_providers.is_empty(),
-            instances: resources.managed,
-            data_providers: resources.data_providers.into_iter().collect(),
+            instances,
+            data_sources,
+            is_empty,
         }
     }
 
-    fn in_version3(modules: Vec<version3::Module>) -> Self {
-        Self {
-            is_empty: modules.iter().all(version3::Module::is_empty),
-            instances: modules
-                .into_iter()
-                .flat_map(version3::Module::into_instances)
-                .collect(),
-            data_providers: Vec::new(),
-        }
+    fn in_version4<A, D>(resources: version4::Resources<A, D>) -> Self {
+        let is_empty = resources.instances.is_empty();
+        Self::new(resources.instances, is_empty)
+    }
+
+    fn in_version3<A: Keep>(modules: Vec<version3::Module<A>>) -> Self {
+        let is_empty = modules.iter().all(version3::Module::is_empty);
+        let instances = modules
+            .into_iter()
+            .flat_map(version3::Module::into_instances);
+        Self::new(instances.collect(), is_empty)
     }
 }
 

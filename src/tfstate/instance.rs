@@ -1,14 +1,14 @@
-//! One resource instance in a state, and what identifies the real resource behind it.
+//! One resource instance in a state.
 
 use super::address::steps;
-use serde_json::Value as Json;
+use super::attributes::Attributes;
+use super::resource_types::{ResourceType, TABLE};
+use jiff::Timestamp;
+use serde_json::{Value as Json, json};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The types whose identifiers are constants, hashes or small numbers, and so match by accident.
-/// Every `random_password` has the ID `none`, for example.
-const TYPES_WITH_ACCIDENTAL_IDS: [&str; 3] = ["random_", "time_", "local_"];
-
-/// One object of a managed resource.
+/// One object of a resource or a data source.
 #[derive(Clone, Debug, Default)]
 pub struct Instance {
     /// Its address as the engines print it, such as `module.m["a"].type.name[0]`.
@@ -18,50 +18,103 @@ pub struct Instance {
     /// Its provider configuration, which [`ProviderRef`](super::ProviderRef) can parse. This is
     /// empty in a state of version 3.
     pub provider: Arc<str>,
-    /// Its `id`, `self_link` and `arn`, in that order.
-    pub ids: [Option<Box<str>>; 3],
+    /// The lineage of its state, or the empty string if it comes from no state.
+    pub lineage: Arc<str>,
+    /// The AWS account that the other resources of its provider configuration are in.
+    pub account: Option<Arc<str>>,
+    pub is_data_source: bool,
+    /// Whether it stands for an `import` block, whose ID may have any form that a provider takes.
+    pub is_import: bool,
     /// Whether it is an old object that waits to be deleted, beside the current one.
     pub deposed: bool,
-    /// All its attributes. Only [`Detail::Full`](super::Detail) keeps them.
-    pub attributes: Option<Box<Json>>,
+    /// Whether OpenTofu has recorded `lifecycle { destroy = false }` for it.
+    pub skip_destroy: bool,
+    /// Its identifiers, or with [`Detail::Full`](super::Detail) all its attributes.
+    pub attributes: Attributes,
     /// The resources that it depends on, with no index at any level. Only
     /// [`Detail::Full`](super::Detail) keeps them.
     pub dependencies: Vec<String>,
 }
 
-/// One name for a real resource. Two instances track the same resource if they share any.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Identity<'a> {
-    /// The resource's type.
-    pub kind: &'a str,
-    /// Its `id`, `self_link` or `arn`.
-    pub id: &'a str,
-    /// The state's lineage, if the identifier means something only within one.
-    pub lineage: Option<&'a str>,
+/// The state that a `terraform_remote_state` data source reads.
+pub struct RemoteState<'a> {
+    /// The backend's type, such as `gcs`.
+    pub backend: &'a str,
+    pub workspace: Option<&'a str>,
+    /// The backend's settings, which may hold secrets. Nested ones have dotted names.
+    pub config: BTreeMap<&'a str, &'a str>,
 }
 
 impl Instance {
-    /// Returns an identity for each of its identifiers. `lineage` is that of its state.
-    pub fn identities<'a>(&'a self, lineage: &'a str) -> impl Iterator<Item = Identity<'a>> {
-        let matches_by_accident = TYPES_WITH_ACCIDENTAL_IDS
-            .iter()
-            .any(|prefix| self.kind.starts_with(prefix));
-        let lineage = matches_by_accident.then_some(lineage);
-        self.ids.iter().flatten().map(move |id| Identity {
-            kind: &self.kind,
-            id,
-            lineage,
+    /// Makes an instance from an object of attributes, as a state or an engine's plan has them.
+    pub fn new(address: &str, kind: &str, attributes: &Json) -> Self {
+        Self {
+            address: address.into(),
+            kind: kind.into(),
+            attributes: Attributes::new(attributes),
+            ..Self::default()
+        }
+    }
+
+    /// Makes the instance that an `import` block will bring into a state.
+    pub fn imported(address: &str, kind: &str, id: &str) -> Self {
+        Self {
+            is_import: true,
+            ..Self::new(address, kind, &json!({"id": id}))
+        }
+    }
+
+    /// Returns what the table says of its type.
+    pub(super) fn facts(&self) -> &'static ResourceType {
+        TABLE.facts_of(&TABLE.family_of(&self.kind))
+    }
+
+    /// Returns those of its `id`, `self_link` and `arn` that are set.
+    pub(super) fn ids(&self) -> impl Iterator<Item = &str> {
+        let paths = TABLE.every_type.ids.iter();
+        paths.filter_map(|path| self.attributes.get(path))
+    }
+
+    /// Returns the attribute that shows another version of this instance to be a new resource
+    /// under the old name. An attribute that either version lacks shows nothing.
+    pub fn differing_unique_id(&self, other: &Self) -> Option<&'static str> {
+        let both = |path: &str| self.attributes.get(path).zip(other.attributes.get(path));
+        let differs = |path: &&String| both(path).is_some_and(|(ours, theirs)| ours != theirs);
+        // An API may give one time with another offset or precision on another day.
+        let second = |text: &str| text.parse::<Timestamp>().ok().map(Timestamp::as_second);
+        let is_another_time = |path: &&String| {
+            let times = both(path).and_then(|(ours, theirs)| second(ours).zip(second(theirs)));
+            times.is_some_and(|(ours, theirs)| ours.abs_diff(theirs) > 1)
+        };
+        let every_type = &TABLE.every_type;
+        let mut ids = self.facts().unique_id.iter().chain(&every_type.unique_ids);
+        let mut times = every_type.creation_times.iter();
+        let path = ids.find(differs).or_else(|| times.find(is_another_time))?;
+        Some(path)
+    }
+
+    /// Returns the URL of the bucket that it is, such as `s3://name`.
+    pub fn bucket_url(&self) -> Option<String> {
+        let facts = self.facts();
+        let scheme = facts.scheme.as_ref()?;
+        let name = self.attributes.get(facts.name.as_deref().unwrap_or("name"));
+        let name = name.or(self.attributes.get("id"))?;
+        Some(format!("{scheme}://{name}"))
+    }
+
+    /// Returns the state that it reads, if it is a `terraform_remote_state` data source.
+    pub fn remote_state(&self) -> Option<RemoteState<'_>> {
+        if &*self.kind != "terraform_remote_state" {
+            return None;
+        }
+        let settings = self.attributes.iter().filter_map(|attribute| {
+            Some((attribute.path.strip_prefix("config.")?, &*attribute.text))
+        });
+        Some(RemoteState {
+            backend: self.attributes.get("backend")?,
+            workspace: self.attributes.get("workspace"),
+            config: settings.collect(),
         })
-    }
-
-    /// Whether it has any identifier by which to compare it with another instance.
-    pub fn has_identity(&self) -> bool {
-        self.ids.iter().any(Option::is_some)
-    }
-
-    /// Returns a top-level attribute, if it has one of that name and attributes were kept.
-    pub fn attribute(&self, name: &str) -> Option<&Json> {
-        self.attributes.as_ref()?.get(name)
     }
 
     /// Whether the two lie in different instances of one module call, as in `m[0]` and `m[1]`.

@@ -3,10 +3,13 @@
 //! The choice is a type, so that the parser skips what is not wanted without ever building it. A
 //! scan reads attributes as [`Identifiers`] and dependencies as [`IgnoredAny`].
 
+use super::attributes::Attributes;
 use super::instance::Instance;
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::Value as Json;
+use super::resource_types::TABLE;
+use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value as Json};
+use std::fmt::{self, Formatter};
 
 /// One way to read a part of an instance.
 pub trait Keep: DeserializeOwned {
@@ -15,25 +18,57 @@ pub trait Keep: DeserializeOwned {
 }
 
 /// The attributes that may identify a real resource.
-#[derive(Deserialize)]
-pub struct Identifiers {
-    id: Option<Json>,
-    self_link: Option<Json>,
-    arn: Option<Json>,
-}
+pub struct Identifiers(Attributes);
 
-/// Keeps only the identifiers among the attributes.
 impl Keep for Identifiers {
     fn keep_in(self, instance: &mut Instance) {
-        instance.ids = [self.id, self.self_link, self.arn].map(|value| identifier(value.as_ref()));
+        instance.attributes = self.0;
     }
 }
 
-/// Keeps all the attributes.
-impl Keep for Json {
+impl<'de> Deserialize<'de> for Identifiers {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(IdentifiersVisitor)
+    }
+}
+
+struct IdentifiersVisitor;
+
+impl<'de> Visitor<'de> for IdentifiersVisitor {
+    type Value = Identifiers;
+
+    fn expecting(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object of attributes")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Identifiers, M::Error> {
+        let mut wanted = Map::new();
+        while let Some(name) = map.next_key::<String>()? {
+            if TABLE.leads_to_identifier(&name) {
+                wanted.insert(name, map.next_value()?);
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        let mut attributes = Attributes::new(&wanted.into());
+        attributes.retain(|path| TABLE.is_identifier(path));
+        Ok(Identifiers(attributes))
+    }
+}
+
+/// All the attributes.
+pub struct AllAttributes(Attributes);
+
+impl Keep for AllAttributes {
     fn keep_in(self, instance: &mut Instance) {
-        instance.ids = ["id", "self_link", "arn"].map(|name| identifier(self.get(name)));
-        instance.attributes = Some(Box::new(self));
+        instance.attributes = self.0;
+    }
+}
+
+impl<'de> Deserialize<'de> for AllAttributes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let values = Json::deserialize(deserializer)?;
+        Ok(Self(Attributes::new(&values)))
     }
 }
 
@@ -47,13 +82,4 @@ impl Keep for Vec<String> {
 /// Keeps nothing.
 impl Keep for IgnoredAny {
     fn keep_in(self, _: &mut Instance) {}
-}
-
-/// Returns an attribute as text, if it has a value that could identify something.
-fn identifier(value: Option<&Json>) -> Option<Box<str>> {
-    match value? {
-        Json::String(text) if !text.is_empty() => Some(text.as_str().into()),
-        Json::Number(number) => Some(number.to_string().into()),
-        _ => None,
-    }
 }

@@ -1,15 +1,25 @@
 //! Reads a state file, and decides whether two resources are the same.
 //!
 //! Start at [`State::read`]. A state holds secrets, so only what [`Detail`] asks for is kept.
+//! [`Index`] applies the rules of docs/resources.md to the facts in `resource_types.hcl`.
 
 mod address;
+mod attributes;
 mod comparison;
 mod content;
 mod file;
+mod full_name;
+mod grant;
+mod identity;
+mod index;
 mod instance;
 mod keep;
+mod protection;
 mod provider;
+mod record;
+mod reference;
 pub mod resource_types;
+mod scope;
 mod selector;
 mod state;
 mod version3;
@@ -18,8 +28,11 @@ mod version4;
 pub use comparison::Comparison;
 pub use content::Content;
 pub use file::Detail;
-pub use instance::{Identity, Instance};
+pub use index::{Index, Proof, Tie};
+pub use instance::{Instance, RemoteState};
 pub use provider::ProviderRef;
+pub use record::Record;
+pub use reference::Relation;
 pub use selector::Selector;
 pub use state::State;
 

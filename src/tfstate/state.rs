@@ -1,7 +1,9 @@
 //! What is kept of one state, and how it compares with another.
 
 use super::content::Content;
-use super::instance::{Identity, Instance};
+use super::instance::Instance;
+use serde_json::value::RawValue;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// What is kept of a state file. Unless it is legible, only `content`, `flaw` and `digest` are set.
@@ -17,6 +19,10 @@ pub struct State {
     pub serial: u64,
     /// The managed instances, sorted by address, with the current object before any deposed one.
     pub instances: Arc<Vec<Instance>>,
+    /// Its data sources. Only [`Detail::Full`](super::Detail) keeps them.
+    pub data_sources: Arc<Vec<Instance>>,
+    /// Its `outputs` as they are written. Only [`Detail::Full`](super::Detail) keeps them.
+    pub outputs: BTreeMap<String, Box<RawValue>>,
     /// The provider configurations that its data sources name.
     pub data_providers: Vec<String>,
     /// Why it is unreadable, in words that repeat nothing from it, since it may hold secrets.
@@ -34,6 +40,8 @@ impl State {
             lineage: String::new(),
             serial: 0,
             instances: Arc::default(),
+            data_sources: Arc::default(),
+            outputs: BTreeMap::new(),
             data_providers: Vec::new(),
             flaw: None,
             digest: [0; 32],
@@ -51,10 +59,14 @@ impl State {
         addresses
     }
 
-    /// Returns every identity of every instance.
-    pub fn identities(&self) -> impl Iterator<Item = Identity<'_>> {
-        self.instances
-            .iter()
-            .flat_map(|instance| instance.identities(&self.lineage))
+    /// Returns the current object and the deposed ones of the instance at an address.
+    pub fn objects_at(&self, address: &str) -> &[Instance] {
+        let start = self
+            .instances
+            .partition_point(|each| *each.address < *address);
+        let end = self
+            .instances
+            .partition_point(|each| *each.address <= *address);
+        &self.instances[start..end]
     }
 }

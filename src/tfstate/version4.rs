@@ -10,17 +10,14 @@ use rustc_hash::FxHashSet;
 use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
-use std::collections::BTreeSet;
 use std::fmt::{self, Formatter};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// What is kept of the list of resources.
 pub struct Resources<A, D> {
-    /// The managed instances, in the file's order.
-    pub managed: Vec<Instance>,
-    /// The provider configurations of the data sources. It is empty only if there is none.
-    pub data_providers: BTreeSet<String>,
+    /// The instances of resources and data sources, in the file's order.
+    pub instances: Vec<Instance>,
     /// One copy of each type and provider, which many instances share.
     shared_names: FxHashSet<Arc<str>>,
     kept: PhantomData<(A, D)>,
@@ -44,6 +41,7 @@ struct Resource<A, D> {
 struct Object<A, D> {
     index_key: Option<Json>,
     deposed: Option<IgnoredAny>,
+    skip_destroy: Option<bool>,
     /// With OpenTofu's provider `for_each`, the provider is here and not on the resource.
     provider: Option<String>,
     attributes: Option<A>,
@@ -58,20 +56,19 @@ impl<A: Keep, D: Keep> Resources<A, D> {
             Some(module) if !module.is_empty() => module + ".",
             _ => String::new(),
         };
+        let is_data_source = resource.mode == "data";
+        let mode = if is_data_source { "data." } else { "" };
         for object in resource.instances {
             let provider = object.provider.as_deref().or(resource.provider.as_deref());
             let provider = provider.unwrap_or_default();
-            if resource.mode == "data" {
-                self.data_providers.insert(provider.into());
-                continue;
-            }
-
             let index = object.index_key.as_ref().map(spell_index);
             let index = index.unwrap_or_default();
             let mut instance = Instance {
-                address: [&module, &resource.kind, ".", &resource.name, &index].concat(),
+                address: [&module, mode, &resource.kind, ".", &resource.name, &index].concat(),
                 kind: self.shared_name(&resource.kind),
                 provider: self.shared_name(provider),
+                is_data_source,
+                skip_destroy: object.skip_destroy.unwrap_or_default(),
                 deposed: object.deposed.is_some(),
                 ..Instance::default()
             };
@@ -81,7 +78,7 @@ impl<A: Keep, D: Keep> Resources<A, D> {
             if let Some(dependencies) = object.dependencies {
                 dependencies.keep_in(&mut instance);
             }
-            self.managed.push(instance);
+            self.instances.push(instance);
         }
     }
 
@@ -99,8 +96,7 @@ impl<'de, A: Keep, D: Keep> Deserialize<'de> for Resources<A, D> {
     fn deserialize<T: Deserializer<'de>>(deserializer: T) -> Result<Self, T::Error> {
         // An empty value serves as the visitor, and fills itself.
         deserializer.deserialize_seq(Self {
-            managed: Vec::new(),
-            data_providers: BTreeSet::new(),
+            instances: Vec::new(),
             shared_names: FxHashSet::default(),
             kept: PhantomData,
         })

@@ -6,7 +6,6 @@
 
 use crate::tfstate::Instance;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value as Json;
 use std::ops::Range;
 
 /// Shorter values turn up in other resources by accident.
@@ -133,25 +132,9 @@ impl<'a> Links<'a> {
 
 /// Returns the strings in an instance's attributes that are long enough to be clues.
 fn strings_in(instance: &Instance) -> FxHashSet<&str> {
-    let mut found = FxHashSet::default();
-    let mut pending: Vec<&Json> = instance.attributes.as_deref().into_iter().collect();
-    while let Some(value) = pending.pop() {
-        match value {
-            Json::String(text) if text.len() >= SHORTEST_CLUE => {
-                found.insert(text.as_str());
-            }
-            Json::Array(items) => pending.extend(items),
-            Json::Object(fields) => match fields.get("value") {
-                // A dynamic value is stored with its type, whose words say nothing.
-                Some(value) if fields.len() == 2 && fields.contains_key("type") => {
-                    pending.push(value);
-                }
-                _ => pending.extend(fields.values()),
-            },
-            _ => {}
-        }
-    }
-    found
+    let strings = instance.attributes.iter().filter(|each| each.is_string);
+    let texts = strings.map(|attribute| &*attribute.text);
+    texts.filter(|text| text.len() >= SHORTEST_CLUE).collect()
 }
 
 /// A clue that stands in a text as a whole word.

@@ -184,10 +184,10 @@ fn kept(
     let mut kept = vec![None; instances.len()];
     let mut pending = Vec::new();
     for (position, instance) in instances.iter().enumerate() {
-        if keep
+        let is_selected = keep
             .iter()
-            .any(|selector| selector.selects(&instance.address))
-        {
+            .any(|selector| selector.selects(&instance.address));
+        if is_selected || instance.skip_destroy {
             kept[position] = Some(Kept::Named);
             pending.push(position);
         }
@@ -210,10 +210,8 @@ mod tests {
 
     fn instance(address: &str, attributes: Json, dependencies: &[&str]) -> Instance {
         Instance {
-            address: address.into(),
-            attributes: Some(Box::new(attributes)),
             dependencies: dependencies.iter().map(ToString::to_string).collect(),
-            ..Instance::default()
+            ..Instance::new(address, "t", &attributes)
         }
     }
 

@@ -1,71 +1,191 @@
-//! The `shared-resources` guard.
+//! The `shared-resources` guard, and `dependents` where something alive names a doomed resource.
+//!
+//! What a plan destroys is indexed once. Each other state is then held against that index by
+//! itself, and only its few [`Sightings`] are kept.
 
 use crate::backend::Address;
-use crate::base::text::{printable, shell_flag};
+use crate::base::text::{count, printable, shell_flag};
 use crate::plan::destruction::Destruction;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::Treatment;
 use crate::plan::target::Target;
 use crate::terragrunt::{Role, Tree, Unit};
-use crate::tfstate::{Identity, Instance};
-use rustc_hash::FxHashMap;
+use crate::tfstate::{Index, Instance, Proof, Relation, Tie};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-/// An instance that is to be destroyed.
-#[derive(Clone, Copy)]
-struct Destroyed<'a> {
-    target: &'a Target<'a>,
-    instance: &'a Instance,
+/// Everything that a plan destroys, by the names that it goes by.
+pub struct DestroyedIndex<'a> {
+    index: Index<'a>,
+    /// The target of each indexed instance, and that instance.
+    destroyed: Vec<(&'a Target<'a>, &'a Instance)>,
 }
 
-/// Everything that a plan destroys, by identity, so that each other state costs one pass.
-pub struct DestroyedIndex<'a> {
-    by_identity: FxHashMap<Identity<'a>, Destroyed<'a>>,
-    /// Those whose identifiers are paths. A child's identifier starts with its parent's.
-    by_path: FxHashMap<&'a str, Destroyed<'a>>,
+/// How something alive stands to an instance that is to be destroyed.
+#[derive(Clone, Copy)]
+pub struct Harm<'a> {
+    pub target: &'a Target<'a>,
+    pub destroyed: &'a Instance,
+    pub relation: Relation,
+}
+
+/// What one state has to do with the instances that are to be destroyed.
+pub struct Sightings {
+    state: Address,
+    /// Each tie that may be worth an objection, with the address of the instance that has it.
+    ties: Vec<(Tie, String)>,
+    /// The destroyed instances of which this state tracks a namesake.
+    namesakes: Vec<usize>,
 }
 
 impl<'a> DestroyedIndex<'a> {
     /// Indexes the instances that these destructions destroy.
     pub fn new(destructions: &'a [Destruction<'a>]) -> Self {
-        let mut by_identity = FxHashMap::default();
-        let mut by_path = FxHashMap::default();
+        let mut destroyed = Vec::new();
         for destruction in destructions {
-            let target = &destruction.target;
-            for instance in destruction.instances(Treatment::Destroy) {
-                for identity in instance.identities(&target.contents.lineage) {
-                    by_identity.insert(identity, Destroyed { target, instance });
-                    if identity.lineage.is_none() && identity.id.contains('/') {
-                        by_path.insert(identity.id, Destroyed { target, instance });
-                    }
+            let instances = destruction.instances(Treatment::Destroy);
+            destroyed.extend(instances.map(|instance| (&destruction.target, instance)));
+        }
+        Self {
+            index: Index::new(destroyed.iter().map(|&(_, instance)| instance)),
+            destroyed,
+        }
+    }
+
+    /// Returns each destroyed instance that something alive is the same as, lies inside or names.
+    pub fn harms(&self, alive: &Instance) -> Vec<Harm<'a>> {
+        let ties = self.index.ties_of(alive);
+        ties.iter().map(|tie| self.harm(tie)).collect()
+    }
+
+    fn harm(&self, tie: &Tie) -> Harm<'a> {
+        let (target, destroyed) = self.destroyed[tie.position];
+        Harm {
+            target,
+            destroyed,
+            relation: tie.relation,
+        }
+    }
+
+    /// Holds the instances and data sources that stay in one state against the index. They must
+    /// have been read in full.
+    pub fn sightings<'s>(
+        &self,
+        state: &Address,
+        alive: impl IntoIterator<Item = &'s Instance>,
+    ) -> Sightings {
+        let mut ties = Vec::new();
+        let mut namesakes = Vec::new();
+        let mut seen = BTreeSet::new();
+        for instance in alive {
+            namesakes.extend(self.index.namesakes_of(instance));
+            for tie in self.index.ties_of(instance) {
+                let harm = self.harm(&tie);
+                let target = &harm.target.state().address;
+                // Within one state, every `random_password` has the same lineage and the same ID.
+                let is_accident =
+                    target == state && instance.is_anonymous() && tie.relation == Relation::Same;
+                // One certain tie is enough for a target. Each of the others may yet be dropped.
+                let doubtful = (tie.proof == Proof::NameAlone).then_some(tie.position);
+                if !is_accident && seen.insert((target, harm.guard(), doubtful)) {
+                    ties.push((tie, instance.address.clone()));
                 }
             }
         }
-        Self {
-            by_identity,
-            by_path,
+        namesakes.sort_unstable();
+        namesakes.dedup();
+        Sightings {
+            state: state.clone(),
+            ties,
+            namesakes,
         }
     }
 
-    /// Returns the destroyed instance that is the same resource as one in the state at `state`.
-    fn same_as(&self, identity: Identity<'_>, state: &Address) -> Option<Destroyed<'a>> {
-        let destroyed = self.find(identity)?;
-        // Two files of equal content in one state share a lineage and an ID, and nothing else.
-        let is_accident = identity.lineage.is_some() && destroyed.target.state().address == *state;
-        (!is_accident).then_some(destroyed)
+    /// Objects to each harm that was sighted, once for each destroyed instance and guard.
+    pub fn objections(&self, sightings: &[Sightings]) -> Vec<Objection> {
+        let mut namesakes = FxHashMap::<usize, Vec<&Address>>::default();
+        for each in sightings {
+            for &position in &each.namesakes {
+                namesakes.entry(position).or_default().push(&each.state);
+            }
+        }
+
+        let mut harmed = BTreeMap::<(usize, Guard), Vec<(&Address, &str, Harm<'a>)>>::new();
+        for Sightings { state, ties, .. } in sightings {
+            let mut seen = BTreeSet::new();
+            for (tie, address) in ties {
+                let harm = self.harm(tie);
+                let target = &harm.target.state().address;
+                let rivals = namesakes.get(&tie.position).map_or(&[][..], Vec::as_slice);
+                let means_another =
+                    tie.proof == Proof::NameAlone && is_nearer_to_any(state, rivals, target);
+                if !means_another && seen.insert((target, harm.guard())) {
+                    let entry = harmed.entry((tie.position, harm.guard())).or_default();
+                    entry.push((state, address, harm));
+                }
+            }
+        }
+
+        let objection = |all: &Vec<(&Address, &str, Harm<'a>)>| {
+            let (state, address, harm) = all.iter().min_by_key(|(state, ..)| *state)?;
+            let mut alive = format!("{} in {state}", printable(address));
+            if all.len() > 1 {
+                alive += &format!(", and likewise for {}", count(all.len() - 1, "other state"));
+            }
+            Some(harm.objection(&alive))
+        };
+        harmed.values().filter_map(objection).collect()
+    }
+}
+
+impl Harm<'_> {
+    /// Returns the guard that stands against it.
+    pub fn guard(&self) -> Guard {
+        match self.relation {
+            Relation::Same | Relation::Inside => Guard::SharedResources,
+            Relation::Names => Guard::Dependents,
+        }
     }
 
-    fn find<'k>(&self, identity: Identity<'k>) -> Option<Destroyed<'a>>
-    where
-        'a: 'k,
-    {
-        let by_identity: &FxHashMap<Identity<'k>, Destroyed<'a>> = &self.by_identity;
-        by_identity.get(&identity).copied()
+    /// Objects to it. `alive` says what is harmed, and where that is.
+    pub fn objection(&self, alive: &str) -> Objection {
+        let verb = match self.relation {
+            Relation::Same => "is the same resource as",
+            Relation::Inside => "contains",
+            Relation::Names => "is used by",
+        };
+        let address = &self.destroyed.address;
+        let reason = format!(
+            "{} of {} {verb} {alive}.",
+            printable(address),
+            self.target.name()
+        );
+        let keep = shell_flag("--keep", address);
+        let remedy = match self.relation {
+            Relation::Same | Relation::Inside => {
+                format!("Pass {keep}, or forget the state instead.")
+            }
+            Relation::Names => format!("Pass {keep}, or end that use and apply it first."),
+        };
+        let objection = self.guard().objects(reason, remedy);
+        objection.about(&self.target.state().address)
     }
+}
 
-    fn parent_of(&self, identity: Identity<'_>) -> Option<Destroyed<'a>> {
-        let mut ends = identity.id.match_indices('/').map(|(end, _)| end);
-        ends.find_map(|end| self.by_path.get(&identity.id[..end]).copied())
-    }
+/// Whether a state's address has more in common with that of a rival than with the target's.
+///
+/// A state does not say which cluster a release is in. Where both `dev/namespaces` and
+/// `prod/namespaces` track a namespace `shop`, a release in `prod/web` is taken to mean the second.
+fn is_nearer_to_any(state: &Address, rivals: &[&Address], target: &Address) -> bool {
+    let url = state.url();
+    let own: FxHashSet<&str> = url.split('/').collect();
+    let in_common = |other: &Address| {
+        let url = other.url();
+        let theirs: FxHashSet<&str> = url.split('/').collect();
+        theirs.intersection(&own).count()
+    };
+    let to_beat = in_common(target);
+    rivals.iter().any(|rival| in_common(rival) > to_beat)
 }
 
 /// Something that outlives the plan, and may need what the plan destroys.
@@ -87,52 +207,28 @@ pub enum Sharer<'a> {
 pub fn shared_resources(destroyed: &DestroyedIndex<'_>, sharer: Sharer<'_>) -> Option<Objection> {
     match sharer {
         Sharer::State {
-            address,
-            lineage,
-            survivors,
-        } => survivors
-            .into_iter()
-            .find_map(|survivor| harm_to(destroyed, survivor, address, lineage)),
+            address, survivors, ..
+        } => destroyed
+            .objections(&[destroyed.sightings(address, survivors)])
+            .pop(),
         Sharer::UnitAtSameAddress { tree, target } => harm_to_other_owner(tree, target),
     }
 }
 
-fn harm_to(
-    index: &DestroyedIndex<'_>,
-    survivor: &Instance,
-    state: &Address,
-    lineage: &str,
-) -> Option<Objection> {
-    let (destroyed, relation) =
-        survivor
-            .identities(lineage)
-            .find_map(|identity| match index.same_as(identity, state) {
-                Some(destroyed) => Some((destroyed, "is the same resource as")),
-                None => Some((index.parent_of(identity)?, "is the parent of")),
-            })?;
-    let reason = format!(
-        "{} of {} {relation} {} in {state}.",
-        printable(&destroyed.instance.address),
-        destroyed.target.name(),
-        printable(&survivor.address)
-    );
-    let keep = shell_flag("--keep", &destroyed.instance.address);
-    let remedy = format!("Pass {keep}, or forget the state instead.");
-    Some(Guard::SharedResources.objects(reason, remedy))
-}
-
-fn harm_to_other_owner(tree: &Tree, target: &Target<'_>) -> Option<Objection> {
+/// Objects to a live target while another live unit keeps its state at the same address.
+pub fn harm_to_other_owner(tree: &Tree, target: &Target<'_>) -> Option<Objection> {
     let unit = target.selected.live_unit()?;
     let owns_it_too = |other: &&Unit| {
         let has_same_group = || other.states().any(|own| own.group == target.state().group);
         other.role == Role::Unit && other.path != unit.path && has_same_group()
     };
     let other = printable(&tree.owners().find(owns_it_too)?.path);
-    Some(Guard::SharedResources.objects(
+    let objection = Guard::SharedResources.objects(
         format!(
             "{other} keeps its state at the same address as {}.",
             target.name()
         ),
         "Give each unit a prefix of its own first.",
-    ))
+    );
+    Some(objection.about(&target.state().address))
 }

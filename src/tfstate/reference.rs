@@ -1,0 +1,103 @@
+//! The rules "is inside it" and "names it", for one attribute and one resource that it may mean.
+
+use super::attributes::Attribute;
+use super::identity::{Identity, noun_in};
+use super::resource_types::TABLE;
+
+/// How one instance stands to another. An earlier variant is the closer tie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relation {
+    /// It tracks the same real resource.
+    Same,
+    /// It lies inside the other, and goes when that does.
+    Inside,
+    /// It uses the other, and would miss it.
+    Names,
+}
+
+impl Identity<'_> {
+    /// Whether a name in one of its attributes shows that it uses what is named.
+    pub fn may_refer_by(&self, attribute: &Attribute) -> bool {
+        let path = &*attribute.path;
+        let outer_name = path.split('.').next().unwrap_or_default();
+        let every_type = &TABLE.every_type;
+        let is_own_id = every_type.ids.iter().any(|id| id == path);
+        let is_prose = every_type.prose.iter().any(|name| name == outer_name);
+        let lists_users = self.facts.lists_users.iter().any(|list| list == path);
+        attribute.is_string && !is_own_id && !is_prose && !lists_users
+    }
+
+    /// Returns how it stands to `named`, given that one of its attributes surely means that.
+    pub fn relation_by(&self, attribute: &Attribute, named: &Self) -> Relation {
+        let path = &*attribute.path;
+        // An `aws_iam_role_policy` is a part of the `aws_iam_role` that its `role` names.
+        let is_part = self.extends_type_of(named) && is_named_after(noun_in(path), named);
+        let is_grant =
+            self.grant.is_some() && !TABLE.every_type.grants.iter().any(|each| each == path);
+        if is_part || is_grant || self.is_held_by(named, path) {
+            Relation::Inside
+        } else {
+            Relation::Names
+        }
+    }
+
+    /// Whether an attribute means `named`, given that its value is that one's name or ID.
+    ///
+    /// Names such as `default` are everywhere, so the attribute must be one for resources of that
+    /// type, and the two must be in one scope.
+    pub fn means_by_short_name(&self, attribute: &Attribute, named: &Self) -> bool {
+        let is_for_that_type = self.is_held_by(named, &attribute.path)
+            || (self.provider() == named.provider()
+                && (self.is_attribute_for(attribute, named) || is_generated_id(attribute, named)));
+        let is_own_name = self.family == named.family && self.name == Some(&attribute.text);
+        let is_in_scope = named.facts.is_global || self.scope.may_be(&named.scope);
+        is_for_that_type && !is_own_name && is_in_scope
+    }
+
+    fn is_held_by(&self, container: &Self, path: &str) -> bool {
+        // A manifest is listed under its own type, and not under the one that it stands for.
+        container.facts.holds_by(&self.family, path)
+            || container.facts.holds_by(&self.instance.kind, path)
+    }
+
+    fn is_attribute_for(&self, attribute: &Attribute, named: &Self) -> bool {
+        let mut names = attribute.path.rsplit('.');
+        let noun = match (names.next(), names.next()) {
+            // Kubernetes writes `config_map_ref { name = "settings" }`.
+            (Some("name" | "id"), Some(block)) => {
+                let block = block.trim_end_matches("_ref");
+                block.trim_end_matches("_key")
+            }
+            _ => noun_in(attribute.name()),
+        };
+        let singular = noun.strip_suffix('s').unwrap_or(noun);
+        [noun, singular].into_iter().any(|noun| {
+            let is_common = TABLE
+                .every_type
+                .common_nouns
+                .iter()
+                .any(|each| each == noun);
+            is_named_after(noun, named) && (!is_common || self.is_in_service_of(named))
+        })
+    }
+}
+
+/// Whether a noun, such as `bucket` or `storage_bucket`, is the end of a resource's type.
+fn is_named_after(noun: &str, resource: &Identity<'_>) -> bool {
+    let start = resource.family.strip_suffix(noun);
+    start.is_some_and(|start| start.ends_with('_'))
+}
+
+/// Whether a value is an ID that the service made up, which no attribute holds by chance.
+fn is_generated_id(attribute: &Attribute, named: &Identity<'_>) -> bool {
+    const SHORTEST: usize = 8;
+    let text = &*attribute.text;
+    // A setting's ID is often the name of what it configures, and then stands in an attribute too.
+    let mut own_attributes = named.instance.attributes.iter();
+    let is_repeated = own_attributes.any(|own| *own.text == *text && &*own.path != "id");
+    named.id == Some(text)
+        && text.len() >= SHORTEST
+        && text.contains(|c: char| c.is_ascii_digit())
+        && named.scope.parts().all(|part| part != text)
+        && !is_repeated
+}
