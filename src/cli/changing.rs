@@ -64,7 +64,7 @@ pub fn change(context: &Context<'_>, flags: &ChangeFlags, request: &Request) -> 
         return Err(miette!(help = hint, "a mirror is read-only").into());
     }
     let terminal = context.terminal;
-    let stores = WritableStores::new(&context.environment)?;
+    let stores = WritableStores::new(&context.environment, &terminal.interrupt)?;
     let scan = context.scan(stores.readable(), request.breadth())?;
     let plan = terminal.with_progress("Reading the other states", |_| {
         plan::build(&scan, stores.readable(), request)

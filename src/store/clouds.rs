@@ -4,6 +4,7 @@ use super::connection::Connection;
 use super::contract::WritableStore;
 use super::error::{StoreError, StoreResult};
 use super::gcs::Gcs;
+use super::retry::Retries;
 use crate::backend::Scheme;
 use crate::base::{Environment, Result};
 use miette::{IntoDiagnostic, WrapErr};
@@ -18,11 +19,16 @@ pub struct Clouds {
 impl Clouds {
     /// Starts the threads that the clients need. It makes no request.
     pub fn new(environment: &Environment) -> Result<Self> {
+        Self::with_retries(environment, Arc::default())
+    }
+
+    /// Is like [`Self::new`], but the caller keeps a handle on the retries.
+    pub fn with_retries(environment: &Environment, retries: Arc<Retries>) -> Result<Self> {
         let runtime = Runtime::new()
             .into_diagnostic()
             .wrap_err("cannot start the network threads")?;
         Ok(Self {
-            gcs: Gcs::new(Arc::new(runtime), environment),
+            gcs: Gcs::new(Arc::new(runtime), retries, environment),
         })
     }
 

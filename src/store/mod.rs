@@ -12,6 +12,7 @@ mod gcs;
 mod lock;
 mod mirror;
 mod object;
+mod outages;
 mod retry;
 mod stores;
 mod writable;

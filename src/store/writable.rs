@@ -1,66 +1,89 @@
 //! The handle that can change buckets. Only `apply` is given one.
 
+use super::clouds::Clouds;
 use super::contract::{LockRequest, LockedState};
 use super::error::StoreResult;
 use super::lock::{LockError, LockId};
 use super::object::{Listed, Object};
+use super::retry::Retries;
 use super::stores::Stores;
-use crate::backend::{Address, BackendBlock, StateRef};
-use crate::base::{Environment, Result};
+use crate::backend::{Address, BackendBlock, Bucket, StateRef};
+use crate::base::{Environment, Interrupt, Result};
+use std::sync::Arc;
 
 /// A handle on every bucket, which can also write. It is never a mirror.
 ///
 /// Each method finds the bucket's store, and keeps the promise of the method of the same name in
 /// [`WritableStore`](super::contract::WritableStore).
-pub struct WritableStores(Stores);
+pub struct WritableStores {
+    stores: Stores,
+    retries: Arc<Retries>,
+}
 
 impl WritableStores {
-    /// Reaches the real buckets. It makes no request yet.
-    pub fn new(environment: &Environment) -> Result<Self> {
-        Ok(Self(Stores::in_clouds(environment)?))
+    /// Reaches the real buckets. It makes no request yet. The interrupt ends a request's retries.
+    pub fn new(environment: &Environment, interrupt: &Interrupt) -> Result<Self> {
+        let retries = Arc::new(Retries::heeding(interrupt.clone()));
+        let clouds = Clouds::with_retries(environment, retries.clone())?;
+        Ok(Self {
+            stores: Stores::through(clouds),
+            retries,
+        })
+    }
+
+    /// Whether so many requests to a bucket have failed that no more work should be started there.
+    pub fn is_down(&self, bucket: &Bucket) -> bool {
+        self.retries.outages.is_down(bucket)
+    }
+
+    /// Has the next requests tried in full, also in a bucket that is down.
+    pub fn forget_outages(&self) {
+        self.retries.outages.forget();
     }
 
     /// Returns the handle that a scan and a plan are given.
     pub fn readable(&self) -> &Stores {
-        &self.0
+        &self.stores
     }
 
     /// Takes the engines' own lock on a state.
     pub fn lock(&self, request: LockRequest<'_>) -> Result<Box<dyn LockedState>, LockError> {
-        let store = self.0.writable_store_for(&request.state.group.bucket)?;
+        let store = self
+            .stores
+            .writable_store_for(&request.state.group.bucket)?;
         store.lock(request)
     }
 
     /// Removes somebody's lock, if it is still the one with this ID.
     pub fn break_lock(&self, state: &StateRef, id: &LockId) -> StoreResult<()> {
-        let store = self.0.writable_store_for(&state.group.bucket)?;
+        let store = self.stores.writable_store_for(&state.group.bucket)?;
         store.break_lock(state, id)
     }
 
     /// Copies a locked state to an address where there is nothing yet.
     pub fn create_backup(&self, at: &Address, from: &dyn LockedState) -> StoreResult<()> {
-        let store = self.0.writable_store_for(&at.bucket)?;
+        let store = self.stores.writable_store_for(&at.bucket)?;
         store.create_backup(at, from)
     }
 
     /// Creates a small object beside a backup, at an address where there is nothing yet.
     pub fn create_record(&self, at: &Address, bytes: Vec<u8>) -> StoreResult<()> {
-        let store = self.0.writable_store_for(&at.bucket)?;
+        let store = self.stores.writable_store_for(&at.bucket)?;
         store.create_record(at, bytes)
     }
 
     /// Returns the backend block with which an engine can read and write a state as we can.
     pub fn backend_block(&self, state: &Object) -> StoreResult<BackendBlock> {
-        let store = self.0.writable_store_for(&state.address.bucket)?;
+        let store = self.stores.writable_store_for(&state.address.bucket)?;
         store.backend_block(state)
     }
 
     /// Removes a folder marker, unless a fresh listing shows anything else under it.
     pub fn remove_folder_marker_if_bare(&self, marker: &Address) -> StoreResult<()> {
-        let entries = self.0.list(marker, |_| true)?;
+        let entries = self.stores.list(marker, |_| true)?;
         match &entries[..] {
             [Listed::Object(only)] if only.address == *marker && only.is_folder_marker() => {
-                let store = self.0.writable_store_for(&marker.bucket)?;
+                let store = self.stores.writable_store_for(&marker.bucket)?;
                 store.remove_folder_marker(only)
             }
             _ => Ok(()),

@@ -11,7 +11,8 @@ use crate::backend::{Address, Bucket};
 use crate::store::contract::Consumer;
 use crate::store::error::{StoreError, StoreErrorKind, StoreResult};
 use crate::store::object::{Encryption, Object, Version, WRITE_MARK};
-use crate::store::retry::{ATTEMPT_TIME, with_retries};
+use crate::store::outages::Verb;
+use crate::store::retry::{Retries, TICK};
 use bytes::{Buf, Bytes};
 use google_cloud_gax::retry_policy::NeverRetry;
 use google_cloud_storage::builder::storage_control::RewriteObject;
@@ -22,7 +23,9 @@ use google_cloud_storage::read_object::ReadObjectResponse;
 use google_cloud_storage::read_resume_policy::NeverResume;
 use jiff::Timestamp;
 use std::io::{self, Read};
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Instant;
 use tokio::runtime::Runtime;
 
 const CONTENT_TYPE: &str = "application/json";
@@ -35,6 +38,7 @@ pub struct Client {
     control: StorageControl,
     route: Route,
     runtime: Arc<Runtime>,
+    retries: Arc<Retries>,
 }
 
 /// A copy on the server.
@@ -50,7 +54,11 @@ pub struct CopyRequest<'a> {
 
 impl Client {
     /// Builds the client. It fails if the credentials are malformed, and makes no request.
-    pub fn connect(access: &Access, runtime: Arc<Runtime>) -> StoreResult<Self> {
+    pub fn connect(
+        access: &Access,
+        runtime: Arc<Runtime>,
+        retries: Arc<Retries>,
+    ) -> StoreResult<Self> {
         let mut data = Storage::builder()
             .with_retry_policy(NeverRetry)
             .with_read_resume_policy(NeverResume);
@@ -69,7 +77,20 @@ impl Client {
             control: control.map_err(unbuilt)?,
             route: access.route,
             runtime,
+            retries,
         })
+    }
+
+    /// Waits for an answer as long as one attempt may take.
+    async fn in_time<T>(&self, request: impl Future<Output = T>) -> Option<T> {
+        let started = Instant::now();
+        let mut request = pin!(request);
+        while started.elapsed() < self.retries.attempt_time() {
+            if let Ok(answer) = tokio::time::timeout(TICK, &mut request).await {
+                return Some(answer);
+            }
+        }
+        None
     }
 
     /// Makes one attempt at a request.
@@ -78,12 +99,12 @@ impl Client {
         needs: Permission,
         request: impl Future<Output = google_cloud_storage::Result<T>>,
     ) -> StoreResult<T> {
-        let limited = async { tokio::time::timeout(ATTEMPT_TIME, request).await };
-        let mut error = match self.runtime.block_on(limited) {
-            Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(error)) => store_error(&error, needs),
-            Err(_) => {
-                let detail = format!("no answer in {} seconds", ATTEMPT_TIME.as_secs());
+        let mut error = match self.runtime.block_on(self.in_time(request)) {
+            Some(Ok(answer)) => return Ok(answer),
+            Some(Err(error)) => store_error(&error, needs),
+            None => {
+                let seconds = self.retries.attempt_time().as_secs();
+                let detail = format!("no answer in {seconds} seconds");
                 StoreError::new(StoreErrorKind::Unavailable, detail)
             }
         };
@@ -105,7 +126,8 @@ impl Client {
             .set_parent(resource_name(&prefix.bucket))
             .set_prefix(&prefix.object);
         loop {
-            let page = with_retries(|| self.attempt(Permission::List, request.clone().send()))?;
+            let attempt = || self.attempt(Permission::List, request.clone().send());
+            let page = self.retries.run(&prefix.bucket, Verb::List, attempt)?;
             tracing::debug!(prefix = %prefix, objects = page.objects.len(), "listed a page");
             for listed in page.objects {
                 visit(object_from(&prefix.bucket, listed));
@@ -124,7 +146,8 @@ impl Client {
             .get_object()
             .set_bucket(resource_name(&address.bucket))
             .set_object(&address.object);
-        match with_retries(|| self.attempt(Permission::Get, request.clone().send())) {
+        let attempt = || self.attempt(Permission::Get, request.clone().send());
+        match self.retries.run(&address.bucket, Verb::Stat, attempt) {
             Ok(found) => Ok(Some(object_from(&address.bucket, found))),
             Err(error) if error.kind == StoreErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
@@ -140,7 +163,7 @@ impl Client {
         consume: Consumer<'_>,
     ) -> StoreResult<()> {
         tracing::debug!(%address, "reading");
-        with_retries(|| {
+        self.retries.run(&address.bucket, Verb::Read, || {
             let mut request = self
                 .data
                 .read_object(resource_name(&address.bucket), &address.object)
@@ -167,7 +190,7 @@ impl Client {
     ) -> StoreResult<Object> {
         let bytes = Bytes::from(bytes);
         self.marked_write(address, |mark| {
-            with_retries(|| {
+            self.retries.run(&address.bucket, Verb::Create, || {
                 let upload = self
                     .data
                     .write_object(
@@ -197,7 +220,8 @@ impl Client {
             let mut request = request.set_destination(destination);
             // The server copies a large object in several steps.
             loop {
-                let step = with_retries(|| self.attempt(copy.needs, request.clone().send()))?;
+                let attempt = || self.attempt(copy.needs, request.clone().send());
+                let step = self.retries.run(&copy.to.bucket, Verb::Copy, attempt)?;
                 if step.done {
                     let lost =
                         || StoreError::new(StoreErrorKind::Unavailable, "the copy gave no object");
@@ -276,8 +300,8 @@ impl Client {
             .set_bucket(resource_name(&address.bucket))
             .set_object(&address.object)
             .set_if_generation_match(generation(version)?);
-        let Err(error) = with_retries(|| self.attempt(Permission::Delete, request.clone().send()))
-        else {
+        let attempt = || self.attempt(Permission::Delete, request.clone().send());
+        let Err(error) = self.retries.run(&address.bucket, Verb::Delete, attempt) else {
             return Ok(());
         };
         let is_gone = match error.kind {

@@ -7,12 +7,14 @@ use super::store::GcsStore;
 use crate::base::Environment;
 use crate::store::connection::Connection;
 use crate::store::error::StoreResult;
+use crate::store::retry::Retries;
 use std::sync::{Arc, Mutex, PoisonError};
 use tokio::runtime::Runtime;
 
 /// All that one run knows of GCS.
 pub struct Gcs {
     runtime: Arc<Runtime>,
+    retries: Arc<Retries>,
     environment: Arc<Environment>,
     keyring: Arc<Keyring>,
     clients: Mutex<Vec<(Access, Arc<Client>)>>,
@@ -20,9 +22,10 @@ pub struct Gcs {
 
 impl Gcs {
     /// Starts with the key that the environment names, if any. It makes no request.
-    pub fn new(runtime: Arc<Runtime>, environment: &Environment) -> Self {
+    pub fn new(runtime: Arc<Runtime>, retries: Arc<Retries>, environment: &Environment) -> Self {
         let gcs = Self {
             runtime,
+            retries,
             environment: Arc::new(environment.clone()),
             keyring: Arc::default(),
             clients: Mutex::default(),
@@ -51,7 +54,8 @@ impl Gcs {
         if let Some((_, client)) = clients.iter().find(|(other, _)| *other == access) {
             return Ok(client.clone());
         }
-        let client = Arc::new(Client::connect(&access, self.runtime.clone())?);
+        let client = Client::connect(&access, self.runtime.clone(), self.retries.clone())?;
+        let client = Arc::new(client);
         clients.push((access, client.clone()));
         Ok(client)
     }
