@@ -7,7 +7,9 @@ mod interrupt;
 mod notice;
 pub mod parallel;
 pub mod paths;
+pub mod process;
 pub mod text;
+pub mod time;
 
 pub use environment::Environment;
 pub use error::{Error, ErrorExt, Result};

@@ -1,12 +1,21 @@
 //! The engines' locks, as far as they are alike on every cloud.
 
 use super::error::StoreError;
+use crate::base::process::{host_name, is_running};
+use crate::base::time::ago;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display, Formatter};
 use std::io::Read;
 
 /// More than this is not read of a label. Anyone who can write to the bucket can make one.
 const LARGEST_LABEL: u64 = 64 << 10;
+/// What our own labels have before the command, before the process ID, and after the holder.
+const OUR_OPERATION: &str = "tgorphan ";
+const OUR_INFO: &str = "Held by tgorphan, process ";
+const OUR_MARK: &str = " (tgorphan)";
+/// After this long, a process with the ID in a label is more likely to be another one.
+const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(24);
 
 /// The ID that the engines print for a lock, and take for `force-unlock`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,18 +41,76 @@ pub struct LockLabel {
     pub path: String,
 }
 
+/// Whether the run that took one of our locks is still there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liveness {
+    Running,
+    Ended,
+    /// It was on another machine, or its label does not say.
+    Unknown,
+}
+
 impl LockLabel {
-    /// Makes the label of a new lock of ours. The store fills in `path`.
+    /// Makes the label for all the locks of one run of ours, whose ID it has. The store fills in
+    /// `path`.
     pub fn ours(command: &str, user: &str) -> Self {
+        let at_host = host_name()
+            .map(|host| format!("@{host}"))
+            .unwrap_or_default();
         Self {
             id: uuid::Uuid::new_v4().to_string(),
-            operation: format!("tgorphan {command}"),
-            info: "Held by tgorphan".into(),
-            who: format!("{user} (tgorphan)"),
+            operation: format!("{OUR_OPERATION}{command}"),
+            info: format!("{OUR_INFO}{}", std::process::id()),
+            who: format!("{user}{at_host}{OUR_MARK}"),
             version: env!("CARGO_PKG_VERSION").into(),
-            created: jiff::Timestamp::now().to_string(),
+            created: Timestamp::now().to_string(),
             path: String::new(),
         }
+    }
+
+    /// Returns the ID of the run that took the lock, if that was a run of tgorphan.
+    pub fn run(&self) -> Option<&str> {
+        let is_ours = self.operation.starts_with(OUR_OPERATION) && !self.id.is_empty();
+        is_ours.then_some(&self.id)
+    }
+
+    /// Looks for the process that took one of our locks, if that was on this machine.
+    pub fn liveness(&self, now: Timestamp) -> Liveness {
+        let Some(process_id) = self.process_on_this_machine() else {
+            return Liveness::Unknown;
+        };
+        let is_recent = |created| now.duration_since(created) < LONGEST_RUN;
+        // In a container, each run may get the same process ID.
+        let may_be_another_process =
+            process_id == std::process::id() || !self.created.parse().is_ok_and(is_recent);
+        match is_running(process_id) {
+            Some(false) => Liveness::Ended,
+            Some(true) if !may_be_another_process => Liveness::Running,
+            Some(true) | None => Liveness::Unknown,
+        }
+    }
+
+    fn process_on_this_machine(&self) -> Option<u32> {
+        let (_, host) = self.who.strip_suffix(OUR_MARK)?.rsplit_once('@')?;
+        let process_id = self.info.strip_prefix(OUR_INFO)?.parse().ok()?;
+        (host_name()? == host).then_some(process_id)
+    }
+
+    /// Says who holds the lock, what for and since when, as far as the label tells.
+    fn describe(&self, now: Timestamp) -> String {
+        let who = self.who.trim_end_matches(OUR_MARK);
+        let operation = self.operation.trim_start_matches("OperationType");
+        let mut text = String::from(if who.is_empty() { "someone" } else { who });
+        if !operation.is_empty() {
+            text += &format!(" for {operation}");
+        }
+        if let Ok(created) = self.created.parse::<Timestamp>() {
+            let time = created.strftime("%Y-%m-%d %H:%M UTC");
+            text += &format!(" since {time} ({})", ago(created, now));
+        } else if !self.created.is_empty() {
+            text += &format!(" since {}", self.created);
+        }
+        text
     }
 
     /// Reads a label. One that makes no sense is empty, because its lock is a lock all the same.
@@ -67,16 +134,7 @@ pub struct Lock {
 impl Lock {
     /// Says who holds it, what for and since when, as far as its label tells.
     pub fn describe(&self) -> String {
-        let LockLabel { who, created, .. } = &self.label;
-        let operation = self.label.operation.trim_start_matches("OperationType");
-        let mut text = String::from(if who.is_empty() { "someone" } else { who });
-        if !operation.is_empty() {
-            text += &format!(" for {operation}");
-        }
-        if !created.is_empty() {
-            text += &format!(" since {created}");
-        }
-        text
+        self.label.describe(Timestamp::now())
     }
 }
 
@@ -103,5 +161,57 @@ pub enum LockError {
 impl From<StoreError> for LockError {
     fn from(error: StoreError) -> Self {
         Self::Failed(error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_holder_is_told_with_the_locks_age() {
+        let now = "2026-01-02T18:30:00Z".parse().unwrap();
+        let cases = [
+            (
+                r#"{"Who": "ci@runner", "Operation": "OperationTypeApply",
+                    "Created": "2026-01-02T16:04:05.123456789+01:00"}"#,
+                "ci@runner for Apply since 2026-01-02 15:04 UTC (3 hours ago)",
+            ),
+            (
+                r#"{"Who": "kim@desk (tgorphan)", "Operation": "tgorphan move"}"#,
+                "kim@desk for tgorphan move",
+            ),
+            (r#"{"Created": "Monday"}"#, "someone since Monday"),
+            ("no label", "someone"),
+        ];
+        for (json, expected) in cases {
+            assert_eq!(
+                LockLabel::read(&mut json.as_bytes()).describe(now),
+                expected
+            );
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_run_is_known_to_have_ended_only_on_its_own_machine() {
+        let of_process = |id: u32| LockLabel {
+            info: format!("{OUR_INFO}{id}"),
+            ..LockLabel::ours("move", "kim")
+        };
+        let mut child = std::process::Command::new("true").spawn().unwrap();
+        child.wait().unwrap();
+        let ended = of_process(child.id());
+        let running = of_process(std::os::unix::process::parent_id());
+        let elsewhere = LockLabel {
+            who: format!("kim@another-machine.invalid{OUR_MARK}"),
+            ..ended.clone()
+        };
+
+        let now = Timestamp::now();
+        assert_eq!(ended.liveness(now), Liveness::Ended);
+        assert_eq!(running.liveness(now), Liveness::Running);
+        assert_eq!(running.liveness(now + LONGEST_RUN), Liveness::Unknown);
+        assert_eq!(elsewhere.liveness(now), Liveness::Unknown);
     }
 }

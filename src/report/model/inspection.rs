@@ -3,8 +3,8 @@
 use super::change::ObjectionEntry;
 use super::finding::{FindingEntry, LockEntry};
 use super::resources::Resources;
-use super::wording::ago;
 use crate::base::Notice;
+use crate::base::time::ago;
 use crate::git::Commit;
 use crate::plan::{InspectedState, Inspection};
 use crate::scan::Stored;

@@ -1,0 +1,24 @@
+//! Times as people read them.
+
+use super::text::count;
+use jiff::Timestamp;
+
+const HOUR: usize = 60;
+const DAY: usize = 24 * HOUR;
+const YEAR: usize = 365 * DAY;
+const MONTH: usize = YEAR / 12;
+
+/// Says roughly how long ago something was, as in "3 days ago".
+pub fn ago(then: Timestamp, now: Timestamp) -> String {
+    let minutes = usize::try_from(now.duration_since(then).as_mins()).unwrap_or(0);
+    // "45 days" and "18 months" say more than "1 month" and "1 year".
+    let (unit, length) = match minutes {
+        0 => return "just now".into(),
+        _ if minutes < HOUR => ("minute", 1),
+        _ if minutes < DAY => ("hour", HOUR),
+        _ if minutes < 2 * MONTH => ("day", DAY),
+        _ if minutes < 2 * YEAR => ("month", MONTH),
+        _ => ("year", YEAR),
+    };
+    format!("{} ago", count(minutes / length, unit))
+}
