@@ -2,12 +2,14 @@
 
 use crate::backend::Address;
 use crate::base::parallel::map_waiting;
-use crate::base::text::unlock_command;
-use crate::base::{Environment, Error, Notice, Result};
+use crate::base::text::{count, unlock_run_command};
+use crate::base::{Error, ErrorExt, Interrupt, Notice, Result};
+use crate::engine::Tools;
 use crate::plan::guards::{self, Objection};
 use crate::plan::{Command, Involved};
 use crate::store::{
-    Connection, LockError, LockLabel, LockRequest, LockedState, StoreError, WritableStores,
+    Connection, LockError, LockLabel, LockRequest, LockedState, StoreError, StoreErrorKind,
+    WritableStores,
 };
 use crate::terragrunt::Tree;
 use miette::miette;
@@ -21,8 +23,9 @@ pub type Held<'a> = MutexGuard<'a, Box<dyn LockedState>>;
 pub struct Locks<'a> {
     stores: &'a WritableStores,
     tree: &'a Tree,
-    command: Command,
-    user: &'a str,
+    interrupt: &'a Interrupt,
+    /// All the locks have this label, so that its ID names them all.
+    label: LockLabel,
     /// No two steps touch one state, so nobody ever waits for one of these mutexes.
     held: BTreeMap<Address, Mutex<Box<dyn LockedState>>>,
 }
@@ -33,42 +36,59 @@ impl<'a> Locks<'a> {
         stores: &'a WritableStores,
         tree: &'a Tree,
         command: Command,
-        environment: &'a Environment,
+        tools: &'a Tools<'a>,
     ) -> Self {
+        let user = tools.environment.first(&["USER", "USERNAME"]);
         Self {
             stores,
             tree,
-            command,
-            user: environment
-                .first(&["USER", "USERNAME"])
-                .unwrap_or("unknown"),
+            interrupt: &tools.interrupt,
+            label: LockLabel::ours(command.name(), user.unwrap_or("unknown")),
             held: BTreeMap::new(),
         }
     }
 
     /// Takes as many of the locks as it can, all at once, and returns an objection for each that
-    /// someone else holds. It fails if a store does. Either way, those that were taken are kept.
+    /// someone else holds. It fails if a store does, and a signal stops it early. Either way, those
+    /// that were taken are kept.
     pub fn take(&mut self, wanted: Vec<Involved<'_>>) -> Result<Vec<Objection>> {
+        let signals_before = self.interrupt.count();
         let answers = map_waiting(wanted, |each| {
+            if self.interrupt.count() > signals_before {
+                return Err(miette!("interrupted"));
+            }
             let owner = each.written_for.and_then(|path| self.connection_of(path));
             let answer = self.stores.lock(LockRequest {
                 state: each.state,
                 seen: each.seen,
-                label: LockLabel::ours(self.command.name(), self.user),
+                label: self.label.clone(),
                 owner: owner.as_ref(),
             });
-            (&each.state.address, answer)
+            Ok((&each.state.address, answer))
         });
         let mut objections = Vec::new();
-        for (address, answer) in answers {
+        for answer in answers {
             match answer {
-                Ok(locked) => {
+                Ok((address, Ok(locked))) => {
                     self.held.insert(address.clone(), Mutex::new(locked));
                 }
-                Err(error) => objections.push(objection_for(address, error, "lock")),
+                Ok((address, Err(error))) => objections.push(self.not_taken(address, error)),
+                Err(interrupted) => objections.push(Err(interrupted)),
             }
         }
         objections.into_iter().collect()
+    }
+
+    /// A request that got no answer may have taken its lock all the same.
+    fn not_taken(&self, address: &Address, error: LockError) -> Result<Objection> {
+        match error {
+            LockError::Failed(error) if error.kind == StoreErrorKind::Unavailable => {
+                let unlock = unlock_run_command(&self.label.id);
+                let hint = format!("Nothing was changed. If a lock is left, run `{unlock}`.");
+                Err(failed_to("lock", address, error).with_hint(hint))
+            }
+            error => objection_for(address, error, "lock"),
+        }
     }
 
     fn connection_of(&self, path: &str) -> Option<Connection> {
@@ -79,9 +99,12 @@ impl<'a> Locks<'a> {
     }
 
     /// Returns an objection for each state that someone has written or unlocked since it was
-    /// judged. It fails if a store cannot tell.
+    /// judged. It fails if a store cannot tell, or on a signal.
     pub fn check_all(&self) -> Result<Vec<Objection>> {
         let answers = map_waiting(&self.held, |(address, locked)| {
+            if let Err(interrupted) = self.interrupt.check() {
+                return Some(Err(interrupted));
+            }
             let error = hold(locked).check().err()?;
             Some(objection_for(address, error, "check"))
         });
@@ -104,16 +127,23 @@ impl<'a> Locks<'a> {
         locked.is_some_and(|locked| hold(locked).current().is_none())
     }
 
-    /// Releases every lock, and returns an error with the `unlock` command for each that stays.
-    pub fn release(&mut self) -> Vec<Notice> {
+    /// Releases every lock, and returns an error with one `unlock` command for all that stay.
+    pub fn release(&mut self) -> Option<Notice> {
+        // A lock that stays stops every apply, so it is worth another try at a bucket that was down.
+        self.stores.forget_outages();
         let answers = map_waiting(std::mem::take(&mut self.held), |(address, locked)| {
             let locked = locked.into_inner().unwrap_or_else(PoisonError::into_inner);
-            let unlock = unlock_command(&address.url(), &locked.id().0);
-            let error = locked.release().err()?;
-            let error = failed_to("release the lock on", &address, error);
-            Some(Notice::from(error).with_hint(format!("Run `{unlock}`.")))
+            Some((address, locked.release().err()?))
         });
-        answers.into_iter().flatten().collect()
+        let mut failures = answers.into_iter().flatten();
+        let (address, error) = failures.next()?;
+        let verb = match failures.count() {
+            0 => "release the lock on".into(),
+            others => format!("release {}, such as the one on", count(others + 1, "lock")),
+        };
+        let unlock = unlock_run_command(&self.label.id);
+        let error = failed_to(&verb, &address, error);
+        Some(Notice::from(error).with_hint(format!("Run `{unlock}`.")))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Carries out a [`Plan`](crate::plan::Plan). Only this folder is given stores that can write.
 
+mod acting;
 mod console;
 mod engine;
 mod locks;

@@ -2,6 +2,7 @@
 
 use crate::backend::Address;
 use crate::base::Notice;
+use crate::plan::guards::Objection;
 use crate::plan::{Command, Step};
 use crate::store::BackupId;
 use strum::IntoStaticStr;
@@ -21,7 +22,7 @@ pub enum Outcome {
     Planned,
     Done,
     Failed,
-    /// An earlier failure or an interrupt stopped it from starting.
+    /// An earlier failure, an outage or an interrupt stopped it from starting.
     Skipped,
 }
 
@@ -38,6 +39,8 @@ pub struct Record {
     pub command: Command,
     pub run: Run,
     pub steps: Vec<StepRecord>,
+    /// The objections to the targets that `--skip-refused` has passed by, sorted by guard.
+    pub refused: Vec<Objection>,
     /// What was left alone, and why.
     pub notes: Vec<String>,
     /// `None` if no state needed a backup.
@@ -60,6 +63,7 @@ impl Record {
             command,
             run,
             steps: steps.into_iter().map(planned).collect(),
+            refused: Vec::new(),
             notes,
             backup: None,
             undo: None,

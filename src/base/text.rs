@@ -120,6 +120,11 @@ pub fn unlock_command(unit: &str, id: &str) -> String {
     format!("{unlock} {}", shell_flag("--lock-id", id))
 }
 
+/// Returns the command that breaks all the locks of one of our own runs.
+pub fn unlock_run_command(run: &str) -> String {
+    format!("tgorphan unlock {}", shell_flag("--run", run))
+}
+
 /// Compiles a glob in which `*` stays within one folder and `**` crosses folders.
 ///
 /// A backslash escapes the next character on every platform. Fails if the glob is malformed.

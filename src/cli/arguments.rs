@@ -46,9 +46,9 @@ pub enum Command {
     Forget(forget::Options),
     /// Remove empty orphaned states
     Prune(prune::Options),
-    /// List backups, or put one back
+    /// List backups, or undo a change by putting its backup back
     Restore(restore::Options),
-    /// Remove one lock, by its ID
+    /// Remove one lock by its ID, or all the locks of a crashed run
     Unlock(unlock::Options),
     /// Print a script of shell completions
     #[command(

@@ -3,26 +3,26 @@
 use super::context::Context;
 use super::exit::{Ending, Exit};
 use super::flags::Format;
-use crate::apply::{Run, Sequence};
+use super::terminal::Terminal;
+use crate::apply::{Record, Run, Sequence, Stop};
 use crate::plan::guards::{Allowances, Guard};
-use crate::plan::{self, Approval, Request};
+use crate::plan::{self, Approval, Command, Narrowing, Request};
 use crate::report::model::ChangeReport;
 use crate::report::{json, text};
+use crate::scan::Scope;
 use crate::store::WritableStores;
-use clap::builder::PossibleValue;
-use clap::{Args, ValueEnum};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args};
 use miette::miette;
-use std::sync::LazyLock;
 
-impl ValueEnum for Guard {
-    fn value_variants<'a>() -> &'a [Self] {
-        static ALLOWABLE: LazyLock<Vec<Guard>> = LazyLock::new(|| Guard::allowable().collect());
-        &ALLOWABLE
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(self.name().into())
-    }
+/// Sets up a command's `--allow`. Its help lists only the guards that can stand for the command,
+/// but it takes any, so that a script can pass one list to every command.
+pub fn allow_flag(command: Command) -> impl FnOnce(Arg) -> Arg {
+    let listed = command.allowable_guards();
+    let value = |guard: Guard| PossibleValue::new(guard.name()).hide(!listed.contains(&guard));
+    let names = PossibleValuesParser::new(Guard::allowable().map(value));
+    let parser = names.try_map(|name| name.parse::<Guard>());
+    move |flag| flag.value_parser(parser).hide(listed.is_empty())
 }
 
 #[derive(Args)]
@@ -34,7 +34,7 @@ pub struct ChangeFlags {
     #[arg(long)]
     auto_approve: bool,
     /// Go on in spite of this guard; repeatable
-    #[arg(long, value_enum, value_name = "GUARD", value_delimiter = ',')]
+    #[arg(long, value_name = "GUARD", value_delimiter = ',')]
     allow: Vec<Guard>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
@@ -57,20 +57,39 @@ impl ChangeFlags {
     }
 }
 
+/// The flags that take some targets out of a change.
+#[derive(Args, Default)]
+pub struct BulkFlags {
+    /// Take only orphans whose address was owned at the merge base with this branch or commit
+    #[arg(long, value_name = "REF", conflicts_with = "units")]
+    pub base: Option<String>,
+    /// Pass by the states that a guard refuses, name them, and change the rest
+    #[arg(long)]
+    pub skip_refused: bool,
+}
+
 /// Scans, plans a request, carries the plan out, and prints what was done.
-pub fn change(context: &Context<'_>, flags: &ChangeFlags, request: &Request) -> Ending {
+pub fn change(
+    context: &Context<'_>,
+    flags: &ChangeFlags,
+    bulk: &BulkFlags,
+    request: &Request,
+) -> Ending {
     if context.options.mirror.is_some() {
         let hint = "Leave out --mirror to change the real bucket.";
         return Err(miette!(help = hint, "a mirror is read-only").into());
     }
     let terminal = context.terminal;
     let stores = WritableStores::new(&context.environment, &terminal.interrupt)?;
-    let scan = context.scan(stores.readable(), request.breadth())?;
-    let plan = terminal.with_progress("Reading the other states", |_| {
-        plan::build(&scan, stores.readable(), request)
-    })?;
-
-    terminal.complain_of_each(&plan.warnings);
+    let scope = Scope {
+        breadth: request.breadth(),
+        base: bulk.base.as_deref(),
+    };
+    let scan = context.scan(stores.readable(), scope)?;
+    let mut left_locks = match request {
+        Request::Unlock { .. } | Request::UnlockRun(_) => Vec::new(),
+        _ => plan::left_locks(&scan, stores.readable()),
+    };
 
     let echo = |line: &str| terminal.echo(line);
     let sequence = Sequence {
@@ -82,8 +101,17 @@ pub fn change(context: &Context<'_>, flags: &ChangeFlags, request: &Request) -> 
         approval: flags.approval(),
         allowances: &flags.allowances(),
     };
-    let record = sequence.run(plan)?;
+    let ending = plan_and_run(terminal, &sequence, bulk, request);
 
+    // After a crash, the same command may find nothing left to do, and so meet no lock.
+    if let Err(Stop::Refused(objections)) = &ending {
+        left_locks.retain(|run| !run.is_named_by(objections));
+    }
+    for run in left_locks {
+        terminal.complain(&run.warning());
+    }
+
+    let record = ending?;
     let report = ChangeReport::of(&record);
     match flags.format {
         Format::Text => terminal.print(&text::result(&report, terminal.page()))?,
@@ -91,4 +119,32 @@ pub fn change(context: &Context<'_>, flags: &ChangeFlags, request: &Request) -> 
     }
     terminal.complain_of_each(&record.errors);
     Ok(Exit::unless_any(&record.errors))
+}
+
+/// With `--skip-refused`, a refusal starts the change again without the targets that it names.
+fn plan_and_run(
+    terminal: &Terminal,
+    sequence: &Sequence<'_>,
+    bulk: &BulkFlags,
+    request: &Request,
+) -> Result<Record, Stop> {
+    let mut narrowing = Narrowing::since(sequence.scan, bulk.base.as_deref())?;
+    let mut is_first_plan = true;
+    loop {
+        let plan = terminal.with_progress("Reading the other states", |_| {
+            plan::build(
+                sequence.scan,
+                sequence.stores.readable(),
+                request,
+                &narrowing,
+            )
+        })?;
+        if std::mem::take(&mut is_first_plan) {
+            terminal.complain_of_each(&plan.warnings);
+        }
+        match sequence.run(plan) {
+            Err(Stop::Refused(standing)) if bulk.skip_refused && narrowing.pass_by(&standing) => {}
+            ending => return ending,
+        }
+    }
 }

@@ -1,10 +1,11 @@
 //! What `plan` and `check` have in common.
 
 use super::context::Context;
-use crate::base::Result;
+use crate::base::{Notice, Result};
+use crate::plan::left_locks;
 use crate::report::model::ScanReport;
 use crate::report::{github, json, markdown, text};
-use crate::scan::Scan;
+use crate::scan::{Breadth, Scan, Scope};
 use clap::ValueEnum;
 
 /// How many of a scan's errors are printed in full. The JSON has them all.
@@ -18,6 +19,17 @@ pub enum ScanFormat {
     Json,
     Markdown,
     Github,
+}
+
+/// Scans the working directory, and notes the locks that a crashed run may have left there.
+pub fn scan_for_report(context: &Context<'_>, base: Option<&str>) -> Result<Scan> {
+    let stores = context.stores()?;
+    let breadth = Breadth::Focused;
+    let mut scan = context.scan(&stores, Scope { breadth, base })?;
+    let runs = left_locks(&scan, &stores);
+    let warnings: Vec<Notice> = runs.iter().map(|run| run.warning()).collect();
+    scan.notes.extend(warnings);
+    Ok(scan)
 }
 
 /// Prints a scan's warnings and errors on stderr, and then its report on stdout.

@@ -11,6 +11,7 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use miette::{GraphicalReportHandler, GraphicalTheme, IntoDiagnostic, WrapErr};
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use tracing::level_filters::LevelFilter;
@@ -28,6 +29,8 @@ const USUAL_WIDTH: usize = 100;
 pub struct Terminal {
     colour: ColorChoice,
     pub interrupt: Interrupt,
+    /// The process can have only one handler, and a change may start more than once.
+    catches_signals: AtomicBool,
 }
 
 impl Terminal {
@@ -42,6 +45,7 @@ impl Terminal {
                 ColorChoice::Auto
             },
             interrupt: Interrupt::default(),
+            catches_signals: AtomicBool::new(false),
         }
     }
 
@@ -158,6 +162,9 @@ impl Console for Terminal {
     }
 
     fn catch_signals(&self) -> Result<()> {
+        if self.catches_signals.swap(true, Ordering::Relaxed) {
+            return Ok(());
+        }
         let interrupt = self.interrupt.clone();
         ctrlc::set_handler(move || interrupt.raise())
             .into_diagnostic()

@@ -1,12 +1,15 @@
 //! Turns a request into a [`Plan`], and runs the guards. It can read buckets but not write them.
 
 mod build;
+mod bulk;
 mod destroy;
 mod destruction;
 mod forget;
 pub mod guards;
 mod inspect;
+mod left_locks;
 mod move_states;
+mod narrowing;
 mod objection;
 mod prune;
 mod request;
@@ -18,10 +21,12 @@ mod unlock;
 pub use build::build;
 pub use destruction::Destruction;
 pub use inspect::{InspectedState, Inspection, inspect};
-pub use request::{Approval, DestroyRequest, Request, Targets};
+pub use left_locks::left_locks;
+pub use narrowing::Narrowing;
+pub use request::{Approval, DestroyRequest, MoveRequest, Request, Targets};
 pub use restore::list_backups;
 pub use steps::{
     Asked, Command, Destination, EngineRun, Extent, Involved, Operation, Plan, PlanSource,
-    Protection, Step, StepId, Treatment,
+    Protection, Step, StepId, Treatment, aim_at_targets,
 };
 pub use target::Target;

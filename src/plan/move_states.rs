@@ -1,19 +1,21 @@
 //! Plans to give orphans' states to live units.
 
+use super::bulk;
 use super::guards::{self, Intent, Mismatch, Occupant, Takes};
+use super::request::{MoveRequest, Targets};
 use super::steps::{Command, Destination, Operation, Plan, Seen};
 use super::target::Target;
 use crate::backend::{Scheme, StateRef};
 use crate::base::parallel::map_waiting;
-use crate::base::text::{printable, shell_flag};
-use crate::base::{Notice, Result};
-use crate::scan::Scan;
-use crate::select::{Names, Naming, Prefer, Selection, live_unit, select};
+use crate::base::text::{command, printable, shell_flag};
+use crate::base::{Error, Notice, Result};
+use crate::scan::{Action, Finding, Scan};
+use crate::select::{Names, Naming, Prefer, live_unit, select};
 use crate::store::Stores;
 use crate::terragrunt::Unit;
 use crate::tfstate::Detail;
 use miette::{bail, miette};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 /// An orphan and where it is to go.
 struct Move<'a> {
@@ -22,32 +24,45 @@ struct Move<'a> {
     to: StateRef,
 }
 
-/// Each state goes to the unit that `to` names, or else to its unchanged successor. A glob passes
-/// over the states that have none.
-pub fn plan(
-    names: &Names<'_>,
-    stores: &Stores,
-    selection: &Selection,
-    to: Option<&str>,
-) -> Result<Plan> {
+/// Each state goes to the unit that `to` names, or else to its successor. Only `--orphans` takes a
+/// successor whose configuration has changed. A glob passes over the states that it cannot place,
+/// and a rename among those fails the command.
+pub fn plan(names: &Names<'_>, stores: &Stores, request: &MoveRequest) -> Result<Plan> {
     let scan = names.scan;
-    let selected = select(names, selection, Prefer::Orphans)?;
+    let mut plan = Plan::new(Command::Move);
+    let selected = match &request.targets {
+        Targets::Selected(selection) => select(names, selection, Prefer::Orphans)?,
+        Targets::Orphans => {
+            plan.omissions = scan.missed();
+            let renames = names.orphans().filter(|orphan| orphan.is_rename());
+            let allowances = &request.allowances;
+            bulk::take(names, renames, &[Action::Move], allowances, &mut plan.notes)
+        }
+    };
+    let to = request.to.as_deref();
     let named_unit = to.map(|name| live_unit(&scan.tree, name)).transpose()?;
 
-    let mut plan = Plan::new(Command::Move);
     let mut moves = Vec::new();
+    let mut unplaced = Vec::new();
     for source in Target::read_all(scan, stores, selected, Detail::Identifiers)? {
         if let Some(objection) = guards::not_orphan(&source.selected, Takes::OnlyOrphans) {
             plan.objections.push(objection);
             continue;
         }
-        let unit = match named_unit.map_or_else(|| unchanged_successor(scan, &source), Ok) {
-            Ok(unit) => unit,
-            Err(error) if source.selected.naming == Naming::InBulk => {
-                plan.notes.push(Notice::from(error).sentence());
-                continue;
+        let unit = named_unit.or_else(|| successor_for(scan, &source, &request.targets));
+        let Some(unit) = unit else {
+            let error = no_destination(&source);
+            if source.selected.naming == Naming::ByItself {
+                return Err(error);
             }
-            Err(error) => return Err(error),
+            let notice = Notice::from(error);
+            unplaced.push(notice.sentence());
+            if source.selected.finding().is_some_and(Finding::is_rename) {
+                plan.omissions.push(notice);
+            } else {
+                plan.notes.push(notice.sentence());
+            }
+            continue;
         };
         let own = reachable_state_of(unit, &source)?;
         guards::on_ownership(&mut plan, &source, Takes::OnlyOrphans);
@@ -57,37 +72,51 @@ pub fn plan(
             Some(to) => moves.push(Move { source, unit, to }),
             None => {
                 let mismatch = Mismatch::OtherEnvironment { destination: own };
+                let objection = guards::plan_mismatch(&source, mismatch);
                 plan.objections
-                    .push(guards::plan_mismatch(&source, mismatch));
+                    .push(objection.about(&source.state().address));
             }
         }
     }
-    if moves.is_empty() && plan.objections.is_empty() {
-        let reasons = plan.notes.join("\n");
+    let has_placed_any =
+        !moves.is_empty() || !plan.objections.is_empty() || !names.left_out.refused.is_empty();
+    if !has_placed_any && !unplaced.is_empty() {
+        let reasons = unplaced.join("\n");
         bail!("none of these can be moved without --to:\n{reasons}");
     }
     add_steps(stores, &moves, &mut plan)?;
     Ok(plan)
 }
 
-fn unchanged_successor<'a>(scan: &'a Scan, source: &Target<'a>) -> Result<&'a Unit> {
-    let finding = source.selected.finding();
-    if let Some(unit) = finding.and_then(|finding| scan.unchanged_successor(finding)) {
-        return Ok(unit);
+fn successor_for<'a>(scan: &'a Scan, source: &Target<'_>, targets: &Targets) -> Option<&'a Unit> {
+    let finding = source.selected.finding()?;
+    match targets {
+        Targets::Orphans => scan.tree.unit(finding.status().successor()?),
+        Targets::Selected(_) => scan.unchanged_successor(finding),
     }
+}
+
+fn no_destination(source: &Target<'_>) -> Error {
     let name = source.name();
-    Err(
-        match finding.and_then(|finding| finding.status().successor()) {
-            Some(path) => miette!(
-                help = format!("If it is the same unit, pass {}.", shell_flag("--to", path)),
-                "{name} seems to be {} now, but its configuration has changed",
-                printable(path)
-            ),
-            None => miette!(
-                help = "Name the unit that should have its state with --to.",
-                "{name} has no successor"
-            ),
-        },
+    let finding = source.selected.finding();
+    let Some(path) = finding.and_then(|finding| finding.status().successor()) else {
+        return miette!(
+            help = "Name the unit that should have its state with --to.",
+            "{name} has no successor"
+        );
+    };
+    let to = shell_flag("--to", path);
+    let remedy = match source.selected.naming {
+        Naming::ByItself => format!("pass {to}"),
+        Naming::InBulk => format!(
+            "run `{} {to}`",
+            command("move", &source.state().address.url())
+        ),
+    };
+    miette!(
+        help = format!("If it is the same unit, {remedy}."),
+        "{name} seems to be {} now, but its configuration has changed",
+        printable(path)
     )
 }
 
@@ -116,7 +145,10 @@ fn add_steps(stores: &Stores, moves: &[Move<'_>], plan: &mut Plan) -> Result<()>
     let found = map_waiting(moves, |each| {
         stores.read_current(&each.to.address, Detail::Identifiers)
     });
-    let mut taken = BTreeSet::new();
+    let mut arrivals = BTreeMap::<&StateRef, usize>::new();
+    for each in moves.iter().filter(|each| each.source.object.is_some()) {
+        *arrivals.entry(&each.to).or_default() += 1;
+    }
     for (Move { source, unit, to }, there) in moves.iter().zip(found) {
         let destination = Destination {
             state: to.clone(),
@@ -125,9 +157,10 @@ fn add_steps(stores: &Stores, moves: &[Move<'_>], plan: &mut Plan) -> Result<()>
         };
         let is_copied = destination.holds_copy_of(source.seen().as_ref());
         let has_state = source.object.is_some();
-        if has_state && !taken.insert(to) {
-            plan.objections
-                .push(guards::occupied(to, Occupant::AnotherMove));
+        let objection = |occupant| guards::occupied(to, occupant).about(&source.state().address);
+        // Each rival gets the objection, so that `--skip-refused` does not choose between them.
+        if has_state && arrivals[to] > 1 {
+            plan.objections.push(objection(Occupant::AnotherMove));
         }
         let there = destination.seen.as_ref();
         if has_state && !is_copied && there.is_some_and(|seen| !seen.content.is_vacant()) {
@@ -135,7 +168,7 @@ fn add_steps(stores: &Stores, moves: &[Move<'_>], plan: &mut Plan) -> Result<()>
                 unit: &unit.path,
                 moved: source.state(),
             };
-            plan.objections.push(guards::occupied(to, occupant));
+            plan.objections.push(objection(occupant));
         }
 
         let mut step = source.step(Operation::Move(Box::new(destination)));

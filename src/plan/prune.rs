@@ -20,7 +20,8 @@ pub fn plan(names: &Names<'_>, stores: &Stores, targets: &Targets) -> Result<Pla
         Targets::Selected(selection) => select(names, selection, Prefer::Neither)?,
         Targets::Orphans => {
             plan.omissions = scan.missed();
-            scan.orphans()
+            names
+                .orphans()
                 .filter(|orphan| orphan.action() == Action::Prune)
                 .map(|orphan| Selected::of_finding(orphan, Naming::InBulk))
                 .collect()

@@ -18,11 +18,7 @@ pub enum Request {
         selection: Selection,
         only: Vec<Selector>,
     },
-    /// Give orphans' states to the unit `to`, or each to its unchanged successor.
-    Move {
-        selection: Selection,
-        to: Option<String>,
-    },
+    Move(MoveRequest),
     /// Put back all the states of one backup.
     Restore(BackupId),
     Destroy(DestroyRequest),
@@ -31,18 +27,20 @@ pub enum Request {
         selection: Selection,
         id: LockId,
     },
+    /// Remove all the locks of the run of tgorphan that has this ID.
+    UnlockRun(String),
 }
 
 impl Request {
     /// Returns which buckets the scan must list for this request.
     pub fn breadth(&self) -> Breadth {
         match self {
-            // Resources may be shared with, and backups kept beside, any unit in the tree.
-            Self::Destroy(_) | Self::Restore(_) => Breadth::WholeTree,
+            // Resources may be shared with, backups kept beside, and locks left on any unit.
+            Self::Destroy(_) | Self::Restore(_) | Self::UnlockRun(_) => Breadth::WholeTree,
             Self::Prune(_)
             | Self::Forget(_)
             | Self::ForgetOnly { .. }
-            | Self::Move { .. }
+            | Self::Move(_)
             | Self::Unlock { .. } => Breadth::Focused,
         }
     }
@@ -62,6 +60,14 @@ pub enum Approval {
     Asked,
     /// `--auto-approve`.
     Automatic,
+}
+
+/// The flags of `move`.
+pub struct MoveRequest {
+    pub targets: Targets,
+    /// The live unit that gets the states. With `None`, each goes to its successor.
+    pub to: Option<String>,
+    pub allowances: Allowances,
 }
 
 /// The flags of `destroy`.

@@ -1,7 +1,7 @@
 //! A plan is a value. It borrows nothing, holds no secret, and can be compared with another.
 
-use super::objection::Objection;
-use crate::backend::StateRef;
+use super::objection::{Guard, Objection};
+use crate::backend::{Address, StateRef};
 use crate::base::Notice;
 use crate::scan::FormerId;
 use crate::store::{Fetched, LockId, Object};
@@ -26,6 +26,22 @@ impl Command {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    /// Returns the guards that can stand for the command, and that `--allow` can lift.
+    pub fn allowable_guards(self) -> Vec<Guard> {
+        let on_ownership = [
+            Guard::Unresolved,
+            Guard::NoHistory,
+            Guard::InUse,
+            Guard::Unmerged,
+        ];
+        match self {
+            Self::Destroy => Guard::allowable().collect(),
+            Self::Forget => [&on_ownership[..], &[Guard::Dependents]].concat(),
+            Self::Move => [&on_ownership[..], &[Guard::Renamed]].concat(),
+            Self::Prune | Self::Restore | Self::Unlock => Vec::new(),
+        }
+    }
 }
 
 /// All that one command will do.
@@ -36,6 +52,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// What the guards say against it, whether or not `--allow` lifts them.
     pub objections: Vec<Objection>,
+    /// What they said against the targets that `--skip-refused` has passed by, sorted by guard.
+    pub refused: Vec<Objection>,
     /// What is left alone, and why.
     pub notes: Vec<String>,
     /// What makes it risky, though no guard objects.
@@ -52,6 +70,7 @@ impl Plan {
             command,
             steps: Vec::new(),
             objections: Vec::new(),
+            refused: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
             omissions: Vec::new(),
@@ -154,11 +173,12 @@ pub struct EngineRun {
     pub asked: Asked,
 }
 
-/// The addresses that were given to `--keep` and `--only`.
+/// What was given to `--keep`, `--only` and `--from`.
 #[derive(Clone, Default, PartialEq)]
 pub struct Asked {
     pub keep: Vec<String>,
     pub only: Vec<String>,
+    pub from: Option<PlanSource>,
 }
 
 impl EngineRun {
@@ -281,4 +301,24 @@ impl Step {
             _ => None,
         }
     }
+}
+
+/// Turns each objection to a state that some step involves, such as a move's destination, into one
+/// against that step's own state.
+pub fn aim_at_targets<'a>(
+    mut objections: Vec<Objection>,
+    steps: impl Iterator<Item = &'a Step>,
+) -> Vec<Objection> {
+    let mut targets = BTreeMap::<&Address, &Address>::new();
+    for step in steps {
+        for involved in step.involved() {
+            targets.insert(&involved.state.address, &step.state.address);
+        }
+    }
+    for state in objections.iter_mut().filter_map(|each| each.state.as_mut()) {
+        if let Some(&target) = targets.get(state) {
+            state.clone_from(target);
+        }
+    }
+    objections
 }

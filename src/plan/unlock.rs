@@ -1,9 +1,12 @@
-//! Plans the removal of one lock, by its ID.
+//! Plans the removal of one lock by its ID, or of all the locks of one of our own runs.
 
 use super::guards::{self, Takes};
+use super::left_locks::locks_by_run;
 use super::steps::{Command, Operation, Plan, Step, StepUnit};
+use crate::backend::StateRef;
 use crate::base::Result;
 use crate::base::text::printable;
+use crate::scan::Scan;
 use crate::select::{Names, Prefer, Selected, Selection, select};
 use crate::store::{Lock, LockId, Stores};
 use miette::bail;
@@ -50,6 +53,31 @@ pub fn plan(
         bail!("there is no lock there");
     }
     Ok(plan)
+}
+
+/// Takes the run's locks on any state, whoever owns that. A run that has none left is no failure,
+/// so that a recovery can be repeated.
+pub fn plan_for_run(scan: &Scan, stores: &Stores, run: &str) -> Plan {
+    let mut plan = Plan::new(Command::Unlock);
+    plan.omissions = scan.listing.failures_in_scanned_clouds().collect();
+    let runs = locks_by_run(scan, stores);
+    let Some(found) = runs.iter().find(|each| each.run == run) else {
+        let note = format!("No lock in this tree's buckets belongs to the run {run}.");
+        plan.notes.push(note);
+        return plan;
+    };
+    for (address, lock) in &found.locks {
+        let id = lock.id.clone();
+        let step =
+            StateRef::at(address).map(|state| Step::new(&state, None, Operation::BreakLock { id }));
+        plan.steps.extend(step);
+    }
+    plan.notes.push(format!(
+        "The holder is {}. {}",
+        found.holder(),
+        found.risk_of_unlocking()
+    ));
+    plan
 }
 
 fn step_for(selected: &Selected<'_>, lock: &Lock) -> Step {

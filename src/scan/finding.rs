@@ -66,6 +66,11 @@ impl Finding {
         self.advice.action
     }
 
+    /// Whether its unit has a successor, and it holds something that the successor may need.
+    pub fn is_rename(&self) -> bool {
+        self.status().successor().is_some() && !self.evidence.stored.is_vacant()
+    }
+
     /// Whether nothing that we know of still manages the state.
     pub fn is_orphan(&self) -> bool {
         self.status().kind().is_orphan()

@@ -99,7 +99,7 @@ impl Scan {
         for orphan in self.orphans() {
             if let Stored::Unread(object) = &orphan.evidence.stored {
                 let message = format!("{} could not be read, so it was left alone", object.address);
-                missed.push(Notice::error(message));
+                missed.push(Notice::error(message).about(object.address.url()));
             }
         }
         missed

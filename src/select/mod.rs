@@ -10,7 +10,7 @@ mod subtrees;
 
 pub use commands::command_for;
 pub use destination::live_unit;
-pub use names::{Names, Prefer};
+pub use names::{LeftOut, Names, Prefer};
 pub use selected::{Naming, Owner, Selected};
 pub use states::{Selection, select};
 pub use subtrees::moved_subtrees;

@@ -1,7 +1,7 @@
 //! The names by which units and findings can be selected.
 
 use super::paths::{GivenPath, can_be_named, ends_with_segments, last_segment, prefer};
-use crate::backend::StateGroup;
+use crate::backend::{Address, StateGroup};
 use crate::base::Result;
 use crate::base::text::{glob, printable};
 use crate::scan::{Finding, Scan};
@@ -9,7 +9,7 @@ use crate::terragrunt::Unit;
 use globset::GlobMatcher;
 use miette::{IntoDiagnostic, WrapErr};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What a name selects, where it could mean both an orphan and a live unit.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,9 +67,27 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// The states that a change leaves out, whatever selects them. To the guards they are as alive as
+/// any other state.
+#[derive(Clone, Default)]
+pub struct LeftOut {
+    /// The orphans that were orphans at `--base` already.
+    pub older: BTreeSet<Address>,
+    /// The targets that `--skip-refused` has passed by.
+    pub refused: BTreeSet<Address>,
+}
+
+impl LeftOut {
+    /// Whether a state is left out.
+    pub fn contains(&self, address: &Address) -> bool {
+        self.older.contains(address) || self.refused.contains(address)
+    }
+}
+
 /// An index of the units and findings at or below the working directory.
 pub struct Names<'a> {
     pub scan: &'a Scan,
+    pub left_out: LeftOut,
     entries: Vec<Entry<'a>>,
     /// Both hold positions in `entries`.
     by_last_segment: FxHashMap<String, Vec<usize>>,
@@ -117,10 +135,17 @@ impl<'a> Names<'a> {
         }
         Self {
             scan,
+            left_out: LeftOut::default(),
             entries,
             by_last_segment,
             by_group,
         }
+    }
+
+    /// Returns the orphans that are not left out.
+    pub fn orphans(&self) -> impl Iterator<Item = &'a Finding> {
+        let orphans = self.scan.orphans();
+        orphans.filter(|orphan| !self.left_out.contains(&orphan.state().address))
     }
 
     /// Returns the findings of one group.

@@ -21,8 +21,8 @@ pub struct Selection {
     pub workspaces: Vec<String>,
 }
 
-/// Returns each selected state once, sorted by address. It fails if a name fits nothing, fits
-/// several units, or has no state in the workspaces that were asked for.
+/// Returns each selected state once, sorted by address, unless it is left out. It fails if a name
+/// fits nothing, fits several units, or has no state in the workspaces that were asked for.
 pub fn select<'a>(
     names: &Names<'a>,
     selection: &Selection,
@@ -45,6 +45,7 @@ pub fn select<'a>(
             all.insert(each.state.address.clone(), each);
         }
     }
+    all.retain(|address, _| !names.left_out.contains(address));
     Ok(all.into_values().collect())
 }
 

@@ -1,8 +1,9 @@
 //! Units that moved together, and that one command repairs.
 
 use super::names::{Names, Prefer};
+use super::selected::Naming;
 use super::states::{Selection, select};
-use crate::base::text::command;
+use crate::base::text::shell_flag;
 use crate::scan::{Action, Finding};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,7 +39,8 @@ pub struct Subtree<'a> {
     pub command: String,
 }
 
-/// Returns the moves that one command with a glob repairs. It reads the old units from git.
+/// Returns the moves that one command repairs, with a glob where one fits. It reads the old units
+/// from git.
 pub fn moved_subtrees<'a>(names: &Names<'a>) -> Vec<Subtree<'a>> {
     let scan = names.scan;
     let mut moves = BTreeMap::<Folders, Vec<&Finding>>::new();
@@ -60,16 +62,33 @@ pub fn moved_subtrees<'a>(names: &Names<'a>) -> Vec<Subtree<'a>> {
             continue;
         }
         findings.retain(|finding| scan.unchanged_successor(finding).is_some());
-        let glob = glob_for(&folders.from, &findings);
-        if units_to_move(&findings) >= 2 && moves_exactly(names, &glob, &findings) {
+        if units_to_move(&findings) < 2 {
+            continue;
+        }
+        let selections = [
+            vec![glob_for(&folders.from, &findings)],
+            paths_of(&findings),
+        ];
+        let is_exact = |units: &&Vec<String>| moves_exactly(names, units, &findings);
+        if let Some(units) = selections.iter().find(is_exact) {
+            let flags: Vec<String> = units
+                .iter()
+                .map(|unit| shell_flag("--unit", unit))
+                .collect();
             subtrees.push(Subtree {
                 folders,
                 findings,
-                command: command("move", &glob),
+                command: format!("tgorphan move {}", flags.join(" ")),
             });
         }
     }
     subtrees
+}
+
+fn paths_of(findings: &[&Finding]) -> Vec<String> {
+    let paths = findings.iter().filter_map(|each| each.status().unit());
+    let paths: BTreeSet<&str> = paths.collect();
+    paths.into_iter().map(String::from).collect()
 }
 
 fn units_to_move(findings: &[&Finding]) -> usize {
@@ -94,17 +113,25 @@ fn glob_for(folder: &str, findings: &[&Finding]) -> String {
     }
 }
 
-/// With a glob, `move` passes over whatever has no unchanged successor.
-fn moves_exactly(names: &Names<'_>, glob: &str, findings: &[&Finding]) -> bool {
+/// Whether `move` succeeds with these values of `--unit`, and moves just these findings. With a
+/// glob it passes over whatever has no unchanged successor, but fails if that is a rename.
+fn moves_exactly(names: &Names<'_>, units: &[String], findings: &[&Finding]) -> bool {
     let selection = Selection {
-        units: vec![glob.into()],
+        units: units.to_vec(),
         workspaces: Vec::new(),
     };
-    let selected = select(names, &selection, Prefer::Orphans).unwrap_or_default();
-    let moved = selected
-        .iter()
-        .filter_map(|each| each.finding())
-        .filter(|finding| names.scan.unchanged_successor(finding).is_some())
-        .map(Finding::state);
-    moved.eq(findings.iter().map(|finding| finding.state()))
+    let mut moved = Vec::new();
+    for each in select(names, &selection, Prefer::Orphans).unwrap_or_default() {
+        let Some(finding) = each.finding() else {
+            return false;
+        };
+        if names.scan.unchanged_successor(finding).is_some() {
+            moved.push(finding.state());
+        } else if finding.is_rename() || each.naming == Naming::ByItself {
+            return false;
+        }
+    }
+    moved
+        .into_iter()
+        .eq(findings.iter().map(|finding| finding.state()))
 }

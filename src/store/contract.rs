@@ -73,9 +73,6 @@ pub struct LockRequest<'a> {
 /// state meanwhile, it fails with `Changed` and changes nothing. Dropping it leaves the lock in
 /// place, so call [`Self::release`].
 pub trait LockedState: Send + Sync {
-    /// Returns the ID with which someone could force this lock.
-    fn id(&self) -> &LockId;
-
     /// Returns the state as it was seen or as we last wrote it, or `None` if there is none.
     fn current(&self) -> Option<&Object>;
 

@@ -15,15 +15,17 @@ mod object;
 mod outages;
 mod retry;
 mod stores;
+mod undo_record;
 mod writable;
 
 pub use backups::{Backup, BackupFolder, BackupId};
 pub use connection::Connection;
 pub use contract::{CopySource, LockRequest, LockedState};
 pub use error::{StoreError, StoreErrorKind, StoreResult};
-pub use lock::{Interference, Lock, LockError, LockId, LockLabel};
+pub use lock::{Interference, Liveness, Lock, LockError, LockId, LockLabel};
 pub use object::{Fetched, Listed, ListedLock, Object};
 pub use stores::Stores;
+pub use undo_record::UndoRecord;
 pub use writable::WritableStores;
 
 #[cfg(test)]

@@ -3,10 +3,10 @@
 use crate::base::Result;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::scanning::{ScanFormat, print_scan};
+use crate::cli::scanning::{ScanFormat, print_scan, scan_for_report};
 use crate::report::markdown;
 use crate::report::model::ScanReport;
-use crate::scan::{Breadth, Check, FailOn, Scope};
+use crate::scan::{Check, FailOn};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
@@ -62,12 +62,9 @@ pub struct Options {
 
 /// Prints a scan, and says with its exit code whether the tree passes. An incomplete scan cannot.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let scope = Scope {
-        breadth: Breadth::Focused,
-        base: options.base.as_deref(),
-    };
-    let scan = context.scan(&context.stores()?, scope)?;
-    let check = Check::of(&scan, options.fail_on, scope.base)?;
+    let base = options.base.as_deref();
+    let scan = scan_for_report(context, base)?;
+    let check = Check::of(&scan, options.fail_on, base)?;
     let report = ScanReport::of(&scan, Some(&check), Timestamp::now());
     print_scan(context, &scan, &report, options.format)?;
     if let Some(path) = &options.summary {

@@ -1,10 +1,10 @@
 //! `tgorphan destroy`.
 
-use crate::cli::changing::{ChangeFlags, change};
+use crate::cli::changing::{BulkFlags, ChangeFlags, allow_flag, change};
 use crate::cli::context::Context;
 use crate::cli::exit::Ending;
 use crate::cli::flags::SelectionFlags;
-use crate::plan::{DestroyRequest, PlanSource, Request, Targets};
+use crate::plan::{Command, DestroyRequest, PlanSource, Request, Targets};
 use crate::tfstate::Selector;
 use clap::builder::PossibleValue;
 use clap::{ArgGroup, Args, ValueEnum};
@@ -14,7 +14,8 @@ Examples:
   tgorphan destroy --unit ccc-node-pool
   tgorphan destroy --unit shop --keep google_sql_database_instance.main
   tgorphan destroy --unit vms --only 'google_compute_instance.vm[1]'
-  tgorphan destroy --orphans --dry-run";
+  tgorphan destroy --orphans --dry-run
+  tgorphan destroy --orphans --base HEAD~1 --skip-refused";
 
 impl ValueEnum for PlanSource {
     fn value_variants<'a>() -> &'a [Self] {
@@ -33,6 +34,7 @@ impl ValueEnum for PlanSource {
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group(ArgGroup::new("targets").required(true).args(["units", "orphans"])))]
+#[command(mut_arg("allow", allow_flag(Command::Destroy)))]
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
@@ -49,6 +51,8 @@ pub struct Options {
     /// generated root
     #[arg(long, value_enum, value_name = "SOURCE")]
     from: Option<PlanSource>,
+    #[command(flatten)]
+    bulk: BulkFlags,
     #[command(flatten)]
     change: ChangeFlags,
 }
@@ -68,5 +72,10 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         approval: options.change.approval(),
         allowances: options.change.allowances(),
     };
-    change(context, &options.change, &Request::Destroy(request))
+    change(
+        context,
+        &options.change,
+        &options.bulk,
+        &Request::Destroy(request),
+    )
 }

@@ -1,10 +1,10 @@
 //! `tgorphan forget`.
 
-use crate::cli::changing::{ChangeFlags, change};
+use crate::cli::changing::{BulkFlags, ChangeFlags, allow_flag, change};
 use crate::cli::context::Context;
 use crate::cli::exit::Ending;
 use crate::cli::flags::SelectionFlags;
-use crate::plan::Request;
+use crate::plan::{Command, Request};
 use crate::tfstate::Selector;
 use clap::Args;
 
@@ -15,6 +15,7 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("units", |unit| unit.required(true)))]
+#[command(mut_arg("allow", allow_flag(Command::Forget)))]
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
@@ -22,6 +23,9 @@ pub struct Options {
     /// repeatable
     #[arg(long, value_name = "ADDR", value_parser = Selector::new)]
     only: Vec<Selector>,
+    /// Pass by the states that a guard refuses, name them, and change the rest
+    #[arg(long)]
+    skip_refused: bool,
     #[command(flatten)]
     change: ChangeFlags,
 }
@@ -37,5 +41,9 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             only: options.only.clone(),
         }
     };
-    change(context, &options.change, &request)
+    let bulk = BulkFlags {
+        base: None,
+        skip_refused: options.skip_refused,
+    };
+    change(context, &options.change, &bulk, &request)
 }

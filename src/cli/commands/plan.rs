@@ -2,9 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::scanning::{ScanFormat, print_scan};
+use crate::cli::scanning::{ScanFormat, print_scan, scan_for_report};
 use crate::report::model::ScanReport;
-use crate::scan::Breadth;
 use clap::Args;
 use jiff::Timestamp;
 
@@ -24,7 +23,7 @@ pub struct Options {
 
 /// Prints a scan. It fails only if something could not be read, and not for orphans.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let scan = context.scan(&context.stores()?, Breadth::Focused)?;
+    let scan = scan_for_report(context, None)?;
     let report = ScanReport::of(&scan, None, Timestamp::now());
     print_scan(context, &scan, &report, options.format)?;
     Ok(Exit::unless_any(&scan.errors))

@@ -1,10 +1,10 @@
 //! `tgorphan prune`.
 
-use crate::cli::changing::{ChangeFlags, change};
+use crate::cli::changing::{BulkFlags, ChangeFlags, allow_flag, change};
 use crate::cli::context::Context;
 use crate::cli::exit::Ending;
 use crate::cli::flags::SelectionFlags;
-use crate::plan::{Request, Targets};
+use crate::plan::{Command, Request, Targets};
 use clap::Args;
 
 const EXAMPLES: &str = "\
@@ -14,9 +14,12 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("allow", allow_flag(Command::Prune)))]
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
+    #[command(flatten)]
+    bulk: BulkFlags,
     #[command(flatten)]
     change: ChangeFlags,
 }
@@ -28,5 +31,10 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     } else {
         Targets::Selected(options.selection.selection())
     };
-    change(context, &options.change, &Request::Prune(targets))
+    change(
+        context,
+        &options.change,
+        &options.bulk,
+        &Request::Prune(targets),
+    )
 }

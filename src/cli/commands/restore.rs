@@ -1,10 +1,10 @@
 //! `tgorphan restore`.
 
-use crate::cli::changing::{ChangeFlags, change};
+use crate::cli::changing::{BulkFlags, ChangeFlags, allow_flag, change};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::flags::Format;
-use crate::plan::{Request, list_backups};
+use crate::plan::{Command, Request, list_backups};
 use crate::report::model::BackupEntry;
 use crate::report::{json, text};
 use crate::scan::Breadth;
@@ -15,6 +15,7 @@ use clap::Args;
 #[command(
     after_help = "Examples:\n  tgorphan restore\n  tgorphan restore 20260102T150405Z-forget-3fa91c"
 )]
+#[command(mut_arg("allow", allow_flag(Command::Restore)))]
 pub struct Options {
     /// The backup to put back, with all its states; without it, backups are listed
     id: Option<String>,
@@ -28,6 +29,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         Some(id) => change(
             context,
             &options.change,
+            &BulkFlags::default(),
             &Request::Restore(BackupId(id.clone())),
         ),
         None => list(context, options.change.format),

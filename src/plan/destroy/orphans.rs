@@ -1,49 +1,16 @@
 //! What `destroy --orphans` takes.
 
-use crate::plan::guards::{Allowances, Guard, guard_of};
-use crate::scan::{Action, Finding};
-use crate::select::{Names, Naming, Selected, command_for};
+use crate::plan::bulk;
+use crate::plan::guards::Allowances;
+use crate::scan::Action;
+use crate::select::{Names, Selected};
 
-/// Returns the orphans whose action is `destroy` or `prune` once the allowed guards are lifted, but
-/// for any whose removal is not merged. Each orphan that is left gets a note.
+/// Returns the orphans to destroy or to prune. Each of the others gets a note.
 pub fn select<'a>(
     names: &Names<'a>,
     allowances: &Allowances,
     notes: &mut Vec<String>,
 ) -> Vec<Selected<'a>> {
-    let mut selected = Vec::new();
-    for orphan in names.scan.orphans() {
-        let name = orphan.evidence.name();
-        let action = action_with(orphan, allowances);
-        if !matches!(action, Action::Destroy | Action::Prune) {
-            let command = command_for(names, orphan).unwrap_or_else(|| "tgorphan plan".into());
-            notes.push(format!("{name} is left alone. It calls for `{command}`."));
-        } else if let Some(why) = why_passed_by(orphan, action, allowances) {
-            let remedy = orphan.evidence.merge.remedy();
-            notes.push(format!("{name} is left alone. {why} {remedy}"));
-        } else {
-            selected.push(Selected::of_finding(orphan, Naming::InBulk));
-        }
-    }
-    selected
-}
-
-/// `--allow` gives back the action that a guard has turned to `review`.
-fn action_with(orphan: &Finding, allowances: &Allowances) -> Action {
-    let mut doubts = orphan.advice.doubts.iter();
-    if doubts.all(|doubt| allowances.lifts(guard_of(doubt))) {
-        orphan.advice.undoubted_action
-    } else {
-        orphan.action()
-    }
-}
-
-/// Nobody has named an orphan that `--orphans` takes, so its removal must be beyond doubt.
-fn why_passed_by(orphan: &Finding, action: Action, allowances: &Allowances) -> Option<String> {
-    let merge = &orphan.evidence.merge;
-    let is_mere_prune = action == Action::Prune && !merge.is_on_trunk();
-    if is_mere_prune || allowances.lifts(Guard::Unmerged) {
-        return None;
-    }
-    merge.why_unmerged("it")
+    let wanted = [Action::Destroy, Action::Prune];
+    bulk::take(names, names.orphans(), &wanted, allowances, notes)
 }

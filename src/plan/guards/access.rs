@@ -1,7 +1,7 @@
 //! The guards that ask whether a state is ours to change right now.
 
 use crate::backend::{Address, StateRef};
-use crate::base::text::{command, printable, unlock_command};
+use crate::base::text::{command, printable, unlock_command, unlock_run_command};
 use crate::plan::objection::{Guard, Objection};
 use crate::store::{Interference, Lock};
 
@@ -29,13 +29,17 @@ pub fn unconfirmed(cause: Unconfirmed) -> Objection {
 /// Objects to a state that someone else has locked. `lock` is `None` if they have let go since.
 pub fn locked(state: &Address, lock: Option<&Lock>) -> Objection {
     let Some(lock) = lock else {
-        return Guard::Locked.objects(format!("{state} was locked a moment ago."), "Try again.");
+        let reason = format!("{state} was locked a moment ago.");
+        return Guard::Locked.objects(reason, "Try again.").about(state);
     };
-    let unlock = unlock_command(&state.url(), &lock.id.0);
-    Guard::Locked.objects(
-        format!("{state} is locked by {}.", printable(&lock.describe())),
-        format!("Wait for that run. If it is dead, run `{unlock}`."),
-    )
+    // A run of ours may hold many more locks than this change needs.
+    let unlock = match lock.label.run() {
+        Some(run) => unlock_run_command(run),
+        None => unlock_command(&state.url(), &lock.id.0),
+    };
+    let reason = format!("{state} is locked by {}.", printable(&lock.describe()));
+    let remedy = format!("Wait for that run. If it is dead, run `{unlock}`.");
+    Guard::Locked.objects(reason, remedy).about(state)
 }
 
 /// Objects to a state that someone has touched since it was judged.
@@ -45,7 +49,7 @@ pub fn changed(state: &Address, interference: Interference) -> Objection {
         Interference::Unlocked => format!("{state} was unlocked by someone else."),
     };
     let remedy = "Someone is using it. Look at `tgorphan plan`, then try again.";
-    Guard::Changed.objects(reason, remedy)
+    Guard::Changed.objects(reason, remedy).about(state)
 }
 
 /// What is in the way at the destination of a move or a restore.

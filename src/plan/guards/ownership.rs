@@ -75,7 +75,8 @@ pub fn not_orphan(selected: &Selected<'_>, takes: Takes) -> Option<Objection> {
         Owner::Live(_) if takes == Takes::LiveUnitsToo => return None,
         Owner::Live(_) => {
             let reason = format!("{} is a live unit, and this is its state.", selected.name());
-            return Some(Guard::NotOrphan.objects(reason, "Rename or delete its folder first."));
+            let objection = Guard::NotOrphan.objects(reason, "Rename or delete its folder first.");
+            return Some(objection.about(&selected.state.address));
         }
     };
     let remedy = match finding.status() {
@@ -96,7 +97,8 @@ pub fn not_orphan(selected: &Selected<'_>, takes: Takes) -> Option<Objection> {
     };
     let status = finding.status().kind().name();
     let reason = format!("{} is {status}. {}", finding.state(), finding.advice.reason);
-    Some(Guard::NotOrphan.objects(reason, remedy))
+    let objection = Guard::NotOrphan.objects(reason, remedy);
+    Some(objection.about(&selected.state.address))
 }
 
 /// Objects to destroying a live unit with nobody there to say yes.
@@ -105,10 +107,11 @@ pub fn live(target: &Target<'_>, approval: Approval) -> Option<Objection> {
         return None;
     }
     let name = target.name();
-    Some(Guard::Live.objects(
+    let objection = Guard::Live.objects(
         format!("{name} is a live unit, so --auto-approve is not enough."),
         "Answer the question on a terminal.",
-    ))
+    );
+    Some(objection.about(&target.state().address))
 }
 
 /// What is to be done with an orphan that may live on.
@@ -140,9 +143,17 @@ fn successor_may_need_it(names: &Names<'_>, target: &Target<'_>) -> Option<Objec
         return None;
     }
     let name = target.name();
-    let command = command_for(names, finding)?;
-    Some(Guard::Renamed.objects(
-        format!("{name} was renamed to {successor}, which may still need these resources."),
-        format!("Run `{command}`."),
-    ))
+    let reason =
+        format!("{name} was renamed to {successor}, which may still need these resources.");
+    // The command for a review is `show`, which prints this very remedy.
+    let remedy = if finding.action() == Action::Move {
+        format!("Run `{}`.", command_for(names, finding)?)
+    } else {
+        format!(
+            "Move the state to {successor} if that has none. Otherwise import there what it still \
+             needs, and forget this state."
+        )
+    };
+    let objection = Guard::Renamed.objects(reason, remedy);
+    Some(objection.about(&target.state().address))
 }

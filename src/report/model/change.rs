@@ -13,6 +13,8 @@ pub struct ChangeReport {
     pub is_dry_run: bool,
     /// In the order of acting.
     pub steps: Vec<StepEntry>,
+    /// The objections to the targets that were passed by, sorted by guard.
+    pub refused: Vec<ObjectionEntry>,
     /// What was left alone, and why.
     pub notes: Vec<String>,
     /// The ID of the backup.
@@ -25,11 +27,13 @@ pub struct ChangeReport {
 pub struct StepEntry {
     pub address: String,
     pub unit: Option<String>,
+    /// What people call it: its unit and workspace, or else its address.
+    pub name: String,
     /// Where a move puts it.
     pub to: Option<String>,
     /// The instances that are destroyed.
     pub destroys: Vec<String>,
-    /// The instances that keep running, untracked.
+    /// The instances that leave the state, and keep running.
     pub forgets: Vec<String>,
     pub removes_state: bool,
     /// The address of its backup.
@@ -45,6 +49,7 @@ impl ChangeReport {
             command: record.command,
             is_dry_run: record.run == Run::Dry,
             steps: record.steps.iter().map(StepEntry::of).collect(),
+            refused: ObjectionEntry::all_of(&record.refused),
             notes: record.notes.clone(),
             backup: record.backup.as_ref().map(ToString::to_string),
             undo: record.undo.clone(),
@@ -56,9 +61,11 @@ impl ChangeReport {
 impl StepEntry {
     fn of(record: &StepRecord) -> Self {
         let step = &record.step;
+        let unit = step.unit.as_ref().map(|unit| unit.path.as_str());
         let mut entry = Self {
             address: step.state.address.url(),
-            unit: step.unit.as_ref().map(|unit| unit.path.clone()),
+            unit: unit.map(String::from),
+            name: step.state.name_under(unit),
             to: None,
             destroys: Vec::new(),
             forgets: Vec::new(),
@@ -86,6 +93,8 @@ impl StepEntry {
 /// What one guard has against a change.
 pub struct ObjectionEntry {
     pub guard: &'static str,
+    /// The target that it is against, unless it is against the whole change.
+    pub address: Option<String>,
     pub reason: String,
     pub remedy: String,
 }
@@ -95,6 +104,7 @@ impl ObjectionEntry {
     pub fn all_of(objections: &[Objection]) -> Vec<Self> {
         let entry = |objection: &Objection| Self {
             guard: objection.guard.name(),
+            address: objection.state.as_ref().map(Address::url),
             reason: objection.reason.clone(),
             remedy: objection.remedy.clone(),
         };

@@ -5,6 +5,7 @@ use crate::base::text::count;
 use crate::report::model::{
     BackupEntry, ChangeReport, Command, ObjectionEntry, Outcome, StepEntry,
 };
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How many objections of one guard are spelled out.
 const MOST_ALIKE: usize = 5;
@@ -16,6 +17,7 @@ pub fn proposal(report: &ChangeReport, mut page: Page) -> String {
     for step in &report.steps {
         write_proposed_step(&mut page, report.command, step);
     }
+    write_refused(&mut page, &report.refused);
     page.gap();
     for note in &report.notes {
         page.prose(0, note);
@@ -51,13 +53,14 @@ fn write_proposed_step(page: &mut Page, command: Command, step: &StepEntry) {
             &[
                 (YELLOW, "forget  "),
                 (PLAIN, address),
-                (DIM, "  (stays, untracked)"),
+                (DIM, "  (keeps running)"),
             ],
         );
     }
     let verb = match command {
-        Command::Move | Command::Restore | Command::Unlock => command.name(),
-        Command::Destroy | Command::Forget | Command::Prune if step.removes_state => "remove",
+        Command::Move | Command::Unlock => command.name(),
+        _ if step.removes_state => "remove",
+        Command::Restore => command.name(),
         Command::Destroy | Command::Forget | Command::Prune => "update",
     };
     page.line(
@@ -93,6 +96,7 @@ pub fn result(report: &ChangeReport, mut page: Page) -> String {
     for step in &report.steps {
         write_finished_step(&mut page, report.command, step);
     }
+    write_refused(&mut page, &report.refused);
     page.gap();
     for text in report.notes.iter().chain(&report.undo) {
         page.prose(0, text);
@@ -102,37 +106,73 @@ pub fn result(report: &ChangeReport, mut page: Page) -> String {
 
 fn write_finished_step(page: &mut Page, command: Command, step: &StepEntry) {
     let (style, verb) = match step.outcome {
-        Outcome::Done => (GREEN, past_tense(command)),
+        Outcome::Done => match command {
+            Command::Destroy | Command::Forget => return write_what_was_done(page, step),
+            Command::Move => (GREEN, "moved"),
+            Command::Prune => (GREEN, "pruned"),
+            Command::Restore if step.removes_state => (GREEN, "removed"),
+            Command::Restore => (GREEN, "restored"),
+            Command::Unlock => (GREEN, "unlocked"),
+        },
         Outcome::Failed => (RED, "failed"),
         Outcome::Planned | Outcome::Skipped => (YELLOW, "skipped"),
     };
-    let changed = step.destroys.len() + step.forgets.len();
-    let what = if step.removes_state || changed == 0 {
-        step.address.clone()
-    } else {
-        format!("{} of {}", count(changed, "resource"), step.address)
-    };
-    page.line(0, &[(style, &format!("{verb:10}")), (PLAIN, &what)]);
+    page.line(0, &[(style, &format!("{verb:10}")), (PLAIN, &step.address)]);
     if let Some(to) = &step.to {
         page.line(0, &[(DIM, "to        "), (PLAIN, to)]);
     }
-    // `restore` refuses a state that is still there, so its backup must be fetched by hand.
-    if let Some(backup) = &step.backup
-        && !step.removes_state
-    {
-        page.line(0, &[(DIM, "backup    "), (PLAIN, backup)]);
-    }
 }
 
-fn past_tense(command: Command) -> &'static str {
-    match command {
-        Command::Move => "moved",
-        Command::Prune => "pruned",
-        Command::Forget => "forgot",
-        Command::Restore => "restored",
-        Command::Unlock => "unlocked",
-        Command::Destroy => "destroyed",
+/// Says in one sentence what became of a state's resources, and of the state.
+fn write_what_was_done(page: &mut Page, step: &StepEntry) {
+    let name = &step.name;
+    let resources = |addresses: &[String]| count(addresses.len(), "resource");
+    let (verb, what) = match (&step.destroys[..], &step.forgets[..]) {
+        ([], []) if step.removes_state => ("Removed", format!("the state of {name}")),
+        ([], []) => ("Updated", format!("the state of {name}")),
+        ([], forgets) => ("Forgot", format!("{} of {name}", resources(forgets))),
+        (destroys, []) => ("Destroyed", format!("{} of {name}", resources(destroys))),
+        (destroys, kept) => (
+            "Destroyed",
+            format!(
+                "{} of {name}, left {} running",
+                resources(destroys),
+                kept.len()
+            ),
+        ),
+    };
+    let has_resources = !step.destroys.is_empty() || !step.forgets.is_empty();
+    let ending = if step.removes_state && has_resources {
+        ", and removed its state."
+    } else {
+        "."
+    };
+    page.line(0, &[(GREEN, verb), (PLAIN, &format!(" {what}{ending}"))]);
+}
+
+/// Names every state that was passed by, and then says why.
+fn write_refused(page: &mut Page, refused: &[ObjectionEntry]) {
+    let mut guards_by_state = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for objection in refused {
+        if let Some(address) = &objection.address {
+            guards_by_state
+                .entry(address)
+                .or_default()
+                .insert(objection.guard);
+        }
     }
+    if guards_by_state.is_empty() {
+        return;
+    }
+    page.gap();
+    for (address, guards) in guards_by_state {
+        let guards = format!("  ({})", Vec::from_iter(guards).join(", "));
+        page.line(
+            0,
+            &[(YELLOW, "passed by "), (PLAIN, address), (DIM, &guards)],
+        );
+    }
+    write_objections(page, refused);
 }
 
 /// Draws the objections that stopped a change. They must be sorted by guard.
@@ -145,7 +185,10 @@ pub fn refusal(objections: &[ObjectionEntry], mut page: Page) -> String {
 /// Writes each guard's name once, and each remedy once after the reasons that share it.
 pub(super) fn write_objections(page: &mut Page, objections: &[ObjectionEntry]) {
     for of_one_guard in objections.chunk_by(|first, second| first.guard == second.guard) {
-        let (shown, rest) = of_one_guard.split_at(of_one_guard.len().min(MOST_ALIKE));
+        // Several targets may have met the very same objection.
+        let mut distinct: Vec<&ObjectionEntry> = of_one_guard.iter().collect();
+        distinct.dedup_by_key(|each| (&each.reason, &each.remedy));
+        let (shown, rest) = distinct.split_at(distinct.len().min(MOST_ALIKE));
         page.gap();
         page.line(HEADING, &[(YELLOW, shown[0].guard)]);
         for with_one_remedy in shown.chunk_by(|first, second| first.remedy == second.remedy) {

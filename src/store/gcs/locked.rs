@@ -6,7 +6,7 @@ use super::keys::{Key, Keyring};
 use crate::backend::{Address, EngineLocking};
 use crate::store::contract::{CopySource, LockedState};
 use crate::store::error::{StoreErrorKind, StoreResult};
-use crate::store::lock::{Interference, LockError, LockId};
+use crate::store::lock::{Interference, LockError};
 use crate::store::object::{Object, Version};
 use std::sync::Arc;
 
@@ -20,7 +20,6 @@ pub struct LockedObject {
     /// The key that the unit which owns the address is set up with, if any.
     pub owners_key: Option<Key>,
     pub lock: Object,
-    pub id: LockId,
 }
 
 impl LockedObject {
@@ -49,10 +48,6 @@ impl LockedObject {
 }
 
 impl LockedState for LockedObject {
-    fn id(&self) -> &LockId {
-        &self.id
-    }
-
     fn current(&self) -> Option<&Object> {
         self.current.as_ref()
     }

@@ -103,7 +103,6 @@ impl WritableStore for GcsStore {
             address: state.clone(),
             current: request.seen.cloned(),
             owners_key: owner.and_then(|owner| Key::of_unit(owner, &self.environment)),
-            id: LockId(lock.version.0.clone()),
             lock,
         }))
     }

@@ -311,10 +311,6 @@ impl LockedBlob {
 }
 
 impl LockedState for LockedBlob {
-    fn id(&self) -> &LockId {
-        &self.id
-    }
-
     fn current(&self) -> Option<&Object> {
         self.current.as_ref()
     }

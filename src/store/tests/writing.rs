@@ -50,6 +50,11 @@ fn listed_locks(rig: &Rig) -> Vec<(String, Lock)> {
     read.collect()
 }
 
+fn listed_id(rig: &Rig, name: &str) -> LockId {
+    let mut locks = listed_locks(rig).into_iter();
+    locks.find(|(state, _)| state == name).unwrap().1.id
+}
+
 fn interference<T>(result: Result<T, LockError>) -> Option<Interference> {
     match result {
         Err(LockError::Touched(interference)) => Some(interference),
@@ -66,8 +71,7 @@ fn a_lock_is_listed_and_keeps_others_out_until_it_is_released() {
             panic!("there is not one lock");
         };
         assert_eq!(name, OLD);
-        assert_eq!(&listed.id, first.id());
-        assert_eq!(listed.label.who, "first (tgorphan)");
+        assert!(listed.label.who.starts_with("first@"), "{listed:?}");
 
         let second = try_lock(rig, OLD, stat(rig, OLD).as_ref(), "second");
         assert!(matches!(second, Err(LockError::Held(Some(held))) if *held == *listed));
@@ -114,9 +118,10 @@ fn a_lock_is_broken_only_by_its_id_and_its_holder_then_spares_the_next() {
         assert_eq!(wrong.unwrap_err().kind, StoreErrorKind::Changed);
         first.check().unwrap();
 
-        rig.store.break_lock(&state(OLD), first.id()).unwrap();
+        let id = listed_id(rig, OLD);
+        rig.store.break_lock(&state(OLD), &id).unwrap();
         assert_eq!(interference(first.check()), Some(Interference::Unlocked));
-        rig.store.break_lock(&state(OLD), first.id()).unwrap();
+        rig.store.break_lock(&state(OLD), &id).unwrap();
 
         let second = lock(rig, OLD);
         first.release().unwrap();
@@ -132,7 +137,8 @@ fn no_write_replaces_what_someone_else_has_written_meanwhile() {
         let backup = stat(rig, BACKUP).unwrap();
         for name in [OLD, NEW] {
             let mut locked = lock(rig, name);
-            rig.store.break_lock(&state(name), locked.id()).unwrap();
+            let id = listed_id(rig, name);
+            rig.store.break_lock(&state(name), &id).unwrap();
             assert!(rig.put(name, "theirs"));
 
             assert_eq!(interference(locked.check()), Some(Interference::Written));

@@ -84,6 +84,15 @@ fn forget() {
     transcript.note("States that track no resource, or cannot be understood.");
     let command = "forget --unit empty --unit outputs --unit sealed --unit garbled --auto-approve";
     transcript.run(&every_finding(), command);
+    transcript.note("The successor tracks one of the two resources.");
+    let scene = renamed_unit();
+    scene.put("live/old/blue.tfstate", &state(&["b1", "b2"]));
+    scene.put("live/new/blue.tfstate", &state(&["b1"]));
+    transcript.run(&scene, "forget --unit old --workspace blue --dry-run");
+    transcript.note("One workspace is locked.");
+    let scene = two_workspaces();
+    scene.put(&lock_key("db"), LOCK);
+    transcript.run(&scene, "forget --unit db --skip-refused --auto-approve");
     transcript.assert_matches("forget");
 }
 
@@ -116,6 +125,12 @@ fn restore() {
     let command = format!("restore {BACKUP_ID} --auto-approve");
     scene.ok(&command);
     transcript.run(&scene, &command);
+
+    transcript.note("A move is undone.");
+    let scene = renamed_unit();
+    let moved = scene.json("move --unit old --workspace blue --auto-approve");
+    let id = moved["backup"].as_str().unwrap();
+    transcript.run(&scene, &format!("restore {id} --auto-approve"));
     transcript.assert_matches("restore");
 }
 

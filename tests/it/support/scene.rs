@@ -28,6 +28,9 @@ const FIXED_VARIABLES: [(&str, &str); 11] = [
     ("GIT_COMMITTER_EMAIL", "test@example.invalid"),
 ];
 
+/// How the names of a backup and of the records beside it end.
+const BACKUP_SUFFIXES: [&str; 3] = [".backup", ".undo.json", ".kept"];
+
 /// All that one test works in. Dropping it stops the server and removes the files.
 pub struct Scene {
     pub repo: PathBuf,
@@ -232,10 +235,19 @@ impl Scene {
         objects.map(|(name, object)| (name, text(object))).collect()
     }
 
-    /// Returns the sorted names of all objects but the backups.
+    /// Returns the sorted names of all objects but the backups and their records.
     pub fn names(&self) -> Vec<String> {
         let names = self.everything().into_keys();
-        names.filter(|name| !name.ends_with(".backup")).collect()
+        let is_backup = |name: &str| BACKUP_SUFFIXES.iter().any(|each| name.ends_with(each));
+        names.filter(|name| !is_backup(name)).collect()
+    }
+
+    /// Is like [`Self::everything`], but without the backups and their records.
+    pub fn objects(&self) -> BTreeMap<String, String> {
+        let names = self.names();
+        let mut objects = self.everything();
+        objects.retain(|name, _| names.contains(name));
+        objects
     }
 }
 

@@ -11,22 +11,18 @@ use std::time::{Duration, UNIX_EPOCH};
 const FROZEN_AT: &str = "2020-01-02T03:04:05Z";
 
 /// Patterns for what differs from run to run, each with the text that stands for it.
-const FILTERS: [(&str, &str); 7] = [
+const FILTERS: [(&str, &str); 6] = [
     // The times that the scenes fix are all in 2020, and stay as they are.
     (
         r"20(?:2[1-9]|[3-9]\d)\d{4}T\d{6}Z-([a-z]+)-[0-9a-f]{6}",
         "[TIME]-$1-[RANDOM]",
     ),
-    (r"\d+ (minute|hour|day|month|year)s? ago", "[AGO]"),
+    // Prose may be wrapped at any space.
+    (r"\d+\s+(minute|hour|day|month|year)s?\s+ago", "[AGO]"),
     (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "[UUID]"),
     (
         r"20(2[1-9]|[3-9]\d)-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z",
         "[NOW]",
-    ),
-    // A run takes its locks concurrently, so the ID of one that it could not release varies.
-    (
-        r"(Run `tgorphan unlock --unit \S+ --lock-id) \d+",
-        "$1 [ID]",
     ),
     (r"127\.0\.0\.1:\d{4,}", "[SERVER]"),
     (r"tgorphan-[A-Za-z0-9]{6}\b", "tgorphan-[RANDOM]"),

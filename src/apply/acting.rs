@@ -1,0 +1,159 @@
+//! Runs a plan's steps, once their states are locked, checked and backed up.
+
+use super::engine::EngineRuns;
+use super::locks::Locks;
+use super::record::{Outcome, Record, StepRecord};
+use super::stop::Stop;
+use super::{operations, undo};
+use crate::backend::Bucket;
+use crate::base::parallel::map_waiting;
+use crate::base::{Error, Interrupt, Notice, Result};
+use crate::plan::{Operation, Step, StepId, guards};
+use crate::store::{CopySource, StoreError, StoreErrorKind, WritableStores};
+use miette::{WrapErr, bail};
+
+/// What the steps of one change act through.
+pub struct Acting<'a> {
+    pub stores: &'a WritableStores,
+    pub locks: &'a Locks<'a>,
+    pub interrupt: &'a Interrupt,
+}
+
+/// How one step has ended.
+enum Ending {
+    /// It has a note if `restore` will not be able to undo it.
+    Done {
+        note: Option<String>,
+    },
+    Failed(Error),
+    /// It did not start, because a step that it waits for is not done.
+    Blocked,
+    /// It did not start, because a signal had come.
+    Interrupted,
+    /// It did not start, because this bucket is down.
+    GivenUp(Bucket),
+}
+
+impl Acting<'_> {
+    /// Runs the steps in order, and puts what came of each into the record. Neighbours that need
+    /// no engine run at once. A failure stops only the steps that wait for it.
+    ///
+    /// It fails only if the one lock that was to be broken has become another.
+    pub fn run(&self, engine: &mut EngineRuns<'_>, record: &mut Record) -> Result<(), Stop> {
+        let mut endings: Vec<Ending> = Vec::new();
+        while let Some(first) = record.steps.get(endings.len()) {
+            let id = StepId(endings.len());
+            if first.step.engine_run().is_some() {
+                endings.push(self.attempt(first, &endings, || engine.apply(id, self.locks)));
+                continue;
+            }
+            let batch = record.steps[id.0..].iter().take_while(|each| {
+                let waits_for_batch = each.step.after.iter().any(|other| other.0 >= id.0);
+                each.step.engine_run().is_none() && !waits_for_batch
+            });
+            let batch_endings = map_waiting(batch, |each| {
+                self.attempt(each, &endings, || self.perform(&each.step))
+            });
+            endings.extend(batch_endings);
+        }
+
+        if let ([only], [Ending::Failed(error)]) = (&record.steps[..], &endings[..])
+            && is_another_lock(&only.step, error)
+        {
+            return Err(guards::locked(&only.step.state.address, None).into());
+        }
+        write_down(endings, record);
+        Ok(())
+    }
+
+    /// Does a step's work, unless something stops it from starting.
+    fn attempt(
+        &self,
+        each: &StepRecord,
+        earlier: &[Ending],
+        work: impl FnOnce() -> Result<()>,
+    ) -> Ending {
+        let step = &each.step;
+        if self.interrupt.is_raised() {
+            return Ending::Interrupted;
+        }
+        let is_done = |id: &StepId| matches!(earlier[id.0], Ending::Done { .. });
+        if !step.after.iter().all(is_done) {
+            return Ending::Blocked;
+        }
+        for involved in step.involved() {
+            let bucket = &involved.state.address.bucket;
+            if self.stores.is_down(bucket) {
+                return Ending::GivenUp(bucket.clone());
+            }
+        }
+        match work() {
+            Ok(()) => Ending::Done {
+                note: undo::record_rewrite(self.stores, self.locks, each),
+            },
+            Err(error) => Ending::Failed(error),
+        }
+    }
+
+    /// Carries out a step that needs no engine.
+    fn perform(&self, step: &Step) -> Result<()> {
+        let locks = self.locks;
+        let address = &step.state.address;
+        match &step.operation {
+            Operation::Remove { .. } => operations::delete(locks.state(address)?.as_mut(), address),
+            Operation::Move(to) => operations::move_state(locks, step, to),
+            Operation::Restore { backup } => {
+                operations::copy(locks, CopySource::Backup(backup), address)
+            }
+            Operation::BreakLock { id } => self
+                .stores
+                .break_lock(&step.state, id)
+                .wrap_err_with(|| format!("cannot remove the lock on {address}")),
+            Operation::Leave => Ok(()),
+            Operation::RunEngine(_) => bail!("{address} needs an engine"),
+        }
+    }
+}
+
+/// Whether a step failed to break a lock because someone else has taken its place.
+fn is_another_lock(step: &Step, error: &Error) -> bool {
+    let cause: Option<&StoreError> = error.downcast_ref();
+    matches!(step.operation, Operation::BreakLock { .. })
+        && cause.is_some_and(|cause| cause.kind == StoreErrorKind::Changed)
+}
+
+fn write_down(endings: Vec<Ending>, record: &mut Record) {
+    let mut why_stopped = None;
+    for (each, ending) in record.steps.iter_mut().zip(endings) {
+        each.outcome = match ending {
+            Ending::Done { note } => {
+                record.notes.extend(note);
+                Outcome::Done
+            }
+            Ending::Failed(error) => {
+                record.errors.push(error.into());
+                Outcome::Failed
+            }
+            Ending::Blocked => Outcome::Skipped,
+            Ending::Interrupted => {
+                why_stopped = Some("interrupted".into());
+                Outcome::Skipped
+            }
+            Ending::GivenUp(bucket) => {
+                why_stopped = Some(format!("gave up, because {bucket} is not answering"));
+                Outcome::Skipped
+            }
+        };
+    }
+    if let Some(why) = why_stopped {
+        let error = Notice::error(why).with_hint("Run the command again to finish.");
+        record.errors.push(error);
+    }
+    if record
+        .steps
+        .iter()
+        .any(|each| each.outcome == Outcome::Done)
+    {
+        record.undo = Some(undo::how_to_undo(record));
+    }
+}
