@@ -2,6 +2,8 @@
 
 use crate::support::gcs::{Effect, Logged, Object};
 use crate::support::*;
+use regex::Regex;
+use std::collections::BTreeSet;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -41,6 +43,25 @@ pub fn assert_locks_released(scene: &Scene, refused_at: usize) {
     }
 }
 
+/// Does what "After a crash" in docs/safety.md says about locks: it runs the command again, and
+/// then the one `unlock` command that this prints. No lock may be left after that.
+#[track_caller]
+pub fn unlock_as_documented(scene: &Scene, arguments: &str, what: &str) {
+    if own_locks(scene).is_empty() {
+        return;
+    }
+    let again = scene.run(arguments);
+    // The command was itself an `unlock`.
+    if own_locks(scene).is_empty() {
+        return;
+    }
+    let suggestion = Regex::new("`tgorphan (unlock [^`]+)`").unwrap();
+    let suggested: Vec<_> = suggestion.captures_iter(&again.err).collect();
+    assert_eq!(suggested.len(), 1, "after {what}:{again}");
+    scene.ok(&format!("{} --auto-approve", &suggested[0][1]));
+    assert!(own_locks(scene).is_empty(), "{what} left a lock for good");
+}
+
 fn inject(scene: &Scene, effect_at: impl Fn(usize) -> Option<Effect> + Send + 'static) {
     let mut numbers = 0..;
     scene.gcs.inject(move |_, request, _| {
@@ -58,6 +79,20 @@ pub fn run_with_effect(scene: &Scene, arguments: &str, at: usize, effect: Effect
     let ran = scene.run(arguments);
     assert!(own_requests(scene).len() > at, "no request {at}:{ran}");
     ran
+}
+
+/// Runs a command to its end, and loses the reply to the first attempt at each of its requests.
+pub fn run_losing_every_first_reply(scene: &Scene, arguments: &str) -> Ran {
+    let mut awaiting_retry = BTreeSet::new();
+    scene.gcs.inject(move |_, request, _| {
+        let same_request = (request.op, request.object.clone());
+        if request.is_from_engine() || awaiting_retry.remove(&same_request) {
+            return None;
+        }
+        awaiting_retry.insert(same_request);
+        Some(Effect::LoseReply)
+    });
+    scene.run(arguments)
 }
 
 /// Runs a command until one request, and kills it there. Later requests do not happen.

@@ -2,6 +2,7 @@
 
 use super::injection::{
     Kill, assert_locks_released, own_locks, own_requests, run_until_killed, run_with_effect,
+    unlock_as_documented,
 };
 use crate::support::gcs::Effect;
 use crate::support::*;
@@ -10,7 +11,8 @@ use std::collections::BTreeMap;
 /// The text of each object, by its name.
 type Objects = BTreeMap<String, String>;
 
-/// One command, in a tree where `old` has been renamed to `new`, and `other` stands by.
+/// One command, in a tree where `old` and `was` have been renamed to `new` and `now`, and `other`
+/// stands by.
 struct Sweep {
     scene: Scene,
     /// `LOCK` in this stands for the ID of the lock on the state of `new`.
@@ -23,7 +25,8 @@ struct Sweep {
 impl Sweep {
     fn new(command: &str, start: &[(&str, &str)], end: &[(&str, &str)]) -> Self {
         let scene = Scene::new();
-        scene.units(&["old", "other"]);
+        scene.units(&["old", "was", "other"]);
+        scene.move_folder("was", "now");
         scene.rename("old", "new");
         let bystander = state(&["other"]);
         let with_bystander = |objects: &[(&str, &str)]| {
@@ -43,13 +46,31 @@ impl Sweep {
 
     fn survives_everything(&self) {
         for at in 0..self.count_requests() {
-            self.survives_refusal(at);
-            self.survives_lost_reply(at);
-            for kill in Kill::BOTH {
-                self.survives_kill(at, kill);
-            }
+            self.survives_faults_at(at);
             for name in [key("old"), key("new")] {
                 self.survives_competitor(at, &name);
+            }
+        }
+    }
+
+    /// Leaves out the competitor, for a change whose steps another sweep has already shown it.
+    fn survives_faults(&self) {
+        for at in 0..self.count_requests() {
+            self.survives_faults_at(at);
+        }
+    }
+
+    fn survives_faults_at(&self, at: usize) {
+        self.survives_refusal(at);
+        self.survives_lost_reply(at);
+        for kill in Kill::BOTH {
+            self.reset();
+            run_until_killed(&self.scene, &self.arguments(), at, kill);
+            let is_read = !own_requests(&self.scene)[at].changes_something();
+            self.assert_recoverable(&format!("a kill at request {at}, {kill:?},"));
+            // Whether a read happens makes no difference to what a kill leaves.
+            if is_read {
+                break;
             }
         }
     }
@@ -57,7 +78,7 @@ impl Sweep {
     fn count_requests(&self) -> usize {
         self.reset();
         self.scene.ok(&self.arguments());
-        assert_eq!(self.without_backups(), self.end);
+        assert_eq!(self.scene.objects(), self.end);
         let count = own_requests(&self.scene).len();
         assert!(count > 2, "only {count} requests were seen");
         count
@@ -68,26 +89,18 @@ impl Sweep {
         let what = format!("a refusal of request {at}");
         let ran = run_with_effect(&self.scene, &self.arguments(), at, Effect::Refuse(403));
         if ran.code == Some(0) {
-            assert_eq!(
-                self.without_backups(),
-                self.end,
-                "{what} passed for success"
-            );
+            assert_eq!(self.scene.objects(), self.end, "{what} passed for success");
         }
-        assert_locks_released(&self.scene, at);
+        if !self.command.starts_with("unlock") {
+            assert_locks_released(&self.scene, at);
+        }
         self.assert_recoverable(&what);
     }
 
     fn survives_lost_reply(&self, at: usize) {
         self.reset();
         run_with_effect(&self.scene, &self.arguments(), at, Effect::LoseReply).exits(0);
-        assert_eq!(self.without_backups(), self.end, "reply {at} was lost");
-    }
-
-    fn survives_kill(&self, at: usize, kill: Kill) {
-        self.reset();
-        run_until_killed(&self.scene, &self.arguments(), at, kill);
-        self.assert_recoverable(&format!("a kill at request {at}, {kill:?},"));
+        assert_eq!(self.scene.objects(), self.end, "reply {at} was lost");
     }
 
     /// The competitor pays no heed to locks, like an engine with `-lock=false`.
@@ -116,21 +129,17 @@ impl Sweep {
         assert!(own_locks(&self.scene).is_empty(), "{what} left a lock");
     }
 
-    /// Asserts that nothing is lost, and that `unlock` and the same command finish the job.
+    /// Asserts that nothing is lost, and that the documented recovery finishes the job.
     fn assert_recoverable(&self, what: &str) {
         for (name, text) in self.states_with_resources() {
             assert!(self.is_kept(text), "{what} lost {name}");
         }
         self.scene.gcs.heal();
-        for lock in own_locks(&self.scene) {
-            let unit = format!("--unit gs://{BUCKET}/{}", lock.name);
-            let id = format!("--lock-id {}", lock.generation);
-            self.scene.ok(&format!("unlock {unit} {id} --auto-approve"));
-        }
-        if self.without_backups() != self.end {
+        unlock_as_documented(&self.scene, &self.arguments(), what);
+        if self.scene.objects() != self.end {
             self.scene.ok(&self.arguments());
         }
-        assert_eq!(self.without_backups(), self.end, "after {what}");
+        assert_eq!(self.scene.objects(), self.end, "after {what}");
     }
 
     fn reset(&self) {
@@ -145,12 +154,6 @@ impl Sweep {
             command = command.replace("LOCK", &lock.generation.to_string());
         }
         format!("{command} --auto-approve")
-    }
-
-    fn without_backups(&self) -> Objects {
-        let mut objects = self.scene.everything();
-        objects.retain(|name, _| !name.ends_with(".backup"));
-        objects
     }
 
     fn states_with_resources(&self) -> impl Iterator<Item = (&String, &String)> {
@@ -200,4 +203,52 @@ fn unlock() {
     let start = [(&*key("new"), &*text), (&*lock_key("new"), LOCK)];
     let end = [(&*key("new"), &*text)];
     Sweep::new("unlock --unit new --lock-id LOCK", &start, &end).survives_everything();
+}
+
+#[test]
+fn prune_of_several() {
+    let start = [(&*key("old"), &*state(&[])), (&*key("was"), &*state(&[]))];
+    Sweep::new("prune", &start, &[]).survives_faults();
+}
+
+#[test]
+fn forget_of_several() {
+    let start = [
+        (&*key("old"), &*state(&["a"])),
+        (&*key("was"), &*state(&["b"])),
+    ];
+    Sweep::new("forget --unit '*'", &start, &[]).survives_faults();
+}
+
+#[test]
+fn move_of_all_orphans() {
+    let (first, second) = (state(&["a"]), state(&["b"]));
+    let start = [(&*key("old"), &*first), (&*key("was"), &*second)];
+    let end = [(&*key("new"), &*first), (&*key("now"), &*second)];
+    Sweep::new("move --orphans", &start, &end).survives_faults();
+}
+
+/// Every later release must read this record as it is written here.
+#[test]
+fn restore_that_undoes_a_move() {
+    let id = "20260102T150405Z-move-3fa91c";
+    let stem = format!(".tgorphan/backups/{id}/gs/{BUCKET}/{}", key("old"));
+    let record =
+        r#"{"change":"moved","to":"gs://acme-state/live/new/default.tfstate","unit":"new"}"#;
+    let text = state(&["a"]);
+    let start = [
+        (&*format!("{stem}.backup"), &*text),
+        (&*format!("{stem}.undo.json"), record),
+        (&*key("new"), &*text),
+    ];
+    let end = [(&*key("old"), &*text)];
+    Sweep::new(&format!("restore {id}"), &start, &end).survives_faults();
+}
+
+#[test]
+fn unlock_of_a_run() {
+    let label = r#"{"ID": "r1", "Operation": "tgorphan move"}"#;
+    let start = [(&*lock_key("old"), label), (&*lock_key("new"), label)];
+    let sweep = Sweep::new("unlock --run r1", &start, &[]);
+    sweep.survives_faults();
 }

@@ -1,0 +1,212 @@
+//! A refusal, a lost reply and a kill at each of tgorphan's own requests in a change that
+//! runs a real engine.
+
+use super::injection::{
+    Kill, assert_locks_released, own_requests, run_losing_every_first_reply, run_until_killed,
+    run_with_effect, unlock_as_documented,
+};
+use crate::support::engines::{data, on_destroy};
+use crate::support::gcs::Effect;
+use crate::support::*;
+use std::fs;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    /// Destroys `app`, and takes the empty orphan `spent` along.
+    DestroyOrphans,
+    /// Takes `vm` out of the state of `app`, which keeps another resource.
+    ForgetOnly,
+}
+
+/// A deleted unit `app` that tracks the file `vm`, beside a live unit that stands by.
+struct Sweep {
+    scene: Scene,
+    change: Change,
+    /// The state of `app` as the engine wrote it.
+    applied: String,
+    bystander: String,
+}
+
+impl Sweep {
+    fn new(change: Change) -> Self {
+        let scene = Scene::new().with_engines();
+        scene.units(&["other", "spent"]);
+        // `rm` fails on a file that is gone, so a second delete of the resource would show.
+        let module = data("vm", &on_destroy("rm CLOUD/vm")) + &data("disk", "");
+        scene.deploy("app", &module, "");
+        scene.delete(&["app", "spent"]);
+        fs::create_dir(scene.cloud()).unwrap();
+        Self {
+            applied: scene.everything()[&key("app")].clone(),
+            bystander: state(&["other"]),
+            scene,
+            change,
+        }
+    }
+
+    fn command(&self) -> &'static str {
+        match self.change {
+            Change::DestroyOrphans => "destroy --orphans --auto-approve",
+            Change::ForgetOnly => "forget --unit app --only terraform_data.vm --auto-approve",
+        }
+    }
+
+    fn reset(&self) {
+        self.scene.reset_buckets(BUCKET);
+        self.scene.put(&key("app"), &self.applied);
+        self.scene.put(&key("other"), &self.bystander);
+        if self.change == Change::DestroyOrphans {
+            self.scene.emptied(&["spent"]);
+        }
+        self.scene.gcs.heal();
+        fs::write(self.scene.cloud().join("vm"), "").unwrap();
+    }
+
+    fn count_requests(&self) -> usize {
+        self.reset();
+        self.scene.ok(self.command());
+        self.assert_finished("no fault");
+
+        let own = own_requests(&self.scene);
+        let unlocks_state = own
+            .iter()
+            .any(|request| request.op == "delete" && request.object == lock_key("app"));
+        assert!(unlocks_state, "our requests were taken for the engine's");
+        let writes_state = own
+            .iter()
+            .any(|request| request.op == "write" && request.object == key("app"));
+        assert!(!writes_state, "the engine's requests were taken for ours");
+        own.len()
+    }
+
+    /// Asserts that a destroy tracks the resource for as long as it exists, and that the state as
+    /// it was is still in place or in a backup.
+    fn assert_nothing_lost(&self, what: &str) {
+        let objects = self.scene.everything();
+        if self.change == Change::DestroyOrphans && self.scene.files() == ["vm"] {
+            let state = objects.get(&key("app"));
+            assert_eq!(state, Some(&self.applied), "{what} lost track of vm");
+        }
+        let is_kept = objects.values().any(|text| *text == self.applied);
+        assert!(is_kept, "{what} left no backup");
+        assert_eq!(objects[&key("other")], self.bystander, "after {what}");
+    }
+
+    fn assert_finished(&self, what: &str) {
+        self.assert_nothing_lost(what);
+        assert!(
+            self.is_finished(),
+            "after {what}: {:?}",
+            self.scene.objects()
+        );
+        self.scene.assert_nothing_left_behind();
+    }
+
+    fn is_finished(&self) -> bool {
+        let scene = &self.scene;
+        match self.change {
+            Change::DestroyOrphans => scene.files().is_empty() && scene.names() == [key("other")],
+            Change::ForgetOnly => {
+                let state = &scene.objects()[&key("app")];
+                scene.files() == ["vm"] && state.contains("\"disk\"") && !state.contains("\"vm\"")
+            }
+        }
+    }
+
+    /// Does what "Recovery" in docs/safety.md says, and asserts that this finishes the job.
+    fn assert_recoverable(&self, what: &str) {
+        self.assert_nothing_lost(what);
+        self.scene.gcs.heal();
+        unlock_as_documented(&self.scene, self.command(), what);
+        if self.is_as_at_the_start() {
+            // The run that counted the requests has shown that the job finishes from here.
+            self.scene.assert_nothing_left_behind();
+            return;
+        }
+        if !self.is_finished() {
+            self.scene.ok(self.command());
+        }
+        self.assert_finished(what);
+    }
+
+    fn is_as_at_the_start(&self) -> bool {
+        let objects = self.scene.everything();
+        let has_only_states = objects.keys().all(|name| name.ends_with(".tfstate"));
+        has_only_states && objects.get(&key("app")) == Some(&self.applied)
+    }
+
+    /// Removes what only a kill may leave: the temporary folder and its worktree.
+    fn clean_up_after_kill(&self) {
+        let temporary = Path::new(&self.scene.env["TMPDIR"]);
+        for name in self.scene.temporary_names() {
+            if name.starts_with("tgorphan-") {
+                fs::remove_dir_all(temporary.join(name)).unwrap();
+            }
+        }
+        self.scene.git("worktree prune");
+    }
+
+    fn survives_refusals(&self) {
+        for at in 0..self.count_requests() {
+            self.reset();
+            let what = format!("a refusal of request {at}");
+            let ran = run_with_effect(&self.scene, self.command(), at, Effect::Refuse(403));
+            assert_locks_released(&self.scene, at);
+            if ran.code == Some(0) {
+                self.assert_finished(&what);
+            }
+            self.assert_recoverable(&what);
+        }
+    }
+
+    /// A lost reply is retried and leaves no trace, so one run can lose a reply at every request.
+    fn survives_lost_replies(&self) {
+        let undisturbed = self.count_requests();
+        self.reset();
+        let ran = run_losing_every_first_reply(&self.scene, self.command());
+        let requests = own_requests(&self.scene).len();
+        assert!(requests >= 2 * undisturbed, "only {requests} requests");
+        ran.exits(0);
+        self.assert_finished("the lost replies");
+    }
+
+    fn survives_kills(&self) {
+        for at in 0..self.count_requests() {
+            for kill in Kill::BOTH {
+                self.reset();
+                run_until_killed(&self.scene, self.command(), at, kill);
+                let request = &own_requests(&self.scene)[at];
+                self.clean_up_after_kill();
+                self.assert_recoverable(&format!("a kill at request {at}, {kill:?},"));
+                // Whether a read happens makes no difference to what a kill leaves.
+                if !request.changes_something() {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_destroy_survives_refusals_and_lost_replies() {
+    let sweep = Sweep::new(Change::DestroyOrphans);
+    sweep.survives_refusals();
+    sweep.survives_lost_replies();
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_destroy_survives_kills() {
+    Sweep::new(Change::DestroyOrphans).survives_kills();
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn forgetting_one_resource_survives_every_fault() {
+    let sweep = Sweep::new(Change::ForgetOnly);
+    sweep.survives_refusals();
+    sweep.survives_lost_replies();
+    sweep.survives_kills();
+}
