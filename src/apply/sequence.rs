@@ -13,9 +13,10 @@ use crate::base::parallel::map_waiting;
 use crate::base::{Notice, Result};
 use crate::engine::Tools;
 use crate::plan::guards::{self, Allowances, Objection, Unconfirmed};
-use crate::plan::{Approval, Plan, Step, StepId, aim_at_targets};
+use crate::plan::{Approval, Command, Plan, Step, StepId, Survey, aim_at_targets};
 use crate::scan::Scan;
-use crate::store::{BackupId, WritableStores};
+use crate::store::{BackupFolder, BackupId, WritableStores};
+use miette::WrapErr;
 
 /// All that carrying out a plan needs, beyond the plan.
 pub struct Sequence<'a> {
@@ -46,17 +47,17 @@ impl Sequence<'_> {
         record.refused = plan.refused;
         if !record.steps.is_empty() {
             self.console.catch_signals()?;
-            self.run_and_clean_up(&mut record)?;
+            self.run_and_clean_up(plan.survey.as_ref(), &mut record)?;
         }
         record.errors.extend(plan.omissions);
         Ok(record)
     }
 
-    fn run_and_clean_up(&self, record: &mut Record) -> Result<(), Stop> {
+    fn run_and_clean_up(&self, survey: Option<&Survey>, record: &mut Record) -> Result<(), Stop> {
         let tree = &self.scan.tree;
         let mut locks = Locks::new(self.stores, tree, record.command, self.tools);
         let mut engine = EngineRuns::new(self.scan, self.stores, self.tools, self.allowances);
-        let ending = self.run_locked(&mut locks, &mut engine, record);
+        let ending = self.run_locked(&mut locks, &mut engine, survey, record);
         self.clean_up(locks, engine, record);
 
         match ending {
@@ -78,25 +79,11 @@ impl Sequence<'_> {
         &self,
         locks: &mut Locks<'_>,
         engine: &mut EngineRuns<'_>,
+        survey: Option<&Survey>,
         record: &mut Record,
     ) -> Result<(), Stop> {
-        let involved = record.planned_steps().flat_map(Step::involved).collect();
-        self.tools.interrupt.check()?;
-        self.refuse_if_standing(aim_at_targets(
-            locks.take(involved)?,
-            record.planned_steps(),
-        ))?;
-        self.refuse_if_touched(locks, record)?;
-
-        let mut objections = Vec::new();
-        for (position, StepRecord { step, .. }) in record.steps.iter_mut().enumerate() {
-            let weighed = self.allowances.weigh(engine.plan(StepId(position), step)?);
-            step.notes
-                .extend(weighed.lifted.into_iter().map(|lifted| lifted.reason));
-            let standing = weighed.standing.into_iter();
-            objections.extend(standing.map(|each| each.about(&step.state.address)));
-        }
-        self.refuse_if_standing(objections)?;
+        self.lock(locks, record)?;
+        self.plan_with_engine(engine, record)?;
         if self.run == Run::Dry {
             return Ok(());
         }
@@ -105,16 +92,63 @@ impl Sequence<'_> {
         if self.approval == Approval::Asked && !self.console.confirm() {
             return Err(guards::unconfirmed(Unconfirmed::Declined).into());
         }
-        // Planning and asking take as long as they take, and a lock can be forced.
+        // Planning and asking take as long as they take. Meanwhile another state may have taken up
+        // a resource, and a lock may have been forced.
+        if let Some(survey) = survey {
+            self.look_again(survey, engine, record)?;
+        }
         self.refuse_if_touched(locks, record)?;
 
         self.back_up(locks, record)?;
+        self.record_what_is_kept(engine, record)?;
         let acting = Acting {
             stores: self.stores,
             locks,
             interrupt: &self.tools.interrupt,
         };
         acting.run(engine, record)
+    }
+
+    /// Locks every state that a step involves, and checks that each is still as the plan saw it.
+    fn lock(&self, locks: &mut Locks<'_>, record: &Record) -> Result<(), Stop> {
+        self.tools.interrupt.check()?;
+        let involved = record.planned_steps().flat_map(Step::involved).collect();
+        let held_by_others = locks.take(involved)?;
+        self.refuse_if_standing(aim_at_targets(held_by_others, record.planned_steps()))?;
+        self.refuse_if_touched(locks, record)
+    }
+
+    /// Has the engine plan each step that needs one. An objection that is lifted becomes a note.
+    fn plan_with_engine(
+        &self,
+        engine: &mut EngineRuns<'_>,
+        record: &mut Record,
+    ) -> Result<(), Stop> {
+        let mut objections = Vec::new();
+        for (position, StepRecord { step, .. }) in record.steps.iter_mut().enumerate() {
+            let weighed = self.allowances.weigh(engine.plan(StepId(position), step)?);
+            step.notes
+                .extend(weighed.lifted.into_iter().map(|lifted| lifted.reason));
+            objections.extend(weighed.standing);
+        }
+        self.refuse_if_standing(objections)
+    }
+
+    /// Runs the guards on whatever other states have been written since the plan was made.
+    fn look_again(
+        &self,
+        survey: &Survey,
+        engine: &EngineRuns<'_>,
+        record: &Record,
+    ) -> Result<(), Stop> {
+        let steps: Vec<&Step> = record.planned_steps().collect();
+        let planned = engine.destructions().into_iter();
+        let destructions: Vec<_> = planned.map(|(_, destruction)| destruction).collect();
+        let stores = self.stores.readable();
+        let objections = guards::look_again(self.scan, stores, survey, &steps, &destructions);
+        // A signal cuts reading short, which is no finding of a guard.
+        self.tools.interrupt.check()?;
+        self.refuse_if_standing(objections)
     }
 
     fn refuse_if_touched(&self, locks: &Locks<'_>, record: &Record) -> Result<(), Stop> {
@@ -151,6 +185,24 @@ impl Sequence<'_> {
         }
         if record.steps.iter().any(|each| each.backup.is_some()) {
             record.backup = Some(id);
+        }
+        Ok(())
+    }
+
+    /// Writes what a destroy keeps beside each backup, so that a later destroy spares it too.
+    fn record_what_is_kept(&self, engine: &EngineRuns<'_>, record: &Record) -> Result<()> {
+        if record.command != Command::Destroy {
+            return Ok(());
+        }
+        for (id, destruction) in engine.destructions() {
+            if let Some(backup) = &record.steps[id.0].backup
+                && let Some(kept) = guards::kept_record(destruction)
+            {
+                let address = BackupFolder::kept_record_beside(backup);
+                self.stores
+                    .create_record(&address, kept)
+                    .wrap_err_with(|| format!("cannot write {address}"))?;
+            }
         }
         Ok(())
     }

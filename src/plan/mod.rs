@@ -20,6 +20,7 @@ mod unlock;
 
 pub use build::build;
 pub use destruction::Destruction;
+pub use guards::survey::Survey;
 pub use inspect::{InspectedState, Inspection, inspect};
 pub use left_locks::left_locks;
 pub use narrowing::Narrowing;

@@ -1,5 +1,6 @@
 //! A plan is a value. It borrows nothing, holds no secret, and can be compared with another.
 
+use super::guards::survey::Survey;
 use super::objection::{Guard, Objection};
 use crate::backend::{Address, StateRef};
 use crate::base::Notice;
@@ -61,6 +62,8 @@ pub struct Plan {
     /// What should have been part of it, but could not be read. With any, the command fails even
     /// if every step succeeds.
     pub omissions: Vec<Notice>,
+    /// What the guards have seen of the other states, if they looked at any.
+    pub survey: Option<Survey>,
 }
 
 impl Plan {
@@ -74,6 +77,7 @@ impl Plan {
             notes: Vec::new(),
             warnings: Vec::new(),
             omissions: Vec::new(),
+            survey: None,
         }
     }
 }
