@@ -9,3 +9,5 @@ mod orphans;
 mod treatments;
 
 pub use build::{plan, plan_forget_only};
+pub use kept::kept_by_settings;
+pub use treatments::for_destroy;
