@@ -69,6 +69,11 @@ impl Instance {
         TABLE.facts_of(&TABLE.family_of(&self.kind))
     }
 
+    /// Whether the two have one type, or versions or aliases of one type.
+    pub fn has_type_of(&self, other: &Self) -> bool {
+        TABLE.family_of(&self.kind) == TABLE.family_of(&other.kind)
+    }
+
     /// Returns those of its `id`, `self_link` and `arn` that are set.
     pub(super) fn ids(&self) -> impl Iterator<Item = &str> {
         let paths = TABLE.every_type.ids.iter();

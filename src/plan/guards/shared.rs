@@ -40,7 +40,7 @@ pub struct Sightings {
 
 impl<'a> DestroyedIndex<'a> {
     /// Indexes the instances that these destructions destroy.
-    pub fn new(destructions: &'a [Destruction<'a>]) -> Self {
+    pub fn new(destructions: impl IntoIterator<Item = &'a Destruction<'a>>) -> Self {
         let mut destroyed = Vec::new();
         for destruction in destructions {
             let instances = destruction.instances(Treatment::Destroy);
