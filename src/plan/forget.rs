@@ -13,8 +13,9 @@ pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result
     let scan = names.scan;
     let selected = select(names, selection, Prefer::Neither)?;
     let mut plan = Plan::new(Command::Forget);
-    for target in Target::read_all(scan, stores, selected, Detail::Identifiers)? {
-        guards::on_ownership(&mut plan, &target, Takes::OnlyOrphans);
+    let targets = Target::read_all(scan, stores, selected, Detail::Identifiers)?;
+    for target in &targets {
+        guards::on_ownership(&mut plan, target, Takes::OnlyOrphans);
 
         let tracked = target.contents.addresses().into_iter();
         let forgets = tracked.map(String::from).collect();
@@ -25,5 +26,9 @@ pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result
         }
         plan.steps.push(step);
     }
+
+    let (_survey, objections, warning) = guards::survey_for_forget(scan, stores, &targets);
+    plan.objections.extend(objections);
+    plan.warnings.extend(warning);
     Ok(plan)
 }

@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod alive;
 mod bucket;
 mod changes;
 mod checkouts;

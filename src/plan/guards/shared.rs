@@ -188,33 +188,6 @@ fn is_nearer_to_any(state: &Address, rivals: &[&Address], target: &Address) -> b
     rivals.iter().any(|rival| in_common(rival) > to_beat)
 }
 
-/// Something that outlives the plan, and may need what the plan destroys.
-pub enum Sharer<'a> {
-    /// The instances that stay in the state at `address`, which has this lineage.
-    State {
-        address: &'a Address,
-        lineage: &'a str,
-        survivors: Vec<&'a Instance>,
-    },
-    /// Any other live unit of the tree that keeps its state where this target does.
-    UnitAtSameAddress {
-        tree: &'a Tree,
-        target: &'a Target<'a>,
-    },
-}
-
-/// Objects to destroying what something else tracks, or the parent of that.
-pub fn shared_resources(destroyed: &DestroyedIndex<'_>, sharer: Sharer<'_>) -> Option<Objection> {
-    match sharer {
-        Sharer::State {
-            address, survivors, ..
-        } => destroyed
-            .objections(&[destroyed.sightings(address, survivors)])
-            .pop(),
-        Sharer::UnitAtSameAddress { tree, target } => harm_to_other_owner(tree, target),
-    }
-}
-
 /// Objects to a live target while another live unit keeps its state at the same address.
 pub fn harm_to_other_owner(tree: &Tree, target: &Target<'_>) -> Option<Objection> {
     let unit = target.selected.live_unit()?;

@@ -6,8 +6,8 @@ use super::modules::Module;
 use super::scope::{BlockScope, ModuleScope, Root};
 use super::variables::Given;
 use crate::backend::RemoteRead;
-use crate::hcl::{Value, quote};
 use crate::hcl::syntax::{Block, Document, Expr, Node, Step};
+use crate::hcl::{Value, quote};
 use crate::terragrunt::evaluation::field;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -112,7 +112,11 @@ fn spell_address(scope: &BlockScope<'_>, document: &Document, address: &Expr) ->
     let (start, steps) = match &address.node {
         Node::Variable(name) => return Some(name.clone()),
         Node::Access(start, steps) => (start, steps),
-        _ => return Some(text_with_holes(&Value::deferred(scope.evaluate(document, address)))),
+        _ => {
+            return Some(text_with_holes(&Value::deferred(
+                scope.evaluate(document, address),
+            )));
+        }
     };
     let mut text = spell_address(scope, document, start)?;
     for step in steps {

@@ -99,7 +99,9 @@ impl<'a> ModuleScope<'a> {
         let circular = Err(Gap::broken("a local refers to itself"));
         self.locals.borrow_mut().insert(name.into(), circular);
         let outcome = self.outside_blocks().evaluate(document, expr);
-        self.locals.borrow_mut().insert(name.into(), outcome.clone());
+        self.locals
+            .borrow_mut()
+            .insert(name.into(), outcome.clone());
         Some(outcome)
     }
 

@@ -40,7 +40,12 @@ pub fn references_in(tree: &Tree) -> Vec<UnitReferences> {
     let mut found = references_of(&tree.root, &tree.disk, &tree.environments, &tree.units);
     for other in &tree.other_trees {
         let environments = &other.environments;
-        found.extend(references_of(&tree.root, &tree.disk, environments, &other.owners));
+        found.extend(references_of(
+            &tree.root,
+            &tree.disk,
+            environments,
+            &other.owners,
+        ));
     }
     found
 }
@@ -142,7 +147,8 @@ fn of_member(
     let run = member.start(Choices::LeaveUnknown).ok()?;
     let unit = Configuration::of(&run);
     let surroundings = member.surroundings;
-    let Some(module) = ModuleReader::new(surroundings.files, surroundings.file_cache).read_unit(unit)
+    let Some(module) =
+        ModuleReader::new(surroundings.files, surroundings.file_cache).read_unit(unit)
     else {
         site_record.absorb(&mut run.take_observed());
         return None;

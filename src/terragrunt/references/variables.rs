@@ -116,7 +116,10 @@ fn is_loaded_automatically(name: &str) -> bool {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }
 
 fn variable_files_in(files: &dyn Files, folder: &Path) -> Vec<PathBuf> {

@@ -1,19 +1,20 @@
 //! The `state-bucket` guard: what the backends stand on, in any environment.
 
-use super::doomed::{Doomed, Harm, Relation, bucket_of, described};
+use super::doomed::Doomed;
 use super::owners::Owners;
 use super::places;
 use super::unread::Unread;
 use crate::backend::gcs::KMS_KEY_VARIABLE;
 use crate::backend::{Bucket, Foundation, Pattern, Scheme};
-use crate::base::text::printable;
+use crate::base::text::{printable, shell_flag};
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT};
+use crate::plan::guards::shared::Harm;
 use crate::plan::guards::survey::Place;
 use crate::plan::objection::{Guard, Objection};
 use crate::scan::Scan;
 use crate::store::{Object, Stores};
 use crate::terragrunt::Unit;
-use crate::tfstate::{Instance, State};
+use crate::tfstate::{Instance, Relation, State};
 use serde_json::json;
 use std::collections::BTreeSet;
 
@@ -69,10 +70,7 @@ impl Foundations {
         doomed: &Doomed<'_>,
         unread: &mut Unread,
     ) {
-        for bucket in doomed
-            .instances()
-            .filter_map(|(_, instance)| bucket_of(instance))
-        {
+        for bucket in doomed.instances().filter_map(bucket_of) {
             let foundation = Foundation::Bucket(bucket.clone());
             if self.0.contains(&foundation) || scan.tree.settings.ignores_bucket(&bucket) {
                 continue;
@@ -136,24 +134,33 @@ fn spells_part_of_bucket(pattern: &Pattern) -> bool {
     !name.trim_matches([ANY_TEXT, ANY_SEGMENT, '/']).is_empty()
 }
 
+fn bucket_of(instance: &Instance) -> Option<Bucket> {
+    let url = instance.bucket_url()?;
+    let (scheme, name) = url.split_once("://")?;
+    Some(Bucket {
+        scheme: scheme.parse().ok()?,
+        name: name.into(),
+    })
+}
+
 fn harms_to(foundation: &Foundation, resource: &Instance, doomed: &Doomed<'_>) -> Vec<Objection> {
     let objection = |harm: Harm<'_>| {
-        let subject = harm.subject();
+        let address = &harm.destroyed.address;
+        let subject = format!("{} of {}", printable(address), harm.target.name());
         let (what, name) = description(foundation);
+        let name = printable(&name);
         let reason = match harm.relation {
             Relation::Same => format!("{subject} is {what}."),
-            Relation::Inside | Relation::Names => {
-                format!(
-                    "{subject} {} {}, which is {what}.",
-                    harm.verb(),
-                    printable(&name)
-                )
-            }
+            Relation::Inside => format!("{subject} contains {name}, which is {what}."),
+            // No `--allow` lifts this guard, so the tracking state's own objection must do.
+            Relation::Names => return None,
         };
-        let objection = Guard::StateBucket.objects(reason, format!("Pass {}.", harm.keep_flag()));
-        objection.about(&harm.target.state().address)
+        let remedy = format!("Pass {}.", shell_flag("--keep", address));
+        let objection = Guard::StateBucket.objects(reason, remedy);
+        Some(objection.about(&harm.target.state().address))
     };
-    doomed.harms(resource).into_iter().map(objection).collect()
+    let harms = doomed.index.harms(resource).into_iter();
+    harms.filter_map(objection).collect()
 }
 
 /// Returns what a foundation is to the backends, and its name.
@@ -175,69 +182,39 @@ fn description(foundation: &Foundation) -> (&'static str, String) {
 
 /// Describes a foundation as the providers would track it.
 fn resources_for(foundation: &Foundation) -> Vec<Instance> {
-    let one = |kind: &str, attributes| described(kind, kind, attributes);
-    match foundation {
+    let with = |kind: &str, attributes| Instance::new("", kind, &attributes);
+    let by_id = |kind: &str, id: &str| Instance::imported("", kind, id);
+    let resource = match foundation {
         Foundation::Bucket(Bucket { scheme, name }) => match (scheme, name.split_once('/')) {
-            (Scheme::Gs, _) => vec![one(
-                "google_storage_bucket",
-                json!({"id": name, "name": name}),
-            )],
-            (Scheme::S3, _) => vec![one("aws_s3_bucket", json!({"id": name, "bucket": name}))],
-            (Scheme::Azure, Some((account, container))) => vec![
-                one("azurerm_storage_account", json!({"name": account})),
-                one(
-                    "azurerm_storage_container",
-                    json!({"name": container, "storage_account_name": account}),
-                ),
-            ],
-            (Scheme::Azure | Scheme::File, _) => Vec::new(),
+            (Scheme::Gs, _) => with("google_storage_bucket", json!({"name": name})),
+            (Scheme::S3, _) => with("aws_s3_bucket", json!({"bucket": name})),
+            (Scheme::Azure, Some((account, container))) => with(
+                "azurerm_storage_container",
+                json!({"name": container, "storage_account_name": account}),
+            ),
+            (Scheme::Azure | Scheme::File, _) => return Vec::new(),
         },
         Foundation::GoogleProject(name) => {
             let id = format!("projects/{name}");
-            vec![one("google_project", json!({"id": id, "project_id": name}))]
+            with("google_project", json!({"id": id, "project_id": name}))
         }
-        Foundation::GoogleKey(name) => {
-            let key = name.split("/cryptoKeyVersions/").next().unwrap_or(name);
-            let mut resources = vec![one("google_kms_crypto_key", json!({"id": key}))];
-            if key != name {
-                resources.push(one("google_kms_crypto_key_version", json!({"id": name})));
+        Foundation::GoogleKey(name) => match name.split_once("/cryptoKeyVersions/") {
+            Some((key, _)) => {
+                let version = by_id("google_kms_crypto_key_version", name);
+                return vec![by_id("google_kms_crypto_key", key), version];
             }
-            resources
+            None => by_id("google_kms_crypto_key", name),
+        },
+        Foundation::GoogleServiceAccount(email) => by_id("google_service_account", email),
+        Foundation::AwsKey(name) => match name.find("alias/") {
+            Some(start) => with("aws_kms_alias", json!({"id": name[start..]})),
+            None => by_id("aws_kms_key", name),
+        },
+        Foundation::LockTable(name_or_arn) => {
+            let name = name_or_arn.rsplit('/').next();
+            with("aws_dynamodb_table", json!({"id": name, "name": name}))
         }
-        Foundation::GoogleServiceAccount(email) => {
-            let domain = email.rsplit('@').next().unwrap_or_default();
-            let project = domain
-                .strip_suffix(".iam.gserviceaccount.com")
-                .unwrap_or("-");
-            let id = format!("projects/{project}/serviceAccounts/{email}");
-            vec![one(
-                "google_service_account",
-                json!({"id": id, "email": email}),
-            )]
-        }
-        Foundation::AwsKey(name) => {
-            let kind = if name.contains("alias/") {
-                "aws_kms_alias"
-            } else {
-                "aws_kms_key"
-            };
-            let attribute = if name.starts_with("arn:") {
-                "arn"
-            } else {
-                "id"
-            };
-            vec![one(kind, json!({attribute: name}))]
-        }
-        Foundation::LockTable(name) => {
-            let attribute = if name.starts_with("arn:") {
-                "arn"
-            } else {
-                "id"
-            };
-            vec![one("aws_dynamodb_table", json!({attribute: name}))]
-        }
-        Foundation::ResourceGroup(name) => {
-            vec![one("azurerm_resource_group", json!({"name": name}))]
-        }
-    }
+        Foundation::ResourceGroup(name) => with("azurerm_resource_group", json!({"name": name})),
+    };
+    vec![resource]
 }

@@ -1,13 +1,14 @@
 //! What live units' `import` blocks name, and their states do not track yet.
 
-use super::doomed::{Doomed, Harm, Relation, described, is_same_type};
+use super::doomed::Doomed;
 use crate::backend::fits;
 use crate::base::text::printable;
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT, has_holes};
+use crate::plan::guards::shared::Harm;
 use crate::plan::objection::Objection;
 use crate::terragrunt::references::{Import, UnitReferences};
-use crate::tfstate::{Instance, State};
-use serde_json::{Value as Json, json};
+use crate::tfstate::{Instance, Relation, State};
+use serde_json::json;
 
 /// The providers' forms of an ID join the same names with one of these.
 const SEPARATORS: [char; 4] = ['/', ':', ' ', ','];
@@ -30,70 +31,55 @@ pub fn objections(
         let importer = printable(&unit.unit);
         let to = import.to.replace([ANY_TEXT, ANY_SEGMENT], "*");
         let to = printable(&to);
-        for harm in harms {
-            let subject = harm.subject();
-            let reason = if import.attributes.values().any(|text| has_holes(text)) {
-                format!(
-                    "{subject} may be what {importer} is about to import as {to}, whose ID cannot \
-                     be worked out in full."
-                )
-            } else {
-                format!(
-                    "{subject} {} {to}, which {importer} is about to import.",
-                    harm.verb()
-                )
-            };
-            let remedy = format!("Pass {}, or forget the state instead.", harm.keep_flag());
-            objections.push(harm.objection(reason, remedy));
-        }
+        let alive = if has_unknown_parts(import) {
+            format!("{to}, which {importer} is about to import, as far as its ID can be worked out")
+        } else {
+            format!("{to}, which {importer} is about to import")
+        };
+        objections.extend(harms.iter().map(|harm| harm.objection(&alive)));
     }
     objections
 }
 
-fn harms_to<'d>(import: &Import, doomed: &'d Doomed<'_>) -> Vec<Harm<'d>> {
-    if !import.attributes.values().any(|text| has_holes(text)) {
-        let harms = doomed.harms(&described(
-            &import.to,
-            &import.kind,
-            json!(import.attributes),
-        ));
-        if !harms.is_empty() {
-            return harms;
-        }
-    }
-    let instances = doomed.instances();
-    instances
-        .filter(|(_, instance)| is_same_type(&instance.kind, &import.kind))
-        .filter(|(_, instance)| may_name(import, instance))
-        .map(|(target, instance)| Harm {
-            target,
-            instance,
-            relation: Relation::Same,
-        })
-        .collect()
+fn has_unknown_parts(import: &Import) -> bool {
+    import.attributes.values().any(|text| has_holes(text))
 }
 
-/// Whether each name in an import's ID is one that the instance has, and an ID ends as one of the
-/// instance's does. That holds for `acme/zone/cluster/pool` and the pool's long ID alike.
-fn may_name(import: &Import, instance: &Instance) -> bool {
-    let ids = || instance.ids.iter().flatten().map(|id| &**id);
-    let attributes = instance.attributes.as_deref().and_then(Json::as_object);
-    let texts = attributes.into_iter().flat_map(|it| it.values());
-    let names: Vec<&str> = ids()
-        .chain(texts.filter_map(Json::as_str))
-        .flat_map(|text| text.split(SEPARATORS))
-        .collect();
+fn harms_to<'d>(import: &Import, doomed: &Doomed<'d>) -> Vec<Harm<'d>> {
+    let with_id = |id: &str| Instance::imported(&import.to, &import.kind, id);
+    let imported = match import.attributes.get("id") {
+        Some(id) => with_id(id),
+        None => Instance::new(&import.to, &import.kind, &json!(import.attributes)),
+    };
+    let mut harms = doomed.index.harms(&imported);
+    if harms.is_empty() && has_unknown_parts(import) {
+        let of_its_type = doomed.instances().filter(|each| each.kind == imported.kind);
+        let fitting = of_its_type.filter(|each| may_name(import, each));
+        for id in fitting.filter_map(|each| each.attributes.get("id")) {
+            let with_that_id = doomed.index.harms(&with_id(id)).into_iter();
+            harms.extend(with_that_id.filter(|harm| harm.relation == Relation::Same));
+        }
+    }
+    harms
+}
 
+/// Whether each name in an import's ID fits one that the instance has, and the two IDs end alike.
+/// That holds for `acme/zone/cluster/pool` and the pool's long ID alike.
+fn may_name(import: &Import, instance: &Instance) -> bool {
+    let texts = instance.attributes.iter().map(|attribute| &*attribute.text);
+    let own_names: Vec<&str> = texts.flat_map(|text| text.split(SEPARATORS)).collect();
     let mut imported_names = import
         .attributes
         .values()
         .flat_map(|it| it.split(SEPARATORS));
-    let has_every_name = imported_names.all(|name| names.iter().any(|own| fits(name, own)));
-    let ends_alike = import
+    let has_every_name = imported_names.all(|name| own_names.iter().any(|own| fits(name, own)));
+
+    let ids = import
         .attributes
         .get("id")
-        .is_none_or(|imported| ids().any(|id| fits(last_name(imported), last_name(id))));
-    has_every_name && ends_alike
+        .zip(instance.attributes.get("id"));
+    let end_alike = ids.is_none_or(|(imported, own)| fits(last_name(imported), last_name(own)));
+    has_every_name && end_alike
 }
 
 fn last_name(id: &str) -> &str {
@@ -122,7 +108,7 @@ mod tests {
             ("#/other", false),
         ];
         let id = "projects/acme/locations/zone/clusters/main/nodePools/pool";
-        let pool = described("t.pool", "t", json!({"id": id}));
+        let pool = Instance::new("t.pool", "t", &json!({"id": id}));
         for (id, expected) in cases {
             let import = Import {
                 to: "t.new".into(),

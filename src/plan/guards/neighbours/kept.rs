@@ -1,6 +1,6 @@
 //! What earlier destroys have kept. No state tracks it, so each destroy leaves a record.
 
-use super::doomed::{Doomed, described, identifying_attributes};
+use super::doomed::Doomed;
 use super::places::bucket_of;
 use super::unread::{Cause, Unread};
 use crate::base::parallel::map_waiting;
@@ -11,9 +11,9 @@ use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::Treatment;
 use crate::scan::Scan;
 use crate::store::{Backup, BackupFolder, StoreErrorKind, Stores};
-use crate::tfstate::{Detail, Instance, State};
+use crate::tfstate::{self, Detail, Instance, State};
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
+
 use std::collections::BTreeSet;
 
 /// The record beside one backup. Every later release must read it, so fields may only be added.
@@ -24,31 +24,31 @@ struct Record {
     kept: Vec<Kept>,
 }
 
-#[derive(Serialize, Deserialize, PartialEq)]
+#[derive(Serialize, Deserialize)]
 struct Kept {
     address: String,
-    #[serde(rename = "type")]
-    kind: String,
-    /// Only those that say which resource it is, and where it lies.
-    attributes: Json,
+    /// Which resource it is, and where it lies. A type whose IDs identify nothing has none.
+    resource: Option<tfstate::Record>,
 }
 
 impl Kept {
     fn of(instance: &Instance) -> Self {
         Self {
             address: instance.address.clone(),
-            kind: instance.kind.to_string(),
-            attributes: identifying_attributes(instance),
+            resource: tfstate::Record::of(instance),
         }
+    }
+
+    fn instance(&self) -> Option<Instance> {
+        self.resource.as_ref().map(tfstate::Record::to_instance)
     }
 
     /// A live unit may have made a new resource at the same address, so the ID must agree too.
     fn is_tracked_in(&self, state: &State) -> bool {
-        let mut instances = state.instances.iter();
-        instances.any(|instance| {
-            let has_same_id = |id: &Json| instance.attribute("id") == Some(id);
-            instance.address == self.address && self.attributes.get("id").is_none_or(has_same_id)
-        })
+        let recorded = self.instance();
+        let id = recorded.as_ref().and_then(|it| it.attributes.get("id"));
+        let mut objects = state.objects_at(&self.address).iter();
+        objects.any(|object| id.is_none() || object.attributes.get("id") == id)
     }
 }
 
@@ -168,16 +168,12 @@ impl Question<'_> {
         );
 
         let mut objections = Vec::new();
-        for kept in &record.kept {
-            let instance = described(&kept.address, &kept.kind, kept.attributes.clone());
-            for harm in self.doomed.harms(&instance) {
-                let address = printable(&kept.address);
-                let reason = format!(
-                    "{} {} {address}, which {origin}.",
-                    harm.subject(),
-                    harm.verb()
-                );
-                objections.push(harm.objection(reason, &remedy));
+        for instance in record.kept.iter().filter_map(Kept::instance) {
+            let alive = format!("{}, which {origin}", printable(&instance.address));
+            for harm in self.doomed.index.harms(&instance) {
+                let reason = harm.objection(&alive).reason;
+                let objection = harm.guard().objects(reason, &remedy);
+                objections.push(objection.about(&harm.target.state().address));
             }
         }
         if record.kept.is_empty() {

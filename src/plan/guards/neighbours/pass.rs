@@ -1,7 +1,7 @@
 //! One pass over all that is alive, and the second look after the prompt.
 
 use super::backends::Foundations;
-use super::doomed::{DETAIL, Doomed};
+use super::doomed::Doomed;
 use super::owners::Owners;
 use super::readers::Readers;
 use super::states::{self, Questions};
@@ -9,21 +9,19 @@ use super::unread::Unread;
 use super::{dependents, imports, kept, places};
 use crate::backend::{Address, StateGroup, StateRef};
 use crate::base::Notice;
-use crate::base::text::count;
+
 use crate::plan::destruction::Destruction;
+use crate::plan::guards::shared::harm_to_other_owner;
 use crate::plan::guards::survey::{Changing, Survey};
-use crate::plan::objection::{Guard, Objection};
+use crate::plan::objection::Objection;
 use crate::plan::steps::{Extent, Step, Treatment};
 use crate::plan::target::Target;
-use crate::scan::Scan;
+use crate::scan::{Finding, Scan};
 use crate::store::Stores;
 use crate::terragrunt::references::references_in;
-use crate::tfstate::State;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::tfstate::{Detail, State};
+use rustc_hash::FxHashSet;
 use std::cell::LazyCell;
-
-/// A project may hold the resources of thousands of states, of which a refusal names this many.
-const MOST_OBJECTIONS: usize = 8;
 
 /// Runs [`survey`] for a caller that will not look again.
 pub fn on_neighbours(
@@ -77,9 +75,10 @@ pub fn survey_for_forget(
         destructions: &[],
         going: targets.iter().map(|each| &each.state().address).collect(),
     };
-    let changing = targets
-        .iter()
-        .filter(|each| !each.contents.content.is_vacant());
+    // Whatever is no orphan is refused for that.
+    let is_orphan = |each: &&Target<'_>| each.selected.finding().is_some_and(Finding::is_orphan);
+    let orphans = targets.iter().filter(is_orphan);
+    let changing = orphans.filter(|each| !each.contents.content.is_vacant());
     let (survey, objections, unread) = change.survey(changing);
     (survey, objections, unread.warning())
 }
@@ -155,14 +154,17 @@ impl Change<'_> {
 
         let mut objections = answers.objections;
         objections.extend(foundations.objections(&doomed));
-        objections.extend(doomed.objections_within_targets(&scan.tree));
+        answers.sightings.extend(doomed.sightings_within_targets());
+        objections.extend(doomed.index.objections(&answers.sightings));
         objections.extend(self.ask_configuration(&doomed, &changing, &mut answers.readers));
         objections.extend(answers.readers.objections(scan, &changing));
 
-        let destroying = self.destructions.iter().filter(|each| may_destroy(each));
-        let dependents = destroying
-            .flat_map(|each| dependents::of(scan, &owners, &places, &each.target))
-            .collect();
+        let mut dependents = Vec::new();
+        for Destruction { target, .. } in self.destructions.iter().filter(|each| may_destroy(each))
+        {
+            objections.extend(harm_to_other_owner(&scan.tree, target));
+            dependents.extend(dependents::of(scan, &owners, &places, target));
+        }
         let survey = Survey {
             places,
             judged: answers.judged,
@@ -182,7 +184,7 @@ impl Change<'_> {
             };
             objections.extend(kept.objections(&mut unread));
         }
-        (survey, abridged(objections), unread)
+        (survey, objections, unread)
     }
 
     fn look_again(&self, survey: &Survey) -> Vec<Objection> {
@@ -200,13 +202,14 @@ impl Change<'_> {
             !is_unchanged && !self.going.contains(&state.address)
         });
 
+        let doomed = Doomed::new(self.destructions);
         let questions = Questions {
-            doomed: &Doomed::new(self.destructions),
+            doomed: &doomed,
             changing: &changing,
             foundations: &Foundations::default(),
         };
         let answers = states::read(stores, written.iter(), &questions, &mut unread);
-        let mut objections = answers.objections;
+        let mut objections = doomed.index.objections(&answers.sightings);
         objections.extend(answers.readers.objections(scan, &changing));
         let judged = answers.judged.iter();
         let with_resources = judged.filter(|(_, judged)| judged.may_have_resources);
@@ -214,7 +217,7 @@ impl Change<'_> {
         if self.may_destroy() {
             objections.extend(unread.objections());
         }
-        abridged(objections)
+        objections
     }
 
     /// Returns the objections of live units' `import` blocks, and adds those that read a target.
@@ -248,7 +251,7 @@ impl Change<'_> {
     /// Returns `None` for each state that is absent or cannot be fetched.
     fn read_all(&self, states: &[StateRef]) -> Vec<Option<State>> {
         let read = |state: &StateRef| {
-            let fetched = self.stores.read_current(&state.address, DETAIL);
+            let fetched = self.stores.read_current(&state.address, Detail::Full);
             Some(fetched.ok()??.state)
         };
         states.iter().map(read).collect()
@@ -276,26 +279,4 @@ impl Change<'_> {
             .filter_map(|target| dependents::objection(target, &survey.dependents, &inhabited))
             .collect()
     }
-}
-
-/// Keeps the first few objections of each guard to each target, and counts the rest in the last.
-fn abridged(mut objections: Vec<Objection>) -> Vec<Objection> {
-    objections.sort();
-    objections.dedup();
-    let mut by_subject = FxHashMap::<(&str, Option<Address>), Vec<Objection>>::default();
-    for objection in objections {
-        let subject = (Guard::name(objection.guard), objection.state.clone());
-        by_subject.entry(subject).or_default().push(objection);
-    }
-    let mut kept = Vec::new();
-    for mut alike in by_subject.into_values() {
-        if alike.len() > MOST_OBJECTIONS {
-            let more = count(alike.len() - MOST_OBJECTIONS, "more such reason");
-            alike.truncate(MOST_OBJECTIONS);
-            alike[MOST_OBJECTIONS - 1].reason += &format!(" This list leaves out {more}.");
-        }
-        kept.extend(alike);
-    }
-    kept.sort();
-    kept
 }

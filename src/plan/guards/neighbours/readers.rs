@@ -1,13 +1,12 @@
 //! The states and the live units that read a target's state through `terraform_remote_state`.
 
-use super::doomed::remote_states_in;
 use crate::backend::{Address, RemoteRead, StateGroup};
 use crate::base::text::some_of;
 use crate::plan::guards::survey::Changing;
 use crate::plan::objection::{Guard, Objection};
 use crate::scan::Scan;
 use crate::terragrunt::references::UnitReferences;
-use crate::tfstate::State;
+use crate::tfstate::{Instance, State};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,10 +19,16 @@ pub struct Readers {
 
 /// Returns the positions of the targets that a state has read.
 pub fn targets_read_by(state: &State, targets: &[Changing]) -> Vec<usize> {
-    let reads = remote_states_in(state);
+    let reads = state.data_sources.iter().filter_map(read_by);
     reads
-        .flat_map(|(_, read)| positions_of(&read, targets))
+        .flat_map(|read| positions_of(&read, targets))
         .collect()
+}
+
+fn read_by(data_source: &Instance) -> Option<RemoteRead> {
+    let remote = data_source.remote_state()?;
+    let argument = |name: &str| remote.config.get(name).map(ToString::to_string);
+    RemoteRead::new(remote.backend, argument, remote.workspace)
 }
 
 fn positions_of(read: &RemoteRead, targets: &[Changing]) -> Vec<usize> {
@@ -53,7 +58,8 @@ impl Readers {
         for data_source in &unit.references.remote_states {
             let positions = positions_of(&data_source.read, targets);
             let has_it = |state: &State| {
-                remote_states_in(state).any(|(address, _)| address == data_source.address)
+                let mut applied = state.data_sources.iter();
+                applied.any(|each| each.resource() == data_source.address)
             };
             if positions.is_empty() || (!data_source.read.is_exact() && is_applied(&has_it)) {
                 continue;

@@ -1,15 +1,16 @@
 //! Reads the other states, each once, and keeps only what they have against the change.
 
 use super::backends::Foundations;
-use super::doomed::{DETAIL, Doomed};
+use super::doomed::Doomed;
 use super::readers::{self, Readers};
 use super::unread::{Cause, Unread};
 use crate::backend::Address;
 use crate::base::parallel::map_waiting;
+use crate::plan::guards::shared::Sightings;
 use crate::plan::guards::survey::{Changing, Judged};
 use crate::plan::objection::Objection;
 use crate::store::{Object, Stores};
-use crate::tfstate::{Content, State};
+use crate::tfstate::{Content, Detail, State};
 use std::collections::BTreeMap;
 
 /// What each state is held against.
@@ -23,6 +24,8 @@ pub struct Questions<'a> {
 #[derive(Default)]
 pub struct Answers {
     pub judged: BTreeMap<Address, Judged>,
+    pub sightings: Vec<Sightings>,
+    /// Those of `state-bucket`.
     pub objections: Vec<Objection>,
     pub readers: Readers,
 }
@@ -31,6 +34,7 @@ pub struct Answers {
 #[derive(Default)]
 struct Answer {
     has_resources: bool,
+    sightings: Option<Sightings>,
     objections: Vec<Objection>,
     targets_read: Vec<usize>,
 }
@@ -43,7 +47,7 @@ pub fn read<'o>(
     unread: &mut Unread,
 ) -> Answers {
     let ask = |object: &'o Object| {
-        let answer = match stores.read_listed(object, DETAIL) {
+        let answer = match stores.read_listed(object, Detail::Full) {
             Ok(Some(fetched)) => answer_of(&object.address, &fetched.state, questions),
             Ok(None) => Ok(Answer::default()),
             Err(_) => Err(Cause::NotFetched),
@@ -59,6 +63,7 @@ pub fn read<'o>(
         answers.judged.insert(object.address.clone(), judged);
         match answer {
             Ok(answer) => {
+                answers.sightings.extend(answer.sightings);
                 answers.objections.extend(answer.objections);
                 answers
                     .readers
@@ -81,11 +86,11 @@ fn answer_of(address: &Address, state: &State, questions: &Questions<'_>) -> Res
         changing,
         foundations,
     } = questions;
-    let mut objections = doomed.objections_of(address, state);
-    objections.extend(foundations.objections_for_buckets_in(state, doomed));
+    let alive = state.instances.iter().chain(state.data_sources.iter());
     Ok(Answer {
         has_resources: !state.instances.is_empty(),
-        objections,
+        sightings: Some(doomed.index.sightings(address, alive)),
+        objections: foundations.objections_for_buckets_in(state, doomed),
         targets_read: readers::targets_read_by(state, changing),
     })
 }
