@@ -55,13 +55,18 @@ fn a_unit_of_a_deployed_branch_shares_a_resource() {
     scene.commit();
     scene.git("switch -q main");
     assert_eq!(guards_against(&scene, "old"), ["shared-resources"]);
+
+    // A branch may outlive its bucket.
+    scene.reset_buckets(BUCKET);
+    scene.put(&key("old"), &state(&["pool"]));
+    assert_eq!(guards_against(&scene, "old"), NONE);
 }
 
 #[test]
-fn an_owners_bucket_is_unread_unless_it_is_absent_or_ignored() {
+fn an_owners_bucket_is_unread_unless_it_is_ignored() {
     let scene = with_pool_elsewhere();
-    scene.write("plain/main.tf", &plain_backend("not-made-yet", "pool"));
-    assert_eq!(guards_against(&scene, "old"), NONE);
+    scene.write("plain/main.tf", &plain_backend("misspelt", "pool"));
+    assert_eq!(guards_against(&scene, "old"), ["unread-states"]);
 
     scene.write("plain/main.tf", &plain_backend(ELSEWHERE, "pool"));
     scene

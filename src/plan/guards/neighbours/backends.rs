@@ -12,7 +12,7 @@ use crate::plan::guards::shared::Harm;
 use crate::plan::guards::survey::Place;
 use crate::plan::objection::{Guard, Objection};
 use crate::scan::Scan;
-use crate::store::{Object, Stores};
+use crate::store::{Object, StoreErrorKind, Stores};
 use crate::terragrunt::Unit;
 use crate::tfstate::{Instance, Relation, State};
 use serde_json::json;
@@ -90,6 +90,7 @@ impl Foundations {
                 Ok(_) => {
                     self.0.insert(foundation);
                 }
+                Err(error) if error.kind == StoreErrorKind::NotFound => {}
                 Err(_) if fits_by_name => places::add_unlisted(&bucket, unread),
                 Err(_) => {}
             }

@@ -23,7 +23,11 @@ impl<'a> Owners<'a> {
             Vec::new()
         });
         let tree = &scan.tree;
-        on_branches.retain(|each| !each.unit.is_ignored_by(&tree.settings, &tree.root));
+        // A branch gives no roles, so a parent or a template is told by the one at its path here.
+        on_branches.retain(|BranchUnit { unit, .. }| {
+            let may_be_deployed = tree.unit(&unit.path).is_none_or(Unit::may_be_deployed);
+            may_be_deployed && !unit.is_ignored_by(&tree.settings, &tree.root)
+        });
         Self { scan, on_branches }
     }
 
@@ -37,14 +41,14 @@ impl<'a> Owners<'a> {
             .filter(|unit| unit.may_be_deployed())
     }
 
-    /// Returns those that someone may have applied, though nothing says so: loose files, and the
-    /// units of branches that are not deployed.
+    /// Returns those that someone may have applied, though nothing says so: loose files, ignored
+    /// units, and the units of branches that are not deployed.
     pub fn perhaps_deployed(&self) -> impl Iterator<Item = &Unit> {
         let on_branches = self.on_branches.iter();
         let proposed = on_branches.filter(|each| each.tie != Tie::Deployed);
         let in_trees = self.scan.tree.owners();
         in_trees
-            .filter(|unit| unit.role == Role::LooseFile)
+            .filter(|unit| matches!(unit.role, Role::LooseFile | Role::Ignored))
             .chain(proposed.map(|each| &each.unit))
     }
 

@@ -43,6 +43,12 @@ pub fn find(
         }
         (place, answer, !wanted.certain.is_empty())
     });
+    // A bucket that only another branch names may well be gone, as one that only history names may.
+    let in_trees = scan.tree.owners().filter(|unit| unit.may_be_deployed());
+    let expected: BTreeSet<&Bucket> = in_trees
+        .flat_map(Unit::addresses)
+        .map(|it| &it.bucket)
+        .collect();
 
     let mut places: Vec<Place> = scan.listing.prefixes().map(Place::Scanned).collect();
     let mut states = Vec::new();
@@ -51,6 +57,14 @@ pub fn find(
             Ok(found) => {
                 states.extend(found);
                 places.push(place);
+            }
+            Err(error) if error.kind == StoreErrorKind::NotFound => {
+                let bucket = bucket_of(&place);
+                if is_certain && expected.contains(bucket) {
+                    unread.add(Cause::NoSuchBucket, format!("all of {}", bucket.url()));
+                } else {
+                    places.push(place);
+                }
             }
             Err(_) if is_certain => add_unlisted(bucket_of(&place), unread),
             Err(_) => {}
@@ -70,6 +84,7 @@ pub fn list_again(
     for (place, answer) in map_waiting(places, |place| (place, list(scan, stores, place))) {
         match answer {
             Ok(found) => states.extend(found),
+            Err(error) if error.kind == StoreErrorKind::NotFound => {}
             Err(_) => add_unlisted(bucket_of(place), unread),
         }
     }
@@ -138,7 +153,7 @@ fn wanted_by(scan: &Scan, stores: &Stores, owners: &Owners<'_>) -> BTreeMap<Buck
     wanted
 }
 
-/// Lists the states of a place. An owner's bucket that does not exist has none.
+/// Lists the states of a place.
 pub fn list(scan: &Scan, stores: &Stores, place: &Place) -> StoreResult<Vec<Object>> {
     let (bucket, owners) = match place {
         Place::Scanned(prefix) => {
@@ -154,7 +169,6 @@ pub fn list(scan: &Scan, stores: &Stores, place: &Place) -> StoreResult<Vec<Obje
     };
     let known_starts: BTreeSet<&str> = owners.iter().map(Pattern::known_start).collect();
     match objects_under(stores, &bucket.object(top_folder(&known_starts)), is_owned) {
-        Err(error) if error.kind == StoreErrorKind::NotFound => Ok(Vec::new()),
         // Some credentials may list only the owners' own folders.
         Err(error) if error.kind == StoreErrorKind::Forbidden => {
             let mut states = BTreeMap::new();

@@ -13,6 +13,11 @@ use crate::store::{Object, Stores};
 use crate::tfstate::{Content, Detail, State};
 use std::collections::BTreeMap;
 
+/// A state takes about its own size in memory. Those above this size are not all read at once.
+const LARGE_STATE_BYTES: u64 = 1 << 20;
+/// Large states are read together only as far as this size.
+const BATCH_BYTES: u64 = 32 << 20;
+
 /// What each state is held against.
 pub struct Questions<'a> {
     pub doomed: &'a Doomed<'a>,
@@ -55,7 +60,8 @@ pub fn read<'o>(
         (object, answer)
     };
     let mut answers = Answers::default();
-    for (object, answer) in map_waiting(states, ask) {
+    let batches = in_batches(states).into_iter();
+    for (object, answer) in batches.flat_map(|batch| map_waiting(batch, ask)) {
         let judged = Judged {
             object: object.clone(),
             may_have_resources: answer.as_ref().map_or(true, |it| it.has_resources),
@@ -73,6 +79,24 @@ pub fn read<'o>(
         }
     }
     answers
+}
+
+/// Returns one batch with all the small states, and then the large ones a few at a time.
+fn in_batches<'o>(states: impl Iterator<Item = &'o Object>) -> Vec<Vec<&'o Object>> {
+    let (large, small): (Vec<_>, Vec<_>) = states.partition(|it| it.size > LARGE_STATE_BYTES);
+    let mut batches = vec![small];
+    let mut room = 0;
+    for state in large {
+        match batches.last_mut() {
+            Some(batch) if state.size <= room => batch.push(state),
+            _ => {
+                batches.push(vec![state]);
+                room = BATCH_BYTES;
+            }
+        }
+        room = room.saturating_sub(state.size);
+    }
+    batches
 }
 
 fn answer_of(address: &Address, state: &State, questions: &Questions<'_>) -> Result<Answer, Cause> {
@@ -93,4 +117,19 @@ fn answer_of(address: &Address, state: &State, questions: &Questions<'_>) -> Res
         objections: foundations.objections_for_buckets_in(state, doomed),
         targets_read: readers::targets_read_by(state, changing),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_states_are_read_a_few_at_a_time() {
+        let address = Address::parse("gs://b/default.tfstate").unwrap();
+        let states = [20, 0, 10, 5, 1, 200, 2]
+            .map(|megabytes| Object::plain(address.clone(), 1, megabytes << 20));
+        let sizes_in = |batch: &Vec<&Object>| Vec::from_iter(batch.iter().map(|it| it.size >> 20));
+        let batches = Vec::from_iter(in_batches(states.iter()).iter().map(sizes_in));
+        assert_eq!(batches, [&[0, 1][..], &[20, 10], &[5], &[200], &[2]]);
+    }
 }

@@ -10,6 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub enum Cause {
     /// A bucket could not be listed, or an object could not be fetched.
     NotFetched,
+    /// A wrong name or endpoint looks the same as a bucket that has not been made yet.
+    NoSuchBucket,
     /// The bucket lies in a cloud that is not scanned.
     OtherCloud,
     Encrypted,
@@ -58,6 +60,10 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::NotFetched => (
             "These could not be read",
             "Use credentials and keys that can read them.",
+        ),
+        Cause::NoSuchBucket => (
+            "These are in buckets that were not found",
+            "If nothing is deployed there yet, add each bucket to ignore_states.",
         ),
         Cause::OtherCloud => (
             "These lie in a cloud that tgorphan cannot read",
