@@ -27,8 +27,9 @@ pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result
         plan.steps.push(step);
     }
 
-    let (_survey, objections, warning) = guards::survey_for_forget(scan, stores, &targets);
+    let (survey, objections, warning) = guards::survey_for_forget(scan, stores, &targets);
     plan.objections.extend(objections);
     plan.warnings.extend(warning);
+    plan.survey = Some(survey);
     Ok(plan)
 }
