@@ -11,7 +11,9 @@ fn a_reader_that_appears_meanwhile_stops_a_forget_and_only_it_is_read_again() {
     scene.units(&["dns"]);
     scene.deployed(&["app", "dns"]);
     scene.put_after_the_scan(key("app"), state_reading("live/old"));
-    scene.refused(&["dependents"], "forget --unit old --auto-approve");
+    scene
+        .run("forget --unit old --auto-approve")
+        .refused_by(&["dependents"]);
 
     let requests = scene.gcs.requests();
     let reads_of = |unit: &str| {
@@ -30,6 +32,8 @@ fn a_state_that_takes_a_resource_meanwhile_stops_a_destroy() {
     scene.deploy("db", &file("db", ""), "");
     scene.delete(&["db"]);
     scene.put_after_the_scan(key("app"), scene.everything()[&key("db")].clone());
-    scene.refused(&["shared-resources"], "destroy --unit db --auto-approve");
+    scene
+        .run("destroy --unit db --auto-approve")
+        .refused_by(&["shared-resources"]);
     assert_eq!(scene.files(), ["db"]);
 }

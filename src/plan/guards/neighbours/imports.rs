@@ -53,7 +53,9 @@ fn harms_to<'d>(import: &Import, doomed: &Doomed<'d>) -> Vec<Harm<'d>> {
     };
     let mut harms = doomed.index.harms(&imported);
     if harms.is_empty() && has_unknown_parts(import) {
-        let of_its_type = doomed.instances().filter(|each| each.kind == imported.kind);
+        let of_its_type = doomed
+            .instances()
+            .filter(|each| each.has_type_of(&imported));
         let fitting = of_its_type.filter(|each| may_name(import, each));
         for id in fitting.filter_map(|each| each.attributes.get("id")) {
             let with_that_id = doomed.index.harms(&with_id(id)).into_iter();
