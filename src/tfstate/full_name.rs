@@ -32,7 +32,7 @@ const AZURE_ROOTS: [&str; 2] = ["/subscriptions/", "/providers/"];
 
 /// Returns the one spelling that all spellings of a full name share. Other text stays as it is.
 pub fn normalize(text: &str) -> Cow<'_, str> {
-    let text = text.trim_end_matches('/');
+    let text = text.trim_end_matches(['/', '.']);
     if let Some(bucket) = s3_bucket_in_arn(text) {
         return format!("s3://{bucket}").into();
     }
@@ -41,14 +41,21 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
         return text.to_ascii_lowercase().into();
     }
     let path = match text.split_once("googleapis.com/") {
-        Some((_, path)) => {
-            if let Some(bucket) = path.strip_prefix("storage/v1/b/") {
+        Some((service, path)) => {
+            let is_storage = last_segment(service) == "storage.";
+            if let Some(bucket) = path
+                .strip_prefix("storage/v1/b/")
+                .or(is_storage.then_some(path))
+            {
                 return format!("gs://{bucket}").into();
             }
             let starts = GOOGLE_ROOTS.iter().filter_map(|root| path.find(root));
             starts.min().map_or(text, |start| &path[start..])
         }
-        None => text,
+        None => text
+            .strip_prefix("v1/")
+            .filter(|path| is_google_path(path))
+            .unwrap_or(text),
     };
     let is_placed = |word: &str| path.contains(word);
     if is_google_path(path) && (is_placed("/zones/") || is_placed("/regions/")) {
@@ -100,13 +107,15 @@ pub fn words_in(text: &str) -> impl Iterator<Item = &str> {
         .flat_map(|word| [Some(word), name_within(word)].into_iter().flatten())
 }
 
-/// Returns the name that follows a scheme, a user or a kind of principal, or that ends an ARN.
+/// Returns the name at the end of a longer word, such as the host in `postgres://user@host`, the
+/// account in `serviceAccount:ci@acme`, or the server in `/cloudsql/acme:us-east1:main`.
 fn name_within(word: &str) -> Option<&str> {
     if let Some(start) = word.rfind("arn:") {
         return (start > 0).then(|| &word[start..]);
     }
     match word.rsplit_once("://") {
         Some((_, location)) => location.rsplit('@').next(),
+        None if word.starts_with('/') => Some(last_segment(word)),
         None => word.split_once(':').map(|(_, principal)| principal),
     }
 }

@@ -42,6 +42,10 @@ impl<'a> Identity<'a> {
         let name = own_name.or_else(|| attributes.first_of(&TABLE.every_type.names));
 
         let mut names: Vec<Cow<'a, str>> = instance.ids().map(normalize).collect();
+        let grant = Grant::of(instance, &family);
+        // Google's `name` is often the path again, with the project's number in place of its ID.
+        let is_path = |name: &&str| grant.is_none() && form_of(name) == Some(Form::GooglePath);
+        names.extend(attributes.get("name").filter(is_path).map(normalize));
         names.extend(instance.bucket_url().map(Cow::Owned));
         // A name that someone chose may look like a random ID, and be chosen again elsewhere.
         let is_chosen =
@@ -56,7 +60,7 @@ impl<'a> Identity<'a> {
             name,
             full_names: full_names.collect(),
             scope: Scope::of(instance),
-            grant: Grant::of(instance, &family),
+            grant,
             family,
             facts,
         };
@@ -86,10 +90,16 @@ impl<'a> Identity<'a> {
         self.family.split('_').next().unwrap_or_default()
     }
 
-    /// Whether the two types agree in their first two words, such as `google_sql`.
+    /// Whether the two are of one provider, and in a cloud's also of one service, as `google_sql`.
     pub fn is_in_service_of(&self, other: &Self) -> bool {
-        let ours = self.family.split('_').take(2);
-        ours.eq(other.family.split('_').take(2))
+        let is_cloud = TABLE
+            .every_type
+            .clouds
+            .iter()
+            .any(|cloud| cloud == self.provider());
+        let words = if is_cloud { 2 } else { 1 };
+        let ours = self.family.split('_').take(words);
+        ours.eq(other.family.split('_').take(words))
     }
 
     /// Whether its type's name is another's with more words, as `aws_iam_role_policy` is.
@@ -204,12 +214,11 @@ impl<'a> Identity<'a> {
         if self.shared_full_names(other).next().is_some() {
             return Some(Sameness::Same);
         }
-        // Each version of a type may have paths of its own.
-        if self.instance.kind != other.instance.kind {
-            return None;
-        }
+        // Each version of a Google type may have paths of its own.
+        let is_one_version = self.instance.kind == other.instance.kind;
+        let is_comparable = |(form, _): &&(Form, _)| is_one_version || *form != Form::GooglePath;
         let mut verdict = None;
-        for (form, ours) in &self.full_names {
+        for (form, ours) in self.full_names.iter().filter(is_comparable) {
             for (_, theirs) in other.full_names.iter().filter(|(theirs, _)| theirs == form) {
                 if differ_only_in_spelling_of_project(*form, ours, theirs) {
                     return Some(Sameness::CannotTell);
@@ -221,8 +230,7 @@ impl<'a> Identity<'a> {
     }
 
     fn sameness_within_scope(&self, other: &Self) -> Sameness {
-        let is_elsewhere =
-            !self.scope.may_be(&other.scope) || self.names_other_container_than(other);
+        let is_elsewhere = !self.scope.may_be(&other.scope) || self.has_other_container_than(other);
         if is_elsewhere && !self.facts.is_global {
             return Sameness::Different;
         }
@@ -275,16 +283,31 @@ impl<'a> Identity<'a> {
         verdict
     }
 
-    fn names_other_container_than(&self, other: &Self) -> bool {
-        let mut paths = TABLE.container_attributes(&self.family);
+    /// Whether the containers that the two name show them to be apart.
+    fn has_other_container_than(&self, other: &Self) -> bool {
         // The project is compared as part of the scope, where it may be given by its number.
+        let mut paths = TABLE
+            .container_attributes(&self.family)
+            .filter(|path| *path != "project");
         paths.any(|path| {
-            let [ours, theirs] = [self, other].map(|each| each.instance.attributes.get(path));
-            let both = ours.zip(theirs).filter(|_| path != "project");
-            both.is_some_and(|(ours, theirs)| {
-                !last_segment(ours).eq_ignore_ascii_case(last_segment(theirs))
-            })
+            let container_of = |each: &Self| each.instance.attributes.get(path).map(last_segment);
+            match (container_of(self), container_of(other)) {
+                (Some(ours), Some(theirs)) => !ours.eq_ignore_ascii_case(theirs),
+                // What a backend describes has no ID, and the other may name it only in its ID.
+                (Some(ours), None) => self.id.is_none() && other.has_path_without(ours),
+                (None, Some(theirs)) => other.id.is_none() && self.has_path_without(theirs),
+                (None, None) => false,
+            }
         })
+    }
+
+    fn has_path_without(&self, container: &str) -> bool {
+        let is_container = |segment: &str| segment.eq_ignore_ascii_case(container);
+        let mut paths = self
+            .full_names
+            .iter()
+            .filter(|(_, name)| name.contains('/'));
+        paths.any(|(_, path)| !segments(path).any(is_container))
     }
 
     /// Whether its ID is the other's with parts left out, as an older provider or an `import` block
@@ -351,8 +374,16 @@ pub fn noun_in(name: &str) -> &str {
     stripped.unwrap_or(name)
 }
 
+/// Returns the names in an ID. Of a URL's host, only the first label is the resource's own.
 fn segments(id: &str) -> impl Iterator<Item = &str> {
-    id.split(['/', ':'])
+    let location = id
+        .split_once("://")
+        .and_then(|(_, location)| location.split_once('/'));
+    let (label, path) = match location {
+        Some((host, path)) => (host.split('.').next(), path),
+        None => (None, id),
+    };
+    label.into_iter().chain(path.split(['/', ':']))
 }
 
 fn same_if(is_same: bool) -> Sameness {

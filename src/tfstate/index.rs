@@ -3,12 +3,12 @@
 //! The index only proposes candidates by their names, and the rules in `identity` and `reference`
 //! decide. So looking an instance up costs a few hashes for each of its values.
 
-use super::full_name::{ancestors, form_of, normalize, words_in};
+use super::full_name::{Form, ancestors, form_of, normalize, words_in};
 use super::identity::{Identity, Sameness};
 use super::instance::Instance;
 use super::reference::Relation;
 use rustc_hash::FxHashMap;
-use std::slice;
+use std::sync::OnceLock;
 
 /// How an instance stands to one in an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +55,8 @@ pub struct Index<'a> {
     by_full_name: Positions,
     /// The names that mean an instance only in the right attribute and scope.
     by_short_name: Positions,
+    /// For each instance, the indexed ones that name it. Few runs need this.
+    users: OnceLock<Vec<Vec<usize>>>,
 }
 
 impl<'a> Index<'a> {
@@ -78,7 +80,10 @@ impl<'a> Index<'a> {
                     self.by_full_name.add(name, position);
                 }
             }
-            for name in [identity.id, identity.name].into_iter().flatten() {
+            // What AWS knows by such an ID may share its name, as every `default` group does.
+            let has_aws_id = identity.id.and_then(form_of) == Some(Form::AwsId);
+            let name = identity.name.filter(|_| !has_aws_id);
+            for name in [identity.id, name].into_iter().flatten() {
                 self.by_short_name.add(name, position);
             }
             self.add_other_names(&identity, position);
@@ -129,7 +134,10 @@ impl<'a> Index<'a> {
         ties.sort_unstable();
         ties.dedup_by_key(|tie| tie.position);
 
-        ties.retain(|tie| !self.is_listed_by_its_container(tie, instance));
+        // A data source for a container lists the same, so it is let off too.
+        ties.retain(|tie| {
+            tie.relation != Relation::Names || !self.only_lists(instance, tie.position)
+        });
         if instance.is_data_source {
             for tie in &mut ties {
                 tie.relation = Relation::Names;
@@ -148,6 +156,32 @@ impl<'a> Index<'a> {
         let names = identity.name.or(identity.id).into_iter();
         let candidates = names.flat_map(|name| self.by_short_name.of(name));
         candidates.filter(is_namesake).collect()
+    }
+
+    /// Returns the indexed instances that lie inside a container.
+    pub fn contents_of(&self, container: &Instance) -> Vec<usize> {
+        let container = Index::new([container]);
+        self.positions_where(|identity| container.has_container_of(identity))
+    }
+
+    /// Returns the indexed instances whose delete the cloud refuses while a lock is there.
+    pub fn locked_by(&self, lock: &Instance) -> Vec<usize> {
+        let path = lock.facts().locks.as_ref();
+        let Some(locked) = path.and_then(|path| lock.attributes.get(path)) else {
+            return Vec::new();
+        };
+        let locked = normalize(locked);
+        self.positions_where(|identity| {
+            let mut names = identity.full_names.iter().map(|(_, name)| &**name);
+            names.any(|name| name == locked || ancestors(name).any(|outer| outer == locked))
+        })
+    }
+
+    fn positions_where(&self, test: impl Fn(&Identity<'a>) -> bool) -> Vec<usize> {
+        let positions = 0..self.identities.len();
+        positions
+            .filter(|&position| test(&self.identities[position]))
+            .collect()
     }
 
     fn candidates_for<'s>(&'s self, identity: &'s Identity<'_>) -> impl Iterator<Item = usize> {
@@ -192,19 +226,18 @@ impl<'a> Index<'a> {
             .map(|position| certain(position, Relation::Inside))
             .collect();
 
-        let plain_id = identity
-            .id
-            .filter(|id| form_of(id).is_none() && !identity.is_anonymous());
+        ties.extend(self.ties_by_plain_id(identity));
+        ties
+    }
+
+    /// Finds the containers whose IDs its own starts with, where those are no full names.
+    fn ties_by_plain_id(&self, identity: &Identity<'_>) -> Vec<Tie> {
+        let mut ties = Vec::new();
+        let plain_id = identity.id.filter(|id| form_of(id).is_none());
         for outer in plain_id.into_iter().flat_map(ancestors) {
             for position in self.by_short_name.of(outer) {
                 let container = &self.identities[position];
-                // Any ID may start with a single word by chance, so that takes a related type too.
-                let is_related = identity.extends_type_of(container)
-                    || (outer.contains('/') && identity.family != container.family);
-                if is_related
-                    && container.id == Some(outer)
-                    && identity.scope.may_be(&container.scope)
-                {
+                if container.id == Some(outer) && identity.may_have_id_under(container) {
                     ties.push(by_short_name(
                         position,
                         Relation::Inside,
@@ -246,26 +279,50 @@ impl<'a> Index<'a> {
         }
         for word in words_in(text) {
             let name = normalize(word);
-            // Many types repeat their own ID, in `name` for one.
+            // Many types repeat their own ID in another attribute.
             if holder.full_names.iter().any(|(_, own)| *own == name) {
                 continue;
             }
+            let is_own_parent = || {
+                let mut own_names = holder.full_names.iter();
+                own_names.any(|(_, own)| ancestors(own).any(|outer| outer == name))
+            };
             for candidate in ancestors(&name).chain([&*name]) {
-                named.extend(self.by_full_name.of(candidate));
+                named.extend(self.by_full_name.of(candidate).filter(|&position| {
+                    self.identities[position].shares_paths_with(holder, candidate)
+                        || !is_own_parent()
+                }));
             }
         }
         named
     }
 
-    /// A cluster lists its node pools, and a network its subnets, without needing them.
-    fn is_listed_by_its_container(&self, tie: &Tie, holder: &Instance) -> bool {
-        if tie.relation != Relation::Names {
-            return false;
+    /// Whether a container names an indexed instance only because the cloud lists its contents.
+    ///
+    /// A cluster lists its node pools without needing them. A role lists a policy because an
+    /// attachment inside it names that, and the mention goes when the attachment does.
+    fn only_lists(&self, holder: &Instance, position: usize) -> bool {
+        let container = Index::new([holder]);
+        let users = &self.users.get_or_init(|| self.find_users())[position];
+        let mut contents = [&position].into_iter().chain(users);
+        contents.any(|&each| container.has_container_of(&self.identities[each]))
+    }
+
+    fn find_users(&self) -> Vec<Vec<usize>> {
+        let mut users = vec![Vec::new(); self.identities.len()];
+        for (position, identity) in self.identities.iter().enumerate() {
+            for tie in self.ties_by_attributes(identity) {
+                if tie.relation == Relation::Names {
+                    users[tie.position].push(position);
+                }
+            }
         }
-        let container = Index::new(slice::from_ref(holder));
-        let named = &self.identities[tie.position];
-        let mut ties = container.ties_by_path(named);
-        ties.extend(container.ties_by_attributes(named));
+        users
+    }
+
+    fn has_container_of(&self, identity: &Identity<'_>) -> bool {
+        let mut ties = self.ties_by_path(identity);
+        ties.extend(self.ties_by_attributes(identity));
         ties.iter().any(|tie| tie.relation == Relation::Inside)
     }
 }

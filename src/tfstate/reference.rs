@@ -1,6 +1,7 @@
 //! The rules "is inside it" and "names it", for one attribute and one resource that it may mean.
 
 use super::attributes::Attribute;
+use super::full_name::form_of;
 use super::identity::{Identity, noun_in};
 use super::resource_types::TABLE;
 
@@ -54,31 +55,48 @@ impl Identity<'_> {
         is_for_that_type && !is_own_name && is_in_scope
     }
 
+    /// Whether it lies inside `container`, given that its plain ID starts with that one's.
+    pub fn may_have_id_under(&self, container: &Self) -> bool {
+        // An ID may start with any one word by chance, and a name may have slashes of its own.
+        let is_path = container
+            .id
+            .is_some_and(|id| id.contains('/') && container.name != Some(id));
+        let is_other_type_of_provider =
+            self.provider() == container.provider() && self.family != container.family;
+        let is_related = self.extends_type_of(container) || (is_path && is_other_type_of_provider);
+        is_related && container.grant.is_none() && self.scope.may_be(&container.scope)
+    }
+
     fn is_held_by(&self, container: &Self, path: &str) -> bool {
         // A manifest is listed under its own type, and not under the one that it stands for.
         container.facts.holds_by(&self.family, path)
             || container.facts.holds_by(&self.instance.kind, path)
     }
 
+    /// Whether an attribute is called after the type of `named`, as `master_instance_name` is after
+    /// `google_sql_database_instance`.
     fn is_attribute_for(&self, attribute: &Attribute, named: &Self) -> bool {
-        let mut names = attribute.path.rsplit('.');
-        let noun = match (names.next(), names.next()) {
-            // Kubernetes writes `config_map_ref { name = "settings" }`.
-            (Some("name" | "id"), Some(block)) => {
-                let block = block.trim_end_matches("_ref");
-                block.trim_end_matches("_key")
-            }
-            _ => noun_in(attribute.name()),
-        };
-        let singular = noun.strip_suffix('s').unwrap_or(noun);
-        [noun, singular].into_iter().any(|noun| {
-            let is_common = TABLE
-                .every_type
-                .common_nouns
-                .iter()
-                .any(|each| each == noun);
+        let every_type = &TABLE.every_type;
+        let is_for_it = |noun: &str| {
+            let is_common = every_type.common_nouns.iter().any(|each| each == noun);
             is_named_after(noun, named) && (!is_common || self.is_in_service_of(named))
-        })
+        };
+        let name = attribute.name();
+        let block = attribute.path.rsplit('.').nth(1).unwrap_or_default();
+        let noun = match name {
+            // Kubernetes writes `config_map_key_ref { name = "settings" }`.
+            "name" | "id" => block.trim_end_matches("_ref").trim_end_matches("_key"),
+            _ => noun_in(name),
+        };
+        let unqualified = match noun.split_once('_') {
+            Some((first, rest)) if every_type.qualifiers.iter().any(|each| each == first) => rest,
+            _ => noun,
+        };
+        let singular = unqualified.strip_suffix('s').unwrap_or(unqualified);
+        let with_block = format!("{block}_{noun}");
+        [noun, unqualified, singular, &with_block]
+            .into_iter()
+            .any(is_for_it)
     }
 }
 
@@ -96,6 +114,7 @@ fn is_generated_id(attribute: &Attribute, named: &Identity<'_>) -> bool {
     let mut own_attributes = named.instance.attributes.iter();
     let is_repeated = own_attributes.any(|own| *own.text == *text && &*own.path != "id");
     named.id == Some(text)
+        && form_of(text).is_none()
         && text.len() >= SHORTEST
         && text.contains(|c: char| c.is_ascii_digit())
         && named.scope.parts().all(|part| part != text)

@@ -32,6 +32,11 @@ every_type {
   prose  = ["description", "tags", "tags_all", "labels", "effective_labels", "terraform_labels"]
   grants = ["role", "member", "members", "condition.title"]
 
+  clouds = ["google", "aws", "azurerm"]
+  qualifiers = [
+    "default", "destination", "log", "logging", "logs", "master", "parent", "peer", "primary",
+    "source", "target",
+  ]
   common_nouns = [
     "account", "application", "certificate", "cluster", "config", "connection", "database",
     "domain", "endpoint", "gateway", "group", "instance", "job", "key", "policy", "pool",
@@ -202,7 +207,11 @@ type "azurerm_storage_account" {
   is_global = true
   holds     = { "azurerm_storage_*" = "storage_account_name" }
 }
-type "azurerm_key_vault" { also_named = ["vault_uri"] }
+type "azurerm_management_lock" { locks = "scope" }
+type "azurerm_key_vault" {
+  also_named = ["vault_uri"]
+  holds      = { "azurerm_key_vault_*" = "key_vault_id" }
+}
 type "azurerm_container_registry" { also_named = ["login_server"] }
 type "azurerm_kubernetes_cluster" { also_named = ["fqdn"] }
 type "azurerm_user_assigned_identity" {

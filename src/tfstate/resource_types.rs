@@ -49,6 +49,10 @@ pub(super) struct EveryType {
     pub prose: Vec<String>,
     /// What says who is granted what, in Google's IAM types.
     pub grants: Vec<String>,
+    /// The providers whose types have a service as their second word.
+    pub clouds: Vec<String>,
+    /// Words that may come before a type in the name of an attribute that refers to it.
+    pub qualifiers: Vec<String>,
     /// Words that end the names of types in many services. An attribute such as `instance`
     /// therefore refers only to a resource of its own service.
     pub common_nouns: Vec<String>,
@@ -84,6 +88,8 @@ pub(super) struct ResourceType {
     pub holds: BTreeMap<String, String>,
     /// Attributes in which the cloud lists what uses it. It does not need those in turn.
     pub lists_users: Vec<String>,
+    /// The attribute with the ID of what it keeps from being deleted, with all that is inside.
+    pub locks: Option<String>,
     /// Protections that it hands on to what is made from it, and that do not protect it.
     pub protects_others: Vec<String>,
     /// Whether its delete fails unless the final snapshot is named or skipped.
@@ -108,17 +114,7 @@ pub(super) struct Table {
 
 impl Table {
     fn new(TableFile { every_type, types }: TableFile) -> Self {
-        let general = [
-            &every_type.ids,
-            &every_type.names,
-            &every_type.owners,
-            &every_type.places,
-            &every_type.groups,
-            &every_type.unique_ids,
-            &every_type.creation_times,
-            &every_type.grants,
-        ];
-        let mut identifiers: FxHashSet<String> = general.into_iter().flatten().cloned().collect();
+        let mut identifiers: FxHashSet<String> = every_type.identifiers().cloned().collect();
         let mut aliases = FxHashMap::default();
         for (name, facts) in &types {
             identifiers.extend(facts.identifiers().chain(facts.holds.values()).cloned());
@@ -178,6 +174,23 @@ impl Table {
         let held = self.types.values().flat_map(|facts| &facts.holds);
         held.filter(move |(members, _)| fits(members, family))
             .map(|(_, path)| path.as_str())
+    }
+}
+
+impl EveryType {
+    /// Returns the attributes by which a resource of any type may be identified.
+    pub fn identifiers(&self) -> impl Iterator<Item = &String> {
+        let lists = [
+            &self.ids,
+            &self.names,
+            &self.owners,
+            &self.places,
+            &self.groups,
+            &self.unique_ids,
+            &self.creation_times,
+            &self.grants,
+        ];
+        lists.into_iter().flatten()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where a resource's name is unique. One name in two scopes is two resources.
 
-use super::full_name::{Form, last_segment};
+use super::full_name::{Form, form_of, last_segment, normalize};
 use super::instance::Instance;
 use super::resource_types::TABLE;
 use rustc_hash::FxHashMap;
@@ -27,15 +27,19 @@ impl<'a> Scope<'a> {
             place: attributes.first_of(&every_type.places).map(last_segment),
             group: attributes.first_of(&every_type.groups),
         };
+        // Azure's names are unique within a resource group, wherever its resources are.
+        let mut is_placeless = instance.kind.starts_with("azurerm_");
         for id in instance.ids() {
             let in_id = Self::in_id(id);
             scope.owner = scope.owner.or(in_id.owner);
             scope.place = scope.place.or(in_id.place);
+            // A path leaves the place out where the name is unique without it, as a dataset's is.
+            is_placeless |=
+                in_id.place.is_none() && form_of(&normalize(id)) == Some(Form::GooglePath);
             scope.group = scope.group.or(in_id.group);
         }
         scope.owner = scope.owner.or(instance.account.as_deref());
-        // Azure's names are unique within a resource group, wherever its resources are.
-        if instance.kind.starts_with("azurerm_") {
+        if is_placeless {
             scope.place = None;
         }
         scope

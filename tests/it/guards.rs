@@ -244,3 +244,60 @@ fn a_protection_that_another_environment_may_have_counts() {
     let command = "destroy --unit gs://acme-state/prod/db --from state --allow no-history";
     trips_until_allowed(&scene, "prevent-destroy", command);
 }
+
+/// A namespace `shop` in the cluster that gave it this unique ID.
+fn namespace(uid: &str) -> String {
+    let attributes = json!({"id": "shop", "metadata": [{"name": "shop", "uid": uid}]});
+    state_of(&[("kubernetes_namespace_v1", attributes)])
+}
+
+#[test]
+fn a_release_is_in_the_namespace_whose_state_is_nearest_to_its_own() {
+    let mut scene = Scene::new();
+    scene.units(&["dev/namespaces", "dev/web", "prod/namespaces", "prod/web"]);
+    scene.delete(&["dev/namespaces"]);
+    scene.set("TG_TF_PATH", "no-such-engine");
+    let release = json!({"id": "web", "name": "web", "namespace": "shop"});
+    let release = state_of(&[("helm_release", release)]);
+    scene.put(&key("dev/namespaces"), &namespace("1"));
+    scene.put(&key("prod/namespaces"), &namespace("2"));
+    scene.put(&key("prod/web"), &release);
+
+    let destroy = "destroy --unit dev/namespaces --auto-approve";
+    scene.fails(destroy, NO_ENGINE);
+    scene.put(&key("dev/web"), &release);
+    scene
+        .refused(&["shared-resources"], destroy)
+        .says("contains helm_release.r0")
+        .says(&key("dev/web"));
+}
+
+#[test]
+fn a_key_that_a_live_disk_names_has_a_dependent() {
+    let scene = deleted_db();
+    let name = "projects/acme/locations/eu/keyRings/main/cryptoKeys/disks";
+    let disk = json!({"id": "data", "disk_encryption_key": [{"kms_key_self_link": name}]});
+    scene.put(
+        &key("db"),
+        &state_of(&[("google_kms_crypto_key", json!({"id": name}))]),
+    );
+    scene.put(&key("app"), &state_of(&[("google_compute_disk", disk)]));
+    trips_until_allowed(&scene, "dependents", "destroy --unit db");
+}
+
+#[test]
+fn a_lock_in_another_state_protects_all_that_is_under_it() {
+    let scene = deleted_db();
+    let group = "/subscriptions/1/resourceGroups/main";
+    let disk = json!({"id": format!("{group}/providers/Microsoft.Compute/disks/data")});
+    scene.put(&key("db"), &state_of(&[("azurerm_managed_disk", disk)]));
+    let lock_on = |scope: &str| state_of(&[("azurerm_management_lock", json!({"scope": scope}))]);
+
+    let destroy = "destroy --unit db --auto-approve";
+    scene.put(&key("app"), &lock_on(group));
+    scene
+        .refused(&["deletion-protection"], destroy)
+        .says("azurerm_management_lock.r0");
+    scene.put(&key("app"), &lock_on(&format!("{group}-2")));
+    scene.fails(destroy, NO_ENGINE);
+}

@@ -36,6 +36,8 @@ pub struct Sightings {
     ties: Vec<(Tie, String)>,
     /// The destroyed instances of which this state tracks a namesake.
     namesakes: Vec<usize>,
+    /// The destroyed instances that a lock in this state covers, each with the lock's address.
+    locks: Vec<(usize, String)>,
 }
 
 impl<'a> DestroyedIndex<'a> {
@@ -58,6 +60,28 @@ impl<'a> DestroyedIndex<'a> {
         ties.iter().map(|tie| self.harm(tie)).collect()
     }
 
+    /// Objects to destroying what lies inside a resource that `keep` names. `kept` says what that
+    /// is, and when it was kept.
+    pub fn objections_to_emptying(&self, container: &Instance, kept: &str) -> Vec<Objection> {
+        let objection = |position: usize| {
+            let (target, destroyed) = self.destroyed[position];
+            let address = &destroyed.address;
+            let reason = format!(
+                "{} of {} lies inside {kept}.",
+                printable(address),
+                target.name()
+            );
+            let remedy = format!("Pass {} to keep it too.", shell_flag("--keep", address));
+            let objection = Guard::SharedResources.objects(reason, remedy);
+            objection.about(&target.state().address)
+        };
+        self.index
+            .contents_of(container)
+            .into_iter()
+            .map(objection)
+            .collect()
+    }
+
     fn harm(&self, tie: &Tie) -> Harm<'a> {
         let (target, destroyed) = self.destroyed[tie.position];
         Harm {
@@ -76,9 +100,12 @@ impl<'a> DestroyedIndex<'a> {
     ) -> Sightings {
         let mut ties = Vec::new();
         let mut namesakes = Vec::new();
+        let mut locks = Vec::new();
         let mut seen = BTreeSet::new();
         for instance in alive {
             namesakes.extend(self.index.namesakes_of(instance));
+            let locked = self.index.locked_by(instance).into_iter();
+            locks.extend(locked.map(|position| (position, instance.address.clone())));
             for tie in self.index.ties_of(instance) {
                 let harm = self.harm(&tie);
                 let target = &harm.target.state().address;
@@ -98,11 +125,36 @@ impl<'a> DestroyedIndex<'a> {
             state: state.clone(),
             ties,
             namesakes,
+            locks,
         }
     }
 
     /// Objects to each harm that was sighted, once for each destroyed instance and guard.
     pub fn objections(&self, sightings: &[Sightings]) -> Vec<Objection> {
+        let mut objections = self.objections_to_ties(sightings);
+        for Sightings { state, locks, .. } in sightings {
+            for (position, lock) in locks {
+                objections.push(self.objection_to_lock(*position, lock, state));
+            }
+        }
+        objections
+    }
+
+    fn objection_to_lock(&self, position: usize, lock: &str, state: &Address) -> Objection {
+        let (target, destroyed) = self.destroyed[position];
+        let reason = format!(
+            "{} of {} is under the lock {} in {state}, so its delete would fail halfway.",
+            printable(&destroyed.address),
+            target.name(),
+            printable(lock)
+        );
+        let keep = shell_flag("--keep", &destroyed.address);
+        let remedy = format!("Pass {keep} to leave it running; or remove the lock, and try again.");
+        let objection = Guard::DeletionProtection.objects(reason, remedy);
+        objection.about(&target.state().address)
+    }
+
+    fn objections_to_ties(&self, sightings: &[Sightings]) -> Vec<Objection> {
         let mut namesakes = FxHashMap::<usize, Vec<&Address>>::default();
         for each in sightings {
             for &position in &each.namesakes {

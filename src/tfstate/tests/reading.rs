@@ -1,10 +1,10 @@
 //! Holds the reader to states that the engines wrote, whole and damaged.
 
-use super::content::Content;
-use super::file::Detail;
-use super::provider::ProviderRef;
-use super::selector::Selector;
-use super::state::State;
+use crate::tfstate::content::Content;
+use crate::tfstate::file::Detail;
+use crate::tfstate::provider::ProviderRef;
+use crate::tfstate::selector::Selector;
+use crate::tfstate::state::State;
 use serde_json::{Value as Json, json};
 use std::fs;
 use std::hint::black_box;

@@ -1,0 +1,4 @@
+mod estate;
+mod reading;
+mod rules;
+mod schemas;
