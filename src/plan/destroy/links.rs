@@ -4,7 +4,7 @@
 //! narrowed to instances by clues: values that only one instance of a resource has, such as its
 //! ID, and that turn up in a dependent's attributes.
 
-use crate::tfstate::Instance;
+use crate::tfstate::{Index, Instance, Relation};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -127,6 +127,34 @@ impl<'a> Links<'a> {
             .filter(|other| *other != resource);
         let mut between = others.flat_map(|other| self.candidates(dependent, other));
         between.any(depends_on_resource)
+    }
+}
+
+/// What the attributes of one state's instances say of each other, whatever `dependencies` say.
+pub struct Ties {
+    /// For each instance, those that lie inside it.
+    pub contents: Vec<Vec<usize>>,
+    /// For each instance, those that it lies inside or names.
+    pub needs: Vec<Vec<usize>>,
+}
+
+impl Ties {
+    /// The instances must have been read with their attributes.
+    pub fn new(instances: &[Instance]) -> Self {
+        let index = Index::new(instances);
+        let mut contents = vec![Vec::new(); instances.len()];
+        let mut needs = contents.clone();
+        for (position, instance) in instances.iter().enumerate() {
+            for tie in index.ties_of(instance) {
+                if tie.relation == Relation::Inside {
+                    contents[tie.position].push(position);
+                }
+                if tie.relation != Relation::Same {
+                    needs[position].push(tie.position);
+                }
+            }
+        }
+        Self { contents, needs }
     }
 }
 

@@ -1,9 +1,9 @@
 //! Decides what becomes of each instance under `--only`, `--keep` and `keep`.
 
-use super::links::{Links, Need};
+use super::links::{Links, Need, Ties};
 use crate::base::text::some_of;
 use crate::plan::steps::Treatment;
-use crate::tfstate::{Instance, Selector};
+use crate::tfstate::{Index, Instance, Relation, Selector};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The treatment of each instance of one state.
@@ -28,6 +28,8 @@ enum Leaves {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kept {
     Named,
+    /// It lies inside an instance that was named.
+    Contents,
     /// A kept instance depends on it.
     Dependency,
 }
@@ -51,7 +53,7 @@ pub fn for_forget(instances: &[Instance], only: &[Selector]) -> Decision {
 }
 
 /// Destroys what `only` names with its dependents, or everything if it is empty. Of those, it
-/// forgets what `keep` names with its dependencies.
+/// forgets what `keep` names, with its contents and the dependencies of both.
 pub fn for_destroy(instances: &[Instance], only: &[Selector], keep: &[&Selector]) -> Decision {
     let links = Links::new(instances);
     let leaving = leaving(instances, &links, only);
@@ -67,11 +69,13 @@ pub fn for_destroy(instances: &[Instance], only: &[Selector], keep: &[&Selector]
     let mut treatments = Vec::new();
     let mut dependents = BTreeSet::new();
     let mut possible_dependents = BTreeSet::new();
+    let mut kept_contents = BTreeSet::new();
     let mut kept_dependencies = BTreeSet::new();
     for (position, instance) in instances.iter().enumerate() {
         let (treatment, to_note) = match (leaving[position], kept[position]) {
             (None, _) => (Treatment::Untouched, None),
             (Some(_), Some(Kept::Named)) => (Treatment::Forget, None),
+            (Some(_), Some(Kept::Contents)) => (Treatment::Forget, Some(&mut kept_contents)),
             (Some(_), Some(Kept::Dependency)) => (Treatment::Forget, Some(&mut kept_dependencies)),
             (Some(Leaves::Named), None) => (Treatment::Destroy, None),
             (Some(Leaves::Dependent), None) => (Treatment::Destroy, Some(&mut dependents)),
@@ -95,6 +99,10 @@ pub fn for_destroy(instances: &[Instance], only: &[Selector], keep: &[&Selector]
             "The state does not say which instance these depend on, so they all go",
         ),
         (
+            kept_contents,
+            "These are kept too, because they lie inside a kept resource",
+        ),
+        (
             kept_dependencies,
             "These are kept too, because a kept resource depends on them",
         ),
@@ -109,6 +117,38 @@ pub fn for_destroy(instances: &[Instance], only: &[Selector], keep: &[&Selector]
         treatments: by_address(instances, treatments),
         notes,
     }
+}
+
+/// Returns, for each of several states, the addresses of its instances that lie inside a resource
+/// that another of them keeps. Each state comes with the selectors that say what it keeps.
+pub fn inside_kept_elsewhere(states: &[(&[Instance], Vec<Selector>)]) -> Vec<Vec<String>> {
+    let mut containers = Vec::new();
+    for (number, (instances, keep)) in states.iter().enumerate() {
+        let named = instances
+            .iter()
+            .filter(|instance| is_kept_by_name(instance, keep));
+        containers.extend(named.map(|instance| (number, instance)));
+    }
+    if containers.is_empty() || states.len() == 1 {
+        return vec![Vec::new(); states.len()];
+    }
+    let index = Index::new(containers.iter().map(|&(_, instance)| instance));
+
+    let mut all = Vec::new();
+    for (number, (instances, _)) in states.iter().enumerate() {
+        let is_inside = |instance: &&Instance| {
+            let mut ties = index.ties_of(instance).into_iter();
+            ties.any(|tie| tie.relation == Relation::Inside && containers[tie.position].0 != number)
+        };
+        let inside = instances.iter().filter(is_inside);
+        all.push(inside.map(|instance| instance.address.clone()).collect());
+    }
+    all
+}
+
+fn is_kept_by_name<'a>(instance: &Instance, keep: impl IntoIterator<Item = &'a Selector>) -> bool {
+    let mut selectors = keep.into_iter();
+    instance.skip_destroy || selectors.any(|selector| selector.selects(&instance.address))
 }
 
 /// A deposed object shares the address of the current one, which comes first and decides for both.
@@ -182,25 +222,39 @@ fn kept(
     dependencies_of: impl Fn(usize) -> Vec<usize>,
 ) -> Vec<Option<Kept>> {
     let mut kept = vec![None; instances.len()];
-    let mut pending = Vec::new();
     for (position, instance) in instances.iter().enumerate() {
-        let is_selected = keep
-            .iter()
-            .any(|selector| selector.selects(&instance.address));
-        if is_selected || instance.skip_destroy {
+        if is_kept_by_name(instance, keep.iter().copied()) {
             kept[position] = Some(Kept::Named);
-            pending.push(position);
         }
     }
+    if kept.iter().all(Option::is_none) {
+        return kept;
+    }
+
+    // Contents come first, since a network that is kept only for one server must not keep the rest.
+    let ties = Ties::new(instances);
+    spread(&mut kept, Kept::Contents, |position| {
+        ties.contents[position].clone()
+    });
+    spread(&mut kept, Kept::Dependency, |position| {
+        [dependencies_of(position), ties.needs[position].clone()].concat()
+    });
+    kept
+}
+
+/// Keeps, for one reason, all that can be reached from the instances that are kept so far.
+fn spread(kept: &mut [Option<Kept>], reason: Kept, reached_from: impl Fn(usize) -> Vec<usize>) {
+    let mut pending: Vec<usize> = (0..kept.len())
+        .filter(|&position| kept[position].is_some())
+        .collect();
     while let Some(position) = pending.pop() {
-        for dependency in dependencies_of(position) {
-            if kept[dependency].is_none() {
-                kept[dependency] = Some(Kept::Dependency);
-                pending.push(dependency);
+        for reached in reached_from(position) {
+            if kept[reached].is_none() {
+                kept[reached] = Some(reason);
+                pending.push(reached);
             }
         }
     }
-    kept
 }
 
 #[cfg(test)]
@@ -209,9 +263,10 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     fn instance(address: &str, attributes: Json, dependencies: &[&str]) -> Instance {
+        let kind = address.rsplit('.').nth(1).unwrap();
         Instance {
             dependencies: dependencies.iter().map(ToString::to_string).collect(),
-            ..Instance::new(address, "t", &attributes)
+            ..Instance::new(address, kind, &attributes)
         }
     }
 
@@ -279,6 +334,48 @@ mod tests {
                 Treatment::Destroy
             ),
             [r#"t.disk["web"]"#, r#"t.vm["web"]"#]
+        );
+    }
+
+    #[test]
+    fn keeping_keeps_contents_and_dependencies_but_not_the_contents_of_a_dependency() {
+        let server = |name: &str| {
+            let attributes = json!({"id": name, "name": name, "project": "acme"});
+            instance(
+                &format!("google_sql_database_instance.{name}"),
+                attributes,
+                &[],
+            )
+        };
+        let on = |kind: &str, name: &str, server: &str, dependencies: &[&str]| {
+            let attributes = json!({"name": name, "instance": server, "project": "acme"});
+            instance(&format!("{kind}.{name}"), attributes, dependencies)
+        };
+        let all = [
+            server("main"),
+            server("other"),
+            on("google_sql_database", "orders", "main", &[]),
+            on("google_sql_database", "logs", "other", &[]),
+            on("google_sql_user", "app", "main", &["random_password.app"]),
+            instance("random_password.app", json!({"id": "none"}), &[]),
+        ];
+        let kept = |keep| treated(&all, "", keep, Treatment::Forget);
+        let orders = "google_sql_database.orders";
+        let main = "google_sql_database_instance.main";
+        assert_eq!(
+            kept(main),
+            [orders, main, "google_sql_user.app", "random_password.app"]
+        );
+        assert_eq!(kept(orders), [orders, main]);
+
+        let (servers, rest) = all.split_at(2);
+        let states = [
+            (servers, vec![Selector::new(main).unwrap()]),
+            (rest, Vec::new()),
+        ];
+        assert_eq!(
+            inside_kept_elsewhere(&states),
+            [vec![], vec![orders, "google_sql_user.app"]]
         );
     }
 
