@@ -8,6 +8,7 @@ mod index;
 mod log;
 mod objects;
 mod repository;
+mod submodules;
 mod tree;
 
 pub use branches::{Branch, BranchList};
