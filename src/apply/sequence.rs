@@ -131,6 +131,11 @@ impl Sequence<'_> {
                 .extend(weighed.lifted.into_iter().map(|lifted| lifted.reason));
             objections.extend(weighed.standing);
         }
+        self.refuse_if_standing(objections)?;
+
+        let steps: Vec<&Step> = record.planned_steps().collect();
+        let objections = engine.guard_revised_steps(&steps);
+        self.tools.interrupt.check()?;
         self.refuse_if_standing(objections)
     }
 

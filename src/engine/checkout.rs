@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 /// A unit in a folder where Terragrunt can run it.
 pub struct Checkout {
     /// The top of the live tree or of the worktree.
-    root: PathBuf,
+    pub root: PathBuf,
     /// The unit's folder.
     pub folder: PathBuf,
     /// Where the unit keeps its state, as evaluated in this folder.
@@ -29,7 +29,7 @@ pub struct Checkout {
 
 impl Checkout {
     /// Evaluates the unit at `path` below `root`. Fails if that folder has no Terragrunt file.
-    pub(super) fn read(root: &Path, path: &str, environments: &Environments) -> Result<Self> {
+    pub fn read(root: &Path, path: &str, environments: &Environments) -> Result<Self> {
         let disk = Disk::default();
         let resolver = Resolver::new(root, &disk, environments);
         let unit_at = |path: &str| {

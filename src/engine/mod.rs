@@ -3,28 +3,33 @@
 //! There are two ways to a [`SavedPlan`], which is what gets checked and then applied:
 //!
 //! - `--from config` has [`Terragrunt`] plan in a [`Checkout`] of the unit, with this program
-//!   standing in for the engine (see `relay`).
+//!   standing in for the engine (see `session` and `relay`).
 //! - `--from state` has the engine plan a [`GeneratedRoot`], whose provider blocks are [`Lifted`]
 //!   from the unit's module.
 //!
 //! The engine plans with `-lock=false`, because the caller holds the state's lock.
 
+mod backend_record;
 mod checkout;
+mod direct;
 mod lift;
 mod plan;
 mod process;
 mod relay;
 mod removals;
 mod render;
+mod rendered;
 mod root;
 mod saved_plan;
+mod session;
 mod temporary;
 mod terragrunt;
 mod tools;
 mod worktrees;
 
 pub use checkout::Checkout;
-pub use lift::Lifted;
+pub use direct::Engine;
+pub use lift::{Lifted, Needs};
 pub use plan::EnginePlan;
 #[cfg(test)]
 pub use plan::PlannedChange;
@@ -32,6 +37,7 @@ pub use relay::{Captured, RELAY_NAME, relay};
 pub use render::render_unresolved;
 pub use root::{GeneratedRoot, Request};
 pub use saved_plan::{PlanError, SavedPlan};
-pub use terragrunt::{Terragrunt, UnitProtection};
+pub use session::Session;
+pub use terragrunt::Terragrunt;
 pub use tools::Tools;
-pub use worktrees::Worktrees;
+pub use worktrees::{WorktreeId, Worktrees};

@@ -1,13 +1,14 @@
 //! Reads what a saved plan would do, and to which state.
 //!
 //! `show -json` lists the changes, but says nothing of the state that they are for. That is read
-//! from the plan file itself, which is a zip archive.
+//! from the plan file itself, which is a zip archive unless OpenTofu has encrypted it.
 
+use super::direct::Engine;
 use crate::backend::{Address, Location};
 use crate::base::Result;
 use crate::hcl::Value;
-use crate::tfstate::{Detail, State};
-use miette::{IntoDiagnostic, WrapErr, bail};
+use crate::tfstate::{Detail, Instance, State};
+use miette::{IntoDiagnostic, WrapErr};
 use prost::Message;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -27,8 +28,11 @@ pub struct EnginePlan {
     pub lineage: String,
     /// The serial of the state that it was made from.
     pub serial: u64,
-    /// What it would do to each instance that is not a data source.
+    /// What it would do to each managed instance.
     pub changes: Vec<PlannedChange>,
+    /// The instances that it would delete, as the provider has just found them. Deposed objects
+    /// are left out.
+    pub refreshed: Vec<Instance>,
     /// The addresses of the instances that the provider could not find.
     pub vanished: Vec<String>,
     /// The addresses of the instances that are still there after refreshing, or were not refreshed.
@@ -44,41 +48,40 @@ pub struct PlannedChange {
 }
 
 impl EnginePlan {
-    /// Reads a plan from its file, and from what `show -json` printed for it.
+    /// Reads the plan that an engine has just saved.
     ///
-    /// Fails if the plan is encrypted, or if either is not in the form that the engines write.
-    pub(super) fn read(file: &Path, show_output: &str) -> Result<Self> {
-        let mut archive = open_archive(file)?;
-        let state = read_state(&mut archive).wrap_err(UNREADABLE)?;
-        let backend = read_backend(&mut archive).wrap_err(UNREADABLE)?;
-        let shown = ShownPlan::parse(show_output).wrap_err(UNREADABLE)?;
+    /// Fails if the engine cannot show it, or if it is not in the form that the engines write.
+    pub(super) fn read(file: &Path, engine: &Engine<'_>) -> Result<Self> {
+        let opened = File::open(file).into_diagnostic().wrap_err(UNREADABLE)?;
+        let (address, state) = match ZipArchive::new(opened) {
+            Ok(mut archive) => {
+                let backend = read_backend(&mut archive).wrap_err(UNREADABLE)?;
+                let state = read_state(&mut archive).wrap_err(UNREADABLE)?;
+                (backend.and_then(|backend| backend.state_address()), state)
+            }
+            // An encrypted plan does not tell its state, so the engine is asked which one it uses.
+            Err(_) => (engine.state_address(), engine.decrypt_state()?),
+        };
+        let show_output = engine.run_with_key(&["show", "-json"], &[&file.to_string_lossy()])?;
+        let shown = ShownPlan::parse(&show_output).wrap_err(UNREADABLE)?;
 
         let mut remaining = BTreeSet::new();
         add_instance_addresses(&shown.prior_state["values"]["root_module"], &mut remaining);
-        let vanished = without_data_sources(shown.resource_drift)
+        let vanished = of_managed_resources(shown.resource_drift)
             .filter(|drift| drift.actions == ["delete"])
             .map(|drift| drift.address);
+        let changes = shown.resource_changes.iter();
+        let refreshed = changes.filter_map(ShownChange::deleted_instance).collect();
         Ok(Self {
-            address: backend.and_then(|backend| backend.state_address()),
+            address,
+            refreshed,
             lineage: state.lineage,
             serial: state.serial,
-            changes: without_data_sources(shown.resource_changes).collect(),
+            changes: of_managed_resources(shown.resource_changes).collect(),
             vanished: vanished.collect(),
             remaining,
         })
     }
-}
-
-fn open_archive(file: &Path) -> Result<ZipArchive<File>> {
-    let file = File::open(file).into_diagnostic().wrap_err(UNREADABLE)?;
-    // The engine has just written it, so the only reason for it to be no zip is encryption.
-    let Ok(archive) = ZipArchive::new(file) else {
-        bail!(
-            help = "Run again with --from state, or without plan encryption.",
-            "the saved plan is encrypted, so it cannot be checked"
-        );
-    };
-    Ok(archive)
 }
 
 /// Reads the plan's copy of the state. The one in `tfstate-prev` has no lineage or serial.
@@ -146,16 +149,34 @@ struct ShownChange {
     address: String,
     previous_address: Option<String>,
     mode: String,
+    #[serde(rename = "type")]
+    kind: String,
+    deposed: Option<String>,
     change: ShownActions,
+}
+
+impl ShownChange {
+    fn address_in_state(&self) -> &str {
+        self.previous_address.as_ref().unwrap_or(&self.address)
+    }
+
+    fn deleted_instance(&self) -> Option<Instance> {
+        let is_deleted = self.change.actions == ["delete"] && self.deposed.is_none();
+        let attributes = &self.change.before;
+        is_deleted.then(|| Instance::new(self.address_in_state(), &self.kind, attributes))
+    }
 }
 
 #[derive(Deserialize)]
 struct ShownActions {
     actions: Vec<String>,
+    /// The instance's attributes after refreshing.
+    #[serde(default)]
+    before: Json,
 }
 
 impl ShownPlan {
-    /// Reads the JSON from among whatever the unit's hooks have printed before and after it.
+    /// Reads the JSON from among whatever warnings were printed before and after it.
     fn parse(output: &str) -> Result<Self> {
         let start = output.find(r#"{"format_version""#).unwrap_or(0);
         let mut json = serde_json::Deserializer::from_str(&output[start..]);
@@ -163,12 +184,13 @@ impl ShownPlan {
     }
 }
 
-fn without_data_sources(changes: Vec<ShownChange>) -> impl Iterator<Item = PlannedChange> {
+/// Leaves out data sources and ephemeral resources, which are read and never destroyed.
+fn of_managed_resources(changes: Vec<ShownChange>) -> impl Iterator<Item = PlannedChange> {
     changes
         .into_iter()
-        .filter(|shown| shown.mode != "data")
+        .filter(|shown| !matches!(&*shown.mode, "data" | "ephemeral"))
         .map(|shown| PlannedChange {
-            address: shown.previous_address.unwrap_or(shown.address),
+            address: shown.address_in_state().into(),
             actions: shown.change.actions,
         })
 }

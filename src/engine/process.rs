@@ -24,7 +24,7 @@ const QUOTED_LINES: usize = 25;
 #[derive(Clone)]
 pub struct Runner<'a> {
     /// Where its output is shown, and where interrupts come from.
-    pub tools: &'a Tools<'a>,
+    pub tools: Tools<'a>,
     /// The program's full path.
     pub program: PathBuf,
     /// The folder that it runs in.
@@ -57,6 +57,11 @@ pub struct Finished {
 }
 
 impl Finished {
+    /// Whether it has printed some text, on either of its outputs.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.stderr.contains(text) || self.stdout.contains(text)
+    }
+
     /// Returns its standard output, or fails if it did.
     pub fn into_stdout(self) -> Result<String> {
         if self.succeeded {
@@ -93,7 +98,9 @@ impl Runner<'_> {
         self.tools.interrupt.check()?;
         let program_name = self.program.file_stem().unwrap_or_default();
         let name = format!("{} {}", program_name.display(), arguments[0]);
-        tracing::info!(?arguments, folder = ?self.folder, "running {name}");
+        // A variable's value may be a secret.
+        let loggable = arguments.iter().filter(|word| !word.starts_with("-var="));
+        tracing::info!(arguments = ?loggable.collect::<Vec<_>>(), folder = ?self.folder, "running {name}");
 
         let finished = self
             .supervise(self.command(arguments), name, output)

@@ -4,11 +4,12 @@
 //! be `plan -destroy`, which would destroy what is `removed` too, and would widen each `-target`
 //! to every instance of the resources that depend on it.
 
+use super::direct::Engine;
 use super::lift::Lifted;
-use super::process::Runner;
+use super::process::{Output, Runner};
 use super::relay::Captured;
 use super::removals::{Removals, checked_address};
-use super::saved_plan::{ApplyCommand, PlanError, SavedPlan};
+use super::saved_plan::{PlanError, SavedPlan};
 use super::temporary::{link, private_folder};
 use super::tools::{Tools, redirects_engine};
 use crate::backend::BackendBlock;
@@ -46,11 +47,9 @@ pub struct Request<'a> {
 
 /// An initialised root in a private folder. Keep it until its plans have been applied.
 pub struct GeneratedRoot<'a> {
-    runner: Runner<'a>,
+    engine: Engine<'a>,
     /// The flags that make a plan do what was requested.
     request_flags: Vec<String>,
-    /// The `-var-file` flags, which every plan needs.
-    variable_flags: Vec<String>,
     _folder: TempDir,
 }
 
@@ -58,10 +57,10 @@ impl<'a> GeneratedRoot<'a> {
     /// Writes the root and runs `init` in it.
     ///
     /// Fails if `init` does, if an address is malformed, or if the engine is too old to forget.
-    pub fn new(tools: &'a Tools<'a>, request: &Request<'_>) -> Result<Self> {
+    pub fn new(tools: &Tools<'a>, request: &Request<'_>) -> Result<Self> {
         let folder = private_folder()?;
         let runner = Runner {
-            tools,
+            tools: tools.clone(),
             program: request.engine.into(),
             folder: folder.path().into(),
             environment: engine_environment(tools, request),
@@ -73,13 +72,19 @@ impl<'a> GeneratedRoot<'a> {
         write_files(folder.path(), request, &removals)
             .into_diagnostic()
             .wrap_err("cannot write the generated root")?;
-        runner.run_quietly(&["init", "-input=false", "-lock=false", "-no-color"])?;
+        let variable_flags = request.captured.map(var_file_flags).unwrap_or_default();
+        let engine = Engine::new(runner, variable_flags, request.captured);
+        engine.run_with_key(&["init", "-input=false", "-lock=false", "-no-color"], &[])?;
         Ok(Self {
-            runner,
+            engine,
             request_flags,
-            variable_flags: request.captured.map(var_file_flags).unwrap_or_default(),
             _folder: folder,
         })
+    }
+
+    /// Returns the engine, which can read the root's state.
+    pub fn engine(&self) -> &Engine<'a> {
+        &self.engine
     }
 
     /// Plans what was requested, and shows the plan. Fails if it cannot be made or read.
@@ -97,8 +102,9 @@ impl<'a> GeneratedRoot<'a> {
 
     fn plan_with(&self, flags: &[&str]) -> Result<SavedPlan<'a>, PlanError> {
         let mut flags = flags.to_vec();
-        flags.extend(self.variable_flags.iter().map(String::as_str));
-        SavedPlan::make(self.runner.clone(), &flags, ApplyCommand::Apply)
+        flags.extend(self.engine.variable_flags.iter().map(String::as_str));
+        let run = |arguments: &[&str]| self.engine.runner.run(arguments, Output::Shown);
+        SavedPlan::make(&flags, run, || Ok(self.engine.clone()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Makes a plan in a private folder, and later applies just that plan.
 
+use super::direct::Engine;
 use super::plan::EnginePlan;
 use super::process::{Finished, Output, Runner};
 use super::relay::Order;
@@ -8,7 +9,7 @@ use crate::backend::EngineLocking;
 use crate::base::{Error, ErrorExt, Result};
 use miette::{IntoDiagnostic, WrapErr};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use tempfile::TempDir;
 
 const COMMON_FLAGS: [&str; 2] = ["-input=false", "-no-color"];
@@ -25,19 +26,12 @@ const ERRORED_STATE: &str = "errored.tfstate";
 pub struct SavedPlan<'a> {
     /// What the plan would do.
     pub plan: EnginePlan,
-    apply_command: ApplyCommand,
-    runner: Runner<'a>,
+    /// The engine as it made the plan.
+    engine: Engine<'a>,
+    /// It is `None` if the engine is to apply the plan by itself.
+    terragrunt: Option<Runner<'a>>,
     file: PathBuf,
     _folder: TempDir,
-}
-
-/// The command with which a plan is applied, which decides which of a unit's hooks run.
-#[derive(Clone, Copy)]
-pub enum ApplyCommand {
-    /// The program is told to `apply` the plan's file.
-    Apply,
-    /// Terragrunt is told to `destroy`, and the stand-in has the engine apply the plan instead.
-    Destroy,
 }
 
 /// Why there is no plan.
@@ -56,10 +50,13 @@ impl From<Error> for PlanError {
 
 impl<'a> SavedPlan<'a> {
     /// Runs `plan` with some more flags, shows its output, and reads the plan that it saved.
+    ///
+    /// `run` runs Terragrunt or the engine. Once that has succeeded, `engine` is asked how to run
+    /// the engine just as it was run for the plan.
     pub(super) fn make(
-        runner: Runner<'a>,
         flags: &[&str],
-        apply_command: ApplyCommand,
+        run: impl FnOnce(&[&str]) -> Result<Finished>,
+        engine: impl FnOnce() -> Result<Engine<'a>>,
     ) -> Result<Self, PlanError> {
         let folder = private_folder()?;
         let file = folder.path().join("plan");
@@ -71,24 +68,34 @@ impl<'a> SavedPlan<'a> {
         ]
         .concat();
 
-        let finished = runner.run(&arguments, Output::Shown)?;
+        let finished = run(&arguments)?;
         if was_stopped_by_prevent_destroy(&finished) {
             return Err(PlanError::Protected);
         }
         finished.into_stdout()?;
-        if let Some(relay) = &runner.relay {
-            // This fails if Terragrunt has skipped the unit, in which case there is no plan.
-            relay.captured()?;
-        }
 
-        let show_output = runner.run_quietly(&["show", "-json", &file.to_string_lossy()])?;
+        let engine = engine()?;
         Ok(Self {
-            plan: EnginePlan::read(&file, &show_output)?,
-            apply_command,
-            runner,
+            plan: EnginePlan::read(&file, &engine)?,
+            engine,
+            terragrunt: None,
             file,
             _folder: folder,
         })
+    }
+
+    /// Has `terragrunt destroy` apply the plan, so that the unit's `destroy` hooks run. Its
+    /// stand-in gives the engine this plan in place of a new one.
+    pub(super) fn applied_through(self, terragrunt: Runner<'a>) -> Self {
+        Self {
+            terragrunt: Some(terragrunt),
+            ..self
+        }
+    }
+
+    /// Returns the engine that made the plan, and that can read its state.
+    pub fn engine(&self) -> &Engine<'a> {
+        &self.engine
     }
 
     /// Applies the plan and shows the output. The caller must hold the state's lock, or have
@@ -102,24 +109,42 @@ impl<'a> SavedPlan<'a> {
             EngineLocking::On => "-lock=true",
         };
         let file = self.file.to_string_lossy();
-        let apply_arguments = [&["apply", lock_flag], &COMMON_FLAGS[..], &[&file]].concat();
+        let mut arguments = vec!["apply", lock_flag];
+        arguments.extend(COMMON_FLAGS);
+        arguments.extend(self.engine.apply_flags.iter().map(String::as_str));
+        arguments.push(&file);
 
-        let mut engine_folder = self.runner.folder.clone();
-        if let Some(relay) = &self.runner.relay {
-            let ordered = apply_arguments.iter().map(ToString::to_string).collect();
-            relay.set_order(Order::Apply(ordered))?;
-            engine_folder = relay.captured()?.folder;
-        }
+        let errored_file = self.engine.runner.folder.join(ERRORED_STATE);
+        let from_earlier_run = fs::read(&errored_file).ok();
+        let finished = self.run_apply(&arguments);
+        // An engine that has failed twice at the same point writes the same bytes, and says so.
+        let engine_names_it = finished
+            .as_ref()
+            .is_ok_and(|finished| finished.stderr.contains(ERRORED_STATE));
 
-        let arguments = match self.apply_command {
-            ApplyCommand::Apply => apply_arguments,
-            ApplyCommand::Destroy => vec!["destroy", "-input=false"],
+        let Err(error) = finished.and_then(Finished::into_stdout) else {
+            return Ok(());
         };
-        let finished = self.runner.run(&arguments, Output::Shown);
-        match finished.and_then(Finished::into_stdout) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(rescue_state(&engine_folder, error)),
+        let is_of_this_run =
+            |state: &Vec<u8>| engine_names_it || Some(state) != from_earlier_run.as_ref();
+        match fs::read(&errored_file).ok().filter(is_of_this_run) {
+            Some(state) => Err(rescue_state(&state, error)),
+            None => Err(error),
         }
+    }
+
+    fn run_apply(&self, arguments: &[&str]) -> Result<Finished> {
+        let Some(
+            terragrunt @ Runner {
+                relay: Some(relay), ..
+            },
+        ) = &self.terragrunt
+        else {
+            return self.engine.runner.run(arguments, Output::Shown);
+        };
+        let ordered = arguments.iter().map(ToString::to_string).collect();
+        relay.set_order(Order::Apply(ordered))?;
+        terragrunt.run(&["destroy", "-input=false"], Output::Shown)
     }
 }
 
@@ -128,14 +153,11 @@ fn was_stopped_by_prevent_destroy(plan: &Finished) -> bool {
     !plan.succeeded && PREVENT_DESTROY_COMPLAINTS.iter().any(complained)
 }
 
-/// Keeps any state that a failed engine left in its folder, and says so in the error's hint.
+/// Keeps a state that the engine could not write, and says so in the error's hint.
 ///
-/// That is the only record of what has been destroyed, and the folder may be about to be removed.
-fn rescue_state(engine_folder: &Path, error: Error) -> Error {
-    let Ok(state) = fs::read(engine_folder.join(ERRORED_STATE)) else {
-        return error;
-    };
-    let hint = match keep_privately(&state) {
+/// That is the only record of what has been destroyed, and its folder may be about to be removed.
+fn rescue_state(state: &[u8], error: Error) -> Error {
+    let hint = match keep_privately(state) {
         Ok(file) => format!(
             "The engine could not write the state, so the bucket's may list resources that are \
              gone. The newer one is {}, and holds secrets. Upload it over the state, or run again \

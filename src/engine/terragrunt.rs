@@ -2,28 +2,21 @@
 
 use super::checkout::Checkout;
 use super::process::{Output, Runner};
-use super::relay::{Captured, Order, Relay};
-use super::saved_plan::{ApplyCommand, PlanError, SavedPlan};
-use super::tools::{Tools, WORKSPACE_VARIABLE};
+use super::relay::Relay;
+use super::session::Session;
+use super::tools::Tools;
 use crate::base::{Environment, Result};
 use miette::bail;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// What a plan does about Terragrunt's own `prevent_destroy`. A resource's is always obeyed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum UnitProtection {
-    Obey,
-    Bypass,
-}
-
 const UPGRADE_HINT: &str = "Use 0.79 or later.";
 /// The workspace for commands that touch no state.
 const DEFAULT_WORKSPACE: &str = "default";
 
 /// The caller's settings that are not passed on, each of which follows `TG_` or `TERRAGRUNT_`.
-const UNWANTED_SETTINGS: [&str; 9] = [
+const UNWANTED_SETTINGS: [&str; 11] = [
     // These would widen a run to other units.
     "ALL",
     "GRAPH",
@@ -38,6 +31,9 @@ const UNWANTED_SETTINGS: [&str; 9] = [
     "LOG_DISABLE",
     // This could give a unit the values that a shared file had for another.
     "USE_PARTIAL_PARSE_CONFIG_CACHE",
+    // With these, Terragrunt would not ask the stand-in for a dependency's outputs.
+    "DEPENDENCY_FETCH_OUTPUT_FROM_STATE",
+    "FETCH_DEPENDENCY_OUTPUT_FROM_STATE",
 ];
 
 /// The variable for one of Terragrunt's settings, before and after its command line was redesigned.
@@ -84,7 +80,7 @@ const SOURCE_MAP: Setting = Setting {
 /// The installed Terragrunt, and what it can do.
 #[derive(Clone)]
 pub struct Terragrunt<'a> {
-    tools: &'a Tools<'a>,
+    tools: Tools<'a>,
     program: PathBuf,
     /// Whether it predates the `TG_` variables, the short flags and `render`.
     has_legacy_cli: bool,
@@ -93,7 +89,7 @@ pub struct Terragrunt<'a> {
 
 impl<'a> Terragrunt<'a> {
     /// Finds Terragrunt and asks what it can do. Fails if it is not installed, or does not run.
-    pub fn find(tools: &'a Tools<'a>) -> Result<Self> {
+    pub fn find(tools: &Tools<'a>) -> Result<Self> {
         let Some(program) = tools.find(&tools.terragrunt_path) else {
             bail!(
                 help = "Put it on PATH, or name it with --terragrunt-path.",
@@ -102,7 +98,7 @@ impl<'a> Terragrunt<'a> {
             );
         };
         let runner = Runner {
-            tools,
+            tools: tools.clone(),
             program: program.clone(),
             folder: tools.current_dir.clone(),
             environment: tools.environment.clone(),
@@ -112,11 +108,19 @@ impl<'a> Terragrunt<'a> {
         let help = runner.run_quietly(&["--help"])?;
         let lists_stack_command = |line: &str| line.trim_start().starts_with("stack ");
         Ok(Self {
-            tools,
+            tools: tools.clone(),
             program,
             has_legacy_cli: !help.contains(" --non-interactive"),
             has_stacks: help.lines().any(lists_stack_command),
         })
+    }
+
+    /// Returns the same Terragrunt, to be run with other variables and features.
+    pub fn with_tools(&self, tools: &Tools<'a>) -> Self {
+        Self {
+            tools: tools.clone(),
+            ..self.clone()
+        }
     }
 
     /// Generates the units of the stack in a folder. Fails if Terragrunt does, or is too old.
@@ -132,51 +136,26 @@ impl<'a> Terragrunt<'a> {
         Ok(())
     }
 
-    /// Prepares a unit, and returns what Terragrunt would hand to the engine for a plan.
+    /// Gets ready to run a unit in one workspace, with the stand-in in place of `engine`.
     ///
-    /// The unit's hooks and `init` run, but no plan is made. Fails if Terragrunt does, or if it
-    /// skips the unit.
-    pub fn capture(&self, checkout: &Checkout, workspace: &str, engine: &Path) -> Result<Captured> {
-        let relay = Arc::new(Relay::new(
-            &self.tools.own_path,
-            engine,
-            workspace,
-            Order::Capture,
-        )?);
-        let runner = self.initialise(checkout, workspace, relay.clone())?;
-        runner.run_quietly(&["plan"])?;
-        relay.captured()
-    }
-
-    /// Plans to destroy a whole unit from its configuration, and shows the plan.
-    ///
-    /// Fails as [`Self::capture`] does, or if the plan cannot be made or read.
-    pub fn plan_destroy(
+    /// Fails if the stand-in cannot be installed.
+    pub fn session(
         &self,
         checkout: &Checkout,
         workspace: &str,
         engine: &Path,
-        protection: UnitProtection,
-    ) -> Result<SavedPlan<'a>, PlanError> {
-        let relay = Arc::new(Relay::new(
-            &self.tools.own_path,
-            engine,
-            workspace,
-            Order::Plan,
-        )?);
-        let mut runner = self.initialise(checkout, workspace, relay)?;
+    ) -> Result<Session<'a>> {
+        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, workspace)?);
+        let mut runner = self.runner(&checkout.folder, workspace);
+        self.set(&mut runner.environment, &TF_PATH, relay.program());
+        relay.add_to(&mut runner.environment);
+        runner.relay = Some(relay.clone());
 
-        if protection == UnitProtection::Bypass && checkout.unit_config.prevent_destroy {
-            // Terragrunt looks for `destroy` and `-destroy` only among its own arguments.
-            runner.environment.set("TF_CLI_ARGS_plan", "-destroy");
-            return SavedPlan::make(runner, &["-refresh=true"], ApplyCommand::Apply);
+        let mut session = Session::new(runner, relay, self.has_legacy_cli);
+        if checkout.unit_config.hooks.select_workspace {
+            session.let_hooks_select_workspace();
         }
-        let apply_command = if checkout.unit_config.destroy_hooks.is_empty() {
-            ApplyCommand::Apply
-        } else {
-            ApplyCommand::Destroy
-        };
-        SavedPlan::make(runner, &["-destroy", "-refresh=true"], apply_command)
+        Ok(session)
     }
 
     /// Fails if this Terragrunt is too old for [`Self::render`].
@@ -202,37 +181,6 @@ impl<'a> Terragrunt<'a> {
             bail!("`terragrunt render` says: {}", complaint.trim());
         }
         finished.into_stdout()
-    }
-
-    /// Runs `init` with the stand-in as the engine, and returns the runner for what follows.
-    fn initialise(
-        &self,
-        checkout: &Checkout,
-        workspace: &str,
-        relay: Arc<Relay>,
-    ) -> Result<Runner<'a>> {
-        let mut runner = self.runner(&checkout.folder, workspace);
-        // The engine refuses to select a workspace while the variable is set, so in that case
-        // only the stand-in sets it.
-        if checkout.unit_config.hook_selects_workspace {
-            runner
-                .environment
-                .remove_if(|name| name == WORKSPACE_VARIABLE);
-        }
-        self.set(&mut runner.environment, &TF_PATH, relay.program());
-        relay.add_to(&mut runner.environment);
-        runner.relay = Some(relay);
-
-        // With `-reconfigure`, a folder that was last used for another environment does not offer
-        // to migrate that environment's state.
-        runner.run_quietly(&[
-            "init",
-            "-input=false",
-            "-lock=false",
-            "-reconfigure",
-            "-no-color",
-        ])?;
-        Ok(runner)
     }
 
     /// Returns a runner with no stand-in. Terragrunt chooses the engine, unless `--tf-path` does.
@@ -273,7 +221,7 @@ impl<'a> Terragrunt<'a> {
         }
 
         Runner {
-            tools: self.tools,
+            tools: self.tools.clone(),
             program: self.program.clone(),
             folder: folder.into(),
             environment,

@@ -1,6 +1,7 @@
 //! Which programs to run, and in which environment.
 
 use crate::base::{Environment, Interrupt, Result};
+use crate::config::NamedEnvironment;
 use crate::git::HOOK_VARIABLES;
 use miette::miette;
 use std::collections::BTreeMap;
@@ -31,6 +32,16 @@ pub struct Tools<'a> {
 }
 
 impl Tools<'_> {
+    /// Returns a copy with the variables and the features of an `environment` block.
+    pub fn in_environment(&self, block: &NamedEnvironment) -> Self {
+        let mut tools = self.clone();
+        for (name, value) in &block.env {
+            tools.environment.set(name, value);
+        }
+        tools.features.extend(block.features.clone());
+        tools
+    }
+
     /// Finds the engine as Terragrunt would, and fails if it is not installed.
     ///
     /// That is `--tf-path`, then the unit's `terraform_binary`, then `tofu`, then `terraform`.

@@ -2,91 +2,85 @@
 //!
 //! A plain copy of the commit would not do, because `get_repo_root` and its like need a `.git`.
 
-use super::checkout::Checkout;
 use super::temporary::private_folder;
-use super::terragrunt::Terragrunt;
 use crate::base::Result;
 use crate::git::{self, Repository};
-use crate::terragrunt::{Tree, Unit};
 use miette::{IntoDiagnostic, WrapErr};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use tempfile::TempDir;
 
-/// The worktrees of one run, which units of the same commit share. Dropping this removes them.
+/// The worktrees of one run. Dropping this removes them.
+///
+/// Only one exists at a time, because a hundred orphans may come from a hundred commits of a large
+/// repository. A commit that is needed again gets the same path, so a plan made there still fits.
 #[derive(Default)]
 pub struct Worktrees {
-    by_commit: BTreeMap<String, Worktree>,
+    /// It is dropped before the folder that it lies in.
+    current: Option<Worktree>,
+    /// The private folder of each commit that has been checked out.
+    folders: BTreeMap<String, TempDir>,
+    added: usize,
 }
+
+/// One commit, checked out with its submodules. Dropping this removes it.
+pub struct Worktree {
+    /// Tells it from an earlier worktree of the same commit, whose working files are gone.
+    pub id: WorktreeId,
+    /// Its top folder.
+    pub root: PathBuf,
+    /// The folders of the submodules that are empty, because this clone lacks their commits.
+    pub absent_submodules: Vec<PathBuf>,
+    commit: String,
+    repository: Repository,
+}
+
+/// Names one worktree within a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct WorktreeId(usize);
 
 impl Worktrees {
-    /// Makes a unit ready to run as it was at a commit, or in the live tree if none is given.
-    ///
-    /// For a stack's unit, this generates the stack. Fails if git or Terragrunt does, or if the
-    /// unit is not there.
-    pub fn check_out(
-        &mut self,
-        tree: &Tree,
-        terragrunt: &Terragrunt<'_>,
-        unit: &Unit,
-        commit: Option<&str>,
-    ) -> Result<Checkout> {
-        let root = match (commit, &tree.repository) {
-            (Some(commit), Ok(Some(repository))) => self.root_at(repository, commit)?,
-            _ => &tree.root,
+    /// Returns a commit's worktree, which replaces that of any other commit. Fails if git does.
+    pub fn at(&mut self, repository: &Repository, commit: &str) -> Result<&Worktree> {
+        let reusable = self.current.take().filter(|own| own.commit == commit);
+        let worktree = match reusable {
+            Some(worktree) => worktree,
+            None => self.add(repository, commit)?,
         };
-        let comes_from_a_stack = unit.stack_values.is_some();
-        if comes_from_a_stack {
-            terragrunt.generate_stack(&root.join(stack_folder(tree, unit)))?;
-        }
-        Checkout::read(root, &unit.path, &tree.environments)
+        Ok(self.current.insert(worktree))
     }
 
-    /// Returns the top of a commit's worktree, and adds the worktree if there is none yet.
-    fn root_at(&mut self, repository: &Repository, commit: &str) -> Result<&Path> {
-        if !self.by_commit.contains_key(commit) {
-            let worktree = Worktree::add(repository, commit)?;
-            self.by_commit.insert(commit.into(), worktree);
-        }
-        Ok(&self.by_commit[commit].root)
+    /// Whether a worktree is still there, with all that was prepared in it.
+    pub fn still_has(&self, id: WorktreeId) -> bool {
+        self.current.as_ref().is_some_and(|own| own.id == id)
     }
-}
 
-/// Returns the folder of the stack file that declares a unit, from the tree's root.
-fn stack_folder<'a>(tree: &Tree, unit: &'a Unit) -> &'a Path {
-    unit.declared_in
-        .parent()
-        .and_then(|folder| folder.strip_prefix(&tree.root).ok())
-        .unwrap_or(Path::new(""))
-}
-
-struct Worktree {
-    repository: Repository,
-    root: PathBuf,
-    /// The private folder around `root`, which is removed after git has forgotten the worktree.
-    _folder: TempDir,
-}
-
-impl Worktree {
-    fn add(repository: &Repository, commit: &str) -> Result<Self> {
-        let folder = private_folder()?;
+    fn add(&mut self, repository: &Repository, commit: &str) -> Result<Worktree> {
+        if !self.folders.contains_key(commit) {
+            self.folders.insert(commit.into(), private_folder()?);
+        }
         // Git reports real paths, and on macOS the temporary folder is behind a link.
-        let real_folder = dunce::canonicalize(folder.path())
+        let real_folder = dunce::canonicalize(self.folders[commit].path())
             .into_diagnostic()
             .wrap_err("cannot open a temporary folder")?;
         // It gets the repository's name, since an address may use `basename(get_repo_root())`.
         let name = repository.root.file_name().unwrap_or("repository".as_ref());
 
         // This is made before git runs, so that a checkout which fails halfway is removed too.
-        let worktree = Self {
-            repository: repository.clone(),
+        self.added += 1;
+        let mut worktree = Worktree {
+            id: WorktreeId(self.added),
             root: real_folder.join(name),
-            _folder: folder,
+            absent_submodules: Vec::new(),
+            commit: commit.into(),
+            repository: repository.clone(),
         };
         // A worktree would inherit a sparse checkout, which may leave the unit out.
         let mut command = repository.checkout_command(&["-c", "core.sparseCheckout=false"]);
         command.args(["worktree", "add", "--quiet", "--detach"]);
         git::output(command.arg(&worktree.root).arg(commit))?;
+        worktree.absent_submodules = repository.fill_submodules(&worktree.root)?;
         Ok(worktree)
     }
 }
@@ -96,7 +90,9 @@ impl Drop for Worktree {
         // One `--force` is for the files that Terragrunt left, and the other for a locked worktree.
         let arguments = ["worktree", "remove", "--force", "--force"];
         let mut command = self.repository.checkout_command(&arguments);
-        // If this fails the folder still goes, and git prunes its record of it in time.
-        let _ = git::output(command.arg(&self.root));
+        if git::output(command.arg(&self.root)).is_err() {
+            // Git prunes its record of a missing worktree in time.
+            let _ = fs::remove_dir_all(&self.root);
+        }
     }
 }

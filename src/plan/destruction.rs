@@ -1,14 +1,19 @@
 //! One engine run, together with the state and the configuration that a plan does not keep.
 
-use super::steps::{EngineRun, Step, Treatment};
+mod environment;
+
+use self::environment::listed_environment;
+use super::steps::{EngineRun, PlanSource, Step, Treatment};
 use super::target::Target;
 use crate::base::Result;
+use crate::config::NamedEnvironment;
 use crate::scan::Scan;
 use crate::select::{Naming, Owner, Selected};
 use crate::store::Stores;
-use crate::terragrunt::UnitConfig;
-use crate::tfstate::{Detail, Instance};
+use crate::terragrunt::{Environments, ModuleTree, Resolver, UnitConfig};
+use crate::tfstate::{Content, Detail, Instance};
 use miette::{WrapErr, miette};
+use std::borrow::Cow;
 
 /// What the guards and the engine need to know of one state. It holds secrets, and is not saved.
 pub struct Destruction<'a> {
@@ -17,15 +22,57 @@ pub struct Destruction<'a> {
     pub run: EngineRun,
     /// `None` if the unit is unknown, or is no Terragrunt unit that can be read.
     pub config: Option<UnitConfig>,
+    /// The values of the `environment` block that an orphan belongs to.
+    pub environment: Option<NamedEnvironment>,
+    /// Whether OpenTofu has encrypted the state. The target then has no instances until the engine
+    /// has decrypted it.
+    pub is_encrypted: bool,
 }
 
 impl<'a> Destruction<'a> {
     /// Reads the configuration of a target's unit, from the disk or from its last commit.
-    pub(super) fn config_of(scan: &Scan, target: &Target<'_>) -> Option<UnitConfig> {
-        match target.selected.live_unit() {
-            Some(unit) => scan.tree.resolver().unit_config(unit),
-            None => scan.history.unit_config(&scan.tree, target.former?),
+    pub(super) fn new(scan: &Scan, target: Target<'a>, run: EngineRun) -> Self {
+        let mut destruction = Self {
+            environment: listed_environment(scan, &target),
+            is_encrypted: target.contents.content == Content::Encrypted,
+            config: None,
+            target,
+            run,
+        };
+        destruction.config = destruction.read_config(scan);
+        destruction
+    }
+
+    fn read_config(&self, scan: &Scan) -> Option<UnitConfig> {
+        if let Some(unit) = self.target.selected.live_unit() {
+            return scan.tree.resolver().unit_config(unit);
         }
+        let former = self.target.former?;
+        let files = scan.history.files_before_removal(former)?;
+        Resolver::new(&scan.tree.root, &files, &self.environments(scan)).unit_config(&former.unit)
+    }
+
+    /// Returns the variables with which the unit is to be evaluated.
+    pub fn environments<'s>(&self, scan: &'s Scan) -> Cow<'s, Environments> {
+        match &self.environment {
+            Some(block) => Cow::Owned(scan.tree.environments.entered(block)),
+            None => Cow::Borrowed(&scan.tree.environments),
+        }
+    }
+
+    /// Whether its unit resolves to another group or to none, with the variables that we have.
+    pub fn is_in_another_environment(&self) -> bool {
+        let Some(unit) = self.target.unit() else {
+            return false;
+        };
+        let group = &self.target.state().group;
+        let resolves_to_target = unit.state().is_some_and(|own| own.group == *group);
+        !resolves_to_target && self.environment.is_none()
+    }
+
+    /// Whether it cannot be done without Terragrunt, which alone can give the engine a state's key.
+    pub fn needs_terragrunt(&self) -> bool {
+        self.run.from == PlanSource::Config || self.is_encrypted
     }
 
     /// Reads again what a step was planned from. It fails unless the state is still the version
@@ -58,11 +105,7 @@ impl<'a> Destruction<'a> {
             object: Some(fetched.object),
             contents: fetched.state,
         };
-        Ok(Self {
-            config: Self::config_of(scan, &target),
-            run: run.clone(),
-            target,
-        })
+        Ok(Self::new(scan, target, run.clone()))
     }
 
     /// Returns the instances that get one treatment, deposed objects included.
@@ -76,7 +119,7 @@ impl<'a> Destruction<'a> {
     pub(super) fn destroyed_among(&self, mut resources: Vec<String>) -> Vec<String> {
         resources.retain(|resource| {
             let mut destroyed = self.instances(Treatment::Destroy);
-            destroyed.any(|instance| instance.resource() == *resource)
+            destroyed.any(|instance| ModuleTree::names(resource, instance))
         });
         resources
     }

@@ -98,15 +98,6 @@ impl<'a> Target<'a> {
         self.selected.live_unit().is_some()
     }
 
-    /// Whether its unit, with the current variables, resolves to another group or to none.
-    pub fn is_in_another_environment(&self) -> bool {
-        let Some(unit) = self.unit() else {
-            return false;
-        };
-        unit.state()
-            .is_none_or(|own| own.group != self.state().group)
-    }
-
     /// Returns the git command that brings its former unit back, if it has one.
     pub fn command_to_bring_back(&self, scan: &Scan) -> Option<String> {
         let Former {

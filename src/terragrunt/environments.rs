@@ -61,6 +61,16 @@ impl Environments {
         copy
     }
 
+    /// Returns a copy in which a block's values are the current ones, in every folder.
+    pub fn entered(&self, block: &NamedEnvironment) -> Self {
+        let mut copy = self.clone();
+        copy.current = self.current.overridden_by(block);
+        for in_subfolder in copy.in_subfolders.values_mut() {
+            *in_subfolder = in_subfolder.entered(block);
+        }
+        copy
+    }
+
     /// Combines the process's variables, the `--feature` flags and the `environment` blocks.
     pub fn new(
         environment: &Environment,

@@ -60,4 +60,4 @@ pub use site_units::SiteUnits;
 pub use templates::Templates;
 pub use tree::{OtherTree, Request, Tree, Unseen, is_within};
 pub use unit::{ChosenWorkspace, Role, Unit};
-pub use unit_config::{LOCK_FILE, UnitConfig};
+pub use unit_config::{Exclusion, LOCK_FILE, UnitConfig};

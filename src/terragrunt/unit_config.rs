@@ -1,7 +1,15 @@
 //! What a destroy needs to know of a unit's configuration, beyond its address.
 
+mod exclusion;
+mod hooks;
+mod only_for_destroy;
+
+pub use exclusion::Exclusion;
+
+use self::hooks::Hooks;
+use self::only_for_destroy::OnlyForDestroy;
 use super::dependencies::output_sources;
-use super::evaluation::{Choices, Configuration, Run, ScopedBlock, field};
+use super::evaluation::{Choices, Configuration, Run, field};
 use super::module::{ModuleSource, ModuleTree, WorkingFile, is_engine_file, working_files};
 use super::parsing::parse_file;
 use super::site::{STACK_FILE, Site, SiteKind};
@@ -23,18 +31,24 @@ pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub struct UnitConfig {
     /// Terragrunt's own `prevent_destroy`. One that cannot be worked out counts as set.
     pub prevent_destroy: bool,
-    /// Whether `prevent_destroy` reads variables, and so may be set in another environment.
+    /// What its `exclude` block says about `destroy`.
+    pub destroy_exclusion: Exclusion,
+    /// Whether either of those reads variables, and so may be set in another environment.
     pub protection_varies: bool,
+    /// What its `exclude` block says about `plan`.
+    pub plan_exclusion: Exclusion,
     /// The value of `terraform_binary`, if it is set and known.
     pub engine: Option<String>,
     /// The module as the engine would see it, with the files that Terragrunt generates.
     pub module: ModuleTree,
     /// The unit's [`LOCK_FILE`], or else that of its local module.
     pub lock_file: Option<Arc<[u8]>>,
-    /// The labels of the hooks that run for `destroy` and not for `apply`.
-    pub destroy_hooks: Vec<String>,
-    /// Whether some hook runs the engine's `workspace select` or `workspace new`.
-    pub hook_selects_workspace: bool,
+    /// The folder of its `source`, if that is a local one.
+    pub module_folder: Option<PathBuf>,
+    /// What its hooks would do.
+    pub hooks: Hooks,
+    /// What Terragrunt would give to `destroy`, and not to a plan.
+    pub only_for_destroy: OnlyForDestroy,
     /// Each input as Terragrunt would put it in `TF_VAR_NAME`, or why only Terragrunt can tell.
     pub inputs: BTreeMap<String, Result<String, String>>,
     /// Why variables or credentials may reach the engine in a way that only Terragrunt can tell.
@@ -47,6 +61,15 @@ pub struct UnitConfig {
 }
 
 impl UnitConfig {
+    /// Whether `terragrunt destroy` may refuse to start the engine.
+    pub fn stops_terragrunt_destroy(&self) -> bool {
+        let is_excluded = matches!(
+            self.destroy_exclusion,
+            Exclusion::Total | Exclusion::Unknown
+        );
+        self.prevent_destroy || is_excluded
+    }
+
     /// Finds a unit among the members of its site, and reads its configuration.
     pub(super) fn find(view: &TreeView<'_>, unit: &Unit) -> Option<Self> {
         let site = Site {
@@ -69,14 +92,16 @@ impl UnitConfig {
     }
 
     fn read(root: &Path, unit: Configuration<'_>) -> Self {
-        // This is evaluated first, so that every variable observed so far is one that it read.
+        // These are evaluated first, so that every variable observed so far is one that they read.
         let prevent_destroy = prevents_destroy(unit);
+        let destroy_exclusion = Exclusion::of(unit, "destroy");
         let protection_varies = !unit.run.take_observed().variables.is_empty();
         let mut config = Self {
             prevent_destroy,
             protection_varies,
-            destroy_hooks: destroy_hooks(unit),
-            hook_selects_workspace: hook_selects_workspace(unit),
+            destroy_exclusion,
+            plan_exclusion: Exclusion::of(unit, "plan"),
+            hooks: Hooks::of(unit),
             engine: terraform_binary(unit),
             ..Self::default()
         };
@@ -89,6 +114,7 @@ impl UnitConfig {
         if let Err(gap) = config.read_engine_variables(unit) {
             config.require_terragrunt(&gap.problem().reason);
         }
+        config.only_for_destroy = OnlyForDestroy::of(unit).unwrap_or_default();
         config.outputs_from = output_sources(root, unit);
         config.missing_file = missing_file(unit);
         config
@@ -102,6 +128,7 @@ impl UnitConfig {
         let run = unit.run;
         let source = ModuleSource::of(unit)?;
         let module_folder = source.local_folder().unwrap_or(unit.folder());
+        self.module_folder = source.local_folder().map(PathBuf::from);
 
         let lock_file_in = |folder: &Path| run.bytes(&folder.join(LOCK_FILE)).ok();
         self.lock_file = lock_file_in(unit.folder()).or_else(|| lock_file_in(module_folder));
@@ -118,6 +145,8 @@ impl UnitConfig {
         self.module = ModuleTree::from_documents(run.surroundings.files, module_folder, documents);
         if matches!(source, ModuleSource::Remote) {
             self.module.missing = Some("its module is remote".into());
+        } else if run.list(module_folder).is_empty() {
+            self.module.missing = Some("its module is not in the tree".into());
         }
         Ok(())
     }
@@ -174,51 +203,6 @@ fn prevents_destroy(unit: Configuration<'_>) -> bool {
 fn terraform_binary(unit: Configuration<'_>) -> Option<String> {
     let binary = attribute(unit, "terraform_binary")?.to_text().ok()?;
     Some(binary.to_string())
-}
-
-fn destroy_hooks(unit: Configuration<'_>) -> Vec<String> {
-    let mut labels = Vec::new();
-    for kind in ["before_hook", "after_hook"] {
-        // This fails only on a broken include, which `needs_terragrunt` reports.
-        let _ = unit.for_each_block(Level::Terraform, kind, |hook| {
-            if is_destroy_hook(hook) {
-                labels.push(hook.label().into());
-            }
-        });
-    }
-    labels
-}
-
-fn hook_selects_workspace(unit: Configuration<'_>) -> bool {
-    let mut selects = false;
-    for kind in ["before_hook", "after_hook"] {
-        // This fails only on a broken include, which `needs_terragrunt` reports.
-        let _ = unit.for_each_block(Level::Terraform, kind, |hook| {
-            selects |= selects_workspace(hook);
-        });
-    }
-    selects
-}
-
-/// The command may be spelled word by word, or as one line for a shell. Words that cannot be
-/// worked out, such as the workspace's name, do not matter.
-fn selects_workspace(hook: ScopedBlock<'_>) -> bool {
-    let Some(Ok(execute)) = hook.argument("execute") else {
-        return false;
-    };
-    let words = execute.items().unwrap_or_default();
-    let known = words.iter().filter_map(|word| word.to_text().ok());
-    let line = known.collect::<Vec<_>>().join(" ");
-    line.contains("workspace select") || line.contains("workspace new")
-}
-
-fn is_destroy_hook(hook: ScopedBlock<'_>) -> bool {
-    let Some(Ok(commands)) = hook.argument("commands") else {
-        return false;
-    };
-    let commands = commands.texts().unwrap_or_default();
-    let runs_for = |wanted: &str| commands.iter().any(|command| &**command == wanted);
-    runs_for("destroy") && !runs_for("apply")
 }
 
 /// Parses a file of the working folder. A generated one is given `generated_path` for messages.

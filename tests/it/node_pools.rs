@@ -133,7 +133,7 @@ fn a_dependency_that_is_gone_is_named_and_does_not_come_back() {
 
     let destroy = "destroy --unit bbb-node-pool --auto-approve";
     scene
-        .fails(destroy, "gke/cluster, which is already gone")
+        .fails(destroy, "gke/cluster, which has no state at")
         .says("--from state");
     scene
         .refused(&["lost-config"], &format!("{destroy} --from state"))

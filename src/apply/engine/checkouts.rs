@@ -1,15 +1,18 @@
 //! Folders in which Terragrunt can run a unit as it was meant to.
 
+use super::dependencies;
 use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::Result;
-use crate::base::text::printable;
-use crate::engine::{Checkout, Terragrunt, Tools, Worktrees};
-use crate::plan::Target;
+use crate::base::paths::relative_name;
+use crate::base::text::{printable, shell_word};
+use crate::engine::{Checkout, Session, Terragrunt, Tools, WorktreeId, Worktrees};
+use crate::plan::{Destruction, Target};
 use crate::scan::Scan;
 use crate::store::Stores;
-use crate::tfstate::Detail;
+use crate::terragrunt::{Tree, Unit};
 use miette::{bail, miette};
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 /// The hint for whatever goes wrong with a unit's own configuration.
 pub const TRY_FROM_STATE: &str =
@@ -19,7 +22,6 @@ pub const TRY_FROM_STATE: &str =
 pub struct Checkouts<'a> {
     scan: &'a Scan,
     stores: &'a Stores,
-    tools: &'a Tools<'a>,
     /// It is looked for only once a step needs it.
     terragrunt: Option<Terragrunt<'a>>,
     worktrees: Worktrees,
@@ -27,100 +29,161 @@ pub struct Checkouts<'a> {
     pub possible_strays: BTreeSet<StateRef>,
 }
 
+/// A unit that is checked out, and that Terragrunt has not been run in yet.
+pub struct CheckedOut<'a> {
+    pub checkout: Checkout,
+    terragrunt: Terragrunt<'a>,
+    /// It is `None` for a live folder.
+    worktree: Option<WorktreeId>,
+}
+
+/// A unit that Terragrunt has initialised.
+pub struct Initialised<'a> {
+    pub session: Session<'a>,
+    /// Where the outputs of its dependencies come from, if that is not where it says.
+    pub notes: Vec<String>,
+    worktree: Option<WorktreeId>,
+}
+
 impl<'a> Checkouts<'a> {
     /// Starts with no worktree.
-    pub fn new(scan: &'a Scan, stores: &'a Stores, tools: &'a Tools<'a>) -> Self {
+    pub fn new(scan: &'a Scan, stores: &'a Stores) -> Self {
         Self {
             scan,
             stores,
-            tools,
             terragrunt: None,
             worktrees: Worktrees::default(),
             possible_strays: BTreeSet::new(),
         }
     }
 
-    /// Returns Terragrunt. It fails if that cannot be found.
-    pub fn terragrunt(&mut self) -> Result<Terragrunt<'a>> {
-        if let Some(terragrunt) = &self.terragrunt {
-            return Ok(terragrunt.clone());
-        }
-        let terragrunt = Terragrunt::find(self.tools)?;
-        Ok(self.terragrunt.insert(terragrunt).clone())
-    }
-
-    /// Returns a live unit's folder, or a former unit's at its last commit. It fails if a file or
-    /// a dependency's outputs that the configuration reads are not to be had there.
-    pub fn check_out(&mut self, target: &Target<'_>) -> Result<Checkout> {
-        let terragrunt = self.terragrunt()?;
+    /// Returns a live unit's folder, or a former unit's at its last commit, which removes the
+    /// worktree of any other commit. It fails if a file that the unit needs is not to be had there.
+    pub fn check_out(
+        &mut self,
+        destruction: &Destruction<'_>,
+        tools: &Tools<'a>,
+    ) -> Result<CheckedOut<'a>> {
+        let terragrunt = self.terragrunt(tools)?;
+        let tree = &self.scan.tree;
+        let target = &destruction.target;
         let unit = target
             .unit()
             .ok_or_else(|| miette!("no configuration is known"))?;
-        let commit = target.former.map(|former| former.last_commit.as_str());
-        let checkout = self
-            .worktrees
-            .check_out(&self.scan.tree, &terragrunt, unit, commit)?;
-        if commit.is_some()
-            && let Some(file) = checkout.missing_file()
-        {
-            bail!(
-                help = format!(
-                    "{TRY_FROM_STATE} Or bring the unit back, and destroy it as a live one."
-                ),
-                "its configuration reads {file}, which is not in that commit; git may be \
-                 ignoring it"
-            );
+        let worktree = match (target.former, &tree.repository) {
+            (Some(former), Ok(Some(repository))) => {
+                Some(self.worktrees.at(repository, &former.last_commit)?)
+            }
+            _ => None,
+        };
+
+        let root = worktree.map_or(&tree.root, |worktree| &worktree.root);
+        let comes_from_a_stack = unit.stack_values.is_some();
+        if comes_from_a_stack {
+            terragrunt.generate_stack(&root.join(stack_folder(tree, unit)))?;
         }
-        self.check_dependencies(&checkout, &target.state().workspace)?;
+        let checkout = Checkout::read(root, &unit.path, &destruction.environments(self.scan))?;
+        if let Some(worktree) = worktree {
+            check_nothing_is_missing(&checkout, &worktree.absent_submodules)?;
+        }
 
         let default = target.state().in_workspace(DEFAULT_WORKSPACE);
-        if self.scan.listing.state_at(&default.address).is_none() {
+        if let Ok(None) = self.stores.stat(&default.address) {
             self.possible_strays.insert(default);
         }
-        Ok(checkout)
+        Ok(CheckedOut {
+            checkout,
+            terragrunt,
+            worktree: worktree.map(|worktree| worktree.id),
+        })
     }
 
-    /// Also notes the dependencies whose states Terragrunt would bring back by reading them.
-    fn check_dependencies(&mut self, checkout: &Checkout, workspace: &str) -> Result<()> {
-        for dependency in &checkout.dependencies {
-            let Some(state) = dependency.state().map(|own| own.in_workspace(workspace)) else {
-                continue;
-            };
-            // Terragrunt may be able to read what we cannot, so it is left to try.
-            let Ok(there) = self
-                .stores
-                .read_current(&state.address, Detail::Identifiers)
-            else {
-                continue;
-            };
-            // Terragrunt would stop here, or go on with mock outputs and so the wrong settings.
-            let has_no_outputs = there
-                .as_ref()
-                .is_none_or(|there| there.state.content.is_vacant());
-            if has_no_outputs && checkout.unit_config.outputs_from.contains(&dependency.path) {
-                let path = printable(&dependency.path);
-                let how = if state.is_default_workspace() {
-                    "is already gone".into()
-                } else {
-                    format!("has no state in the workspace {workspace}")
-                };
-                bail!("it reads the outputs of its dependency {path}, which {how}");
-            }
-            if there.is_none() {
-                self.possible_strays.insert(state);
-            }
+    fn terragrunt(&mut self, tools: &Tools<'a>) -> Result<Terragrunt<'a>> {
+        if let Some(terragrunt) = &self.terragrunt {
+            return Ok(terragrunt.with_tools(tools));
         }
-        Ok(())
+        Ok(self.terragrunt.insert(Terragrunt::find(tools)?).clone())
+    }
+
+    /// Has Terragrunt initialise a unit, with all that it would have for `destroy`. The checkout
+    /// must lead to the target, because `init` creates whatever state it resolves to.
+    ///
+    /// It fails if Terragrunt does, or if the outputs of a dependency are not to be had.
+    pub fn initialise(
+        &mut self,
+        unit: CheckedOut<'a>,
+        target: &Target<'_>,
+        engine: &Path,
+    ) -> Result<Initialised<'a>> {
+        let checkout = &unit.checkout;
+        let workspace = &target.state().workspace;
+        let mut session = unit.terragrunt.session(checkout, workspace, engine)?;
+
+        let dependencies = dependencies::read(self.scan, self.stores, target, checkout);
+        self.possible_strays
+            .extend(dependencies::absent_states(&dependencies));
+        let notes = dependencies::supply_outputs(dependencies, checkout, &mut session)?;
+        session.take_arguments_for_destroy(&checkout.unit_config)?;
+        session.initialise()?;
+        Ok(Initialised {
+            session,
+            notes,
+            worktree: unit.worktree,
+        })
+    }
+
+    /// Whether a unit's worktree has made way for another, so that it must be prepared again.
+    pub fn has_removed(&self, unit: &Initialised<'_>) -> bool {
+        let worktree = unit.worktree;
+        worktree.is_some_and(|id| !self.worktrees.still_has(id))
     }
 }
 
-/// Whether a checkout leads to the target. Only then may it be initialised, because that creates
-/// whatever state it resolves to.
-pub fn leads_to(checkout: &Checkout, target: &Target<'_>) -> bool {
-    let state = target.state();
-    match checkout.location.state() {
-        Some(own) => own.in_workspace(&state.workspace).address == state.address,
-        // Terragrunt itself has given this live unit's address.
-        None => target.is_live(),
+impl CheckedOut<'_> {
+    /// Whether the unit resolves to the target here.
+    pub fn leads_to(&self, target: &Target<'_>) -> bool {
+        let state = target.state();
+        match self.checkout.location.state() {
+            Some(own) => own.in_workspace(&state.workspace).address == state.address,
+            // Terragrunt itself has given this live unit's address.
+            None => target.is_live(),
+        }
     }
+}
+
+/// Returns the folder of the stack file that declares a unit, from the tree's root.
+fn stack_folder<'a>(tree: &Tree, unit: &'a Unit) -> &'a Path {
+    unit.declared_in
+        .parent()
+        .and_then(|folder| folder.strip_prefix(&tree.root).ok())
+        .unwrap_or(Path::new(""))
+}
+
+fn check_nothing_is_missing(checkout: &Checkout, absent_submodules: &[PathBuf]) -> Result<()> {
+    let missing_file = checkout.missing_file();
+    let mut needed = checkout.unit_config.module.absent_folders();
+    needed.extend(checkout.unit_config.module_folder.clone());
+    needed.extend(missing_file.iter().map(|file| checkout.root.join(file)));
+    let is_needed = |submodule: &&PathBuf| needed.iter().any(|path| path.starts_with(submodule));
+
+    if let Some(submodule) = absent_submodules.iter().find(is_needed) {
+        let path = relative_name(&checkout.root, submodule);
+        bail!(
+            help = format!(
+                "Nothing was changed, and nothing was fetched. Run `git submodule update --init \
+                 --recursive -- {}` on a commit that has the unit, or pass --from state.",
+                shell_word(&format!(":/{path}"))
+            ),
+            "it needs the submodule {}, and this clone lacks the commit that was used",
+            printable(&path)
+        );
+    }
+    if let Some(file) = missing_file {
+        bail!(
+            help =
+                format!("{TRY_FROM_STATE} Or bring the unit back, and destroy it as a live one."),
+            "its configuration reads {file}, which is not in that commit; git may be ignoring it"
+        );
+    }
+    Ok(())
 }

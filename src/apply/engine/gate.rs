@@ -147,6 +147,7 @@ mod tests {
                 change("t.b", "forget"),
                 change("t.c", "no-op"),
             ],
+            refreshed: Vec::new(),
             vanished: Vec::new(),
             remaining: ["t.a", "t.b", "t.c"].map(String::from).into(),
         };

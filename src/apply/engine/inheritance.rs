@@ -1,14 +1,12 @@
 //! What a generated root gets from the unit's configuration.
 
-use super::checkouts::{Checkouts, leads_to};
-use crate::base::{ErrorExt, Interrupt, Result};
-use crate::engine::{Captured, Lifted};
-use crate::plan::{Destruction, Target, Treatment};
+use crate::base::{Error, ErrorExt, Result};
+use crate::engine::{Captured, Lifted, Needs};
+use crate::plan::{Destruction, Treatment};
 use crate::terragrunt::{ModuleTree, UnitConfig};
 use crate::tfstate::{ProviderRef, State};
-use miette::{bail, miette};
+use miette::miette;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 /// The provider blocks and the variables of a generated root.
 pub struct Inheritance {
@@ -17,71 +15,42 @@ pub struct Inheritance {
     pub variables: BTreeMap<String, String>,
     /// What Terragrunt would have handed to the engine, if it had to be asked.
     pub captured: Option<Captured>,
+    needs: Needs,
     /// Why the configuration could not be read in full.
-    pub incomplete_because: Option<String>,
+    incomplete_because: Option<String>,
+    /// Whether Terragrunt could supply some of what is missing.
+    wants_terragrunt: bool,
 }
 
 impl Inheritance {
-    /// Reads the configuration itself where that is enough, and through Terragrunt where it is
-    /// not. It fails if the state names a provider in a way that is not understood.
-    pub fn of(
-        destruction: &Destruction<'_>,
-        checkouts: &mut Checkouts<'_>,
-        engine: &Path,
-        interrupt: &Interrupt,
-    ) -> Result<Self> {
+    /// Takes what we can read of the configuration ourselves. It fails if the state names a
+    /// provider in a way that is not understood.
+    pub fn without_terragrunt(destruction: &Destruction<'_>) -> Result<Self> {
         let target = &destruction.target;
-        let providers = providers_of(&target.contents)?;
-        let config = match &destruction.config {
-            None if target.unit().is_none() => return Ok(Self::nothing(&providers, None)),
-            None => {
-                let why = "it is not a Terragrunt unit that can be read";
-                return Ok(Self::nothing(&providers, Some(why)));
-            }
-            Some(_) if target.is_in_another_environment() => {
-                let why = "with these variables it describes another environment";
-                return Ok(Self::nothing(&providers, Some(why)));
-            }
-            Some(config) => config,
+        let needs = Needs {
+            providers: providers_of(&target.contents)?,
+            is_encrypted: destruction.is_encrypted,
         };
-
-        let own_reading = Self::from_config(config, &providers);
-        let unread = config
-            .module
-            .first_missing()
-            .or(config.needs_terragrunt.as_deref());
-        if unread.is_none() && !own_reading.lifted.wants_terragrunt {
-            return Ok(own_reading);
-        }
-        let captured = capture(checkouts, target, engine);
-        interrupt.check()?;
-        match captured {
-            Ok(captured) => Ok(Self::from_terragrunt(captured, &providers)),
-            Err(error) => {
-                let message = error.message();
-                tracing::info!(cause = ?message, "Terragrunt could not prepare the unit");
-                let cause = message.lines().next().unwrap_or_default();
-                let incomplete_because = unread
-                    .map(|why| format!("{why}, and Terragrunt could not prepare it ({cause})"));
-                Ok(Self {
-                    incomplete_because,
-                    ..own_reading
-                })
+        let why_nothing = match &destruction.config {
+            None if target.unit().is_none() => None,
+            None => Some("it is not a Terragrunt unit that can be read"),
+            Some(_) if destruction.is_in_another_environment() => {
+                Some("with these variables it describes another environment")
             }
-        }
-    }
-
-    /// Every provider takes its settings from the environment.
-    fn nothing(providers: &BTreeSet<ProviderRef>, incomplete_because: Option<&str>) -> Self {
-        Self {
-            lifted: Lifted::new(&ModuleTree::default(), &BTreeMap::new(), providers),
+            Some(config) => return Ok(Self::from_config(config, needs)),
+        };
+        // Every provider then takes its settings from the environment.
+        Ok(Self {
+            lifted: Lifted::new(&ModuleTree::default(), &BTreeMap::new(), &needs),
             variables: BTreeMap::new(),
             captured: None,
-            incomplete_because: incomplete_because.map(String::from),
-        }
+            needs,
+            incomplete_because: why_nothing.map(String::from),
+            wants_terragrunt: false,
+        })
     }
 
-    fn from_config(config: &UnitConfig, providers: &BTreeSet<ProviderRef>) -> Self {
+    fn from_config(config: &UnitConfig, needs: Needs) -> Self {
         let mut variables = BTreeMap::new();
         let mut unknown_inputs = BTreeMap::new();
         for (name, input) in &config.inputs {
@@ -90,22 +59,46 @@ impl Inheritance {
                 Err(why) => unknown_inputs.insert(name.clone(), why.clone()),
             };
         }
+        let lifted = Lifted::new(&config.module, &unknown_inputs, &needs);
+        let unread = config.module.first_missing();
+        let unread = unread.or(config.needs_terragrunt.as_deref());
         Self {
-            lifted: Lifted::new(&config.module, &unknown_inputs, providers),
+            wants_terragrunt: unread.is_some() || lifted.wants_terragrunt,
+            lifted,
             variables,
             captured: None,
-            incomplete_because: None,
+            needs,
+            incomplete_because: unread.map(String::from),
         }
     }
 
-    fn from_terragrunt(captured: Captured, providers: &BTreeSet<ProviderRef>) -> Self {
+    /// Whether Terragrunt should be asked to prepare the unit.
+    pub fn wants_terragrunt(&self) -> bool {
+        self.wants_terragrunt
+    }
+
+    /// Takes everything from what Terragrunt has prepared instead.
+    pub fn replaced_by(self, captured: Captured) -> Self {
         let module = captured.module();
         Self {
-            lifted: Lifted::new(&module, &BTreeMap::new(), providers),
+            lifted: Lifted::new(&module, &BTreeMap::new(), &self.needs),
             variables: BTreeMap::new(),
             captured: Some(captured),
+            needs: self.needs,
             incomplete_because: module.first_missing().map(String::from),
+            wants_terragrunt: false,
         }
+    }
+
+    /// Stays with our own reading, because Terragrunt has failed with this error.
+    pub fn despite(mut self, error: &Error) -> Self {
+        let message = error.message();
+        tracing::info!(cause = ?message, "Terragrunt could not prepare the unit");
+        let cause = message.lines().next().unwrap_or_default();
+        if let Some(why) = &mut self.incomplete_because {
+            *why += &format!(", and Terragrunt could not prepare it ({cause})");
+        }
+        self
     }
 
     /// Says what the providers that are to destroy something would lack. Forgetting needs none.
@@ -125,16 +118,6 @@ impl Inheritance {
         }
         losses
     }
-}
-
-/// Has Terragrunt prepare the unit, which runs its hooks and downloads its module.
-fn capture(checkouts: &mut Checkouts<'_>, target: &Target<'_>, engine: &Path) -> Result<Captured> {
-    let checkout = checkouts.check_out(target)?;
-    if !leads_to(&checkout, target) {
-        bail!("in a fresh checkout it resolves to another address");
-    }
-    let terragrunt = checkouts.terragrunt()?;
-    terragrunt.capture(&checkout, &target.state().workspace, engine)
 }
 
 /// Returns the provider configurations that a state's resources and data sources name.

@@ -7,11 +7,11 @@ use crate::apply::locks::Locks;
 use crate::backend::StateRef;
 use crate::base::Result;
 use crate::engine::Tools;
-use crate::plan::guards::{Allowances, Objection};
+use crate::plan::guards::{self, Allowances, Objection};
 use crate::plan::{Destruction, Step, StepId};
 use crate::scan::Scan;
 use crate::store::WritableStores;
-use miette::miette;
+use miette::{WrapErr, miette};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Makes and applies the engine's plans. They hold secrets, and are removed when it is dropped.
@@ -19,6 +19,8 @@ pub struct EngineRuns<'a> {
     /// By the step's position. They are dropped before the planner, whose worktrees they lie in.
     plans: BTreeMap<usize, (Destruction<'a>, Prepared<'a>)>,
     planner: Planner<'a>,
+    /// Whether planning has changed what becomes of some instance.
+    is_revised: bool,
 }
 
 impl<'a> EngineRuns<'a> {
@@ -31,8 +33,9 @@ impl<'a> EngineRuns<'a> {
     ) -> Self {
         Self {
             plans: BTreeMap::new(),
+            is_revised: false,
             planner: Planner {
-                checkouts: Checkouts::new(scan, stores.readable(), tools),
+                checkouts: Checkouts::new(scan, stores.readable()),
                 scan,
                 stores,
                 tools,
@@ -42,18 +45,39 @@ impl<'a> EngineRuns<'a> {
     }
 
     /// Has the engine plan a step if it needs one, and returns what the gate and the guards say
-    /// against that plan. The step's state must be locked. Nothing is changed.
-    pub fn plan(&mut self, id: StepId, step: &Step) -> Result<Vec<Objection>> {
+    /// against that plan. The step's state must be locked. Nothing is changed in any bucket.
+    ///
+    /// The step is revised if Terragrunt or the engine shows more than could be seen without them.
+    pub fn plan(&mut self, id: StepId, step: &mut Step) -> Result<Vec<Objection>> {
         let Some(run) = step.engine_run() else {
             return Ok(Vec::new());
         };
         let stores = self.planner.stores.readable();
-        let destruction = Destruction::of_step(self.planner.scan, stores, step, run)?;
+        let mut destruction = Destruction::of_step(self.planner.scan, stores, step, run)?;
+        let first_treatments = run.treatments.clone();
         let mut objections = Vec::new();
-        if let Some(prepared) = self.planner.prepare(&destruction, &mut objections)? {
+        if let Some(prepared) = self
+            .planner
+            .prepare(&mut destruction, step, &mut objections)?
+        {
+            self.is_revised |= destruction.run.treatments != first_treatments;
             self.plans.insert(id.0, (destruction, prepared));
         }
-        Ok(objections)
+        let about_step = |objection: Objection| objection.about(&step.state.address);
+        Ok(objections.into_iter().map(about_step).collect())
+    }
+
+    /// Asks again what else the change would hurt, if planning has revised any step. Call it once
+    /// all of `steps` are planned.
+    pub fn guard_revised_steps(&self, steps: &[&Step]) -> Vec<Objection> {
+        if !self.is_revised {
+            return Vec::new();
+        }
+        let Planner { scan, stores, .. } = self.planner;
+        let destructions: Vec<_> = self.plans.values().map(|(each, _)| each).collect();
+        let going: Vec<_> = steps.iter().map(|it| it.state.address.clone()).collect();
+        let (_, objections) = guards::survey(scan, stores.readable(), &destructions, &going);
+        objections
     }
 
     /// Returns what each plan that has not been applied yet is for.
@@ -67,7 +91,10 @@ impl<'a> EngineRuns<'a> {
     /// Applies the plan that was made for a step, and removes the state if that empties it.
     pub fn apply(&mut self, id: StepId, locks: &Locks<'_>) -> Result<()> {
         let plan = self.plans.remove(&id.0);
-        let (destruction, prepared) = plan.ok_or_else(|| miette!("the step has no plan"))?;
+        let (destruction, mut prepared) = plan.ok_or_else(|| miette!("the step has no plan"))?;
+        self.planner
+            .resume(&destruction, &mut prepared)
+            .wrap_err_with(|| format!("cannot prepare {} again", destruction.target.name()))?;
         let mut locked = locks.state(&destruction.target.state().address)?;
         let stores = self.planner.stores.readable();
         settle::apply(

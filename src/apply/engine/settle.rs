@@ -7,7 +7,7 @@ use crate::apply::operations;
 use crate::backend::EngineLocking;
 use crate::base::text::some_of;
 use crate::base::{Error, ErrorExt, Result};
-use crate::engine::{GeneratedRoot, PlanError, Tools};
+use crate::engine::{Engine, GeneratedRoot, PlanError, SavedPlan, Tools};
 use crate::plan::{Destruction, Extent, Target, Treatment};
 use crate::store::{Fetched, LockError, LockedState, Stores};
 use crate::tfstate::{Content, Detail};
@@ -38,10 +38,11 @@ pub fn apply(
 
     (tools.echo)(&format!("Applying the plan for {}.", target.name()));
     let mut applied = Ok(());
-    let mut prepared = Some(prepared);
+    let engine = prepared.saved.engine().clone();
+    let mut saved = Some(prepared.saved);
     let lent = locked.lend(&mut |locking| {
-        if let Some(prepared) = prepared.take() {
-            applied = run_engine(stores, destruction, prepared, locking);
+        if let Some(saved) = saved.take() {
+            applied = run_engine(stores, destruction, saved, prepared.root.as_ref(), locking);
         }
     });
     lent.map_err(|error| error_for(target, error, "read"))?;
@@ -52,6 +53,7 @@ pub fn apply(
     let now = stores
         .read_version(object, Detail::Identifiers)
         .wrap_err_with(|| format!("cannot read {}", target.state()))?;
+    let now = decrypted(now, &engine);
     // A live unit's state stays after `--only`, even if that has emptied it.
     let may_go = destruction.run.extent == Extent::WholeState || !target.is_live();
     if applied.is_ok() && may_go && now.state.content == Content::Empty {
@@ -70,6 +72,18 @@ pub fn apply(
     judge_what_is_left(destruction, &now, applied)
 }
 
+/// Has the engine decrypt a state that is encrypted. If it cannot, the state stays illegible, and
+/// so is kept.
+fn decrypted(mut fetched: Fetched, engine: &Engine<'_>) -> Fetched {
+    if fetched.state.content == Content::Encrypted {
+        match engine.decrypt_state() {
+            Ok(state) => fetched.state = state,
+            Err(error) => tracing::warn!("{}: {}", fetched.object.address, error.message()),
+        }
+    }
+    fetched
+}
+
 fn error_for(target: &Target<'_>, error: LockError, verb: &str) -> Error {
     match objection_for(&target.state().address, error, verb) {
         Ok(objection) => Error::msg(objection.reason),
@@ -80,13 +94,14 @@ fn error_for(target: &Target<'_>, error: LockError, verb: &str) -> Error {
 fn run_engine(
     stores: &Stores,
     destruction: &Destruction<'_>,
-    prepared: Prepared<'_>,
+    saved: SavedPlan<'_>,
+    root: Option<&GeneratedRoot<'_>>,
     locking: EngineLocking,
 ) -> Result<()> {
-    prepared.saved.apply(locking)?;
-    match prepared.root {
+    saved.apply(locking)?;
+    match root {
         Some(root) if destruction.run.extent == Extent::WholeState => {
-            drop_data_sources(stores, &destruction.target, &root, locking)
+            drop_data_sources(stores, &destruction.target, root, locking)
         }
         _ => Ok(()),
     }
@@ -101,7 +116,8 @@ fn drop_data_sources(
     locking: EngineLocking,
 ) -> Result<()> {
     let address = &target.state().address;
-    let now = match stores.read_current(address, Detail::Identifiers)? {
+    let now = stores.read_current(address, Detail::Identifiers)?;
+    let now = match now.map(|now| decrypted(now, root.engine())) {
         Some(now) if now.state.content == Content::Outputs => now,
         _ => return Ok(()),
     };
@@ -135,11 +151,12 @@ fn judge_what_is_left(
         .into_iter()
         .filter(was_to_go)
         .collect();
-    let is_as_asked =
-        run.extent == Extent::SomeInstances && left.is_empty() && now.state.content.is_legible();
+    let is_legible = now.state.content.is_legible();
+    let is_as_asked = run.extent == Extent::SomeInstances && left.is_empty() && is_legible;
 
     let error = match applied {
         Ok(()) if is_as_asked => return Ok(()),
+        Ok(()) if !is_legible => miette!("the engine finished, but its state cannot be read"),
         Ok(()) => miette!("the engine finished, but not everything is gone"),
         Err(error) => error,
     };
@@ -148,7 +165,9 @@ fn judge_what_is_left(
     if error.hint().is_some() {
         return Err(error);
     }
-    let left = if left.is_empty() {
+    let left = if !is_legible {
+        "What is left is not known".into()
+    } else if left.is_empty() {
         "No resource is left".into()
     } else {
         format!("Left: {}", some_of(left, 10))

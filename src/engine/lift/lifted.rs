@@ -16,6 +16,14 @@ pub struct Lifted {
     pub wants_terragrunt: bool,
 }
 
+/// What a state needs of a root module before an engine can plan with it.
+pub struct Needs {
+    /// The provider configurations that its resources and data sources name.
+    pub providers: BTreeSet<ProviderRef>,
+    /// Whether OpenTofu has encrypted it.
+    pub is_encrypted: bool,
+}
+
 /// A provider configuration of the state's, with the local name that its stub knows it by.
 struct NamedProvider<'a> {
     provider: &'a ProviderRef,
@@ -23,20 +31,27 @@ struct NamedProvider<'a> {
 }
 
 impl Lifted {
-    /// Lifts the provider configurations that a state names out of the unit's module.
+    /// Lifts what a state needs out of the unit's module.
     ///
     /// `unknown_inputs` has the root variables whose values we do not know, each with the reason.
     /// A configuration for which the module has no block gets an empty one.
     pub fn new(
         root: &ModuleTree,
         unknown_inputs: &BTreeMap<String, String>,
-        providers: &BTreeSet<ProviderRef>,
+        needs: &Needs,
     ) -> Self {
         let mut lifter = Lifter::new(root, unknown_inputs);
+        if needs.is_encrypted {
+            lifter.lift_encryption();
+        }
 
         // All are required first, because one provider's data source may need another provider.
         let mut named = Vec::new();
-        for provider in providers.iter().filter(|provider| !provider.is_built_in()) {
+        for provider in needs
+            .providers
+            .iter()
+            .filter(|provider| !provider.is_built_in())
+        {
             named.push(NamedProvider {
                 provider,
                 local_name: lifter.require(provider),

@@ -138,6 +138,30 @@ impl<'a> Lifter<'a> {
         losses
     }
 
+    /// Lifts the root module's `encryption` block, if it has one that can be lifted.
+    ///
+    /// Without it the engine cannot read the state and fails, so there is no loss to report.
+    pub fn lift_encryption(&mut self) {
+        let Some((document, block)) = self.original.root.encryption_blocks().next() else {
+            return;
+        };
+        // Its other references are to the key providers and the methods within it.
+        let mut references = references::in_block(block);
+        references.retain(|reference| matches!(&*reference[0], "var" | "local"));
+        let setting = Setting {
+            name: &block.kind,
+            key: block.kind.clone(),
+            prefix: String::new(),
+            span: &block.span,
+            references,
+        };
+        let Ok(text) = self.lift_setting(&[], document, &setting) else {
+            return;
+        };
+        let text = format!("terraform {{\n{text}\n}}");
+        self.stubs.at(&[]).blocks.insert(setting.key, text);
+    }
+
     /// Returns a setting's text. If it cannot be lifted, nothing that it refers to is left behind.
     fn lift_setting(
         &mut self,
@@ -197,6 +221,8 @@ impl<'a> Lifter<'a> {
     }
 
     /// Lifts the variable, local or data source that a reference names, unless that is done.
+    ///
+    /// An ephemeral resource manages nothing either, and is lifted just as a data source is.
     fn lift_reference(&mut self, path: &ModulePath, reference: &Reference) -> Result<(), Obstacle> {
         let names: Vec<&str> = reference.iter().map(String::as_str).collect();
         if BUILT_IN_NAMES.contains(&names[0]) {
@@ -219,8 +245,8 @@ impl<'a> Lifter<'a> {
                 let value = self.lift_expression(path, local.document, local.syntax)?;
                 format!("locals {{\n{name} = {value}\n}}")
             }
-            ["data", kind, name, ..] => {
-                let block = original.data_source(path, kind, name);
+            [mode @ ("data" | "ephemeral"), kind, name, ..] => {
+                let block = original.data_source(path, mode, kind, name);
                 self.lift_data_source(path, &block.ok_or_else(not_found)?)?
             }
             // This is a resource, or the output of a module that may hold some.
@@ -283,7 +309,7 @@ impl<'a> Lifter<'a> {
         let Located { document, syntax } = *block;
         self.lift_provider_of_data_source(path, syntax)?;
 
-        let mut text = format!("data \"{}\" {{\n", syntax.labels.join("\" \""));
+        let mut text = format!("{} \"{}\" {{\n", syntax.kind, syntax.labels.join("\" \""));
         for attribute in &syntax.body.attributes {
             let value = match attribute.name.as_str() {
                 "depends_on" => continue,
@@ -376,6 +402,7 @@ fn settings_of(provider: &Block) -> Vec<Setting<'_>> {
 
 /// Returns the part of a reference that names a block: `var.x`, `local.x` or `data.type.name`.
 fn referenced_block(names: &[&str]) -> String {
-    let length = if names[0] == "data" { 3 } else { 2 };
+    let has_type = matches!(names[0], "data" | "ephemeral");
+    let length = if has_type { 3 } else { 2 };
     names[..length.min(names.len())].join(".")
 }

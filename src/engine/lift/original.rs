@@ -125,14 +125,18 @@ impl<'a> Original<'a> {
             .find_map(|block| block.attribute(name))
     }
 
-    /// Returns the block of a data source.
+    /// Returns the block of a data source or an ephemeral resource. `mode` is the block's keyword.
     pub fn data_source(
         self,
         path: &ModulePath,
+        mode: &str,
         kind: &str,
         name: &str,
     ) -> Option<Located<'a, Block>> {
-        self.blocks(path, "data")
+        let all = self
+            .blocks(path, "data")
+            .chain(self.blocks(path, "ephemeral"));
+        all.filter(|block| block.syntax.kind == mode)
             .find(|block| block.syntax.labels == [kind, name])
     }
 

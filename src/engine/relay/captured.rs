@@ -1,4 +1,4 @@
-//! What Terragrunt hands to the engine for a plan, as the stand-in saw it.
+//! What Terragrunt hands to the engine, as the stand-in saw it.
 
 use super::protocol::read_record;
 use crate::files::Disk;
@@ -11,7 +11,7 @@ use std::path::PathBuf;
 /// Where `init` notes the folder of each module. A root that calls no module has no such file.
 const MODULE_MANIFEST: &str = ".terraform/modules/modules.json";
 
-/// How Terragrunt started `plan`. It holds secrets, so it has no `Debug`.
+/// How Terragrunt started `init` or `plan`. It holds secrets, so it has no `Debug`.
 #[derive(Serialize, Deserialize)]
 pub struct Captured {
     /// The folder with the prepared module, which is usually in `.terragrunt-cache`.
@@ -50,25 +50,35 @@ impl Captured {
     }
 
     /// Returns each value that was given for a flag, which is named without its dash.
-    ///
-    /// The engines accept `-flag value` and `-flag=value`, and two dashes as well as one.
     pub fn flag_values(&self, flag: &str) -> Vec<&str> {
-        let mut values = Vec::new();
+        let found = self.flags_among(&[flag]).into_iter();
+        found.map(|(_, value)| value).collect()
+    }
+
+    /// Returns the `-var` and `-var-file` flags in their order, which decides which value wins.
+    pub fn variable_flags(&self) -> Vec<String> {
+        let found = self.flags_among(&["var", "var-file"]).into_iter();
+        found
+            .map(|(name, value)| format!("-{name}={value}"))
+            .collect()
+    }
+
+    /// The engines accept `-flag value` and `-flag=value`, and two dashes as well as one.
+    fn flags_among(&self, names: &[&str]) -> Vec<(&str, &str)> {
+        let mut found = Vec::new();
         let mut words = self.arguments.iter().map(String::as_str);
         while let Some(word) = words.next() {
             if !word.starts_with('-') {
                 continue;
             }
             let undashed = word.trim_start_matches('-');
-            let value = match undashed.split_once('=') {
-                Some((name, value)) if name == flag => Some(value),
-                None if undashed == flag => words.next(),
+            let flag = match undashed.split_once('=') {
+                Some((name, value)) if names.contains(&name) => Some((name, value)),
+                None if names.contains(&undashed) => words.next().map(|value| (undashed, value)),
                 _ => None,
             };
-            if let Some(value) = value {
-                values.push(value);
-            }
+            found.extend(flag);
         }
-        values
+        found
     }
 }

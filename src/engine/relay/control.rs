@@ -2,37 +2,48 @@
 
 use super::captured::Captured;
 use super::protocol::{
-    CAPTURED_FILE, FOLDER_VARIABLE, ORDERS_FILE, Order, Orders, PROCESS_FILE, RELAY_NAME,
-    read_record, write_record,
+    Additions, FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
+    RELAY_NAME, read_record, write_record,
 };
+use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::{Environment, Result};
 use crate::engine::temporary::{link, private_folder};
 use miette::{IntoDiagnostic, WrapErr, miette};
+use serde_json::{Map, Value as Json};
+use std::collections::BTreeMap;
 use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// A private folder with the stand-in, its orders and its records. Dropping this removes them.
+///
+/// An order holds for every later start of the stand-in. Giving one fails if it cannot be written.
 pub struct Relay {
     folder: TempDir,
     engine: PathBuf,
-    workspace: String,
 }
 
 impl Relay {
-    /// Installs the program at `own_path` as a stand-in for `engine`, with its first order.
+    /// Installs the program at `own_path` as a stand-in for `engine`. Until it is told otherwise,
+    /// it makes no plan.
     ///
     /// Fails if the temporary folder cannot be written to.
-    pub fn new(own_path: &Path, engine: &Path, workspace: &str, order: Order) -> Result<Self> {
+    pub fn new(own_path: &Path, engine: &Path, workspace: &str) -> Result<Self> {
         let relay = Self {
             folder: private_folder()?,
             engine: engine.into(),
-            workspace: workspace.into(),
         };
         link(own_path, &relay.program())
             .into_diagnostic()
             .wrap_err("cannot stand in for the engine")?;
-        relay.set_order(order)?;
+        let orders = Orders {
+            engine: engine.into(),
+            workspace: workspace.into(),
+            order: Order::Capture,
+            additions: Additions::default(),
+            outputs: BTreeMap::new(),
+        };
+        write_record(&relay.file(ORDERS_FILE), &orders)?;
         Ok(relay)
     }
 
@@ -41,26 +52,55 @@ impl Relay {
         self.file(RELAY_NAME).with_extension(EXE_EXTENSION)
     }
 
+    /// Returns the real engine.
+    pub fn engine(&self) -> &Path {
+        &self.engine
+    }
+
     /// Adds the variable by which the stand-in finds its orders to Terragrunt's environment.
     pub fn add_to(&self, environment: &mut Environment) {
         environment.set(FOLDER_VARIABLE, self.folder.path());
     }
 
-    /// Replaces the order, for every later start of the stand-in. Fails if it cannot be written.
+    /// Says which command to intercept, and how.
     pub fn set_order(&self, order: Order) -> Result<()> {
-        let orders = Orders {
-            engine: self.engine.clone(),
-            workspace: self.workspace.clone(),
-            order,
-        };
-        write_record(&self.file(ORDERS_FILE), &orders)
+        self.amend(|orders| orders.order = order)
+    }
+
+    /// Says what `plan` is to get beyond what Terragrunt passes.
+    pub fn add_to_plan(&self, additions: Additions) -> Result<()> {
+        self.amend(|orders| orders.additions = additions)
+    }
+
+    /// Says what to answer when Terragrunt asks for the outputs at a state.
+    pub fn supply_outputs(&self, state: &StateRef, outputs: Map<String, Json>) -> Result<()> {
+        let url = state.in_workspace(DEFAULT_WORKSPACE).address.url();
+        self.amend(|orders| {
+            orders.outputs.insert(url, outputs);
+        })
+    }
+
+    fn amend(&self, change: impl FnOnce(&mut Orders)) -> Result<()> {
+        let file = self.file(ORDERS_FILE);
+        let mut orders = read_record(&file)?;
+        change(&mut orders);
+        write_record(&file, &orders)
     }
 
     /// Returns how Terragrunt started `plan`.
     ///
     /// Fails if it never did. Terragrunt still succeeds then, so its exit code does not tell.
     pub fn captured(&self) -> Result<Captured> {
-        read_record(&self.file(CAPTURED_FILE)).map_err(|_| {
+        self.record(PLAN_FILE)
+    }
+
+    /// Is like [`Self::captured`], for `init`.
+    pub fn captured_init(&self) -> Result<Captured> {
+        self.record(INIT_FILE)
+    }
+
+    fn record(&self, name: &str) -> Result<Captured> {
+        read_record(&self.file(name)).map_err(|_| {
             miette!(
                 "Terragrunt did not start the engine; an `exclude` block or `skip` may leave the \
                  unit out"

@@ -1,18 +1,19 @@
 //! This program, standing in for the engine when Terragrunt starts it.
 //!
 //! From there it sees remote modules, dependency outputs and `extra_arguments` just as the engine
-//! does. It can also apply a plan in the very environment that made it, and can be interrupted
-//! without Terragrunt repeating the signal.
+//! does. It can answer for a dependency whose state has moved, can apply a plan in the very
+//! environment that made it, and can be interrupted without Terragrunt repeating the signal.
 //!
 //! Two processes take part. `control` runs in the one that starts Terragrunt, and `stand_in` in
 //! the one that Terragrunt starts. They talk through the files that `protocol` describes.
 
 mod captured;
 mod control;
+mod plan_arguments;
 mod protocol;
 mod stand_in;
 
 pub use captured::Captured;
 pub use control::Relay;
-pub use protocol::{Order, RELAY_NAME};
+pub use protocol::{Additions, Order, RELAY_NAME};
 pub use stand_in::relay;

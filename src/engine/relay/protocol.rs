@@ -4,6 +4,8 @@ use crate::base::Result;
 use miette::{IntoDiagnostic, WrapErr};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,8 +17,11 @@ pub const FOLDER_VARIABLE: &str = "TGORPHAN_RELAY";
 
 /// We write the [`Orders`] here before we start Terragrunt.
 pub const ORDERS_FILE: &str = "orders";
+/// The stand-in writes here how `init` was last started, as a [`Captured`](super::Captured).
+/// Terragrunt initialises a unit after its dependencies, so that is the unit's own.
+pub const INIT_FILE: &str = "init";
 /// The stand-in writes here how `plan` was started, as a [`Captured`](super::Captured).
-pub const CAPTURED_FILE: &str = "record";
+pub const PLAN_FILE: &str = "plan";
 /// The stand-in writes its process ID here, just before it becomes the engine that applies.
 pub const PROCESS_FILE: &str = "process";
 
@@ -29,6 +34,10 @@ pub struct Orders {
     pub workspace: String,
     /// What to intercept. Every other command goes to the engine unchanged.
     pub order: Order,
+    /// What `plan` gets beyond what Terragrunt passes.
+    pub additions: Additions,
+    /// What `output -json` prints for some dependencies, by the URL of their default workspace.
+    pub outputs: BTreeMap<String, Map<String, Json>>,
 }
 
 /// What the stand-in does with one of the engine's commands.
@@ -38,8 +47,17 @@ pub enum Order {
     Capture,
     /// It records how `plan` is started, and runs it.
     Plan,
+    /// It does the same, and adds `-destroy`.
+    PlanToDestroy,
     /// It runs the engine with these arguments in place of `apply` or `destroy`.
     Apply(Vec<String>),
+}
+
+/// The arguments and the environment variables that a unit has for `destroy` alone.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Additions {
+    pub arguments: Vec<String>,
+    pub variables: BTreeMap<String, String>,
 }
 
 /// Writes a value as JSON, in place of what the file held.

@@ -1,14 +1,17 @@
 //! The stand-in's side of the relay, which is all that runs when Terragrunt starts this program.
 
 use super::captured::Captured;
+use super::plan_arguments::plan_arguments;
 use super::protocol::{
-    CAPTURED_FILE, FOLDER_VARIABLE, ORDERS_FILE, Order, Orders, PROCESS_FILE, read_record,
+    FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE, read_record,
     write_record,
 };
 use crate::base::{Environment, Result};
+use crate::engine::backend_record::initialised_state;
 use crate::engine::tools::WORKSPACE_VARIABLE;
 use miette::{IntoDiagnostic, WrapErr, bail};
 use std::ffi::OsString;
+use std::io;
 use std::path::Path;
 use std::process::Command;
 
@@ -20,11 +23,7 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     let Some(folder) = environment.get(FOLDER_VARIABLE).map(Path::new) else {
         bail!("{FOLDER_VARIABLE} is not set");
     };
-    let Orders {
-        engine,
-        workspace,
-        order,
-    } = read_record(&folder.join(ORDERS_FILE))?;
+    let orders: Orders = read_record(&folder.join(ORDERS_FILE))?;
     let words: Vec<String> = arguments
         .iter()
         .map(|argument| argument.to_string_lossy().into_owned())
@@ -34,58 +33,71 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     // Terragrunt lacks the variable where a hook selects the workspace, which it would forbid.
     let mut environment = environment.clone();
     if environment.get(WORKSPACE_VARIABLE).is_none() && subcommand != Some("workspace") {
-        environment.set(WORKSPACE_VARIABLE, workspace);
+        environment.set(WORKSPACE_VARIABLE, &orders.workspace);
     }
-    let pass_through = || become_engine(environment.command(&engine).args(arguments));
 
-    match (subcommand, order) {
-        (Some("plan"), Order::Capture) => {
-            record_plan(folder, words, &environment)?;
-            Ok(0)
-        }
-        (Some("plan"), Order::Plan) => {
-            record_plan(folder, words, &environment)?;
-            pass_through()
+    match (subcommand, &orders.order) {
+        (Some("plan"), Order::Capture | Order::Plan | Order::PlanToDestroy) => {
+            return plan(folder, orders, words, environment);
         }
         (Some("apply" | "destroy"), Order::Apply(ordered)) => {
-            apply_as_planned(folder, &engine, with_parallelism(ordered, words))
+            return apply_as_planned(folder, &orders.engine, ordered);
         }
-        _ => pass_through(),
+        (Some("init"), _) => record(&folder.join(INIT_FILE), &words, &environment)?,
+        (Some("output"), _) => {
+            let state = initialised_state(Path::new("."), &environment);
+            if let Some(outputs) = state.and_then(|it| orders.outputs.get(&it.address.url())) {
+                serde_json::to_writer(io::stdout(), outputs).into_diagnostic()?;
+                return Ok(0);
+            }
+        }
+        _ => {}
     }
+    become_engine(environment.command(&orders.engine).args(arguments))
 }
 
-fn record_plan(folder: &Path, arguments: Vec<String>, environment: &Environment) -> Result<()> {
+/// Records a plan with all that the unit has for `destroy`, and makes it if that is the order.
+fn plan(
+    folder: &Path,
+    orders: Orders,
+    from_terragrunt: Vec<String>,
+    mut environment: Environment,
+) -> Result<u8> {
+    let mut arguments = plan_arguments(from_terragrunt, orders.additions.arguments);
+    if matches!(orders.order, Order::PlanToDestroy) {
+        arguments.push("-destroy".into());
+    }
+    for (name, value) in &orders.additions.variables {
+        environment.set(name, value);
+    }
+    record(&folder.join(PLAN_FILE), &arguments, &environment)?;
+    if matches!(orders.order, Order::Capture) {
+        return Ok(0);
+    }
+    become_engine(environment.command(&orders.engine).args(arguments))
+}
+
+fn record(file: &Path, arguments: &[String], environment: &Environment) -> Result<()> {
     let working_folder = std::path::absolute(".")
         .into_diagnostic()
         .wrap_err("cannot find the working folder")?;
     let captured = Captured {
         folder: working_folder,
-        arguments,
+        arguments: arguments.into(),
         environment: environment
             .pairs()
             .map(|(name, value)| (name.into(), value.into()))
             .collect(),
     };
-    write_record(&folder.join(CAPTURED_FILE), &captured)
-}
-
-/// Adds the unit's `-parallelism` to the ordered arguments, right after their subcommand.
-///
-/// Of the arguments that Terragrunt passes, only this one means anything beside a saved plan.
-fn with_parallelism(mut ordered: Vec<String>, from_terragrunt: Vec<String>) -> Vec<String> {
-    let parallelism = from_terragrunt
-        .into_iter()
-        .filter(|word| word.starts_with("-parallelism="));
-    ordered.splice(1..1, parallelism);
-    ordered
+    write_record(file, &captured)
 }
 
 /// Runs the engine in the folder and with the variables that the plan was made with.
 ///
-/// `extra_arguments` can set other variables for `apply`. With another endpoint or project, the
+/// `extra_arguments` can set other variables by then. With another endpoint or project, the
 /// engine would report a resource as destroyed that it has never reached.
-fn apply_as_planned(folder: &Path, engine: &Path, arguments: Vec<String>) -> Result<u8> {
-    let planned: Captured = read_record(&folder.join(CAPTURED_FILE))?;
+fn apply_as_planned(folder: &Path, engine: &Path, arguments: &[String]) -> Result<u8> {
+    let planned: Captured = read_record(&folder.join(PLAN_FILE))?;
     // The engine takes over this process and its ID. It leaves Terragrunt's process group, so that
     // an interrupt can be sent to it alone.
     write_record(&folder.join(PROCESS_FILE), &std::process::id())?;

@@ -1,13 +1,14 @@
 //! From the selected states to the steps that have an engine change them.
 
-use super::kept::kept_by_settings;
+mod decide;
+
+use self::decide::{check_matches_something, decide, literal_where_spelled, own_objections};
 use super::notes::notes_on;
-use super::treatments::{self, Decision};
-use super::{order, orphans};
+use super::{order, orphans, treatments};
 use crate::base::Result;
-use crate::base::text::{command, printable, some_of};
+use crate::base::text::command;
 use crate::plan::destruction::Destruction;
-use crate::plan::guards::{self, Guard, Intent, Loss, Mismatch, Objection, Protector, Takes};
+use crate::plan::guards::{self, Guard, Intent, Objection, Takes};
 use crate::plan::request::{Approval, DestroyRequest, Targets};
 use crate::plan::steps::{
     Asked, Command, EngineRun, Extent, Operation, Plan, PlanSource, Protection, Step, Treatment,
@@ -19,6 +20,7 @@ use crate::store::Stores;
 use crate::terragrunt::{Role, Unit};
 use crate::tfstate::{Content, Detail, Selector};
 use miette::bail;
+use std::collections::BTreeMap;
 
 /// The version of the state format that Terraform 0.11 wrote.
 const OLD_STATE_FORMAT: u64 = 3;
@@ -35,9 +37,30 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
         }
     };
     let given = [&request.keep[..], &request.only[..]].concat();
-    let targets = read_targets(scan, stores, selected, &given, &mut plan)?;
-    let only = literal_where_spelled(&request.only, &targets);
-    let extent = if only.is_empty() {
+    let targets = read_targets(names, stores, selected, &given, &mut plan)?;
+    let only = literal_where_spelled(&request.only, &tracked_by(&targets));
+
+    let mut destructions = Vec::new();
+    for target in targets {
+        let mut destruction = Destruction::new(scan, target, undecided_run(request));
+        let notes = decide(scan, &mut destruction, &request.keep, &only)?;
+        if let Some(step) = step_for(&destruction, notes) {
+            plan.steps.push(step);
+            plan.objections
+                .extend(objections_to(names, &destruction, request.approval));
+            destructions.push(destruction);
+        }
+    }
+    let (survey, objections) = guards::survey(scan, stores, &Vec::from_iter(&destructions), &[]);
+    plan.survey = Some(survey);
+    plan.objections.extend(objections);
+    put_in_order(scan, &destructions, &mut plan.steps);
+    Ok(plan)
+}
+
+/// Returns a run with what the command line says, and with no treatments yet.
+fn undecided_run(request: &DestroyRequest) -> EngineRun {
+    let extent = if request.only.is_empty() {
         Extent::WholeState
     } else {
         Extent::SomeInstances
@@ -47,26 +70,18 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
     } else {
         Protection::Obeyed
     };
-
-    let mut destructions = Vec::new();
-    for target in targets {
-        let kept = kept_by_settings(scan, &target)?;
-        let keep: Vec<&Selector> = request.keep.iter().chain(&kept).collect();
-        let decision = treatments::for_destroy(&target.contents.instances, &only, &keep);
-        let mut destruction = from_state(scan, target, &decision, extent);
-        destruction.run.protection = protection;
-        destruction.run.from = choose_source(&destruction, request.from)?;
-        if let Some(step) = step_for(&destruction, decision.notes) {
-            plan.steps.push(step);
-            plan.objections
-                .extend(objections_to(names, &destruction, request.approval));
-            destructions.push(destruction);
-        }
+    let texts = |selectors: &[Selector]| selectors.iter().map(|it| it.text.clone()).collect();
+    EngineRun {
+        from: PlanSource::State,
+        treatments: BTreeMap::new(),
+        extent,
+        protection,
+        asked: Asked {
+            keep: texts(&request.keep),
+            only: texts(&request.only),
+            from: request.from,
+        },
     }
-    plan.objections
-        .extend(guards::on_neighbours(scan, stores, &destructions));
-    put_in_order(scan, &destructions, &mut plan.steps);
-    Ok(plan)
 }
 
 /// Plans to forget some instances. Nothing is destroyed, so only the guards on ownership run.
@@ -79,14 +94,21 @@ pub fn plan_forget_only(
     let scan = names.scan;
     let mut plan = Plan::new(Command::Forget);
     let selected = select(names, selection, Prefer::GlobsTakeAll)?;
-    let targets = read_targets(scan, stores, selected, only, &mut plan)?;
-    let only = literal_where_spelled(only, &targets);
+    let targets = read_targets(names, stores, selected, only, &mut plan)?;
+    let only = literal_where_spelled(only, &tracked_by(&targets));
 
     let mut destructions = Vec::new();
     for target in targets {
         let decision = treatments::for_forget(&target.contents.instances, &only);
-        let destruction = from_state(scan, target, &decision, Extent::SomeInstances);
-        if let Some(step) = step_for(&destruction, decision.notes) {
+        let run = EngineRun {
+            from: PlanSource::State,
+            treatments: decision.treatments,
+            extent: Extent::SomeInstances,
+            protection: Protection::Obeyed,
+            asked: Asked::default(),
+        };
+        let destruction = Destruction::new(scan, target, run);
+        if let Some(step) = step_for(&destruction, notes_on(&destruction).collect()) {
             plan.steps.push(step);
             destructions.push(destruction);
         }
@@ -98,12 +120,13 @@ pub fn plan_forget_only(
 /// Reads the selected states in full, runs the guards on their ownership, and returns those that
 /// exist. It fails if an engine cannot read one, or if a selector matches nothing in any.
 fn read_targets<'a>(
-    scan: &'a Scan,
+    names: &Names<'a>,
     stores: &Stores,
     selected: Vec<Selected<'a>>,
     selectors: &[Selector],
     plan: &mut Plan,
 ) -> Result<Vec<Target<'a>>> {
+    let scan = names.scan;
     let targets = Target::read_all(scan, stores, selected, Detail::Full)?;
     for target in &targets {
         // Taking an empty orphan along with others is only a prune.
@@ -122,10 +145,15 @@ fn read_targets<'a>(
         return Ok(Vec::new());
     }
     for target in &targets {
-        check_engine_can_read(scan, target)?;
+        check_engine_can_read(scan, target, plan.command)?;
     }
-    for selector in selectors {
-        check_matches_something(selector, &targets)?;
+    // An encrypted state is held to the selectors once the engine has decrypted it. And a selector
+    // may have matched in a target that `--skip-refused` has left out since.
+    let is_any_legible = targets.iter().any(|it| it.contents.content.is_legible());
+    if is_any_legible && names.left_out.refused.is_empty() {
+        for selector in selectors {
+            check_matches_something(selector, &tracked_by(&targets))?;
+        }
     }
 
     let mut existing = Vec::new();
@@ -139,9 +167,19 @@ fn read_targets<'a>(
     Ok(existing)
 }
 
-fn check_engine_can_read(scan: &Scan, target: &Target<'_>) -> Result<()> {
+fn check_engine_can_read(scan: &Scan, target: &Target<'_>, change: Command) -> Result<()> {
+    let unit = target.unit();
+    let has_terragrunt_unit = unit.is_some_and(|unit| unit.role != Role::TerraformRoot);
     let cause = match target.contents.content {
-        Content::Encrypted => "is encrypted by OpenTofu, so no plan for it can be checked",
+        Content::Encrypted if change == Command::Forget => bail!(
+            help = "Run `terragrunt state rm` in the unit, or forget the whole state.",
+            "the state of {} is encrypted by OpenTofu, so --only cannot choose from it",
+            target.name()
+        ),
+        Content::Encrypted if has_terragrunt_unit => return Ok(()),
+        Content::Encrypted => {
+            "is encrypted by OpenTofu, and no Terragrunt configuration is known that has its key"
+        }
         Content::Unreadable => "is not a state that can be read",
         Content::Resources | Content::Outputs if target.contents.version == OLD_STATE_FORMAT => {
             "is in the format of Terraform 0.11, which today's engines cannot plan from"
@@ -160,98 +198,16 @@ fn check_engine_can_read(scan: &Scan, target: &Target<'_>) -> Result<()> {
     bail!(help = hint, "the state of {} {cause}", target.name())
 }
 
-fn tracked_by<'t>(targets: &'t [Target<'_>]) -> impl Iterator<Item = &'t str> {
-    targets
-        .iter()
-        .flat_map(|target| target.contents.addresses())
-}
-
-fn check_matches_something(selector: &Selector, targets: &[Target<'_>]) -> Result<()> {
-    if tracked_by(targets).any(|address| selector.selects(address)) {
-        return Ok(());
-    }
-    let mut tracked = some_of(tracked_by(targets), 12);
-    if tracked.is_empty() {
-        tracked = "nothing".into();
-    }
-    bail!(
-        help = format!("The state tracks: {tracked}."),
-        "`{}` matches no resource",
-        printable(&selector.text)
-    )
-}
-
-/// A selector with a star means just one instance, if some instance's key is spelled with it.
-fn literal_where_spelled(selectors: &[Selector], targets: &[Target<'_>]) -> Vec<Selector> {
-    let narrowed = |selector: &Selector| selector.literal_if_among(tracked_by(targets));
-    selectors.iter().map(narrowed).collect()
-}
-
-/// Starts a destruction that plans from a generated root, which can carry out any decision.
-fn from_state<'a>(
-    scan: &Scan,
-    target: Target<'a>,
-    decision: &Decision,
-    extent: Extent,
-) -> Destruction<'a> {
-    Destruction {
-        config: Destruction::config_of(scan, &target),
-        run: EngineRun {
-            from: PlanSource::State,
-            treatments: decision.treatments.clone(),
-            extent,
-            protection: Protection::Obeyed,
-            asked: Asked::default(),
-        },
-        target,
-    }
-}
-
-/// Plans from the configuration wherever that can do the job, unless `--from` says otherwise.
-fn choose_source(destruction: &Destruction<'_>, asked: Option<PlanSource>) -> Result<PlanSource> {
-    let Some(obstacle) = why_not_from_config(destruction) else {
-        return Ok(asked.unwrap_or(PlanSource::Config));
-    };
-    if asked == Some(PlanSource::Config) && destruction.needs_engine() {
-        bail!(
-            help = "Leave --from out.",
-            "{} cannot be destroyed --from config: {obstacle}",
-            destruction.target.name()
-        );
-    }
-    Ok(PlanSource::State)
-}
-
-fn why_not_from_config(destruction: &Destruction<'_>) -> Option<&'static str> {
-    let Destruction {
-        target,
-        run,
-        config,
-    } = destruction;
-    let is_terragrunt_unit = target
-        .unit()
-        .is_some_and(|unit| unit.role != Role::TerraformRoot);
-    let destroys_protected_resource = config.as_ref().is_some_and(|config| {
-        guards::prevent_destroy(destruction, Protector::Module(&config.module)).is_some()
-    });
-    if run.extent == Extent::SomeInstances {
-        Some("--only needs a generated root")
-    } else if run.has_any(Treatment::Forget) {
-        Some("keeping a resource needs a generated root")
-    } else if !is_terragrunt_unit {
-        Some("no Terragrunt configuration is known for it")
-    } else if run.protection == Protection::Bypassed && destroys_protected_resource {
-        Some("the engine obeys a resource's prevent_destroy")
-    } else {
-        None
-    }
+fn tracked_by<'t>(targets: &'t [Target<'_>]) -> Vec<&'t str> {
+    let all = targets.iter();
+    all.flat_map(|target| target.contents.addresses()).collect()
 }
 
 /// Returns `None` for a state in which `--only` names nothing.
 fn step_for(destruction: &Destruction<'_>, notes: Vec<String>) -> Option<Step> {
     let run = &destruction.run;
     let changes_instances = run.has_any(Treatment::Destroy) || run.has_any(Treatment::Forget);
-    if run.extent == Extent::SomeInstances && !changes_instances {
+    if run.extent == Extent::SomeInstances && !changes_instances && !destruction.is_encrypted {
         return None;
     }
     let operation = if destruction.needs_engine() {
@@ -262,7 +218,6 @@ fn step_for(destruction: &Destruction<'_>, notes: Vec<String>) -> Option<Step> {
     };
     let mut step = destruction.target.step(operation);
     step.notes = notes;
-    step.notes.extend(notes_on(destruction));
     Some(step)
 }
 
@@ -276,39 +231,11 @@ fn objections_to(
     let mut objections = Vec::new();
     objections.extend(guards::live(target, approval));
     objections.extend(guards::renamed(names, target, Intent::Destroy));
-    if !destruction.needs_engine() {
-        return objections;
+    if destruction.needs_engine() {
+        objections.extend(own_objections(names.scan, destruction));
     }
-    objections.extend(guards::deletion_protection(names.scan, destruction));
-    objections.extend(guards::state_bucket(names.scan, destruction));
-    objections.extend(guards::lost_config(destruction, Loss::Everything));
-    if let Some(config) = &destruction.config {
-        let module = &config.module;
-        objections.extend(guards::prevent_destroy(
-            destruction,
-            Protector::Unit(config),
-        ));
-        objections.extend(guards::prevent_destroy(
-            destruction,
-            Protector::Module(module),
-        ));
-        objections.extend(guards::lost_config(destruction, Loss::Provisioners(module)));
-    }
-    if destruction.run.from == PlanSource::Config {
-        objections.extend(objection_to_address(target));
-    }
-    objections
-}
-
-/// Terragrunt would plan whichever state the configuration resolves to, and not the target.
-fn objection_to_address(target: &Target<'_>) -> Option<Objection> {
-    let default = target.unit()?.state();
-    let resolved = default.map(|own| own.in_workspace(&target.state().workspace).address);
-    if resolved.as_ref() == Some(&target.state().address) {
-        return None;
-    }
-    let mismatch = Mismatch::ResolvesElsewhere(resolved.as_ref());
-    Some(guards::plan_mismatch(target, mismatch))
+    let about_target = |objection: Objection| objection.about(&target.state().address);
+    objections.into_iter().map(about_target).collect()
 }
 
 fn put_in_order(scan: &Scan, destructions: &[Destruction<'_>], steps: &mut [Step]) {

@@ -1,18 +1,19 @@
 //! What a person should know of an engine run before saying yes, though no guard objects.
 
-use crate::base::text::some_of;
+use crate::base::text::{printable, some_of};
 use crate::plan::destruction::Destruction;
 use crate::plan::steps::{Extent, PlanSource, Treatment};
-use crate::tfstate::resource_types;
+use std::collections::BTreeMap;
 
 /// Returns the notes on one destruction, each a whole sentence.
 pub fn notes_on(destruction: &Destruction<'_>) -> impl Iterator<Item = String> {
     let notes = [
         next_apply_recreates(destruction),
+        values_of_environment(destruction),
         hooks_will_not_run(destruction),
-        provider_will_abandon(destruction),
     ];
-    notes.into_iter().flatten()
+    let single_notes = notes.into_iter().flatten();
+    single_notes.chain(provider_will_abandon(destruction))
 }
 
 fn next_apply_recreates(destruction: &Destruction<'_>) -> Option<String> {
@@ -29,29 +30,38 @@ fn next_apply_recreates(destruction: &Destruction<'_>) -> Option<String> {
     ))
 }
 
+fn values_of_environment(destruction: &Destruction<'_>) -> Option<String> {
+    let block = destruction.environment.as_ref()?;
+    let name = printable(&block.name);
+    let note = format!("It is planned with the values of the environment {name}.");
+    destruction.needs_engine().then_some(note)
+}
+
 fn hooks_will_not_run(destruction: &Destruction<'_>) -> Option<String> {
     let config = destruction.config.as_ref()?;
-    // Getting past `prevent_destroy` means that Terragrunt is never told `destroy`.
-    let skips_hooks = destruction.run.from == PlanSource::State || config.prevent_destroy;
+    // Getting past the unit's protection means that Terragrunt is never told `destroy`.
+    let skips_hooks =
+        destruction.run.from == PlanSource::State || config.stops_terragrunt_destroy();
     let destroys = destruction.run.has_any(Treatment::Destroy);
-    if !skips_hooks || !destroys || config.destroy_hooks.is_empty() {
+    if !skips_hooks || !destroys || config.hooks.for_destroy.is_empty() {
         return None;
     }
-    let hooks = some_of(&config.destroy_hooks, 5);
+    let hooks = some_of(&config.hooks.for_destroy, 5);
     Some(format!("Terragrunt's destroy hooks will not run: {hooks}."))
 }
 
-fn provider_will_abandon(destruction: &Destruction<'_>) -> Option<String> {
-    let abandoned: Vec<&str> = destruction
-        .instances(Treatment::Destroy)
-        .filter(|instance| resource_types::is_abandoned_on_delete(instance))
-        .map(|instance| instance.address.as_str())
-        .collect();
-    if abandoned.is_empty() {
-        return None;
+/// Returns one note for each setting that turns a delete into a forget.
+fn provider_will_abandon(destruction: &Destruction<'_>) -> Vec<String> {
+    let mut by_setting = BTreeMap::<String, Vec<&str>>::new();
+    for instance in destruction.instances(Treatment::Destroy) {
+        if let Some(setting) = instance.abandoning_setting() {
+            let abandoned = by_setting.entry(setting).or_default();
+            abandoned.push(&instance.address);
+        }
     }
-    let abandoned = some_of(abandoned, 5);
-    Some(format!(
-        "With deletion_policy = \"ABANDON\", the provider will leave running: {abandoned}."
-    ))
+    let note = |(setting, abandoned)| {
+        let abandoned = some_of(abandoned, 5);
+        format!("With {setting}, the provider will leave running: {abandoned}.")
+    };
+    by_setting.into_iter().map(note).collect()
 }

@@ -1,9 +1,11 @@
 //! The guards that ask whether an engine would do just what was asked, to just the right state.
 
 use crate::backend::{Address, StateRef};
-use crate::base::text::some_of;
+use crate::base::text::{printable, shell_flag, some_of};
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::target::Target;
+use crate::tfstate::Instance;
+use rustc_hash::FxHashMap;
 
 const AFTER_THE_GATE: &str = "Nothing was applied. --from state plans without the unit's own \
                               resources, and --keep spares one.";
@@ -90,4 +92,31 @@ pub fn already_gone(target: &Target<'_>, instances: &[String]) -> Objection {
         ),
         "Check the project, region, credentials and endpoint: a wrong one looks just like this.",
     )
+}
+
+/// Objects to deleting each instance that a refresh has found to be another resource than the one
+/// which the state recorded. The provider looks it up by its name, and someone has used that again.
+pub fn recreated(target: &Target<'_>, refreshed: &[Instance]) -> Vec<Objection> {
+    let instances = target.contents.instances.iter();
+    let recorded: FxHashMap<&str, &Instance> = instances
+        .filter(|instance| !instance.deposed)
+        .map(|instance| (instance.address.as_str(), instance))
+        .collect();
+
+    let objection = |found: &Instance| {
+        let recorded = recorded.get(found.address.as_str())?;
+        let attribute = recorded.differing_unique_id(found)?;
+        let reason = format!(
+            "{} of {} is a new resource under the old name, so it may be someone else's. Its \
+             {attribute} was {}, and is {} now.",
+            printable(&found.address),
+            target.name(),
+            printable(recorded.attributes.get(attribute)?),
+            printable(found.attributes.get(attribute)?),
+        );
+        let keep = shell_flag("--keep", &found.address);
+        let remedy = format!("Find out who created it, or pass {keep} to leave it running.");
+        Some(Guard::Recreated.objects(reason, remedy))
+    };
+    refreshed.iter().filter_map(objection).collect()
 }

@@ -6,8 +6,7 @@ use crate::plan::destruction::Destruction;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::{Extent, PlanSource, Treatment};
 use crate::scan::{DoubtKind, Scan};
-use crate::terragrunt::{ModuleTree, Unit, UnitConfig};
-use crate::tfstate::resource_types;
+use crate::terragrunt::{Exclusion, ModuleTree, UnitConfig};
 use std::collections::BTreeSet;
 
 /// Objects to each instance whose own attributes would make its delete fail halfway.
@@ -15,7 +14,7 @@ pub fn deletion_protection(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Ob
     let target = &destruction.target;
     let mut objections = Vec::new();
     for instance in destruction.instances(Treatment::Destroy) {
-        let Some(attribute) = resource_types::protection(instance) else {
+        let Some(attribute) = instance.protection() else {
             continue;
         };
         let reason = format!(
@@ -34,36 +33,10 @@ pub fn deletion_protection(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Ob
     objections
 }
 
-/// Objects to each instance that is a bucket with states or backups in it.
-pub fn state_bucket(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Objection> {
-    let holds_states = |url: &str| {
-        let listed = scan.listing.addresses();
-        let configured = scan.tree.owners().flat_map(Unit::addresses);
-        let mut addresses = listed
-            .chain(configured)
-            .chain(scan.tree.settings.all_backups());
-        addresses.any(|address| address.bucket.url() == url)
-    };
-    let mut objections = Vec::new();
-    for instance in destruction.instances(Treatment::Destroy) {
-        if !resource_types::bucket_url(instance).is_some_and(|url| holds_states(&url)) {
-            continue;
-        }
-        let reason = format!(
-            "{} of {} is a bucket that holds states or their backups.",
-            printable(&instance.address),
-            destruction.target.name()
-        );
-        let remedy = format!("Pass {}.", shell_flag("--keep", &instance.address));
-        objections.push(Guard::StateBucket.objects(reason, remedy));
-    }
-    objections
-}
-
 /// Where a `prevent_destroy` may be found.
 #[derive(Clone, Copy)]
 pub enum Protector<'a> {
-    /// In Terragrunt's own setting.
+    /// In Terragrunt's own setting, or in an `exclude` block for `destroy`.
     Unit(&'a UnitConfig),
     /// In the resources of a module. A remote one is seen only once it has been downloaded.
     Module(&'a ModuleTree),
@@ -78,11 +51,13 @@ pub fn prevent_destroy(
 ) -> Option<Objection> {
     let name = destruction.target.name();
     let (reason, remedy) = match protector {
-        Protector::Unit(config) if violates_units_setting(destruction, config) => (
-            format!("The configuration of {name} sets prevent_destroy."),
-            "Ask whoever set it.".into(),
-        ),
-        Protector::Unit(_) => return None,
+        Protector::Unit(config) => {
+            let protection = units_protection(destruction, config)?;
+            (
+                format!("The configuration of {name} {protection}."),
+                "Ask whoever set it.".into(),
+            )
+        }
         Protector::Module(module) => {
             let protected = destruction.destroyed_among(module.protected_resources());
             let keep = shell_flag("--keep", protected.first()?);
@@ -99,14 +74,25 @@ pub fn prevent_destroy(
     Some(Guard::PreventDestroy.objects(reason, remedy))
 }
 
-fn violates_units_setting(destruction: &Destruction<'_>, config: &UnitConfig) -> bool {
+/// Says how a unit's own configuration protects it from this destruction, if it does.
+fn units_protection(destruction: &Destruction<'_>, config: &UnitConfig) -> Option<&'static str> {
+    let removes_state = destruction.run.extent == Extent::WholeState;
+    let may_destroy = destruction.run.has_any(Treatment::Destroy) || destruction.is_encrypted;
+    if !removes_state && !may_destroy {
+        return None;
+    }
     // We cannot see the variables of another environment, so a setting that reads them counts as
     // on.
-    let may_be_on_there =
-        config.protection_varies && destruction.target.is_in_another_environment();
-    let is_protected = config.prevent_destroy || may_be_on_there;
-    let removes_state = destruction.run.extent == Extent::WholeState;
-    is_protected && (removes_state || destruction.run.has_any(Treatment::Destroy))
+    let may_be_on_there = config.protection_varies && destruction.is_in_another_environment();
+    match config.destroy_exclusion {
+        _ if config.prevent_destroy => Some("sets prevent_destroy"),
+        Exclusion::FromRunAll | Exclusion::Total => Some("has an `exclude` block for destroy"),
+        Exclusion::Unknown => Some("has an `exclude` block that may be for destroy"),
+        Exclusion::None if may_be_on_there => {
+            Some("may set prevent_destroy or `exclude` in that state's environment")
+        }
+        Exclusion::None => None,
+    }
 }
 
 /// What a generated root may lack of the unit's own configuration.
@@ -115,6 +101,8 @@ pub enum Loss<'a> {
     Everything,
     /// The destroy-time provisioners in this module.
     Provisioners(&'a ModuleTree),
+    /// The actions that this module has Terraform run around a destroy.
+    Actions(&'a ModuleTree),
     /// The settings of providers that are to destroy something, each with why it was not lifted.
     ProviderSettings(BTreeSet<&'a String>),
 }
@@ -131,19 +119,12 @@ pub fn lost_config(destruction: &Destruction<'_>, loss: Loss<'_>) -> Option<Obje
             from_doubts(&destruction.target, |kind| kind == DoubtKind::LostConfig).pop()
         }
         Loss::Provisioners(module) => {
-            let resources =
-                destruction.destroyed_among(module.resources_with_destroy_provisioners());
-            if resources.is_empty() {
-                return None;
-            }
-            let resources = some_of(resources, 5);
-            Some(Guard::LostConfig.objects(
-                format!(
-                    "A generated root would not run the destroy-time provisioner of {resources} \
-                     in {name}."
-                ),
-                "Destroy the whole unit --from config, or do that work by hand.",
-            ))
+            let resources = module.resources_with_destroy_provisioners();
+            lost_work(destruction, "provisioner", resources)
+        }
+        Loss::Actions(module) => {
+            let resources = module.resources_with_destroy_actions();
+            lost_work(destruction, "action", resources)
         }
         Loss::ProviderSettings(settings) if settings.is_empty() => None,
         Loss::ProviderSettings(settings) => Some(Guard::LostConfig.objects(
@@ -155,4 +136,25 @@ pub fn lost_config(destruction: &Destruction<'_>, loss: Loss<'_>) -> Option<Obje
              environment.",
         )),
     }
+}
+
+/// Objects if any of some resources is to be destroyed. Each has work that only its own
+/// configuration does, and `work` says which kind.
+fn lost_work(
+    destruction: &Destruction<'_>,
+    work: &str,
+    resources: Vec<String>,
+) -> Option<Objection> {
+    let resources = destruction.destroyed_among(resources);
+    if resources.is_empty() {
+        return None;
+    }
+    Some(Guard::LostConfig.objects(
+        format!(
+            "A generated root would not run the destroy-time {work} of {} in {}.",
+            some_of(resources, 5),
+            destruction.target.name()
+        ),
+        "Destroy the whole unit --from config, or do that work by hand.",
+    ))
 }

@@ -2,6 +2,7 @@
 //! Terragrunt generates.
 
 pub(super) mod engine_files;
+mod lifecycle;
 mod module_tree;
 mod source;
 mod working_files;

@@ -25,6 +25,8 @@ pub struct ModuleTree {
     pub children: BTreeMap<String, ModuleTree>,
     /// Why some of its own files could not be read. Each child says the same for itself.
     pub missing: Option<String>,
+    /// The folder that its caller names, if nothing is there.
+    absent_folder: Option<PathBuf>,
 }
 
 impl ModuleTree {
@@ -61,49 +63,23 @@ impl ModuleTree {
         }
     }
 
-    /// Returns the addresses of the resources that `prevent_destroy` protects, at any depth. One
-    /// whose setting is computed counts as protected.
-    pub fn protected_resources(&self) -> Vec<String> {
-        self.resources_with("lifecycle", prevents_destroy)
+    /// Returns the folders, at any depth, that are called as local modules and have no files.
+    pub fn absent_folders(&self) -> Vec<PathBuf> {
+        let below = self.children.values().flat_map(Self::absent_folders);
+        self.absent_folder.iter().cloned().chain(below).collect()
     }
 
-    /// Returns the addresses of the resources that run a provisioner when they are destroyed.
-    pub fn resources_with_destroy_provisioners(&self) -> Vec<String> {
-        self.resources_with("provisioner", runs_on_destroy)
+    /// Returns the blocks with which the module has OpenTofu encrypt its state or its plans.
+    pub fn encryption_blocks(&self) -> impl Iterator<Item = (&Document, &Block)> {
+        self.blocks("terraform").flat_map(|(document, terraform)| {
+            let blocks = terraform.body.blocks_of("encryption");
+            blocks.map(move |block| (document, block))
+        })
     }
-
-    /// Returns the addresses of the resources that hold a block of one kind which passes a test.
-    fn resources_with(&self, kind: &str, test: fn(&Document, &Block) -> bool) -> Vec<String> {
-        let mut addresses = Vec::new();
-        for (document, resource) in self.blocks("resource") {
-            let mut inner_blocks = resource.body.blocks_of(kind);
-            if inner_blocks.any(|inner| test(document, inner)) {
-                addresses.push(resource.labels.join("."));
-            }
-        }
-        for (label, child) in &self.children {
-            for address in child.resources_with(kind, test) {
-                addresses.push(format!("module.{label}.{address}"));
-            }
-        }
-        addresses
-    }
-}
-
-fn prevents_destroy(document: &Document, lifecycle: &Block) -> bool {
-    let is_set = lifecycle.body.attribute("prevent_destroy").is_some();
-    let value = constant_text(document, lifecycle, "prevent_destroy");
-    is_set && value.as_deref() != Some("false")
-}
-
-/// `when` takes a keyword, which old modules quote, so its text is searched and not evaluated.
-fn runs_on_destroy(document: &Document, provisioner: &Block) -> bool {
-    let when = provisioner.body.attribute("when");
-    when.is_some_and(|when| document.source.slice(&when.span).contains("destroy"))
 }
 
 /// Returns an argument as text, unless it is absent or needs more than the expression itself.
-fn constant_text(document: &Document, block: &Block, name: &str) -> Option<Rc<str>> {
+pub(super) fn constant_text(document: &Document, block: &Block, name: &str) -> Option<Rc<str>> {
     let expr = block.body.attribute(name)?;
     let value = hcl::evaluate_constant(&document.source, expr).ok()?;
     value.to_text().ok()
@@ -174,10 +150,12 @@ impl<'a> Reader<'a> {
         let is_within_limits =
             self.call_labels.len() <= MOST_NESTING && self.calls_met < MOST_CALLS;
         let child = match self.called_folder(caller_folder, document, call) {
-            Some(folder) if is_within_limits && self.files.entry(&folder).is_some() => {
+            // The folder of a submodule that is not checked out is there, and empty.
+            Some(folder) if is_within_limits && !self.files.list(&folder).is_empty() => {
                 self.read_folder(&folder)
             }
-            _ => ModuleTree {
+            folder => ModuleTree {
+                absent_folder: folder.filter(|_| is_within_limits),
                 missing: Some(format!("module {} is not in the tree", call.label())),
                 ..ModuleTree::default()
             },

@@ -17,12 +17,16 @@ fn a_failure_keeps_the_state_stops_what_it_depends_on_and_can_be_run_again() {
     let mut scene = scene();
     scene.deploy("net", &file("net", ""), "");
     let module = two_layers("test -e CLOUD/mended");
+    // Some earlier run has left this, so it is no record of ours.
+    scene.write("app/errored.tfstate", &state(&["long-gone"]));
     scene.deploy("app", &module, &depends_on("../net"));
     scene.set("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
     scene.delete(&["app", "net"]);
 
     let command = "destroy --orphans --allow in-use --auto-approve --format json";
-    let record = scene.fails(command, "Left: local_file.base").json();
+    let failed = scene.fails(command, "Left: local_file.base");
+    assert!(!failed.err.contains("errored.tfstate"), "{}", failed.err);
+    let record = failed.json();
     assert_eq!(column(&record["changes"], "outcome"), ["failed", "skipped"]);
     assert_eq!(scene.files(), ["base", "net"]);
     scene.assert_nothing_left_behind();
@@ -85,7 +89,7 @@ fn a_state_that_the_engine_could_not_write_is_saved_and_an_excluded_unit_is_name
         }
     "#;
     scene.write_unit("app", exclude);
-    let command = "destroy --unit app --allow live --auto-approve";
+    let command = "destroy --unit app --from config --allow live --auto-approve";
     scene.fails(command, "`exclude` block");
 
     scene.delete(&["app"]);

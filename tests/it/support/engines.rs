@@ -69,6 +69,11 @@ impl Scene {
         self
     }
 
+    /// Whether the engine is Terraform, which has another registry than OpenTofu.
+    pub fn uses_terraform(&self) -> bool {
+        self.env.values().any(|value| value == "terraform")
+    }
+
     /// Starts a mock GKE API, and points the google provider at it.
     pub fn start_gke(&mut self) -> Gke {
         let gke = Gke::start();

@@ -1,0 +1,160 @@
+//! Terragrunt at work on one unit, from `init` to the plan, with the stand-in as its engine.
+//!
+//! The plan is made by `terragrunt plan`, so that no `destroy` hook runs before someone has said
+//! yes. Whatever Terragrunt would give only to `destroy` is handed to the stand-in instead.
+
+use super::direct::Engine;
+use super::process::{Finished, Output, Runner};
+use super::relay::{Captured, Order, Relay};
+use super::rendered::{Mocks, Rendered};
+use super::saved_plan::{PlanError, SavedPlan};
+use super::tools::WORKSPACE_VARIABLE;
+use crate::backend::StateRef;
+use crate::base::Result;
+use crate::terragrunt::{ModuleTree, UnitConfig};
+use crate::tfstate::State;
+use serde_json::{Map, Value as Json};
+use std::path::Path;
+use std::sync::Arc;
+
+/// How the engines refuse to select or create a workspace while the variable is set.
+const WORKSPACE_COMPLAINT: &str = "overridden using the TF_WORKSPACE";
+
+/// One unit's runs of Terragrunt. Each method that runs it fails if it does.
+pub struct Session<'a> {
+    runner: Runner<'a>,
+    relay: Arc<Relay>,
+    has_legacy_cli: bool,
+    /// Terragrunt is asked for this at most once, and only if it is needed.
+    rendered: Option<Rendered>,
+}
+
+impl<'a> Session<'a> {
+    /// Takes a runner of Terragrunt that has the stand-in as its engine. Nothing is run yet.
+    pub(super) fn new(runner: Runner<'a>, relay: Arc<Relay>, has_legacy_cli: bool) -> Self {
+        Self {
+            runner,
+            relay,
+            has_legacy_cli,
+            rendered: None,
+        }
+    }
+
+    /// Has Terragrunt find these outputs at a dependency's state, whatever is really there. They
+    /// are in the form that a state has them.
+    pub fn supply_outputs(&self, state: &StateRef, outputs: Map<String, Json>) -> Result<()> {
+        self.relay.supply_outputs(state, outputs)
+    }
+
+    /// Returns the mocks that `terragrunt destroy` may use for the dependency in a folder.
+    pub fn mocks_for_destroy(&mut self, dependency: &Path) -> Result<Option<Mocks>> {
+        let unit_folder = self.runner.folder.clone();
+        Ok(self.rendered()?.mocks_for_destroy(&unit_folder, dependency))
+    }
+
+    /// Adds to every plan the `extra_arguments` that are meant for `destroy` alone.
+    pub fn take_arguments_for_destroy(&mut self, config: &UnitConfig) -> Result<()> {
+        let labels = &config.only_for_destroy.extra_arguments;
+        if labels.is_empty() {
+            return Ok(());
+        }
+        let unit_folder = self.runner.folder.clone();
+        let additions = self.rendered()?.arguments_for_destroy(&unit_folder, labels);
+        self.relay.add_to_plan(additions)
+    }
+
+    fn rendered(&mut self) -> Result<&Rendered> {
+        let rendered = match self.rendered.take() {
+            Some(rendered) => rendered,
+            None => Rendered::ask(&self.runner, self.has_legacy_cli)?,
+        };
+        Ok(self.rendered.insert(rendered))
+    }
+
+    /// Runs `init` with its hooks, which downloads the module and the providers.
+    pub fn initialise(&mut self) -> Result<()> {
+        // With `-reconfigure`, a folder that was last used for another environment does not offer
+        // to migrate that environment's state.
+        let arguments = [
+            "init",
+            "-input=false",
+            "-lock=false",
+            "-reconfigure",
+            "-no-color",
+        ];
+        self.run(&arguments, Output::Hidden)?.into_stdout()?;
+        Ok(())
+    }
+
+    /// Reads the module as `init` has left it. Fails if Terragrunt has skipped the unit.
+    pub fn module(&self) -> Result<ModuleTree> {
+        Ok(self.relay.captured_init()?.module())
+    }
+
+    /// Has the engine decrypt the unit's state, with whatever key it was given for `init`.
+    pub fn decrypt_state(&self) -> Result<State> {
+        let captured = self.relay.captured_init()?;
+        Engine::as_captured(&self.runner.tools, self.relay.engine(), &captured).decrypt_state()
+    }
+
+    /// Returns what Terragrunt would hand to the engine for a plan.
+    ///
+    /// The unit's `plan` hooks run, but no plan is made. Fails if Terragrunt skips the unit.
+    pub fn capture(&mut self) -> Result<Captured> {
+        self.relay.set_order(Order::Capture)?;
+        self.run(&["plan"], Output::Hidden)?.into_stdout()?;
+        self.relay.captured()
+    }
+
+    /// Plans to destroy the whole unit, and shows the plan. `terragrunt destroy` will apply it.
+    pub fn plan_destroy(&mut self) -> Result<SavedPlan<'a>, PlanError> {
+        self.relay.set_order(Order::Plan)?;
+        let plan = self.plan_with(&["-destroy", "-refresh=true"])?;
+        Ok(plan.applied_through(self.runner.clone()))
+    }
+
+    /// Is like [`Self::plan_destroy`] for a unit that Terragrunt refuses to destroy. The engine
+    /// will apply the plan by itself, so no `destroy` hook runs.
+    pub fn plan_destroy_past_protection(&mut self) -> Result<SavedPlan<'a>, PlanError> {
+        // Terragrunt looks for `destroy` and `-destroy` only among its own arguments.
+        self.relay.set_order(Order::PlanToDestroy)?;
+        self.plan_with(&["-refresh=true"])
+    }
+
+    fn plan_with(&mut self, flags: &[&str]) -> Result<SavedPlan<'a>, PlanError> {
+        let relay = self.relay.clone();
+        let tools = self.runner.tools.clone();
+        // This fails if Terragrunt has skipped the unit, in which case there is no plan.
+        let engine = || {
+            Ok(Engine::as_captured(
+                &tools,
+                relay.engine(),
+                &relay.captured()?,
+            ))
+        };
+        SavedPlan::make(
+            flags,
+            |arguments| self.run(arguments, Output::Shown),
+            engine,
+        )
+    }
+
+    /// Lets the unit's hooks select a workspace, which the engines refuse while the variable is
+    /// set. The stand-in still sets it, so the plan is for the same state whichever they select.
+    pub(super) fn let_hooks_select_workspace(&mut self) {
+        let environment = &mut self.runner.environment;
+        environment.remove_if(|name| name == WORKSPACE_VARIABLE);
+    }
+
+    /// Runs a command that changes no resource. If a hook turns out to select the workspace, in a
+    /// way that its text did not show, the command is run again.
+    fn run(&mut self, arguments: &[&str], output: Output) -> Result<Finished> {
+        let finished = self.runner.run(arguments, output)?;
+        let has_variable = self.runner.environment.get(WORKSPACE_VARIABLE).is_some();
+        if finished.succeeded || !has_variable || !finished.mentions(WORKSPACE_COMPLAINT) {
+            return Ok(finished);
+        }
+        self.let_hooks_select_workspace();
+        self.runner.run(arguments, output)
+    }
+}

@@ -1,0 +1,208 @@
+//! Decides how one state is to be destroyed, and runs the guards that look at it by itself.
+//!
+//! That is done when the plan is built, and again once Terragrunt has prepared the unit. Only then
+//! can a remote module be read, or an encrypted state.
+
+use crate::base::Result;
+use crate::base::text::{printable, some_of};
+use crate::plan::destroy::kept::kept_by_settings;
+use crate::plan::destroy::notes::notes_on;
+use crate::plan::destroy::treatments;
+use crate::plan::destruction::Destruction;
+use crate::plan::guards::{self, Loss, Mismatch, Objection, Protector};
+use crate::plan::steps::{Extent, Operation, PlanSource, Protection, Step, Treatment};
+use crate::scan::Scan;
+use crate::terragrunt::{Exclusion, ModuleTree, Role};
+use crate::tfstate::{Selector, State};
+use miette::{IntoDiagnostic, bail};
+use std::iter;
+
+/// Gives each instance its treatment, chooses what to plan from, and returns the step's notes.
+///
+/// It fails if the settings cannot be read, or if `--from config` cannot do what is needed.
+pub fn decide(
+    scan: &Scan,
+    destruction: &mut Destruction<'_>,
+    keep: &[Selector],
+    only: &[Selector],
+) -> Result<Vec<String>> {
+    let by_settings = kept_by_settings(scan, &destruction.target)?;
+    let let_go = let_go(destruction);
+    let by_module = exactly(&let_go)?;
+    let keep: Vec<&Selector> = keep.iter().chain(&by_settings).chain(&by_module).collect();
+    let decision = treatments::for_destroy(&destruction.target.contents.instances, only, &keep);
+    destruction.run.treatments = decision.treatments;
+    destruction.run.from = choose_source(destruction)?;
+
+    let mut notes = Vec::new();
+    notes.extend(note_on_let_go(destruction, let_go));
+    notes.extend(decision.notes);
+    notes.extend(notes_on(destruction));
+    Ok(notes)
+}
+
+/// Returns the instances that the module says are never to be destroyed.
+fn let_go(destruction: &Destruction<'_>) -> Vec<String> {
+    let Some(config) = &destruction.config else {
+        return Vec::new();
+    };
+    let addresses = config.module.let_go();
+    let instances = destruction.target.contents.instances.iter();
+    instances
+        .filter(|instance| addresses.iter().any(|it| ModuleTree::names(it, instance)))
+        .map(|instance| instance.address.clone())
+        .collect()
+}
+
+/// Returns selectors of just these instances, even if a key has a star.
+fn exactly(addresses: &[String]) -> Result<Vec<Selector>> {
+    let selector = |address: &String| {
+        let with_wildcards = Selector::new(address).into_diagnostic()?;
+        Ok(with_wildcards.literal_if_among(iter::once(address.as_str())))
+    };
+    addresses.iter().map(selector).collect()
+}
+
+fn note_on_let_go(destruction: &Destruction<'_>, mut let_go: Vec<String>) -> Option<String> {
+    let_go.retain(|address| destruction.run.treatments.get(address) == Some(&Treatment::Forget));
+    let_go.dedup();
+    if let_go.is_empty() {
+        return None;
+    }
+    let kept = some_of(let_go, 5);
+    Some(format!(
+        "These are kept, because of a `removed` block or `destroy = false`: {kept}."
+    ))
+}
+
+/// Plans from the configuration wherever that can do the job, unless `--from` says otherwise.
+fn choose_source(destruction: &Destruction<'_>) -> Result<PlanSource> {
+    let asked = destruction.run.asked.from;
+    let Some(obstacle) = why_not_from_config(destruction) else {
+        return Ok(asked.unwrap_or(PlanSource::Config));
+    };
+    if asked == Some(PlanSource::Config) && destruction.needs_engine() {
+        bail!(
+            help = "Leave --from out.",
+            "{} cannot be destroyed --from config: {obstacle}",
+            destruction.target.name()
+        );
+    }
+    Ok(PlanSource::State)
+}
+
+fn why_not_from_config(destruction: &Destruction<'_>) -> Option<&'static str> {
+    let run = &destruction.run;
+    let config = destruction.config.as_ref();
+    let unit = destruction.target.unit();
+    let is_terragrunt_unit = unit.is_some_and(|unit| unit.role != Role::TerraformRoot);
+    let destroys_protected_resource = config.is_some_and(|config| {
+        guards::prevent_destroy(destruction, Protector::Module(&config.module)).is_some()
+    });
+    if run.extent == Extent::SomeInstances {
+        Some("--only needs a generated root")
+    } else if run.has_any(Treatment::Forget) {
+        Some("keeping a resource needs a generated root")
+    } else if !is_terragrunt_unit {
+        Some("no Terragrunt configuration is known for it")
+    } else if run.protection == Protection::Bypassed && destroys_protected_resource {
+        Some("the engine obeys a resource's prevent_destroy")
+    } else if config.is_some_and(|config| config.plan_exclusion == Exclusion::Total) {
+        Some("its `exclude` block keeps Terragrunt from planning it")
+    } else {
+        None
+    }
+}
+
+/// Runs the guards that ask what a destruction's own resources and configuration say against it.
+pub fn own_objections(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Objection> {
+    let mut objections = guards::deletion_protection(scan, destruction);
+    objections.extend(guards::lost_config(destruction, Loss::Everything));
+    if let Some(config) = &destruction.config {
+        let module = &config.module;
+        for protector in [Protector::Unit(config), Protector::Module(module)] {
+            objections.extend(guards::prevent_destroy(destruction, protector));
+        }
+        for loss in [Loss::Provisioners(module), Loss::Actions(module)] {
+            objections.extend(guards::lost_config(destruction, loss));
+        }
+    }
+    // Terragrunt would run whichever state the configuration resolves to, and not the target.
+    if destruction.needs_terragrunt() && destruction.is_in_another_environment() {
+        let target = &destruction.target;
+        let default = target.unit().and_then(|unit| unit.state());
+        let resolved = default.map(|own| own.in_workspace(&target.state().workspace).address);
+        let mismatch = Mismatch::ResolvesElsewhere(resolved.as_ref());
+        objections.push(guards::plan_mismatch(target, mismatch));
+    }
+    objections
+}
+
+/// Fails unless a selector from the command line names one of the addresses.
+pub fn check_matches_something(selector: &Selector, addresses: &[&str]) -> Result<()> {
+    if addresses.iter().any(|address| selector.selects(address)) {
+        return Ok(());
+    }
+    let mut tracked = some_of(addresses, 12);
+    if tracked.is_empty() {
+        tracked = "nothing".into();
+    }
+    bail!(
+        help = format!("The state tracks: {tracked}."),
+        "`{}` matches no resource",
+        printable(&selector.text)
+    )
+}
+
+/// A selector with a star means just one instance, if some instance's key is spelled with it.
+pub fn literal_where_spelled(selectors: &[Selector], addresses: &[&str]) -> Vec<Selector> {
+    let narrowed = |selector: &Selector| selector.literal_if_among(addresses.iter().copied());
+    selectors.iter().map(narrowed).collect()
+}
+
+impl Destruction<'_> {
+    /// Decides again with the module that Terragrunt has prepared, and with the content of a state
+    /// that the engine has decrypted. It updates the step, and returns the objections that are new.
+    ///
+    /// It fails as the first decision would have, had it seen all that.
+    pub fn revise(
+        &mut self,
+        scan: &Scan,
+        step: &mut Step,
+        module: ModuleTree,
+        decrypted: Option<State>,
+    ) -> Result<Vec<Objection>> {
+        // `forget --only` does just what it is told, whatever the module says.
+        let only_forgets =
+            self.run.extent == Extent::SomeInstances && self.run.asked.only.is_empty();
+        if only_forgets {
+            return Ok(Vec::new());
+        }
+        let known_objections = own_objections(scan, self);
+        let keep = parse_all(&self.run.asked.keep)?;
+        let only = parse_all(&self.run.asked.only)?;
+
+        self.config.get_or_insert_default().module = module;
+        if let Some(state) = decrypted {
+            for selector in keep.iter().chain(&only) {
+                check_matches_something(selector, &state.addresses())?;
+            }
+            self.target.contents = state;
+        }
+        let only = literal_where_spelled(&only, &self.target.contents.addresses());
+        let notes = decide(scan, self, &keep, &only)?;
+        if step.engine_run() != Some(&self.run) {
+            step.operation = Operation::RunEngine(self.run.clone());
+            step.notes = notes;
+        }
+
+        let mut objections = own_objections(scan, self);
+        objections.retain(|objection| !known_objections.contains(objection));
+        Ok(objections)
+    }
+}
+
+fn parse_all(addresses: &[String]) -> Result<Vec<Selector>> {
+    let selectors = addresses.iter().map(|address| Selector::new(address));
+    selectors.collect::<Result<_, _>>().into_diagnostic()
+}

@@ -1,0 +1,68 @@
+//! The outputs of a deleted unit's dependencies, which may have moved or gone since.
+
+use super::scene::scene;
+use crate::support::engines::{data, file};
+use crate::support::*;
+use std::fs;
+
+/// Deploys `net`, and `app`, whose hook writes the output that it is given to the file `seen`.
+fn app_on_net(mocks: &str) -> Scene {
+    let scene = scene();
+    let output = "output \"names\" { value = { own = [\"real\"] } }\n";
+    scene.deploy("net", &(file("net", "") + output), "");
+    let config = format!(
+        r#"
+        dependency "net" {{
+          config_path = "../net"
+          {mocks}
+        }}
+        inputs = {{ name = dependency.net.outputs.names.own[0] }}
+        terraform {{
+          before_hook "tell" {{
+            commands = ["plan", "destroy"]
+            execute  = ["sh", "-c", "echo $TF_VAR_name >> CLOUD/seen"]
+          }}
+        }}
+        "#
+    );
+    scene.deploy("app", &(data("x", "") + "variable \"name\" {}\n"), &config);
+    scene.delete(&["app"]);
+    scene
+}
+
+fn seen(scene: &Scene) -> String {
+    fs::read_to_string(scene.cloud().join("seen")).unwrap()
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_renamed_dependency_gives_its_outputs_under_its_new_name_and_no_mocks() {
+    let scene = app_on_net(r#"mock_outputs = { names = { own = ["mock"] } }"#);
+    scene.rename("net", "vpc");
+    scene.ok("move --unit net --auto-approve");
+
+    scene
+        .ok("destroy --unit app --auto-approve")
+        .says("net is vpc now");
+    assert_eq!(seen(&scene), "real\nreal\n");
+    assert_eq!(scene.names(), [key("vpc")]);
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn mocks_that_are_meant_for_destroy_stand_in_for_a_dependency_that_is_gone() {
+    let scene = app_on_net(
+        r#"
+        mock_outputs                            = { names = { own = ["mock", 1, null] } }
+        mock_outputs_allowed_terraform_commands = ["destroy"]
+        "#,
+    );
+    scene.delete(&["net"]);
+    scene.ok("forget --unit net --auto-approve");
+
+    scene
+        .ok("destroy --unit app --auto-approve")
+        .says("mocks stand in for these outputs of net: names");
+    assert_eq!(seen(&scene), "mock\nmock\n");
+    assert_eq!(scene.names(), NONE);
+}
