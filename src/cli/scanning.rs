@@ -6,6 +6,7 @@ use crate::plan::left_locks;
 use crate::report::model::ScanReport;
 use crate::report::{github, json, markdown, text};
 use crate::scan::{Breadth, Scan, Scope};
+use crate::store::Stores;
 use clap::ValueEnum;
 
 /// How many of a scan's errors are printed in full. The JSON has them all.
@@ -22,11 +23,10 @@ pub enum ScanFormat {
 }
 
 /// Scans the working directory, and notes the locks that a crashed run may have left there.
-pub fn scan_for_report(context: &Context<'_>, base: Option<&str>) -> Result<Scan> {
-    let stores = context.stores()?;
+pub fn scan_for_report(context: &Context<'_>, stores: &Stores, base: Option<&str>) -> Result<Scan> {
     let breadth = Breadth::Focused;
-    let mut scan = context.scan(&stores, Scope { breadth, base })?;
-    let runs = left_locks(&scan, &stores);
+    let mut scan = context.scan(stores, Scope { breadth, base })?;
+    let runs = left_locks(&scan, stores);
     let warnings: Vec<Notice> = runs.iter().map(|run| run.warning()).collect();
     scan.notes.extend(warnings);
     Ok(scan)

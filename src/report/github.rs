@@ -125,6 +125,7 @@ fn on_orphan(orphan: &FindingEntry) -> Annotation<'_> {
         format!("{}: {}", orphan.address, orphan.what_happened),
         orphan.resource_summary(MOST_RESOURCES).join(", "),
         orphan.reason.clone(),
+        orphan.what_is_kept(MOST_RESOURCES).unwrap_or_default(),
         orphan.command.clone().unwrap_or_default(),
     ];
     Annotation {

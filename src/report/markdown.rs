@@ -1,7 +1,7 @@
 //! A job summary or a pull-request comment.
 
 use super::model::{FindingEntry, ScanReport};
-use crate::base::text::{count, printable};
+use crate::base::text::{count, printable, some_of};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;
@@ -82,11 +82,15 @@ fn table_row(orphan: &FindingEntry) -> String {
     }
     let resources = orphan.resource_summary(MOST_RESOURCES);
     let resources: Vec<String> = resources.iter().map(|line| code(line)).collect();
-    let tracks = if resources.is_empty() {
+    let mut tracks = if resources.is_empty() {
         orphan.content.unwrap_or("not read").into()
     } else {
         resources.join("<br>")
     };
+    if !orphan.kept.is_empty() {
+        let kept = code(&some_of(&orphan.kept, MOST_RESOURCES));
+        tracks += &format!("<br>A destroy keeps {kept}");
+    }
     let command = orphan.command.as_deref().map(code).unwrap_or_default();
     format!("| {name} | {what_happened} | {tracks} | {command} |\n")
 }

@@ -166,3 +166,36 @@ fn show_gives_the_evidence_and_the_resources_by_type() {
         .says("status live")
         .says("content absent");
 }
+
+#[test]
+fn plan_and_show_say_what_a_keep_setting_spares() {
+    let scene = Scene::new();
+    scene.units(&["app", "shop"]);
+    scene.write(
+        "shop/.tgorphan.hcl",
+        r#"keep = ["google_container_node_pool.r2"]"#,
+    );
+    scene.commit();
+    scene.delete(&["shop"]);
+    let mut shop: serde_json::Value = serde_json::from_str(&state(&["a", "b", "c"])).unwrap();
+    let kept = [
+        "google_container_node_pool.r0",
+        "google_container_node_pool.r2",
+    ];
+    shop["resources"][2]["instances"][0]["dependencies"] = serde_json::json!([kept[0]]);
+    scene.put(&key("shop"), &shop.to_string());
+
+    assert_eq!(items(&scene.json("plan")["findings"][0]["kept"]), kept);
+    assert_eq!(
+        items(&scene.json("show --unit shop")["states"][0]["kept"]),
+        kept
+    );
+    for command in ["plan", "plan --format github", "show --unit shop"] {
+        scene
+            .ok(command)
+            .says("A destroy leaves 2 resources running");
+    }
+    scene
+        .ok("plan --format markdown")
+        .says(&format!("keeps `{}`", kept.join(", ")));
+}

@@ -4,6 +4,7 @@ use crate::base::Result;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::scanning::{ScanFormat, print_scan, scan_for_report};
+use crate::plan::Keeping;
 use crate::report::markdown;
 use crate::report::model::ScanReport;
 use crate::scan::{Check, FailOn};
@@ -63,9 +64,11 @@ pub struct Options {
 /// Prints a scan, and says with its exit code whether the tree passes. An incomplete scan cannot.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let base = options.base.as_deref();
-    let scan = scan_for_report(context, base)?;
+    let stores = context.stores()?;
+    let scan = scan_for_report(context, &stores, base)?;
+    let keeping = Keeping::in_orphans(&scan, &stores);
     let check = Check::of(&scan, options.fail_on, base)?;
-    let report = ScanReport::of(&scan, Some(&check), Timestamp::now());
+    let report = ScanReport::of(&scan, Some(&check), &keeping, Timestamp::now());
     print_scan(context, &scan, &report, options.format)?;
     if let Some(path) = &options.summary {
         append(path, &markdown::scan(&report))?;

@@ -3,6 +3,7 @@
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::scanning::{ScanFormat, print_scan, scan_for_report};
+use crate::plan::Keeping;
 use crate::report::model::ScanReport;
 use clap::Args;
 use jiff::Timestamp;
@@ -23,8 +24,10 @@ pub struct Options {
 
 /// Prints a scan. It fails only if something could not be read, and not for orphans.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
-    let scan = scan_for_report(context, None)?;
-    let report = ScanReport::of(&scan, None, Timestamp::now());
+    let stores = context.stores()?;
+    let scan = scan_for_report(context, &stores, None)?;
+    let keeping = Keeping::in_orphans(&scan, &stores);
+    let report = ScanReport::of(&scan, None, &keeping, Timestamp::now());
     print_scan(context, &scan, &report, options.format)?;
     Ok(Exit::unless_any(&scan.errors))
 }

@@ -3,7 +3,7 @@
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::flags::{Format, SelectionFlags};
-use crate::plan::inspect;
+use crate::plan::{Keeping, inspect};
 use crate::report::model::InspectionReport;
 use crate::report::{json, text};
 use crate::scan::Breadth;
@@ -37,7 +37,9 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let inspection = terminal.with_progress("Reading the other states", |_| {
         inspect(&names, &stores, &selection)
     })?;
-    let report = InspectionReport::of(&names, &inspection, Timestamp::now());
+    let selected = inspection.states.iter().map(|each| each.selected.clone());
+    let keeping = Keeping::in_states(&scan, &stores, selected.collect());
+    let report = InspectionReport::of(&names, &inspection, &keeping, Timestamp::now());
     match options.format {
         Format::Text => terminal.print(&text::inspection(&report, terminal.page()))?,
         Format::Json => terminal.print_plain(&json::inspection(&report))?,

@@ -1,8 +1,9 @@
 //! One finding, as the reports tell it.
 
 use super::resources::Resources;
-use super::wording::when_removed;
+use super::wording::{what_is_kept, when_removed};
 use crate::base::paths::relative_name;
+use crate::plan::Keeping;
 use crate::scan::{Action, Finding, StatusKind, Stored};
 use crate::select::{Names, command_for};
 use crate::store::Lock;
@@ -31,6 +32,8 @@ pub struct FindingEntry {
     pub content: Option<&'static str>,
     /// `None` if what it tracks is not known.
     pub resources: Option<Resources>,
+    /// The instances that the `keep` settings would spare in a destroy.
+    pub kept: Vec<String>,
     pub lock: Option<LockEntry>,
     pub action: Action,
     pub reason: String,
@@ -63,7 +66,12 @@ impl LockEntry {
 
 impl FindingEntry {
     /// Describes a finding as a report that is no check would.
-    pub(super) fn of(names: &Names<'_>, finding: &Finding, now: Timestamp) -> Self {
+    pub(super) fn of(
+        names: &Names<'_>,
+        finding: &Finding,
+        keeping: &Keeping,
+        now: Timestamp,
+    ) -> Self {
         let tree = &names.scan.tree;
         let state = finding.state();
         let status = finding.status();
@@ -92,6 +100,7 @@ impl FindingEntry {
                 Stored::Unread(_) => None,
                 Stored::Absent | Stored::Read(_) => Resources::of(stored.state()),
             },
+            kept: keeping.of(&state.address).to_vec(),
             lock: finding.evidence.lock.as_ref().map(LockEntry::of),
             action: finding.action(),
             reason: finding.advice.reason.clone(),
@@ -103,6 +112,11 @@ impl FindingEntry {
     /// Whether it is an orphan, but one that does not fail this check.
     pub fn is_tolerated(&self) -> bool {
         self.status.is_orphan() && self.counts == Some(false)
+    }
+
+    /// Says what the `keep` settings would spare, if anything, and names at most `most` instances.
+    pub fn what_is_kept(&self, most: usize) -> Option<String> {
+        what_is_kept(&self.kept, most)
     }
 
     /// Returns how many instances it is known to track.

@@ -3,10 +3,11 @@
 use super::change::ObjectionEntry;
 use super::finding::{FindingEntry, LockEntry};
 use super::resources::Resources;
+use super::wording::what_is_kept;
 use crate::base::Notice;
 use crate::base::time::ago;
 use crate::git::Commit;
-use crate::plan::{InspectedState, Inspection};
+use crate::plan::{InspectedState, Inspection, Keeping};
 use crate::scan::Stored;
 use crate::select::Names;
 use crate::tfstate::{Content, State};
@@ -42,6 +43,8 @@ pub struct StateEntry {
     pub successor: Option<SuccessorEntry>,
     /// `None` if what it tracks cannot be read.
     pub resources: Option<Resources>,
+    /// The instances that the `keep` settings would spare in a destroy.
+    pub kept: Vec<String>,
 }
 
 /// A commit, with its date as `2026-01-02`.
@@ -66,11 +69,16 @@ pub enum SuccessorEntry {
 
 impl InspectionReport {
     /// Describes what `show` has found.
-    pub fn of(names: &Names<'_>, inspection: &Inspection<'_>, now: Timestamp) -> Self {
+    pub fn of(
+        names: &Names<'_>,
+        inspection: &Inspection<'_>,
+        keeping: &Keeping,
+        now: Timestamp,
+    ) -> Self {
         let states = inspection.states.iter();
         Self {
             states: states
-                .map(|state| StateEntry::of(names, state, now))
+                .map(|state| StateEntry::of(names, state, keeping, now))
                 .collect(),
             objections: ObjectionEntry::all_of(&inspection.objections),
             obstacle: inspection.obstacle.as_ref().map(Notice::sentence),
@@ -79,7 +87,12 @@ impl InspectionReport {
 }
 
 impl StateEntry {
-    fn of(names: &Names<'_>, inspected: &InspectedState<'_>, now: Timestamp) -> Self {
+    fn of(
+        names: &Names<'_>,
+        inspected: &InspectedState<'_>,
+        keeping: &Keeping,
+        now: Timestamp,
+    ) -> Self {
         let finding = inspected.selected.finding();
         let former = finding.and_then(|finding| names.scan.former_of(finding));
         let object = inspected.fetched.as_ref().map(|fetched| &fetched.object);
@@ -89,7 +102,7 @@ impl StateEntry {
         Self {
             address: inspected.selected.state.address.url(),
             unit: inspected.selected.unit_path().map(String::from),
-            finding: finding.map(|finding| FindingEntry::of(names, finding, now)),
+            finding: finding.map(|finding| FindingEntry::of(names, finding, keeping, now)),
             removal: former
                 .and_then(|former| former.removal.as_ref())
                 .map(CommitEntry::of),
@@ -100,7 +113,13 @@ impl StateEntry {
             lock: inspected.lock.as_ref().map(LockEntry::of),
             successor: successor_state.and_then(|theirs| SuccessorEntry::of(theirs, state)),
             resources: Resources::of(state),
+            kept: keeping.of(&inspected.selected.state.address).to_vec(),
         }
+    }
+
+    /// Says what the `keep` settings would spare, if anything.
+    pub fn what_is_kept(&self) -> Option<String> {
+        what_is_kept(&self.kept, usize::MAX)
     }
 }
 

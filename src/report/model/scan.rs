@@ -7,6 +7,7 @@ use crate::base::Notice;
 use crate::base::paths::relative_name;
 use crate::base::text::count;
 use crate::history::Depth;
+use crate::plan::Keeping;
 use crate::scan::{Action, Check, Scan, Tally};
 use crate::select::{Names, moved_subtrees};
 use crate::terragrunt::{Role, Templates};
@@ -93,7 +94,7 @@ impl BucketEntry {
 
 impl ScanReport {
     /// Describes a scan, and with a `check`, says which orphans it tolerates.
-    pub fn of(scan: &Scan, check: Option<&Check>, now: Timestamp) -> Self {
+    pub fn of(scan: &Scan, check: Option<&Check>, keeping: &Keeping, now: Timestamp) -> Self {
         let tree = &scan.tree;
         let mut report = Self {
             history: match scan.history.depth {
@@ -130,16 +131,22 @@ impl ScanReport {
         }
         // A clean tree is spared indexing the names of all its units.
         if !scan.findings.is_empty() {
-            report.add_findings(&Names::new(scan), check, now);
+            report.add_findings(&Names::new(scan), check, keeping, now);
         }
         report
     }
 
-    fn add_findings(&mut self, names: &Names<'_>, check: Option<&Check>, now: Timestamp) {
+    fn add_findings(
+        &mut self,
+        names: &Names<'_>,
+        check: Option<&Check>,
+        keeping: &Keeping,
+        now: Timestamp,
+    ) {
         for finding in &names.scan.findings {
             self.findings.push(FindingEntry {
                 counts: check.map(|check| check.counts(finding)),
-                ..FindingEntry::of(names, finding, now)
+                ..FindingEntry::of(names, finding, keeping, now)
             });
         }
         for subtree in moved_subtrees(names) {

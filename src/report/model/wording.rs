@@ -1,5 +1,6 @@
 //! The phrases that several parts of the model share.
 
+use crate::base::text::{count, some_of};
 use crate::base::time::ago;
 use crate::history::Former;
 use jiff::Timestamp;
@@ -17,4 +18,16 @@ pub fn when_removed(former: Option<&Former>, now: Timestamp) -> String {
             format!(" in {id}, {}", ago(commit.time, now))
         }
     }
+}
+
+/// Says what the `keep` settings would spare, if anything, and names at most `most` instances.
+pub fn what_is_kept(kept: &[String], most: usize) -> Option<String> {
+    if kept.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "A destroy leaves {} running, because of `keep` in .tgorphan.hcl: {}.",
+        count(kept.len(), "resource"),
+        some_of(kept, most)
+    ))
 }

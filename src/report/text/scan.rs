@@ -152,6 +152,9 @@ fn write_details(page: &mut Page, orphan: &FindingEntry, length: Length) {
         page.list(DETAIL, &resources, MOST_RESOURCE_LINES);
         page.prose(DETAIL, &orphan.reason);
     }
+    if let Some(kept) = orphan.what_is_kept(MOST_RESOURCE_LINES) {
+        page.prose(DETAIL, &kept);
+    }
     if let Some(lock) = &orphan.lock {
         page.prose(DETAIL, &format!("Locked by {}.", lock.holder));
     }

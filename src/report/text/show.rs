@@ -45,6 +45,10 @@ fn write_state(page: &mut Page, state: &StateEntry) {
         page.line(HEADING, &[(BOLD, &group.heading())]);
         page.list(UNDER_TYPE, &group.addresses, usize::MAX);
     }
+    if let Some(kept) = state.what_is_kept() {
+        page.gap();
+        page.prose(HEADING, &kept);
+    }
     if let Some(finding) = &state.finding {
         page.gap();
         page.prose(HEADING, &finding.reason);
