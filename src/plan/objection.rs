@@ -140,3 +140,26 @@ impl Allowances {
         Weighed { standing, lifted }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_and_the_schema_have_every_guard() {
+        let schema = include_str!("../../docs/schema.json");
+        let schema: serde_json::Value = serde_json::from_str(schema).unwrap();
+        let names: Vec<&str> = Guard::iter().map(Guard::name).collect();
+        assert_eq!(
+            schema["$defs"]["guardName"]["enum"],
+            serde_json::json!(names)
+        );
+
+        for guard in Guard::iter() {
+            let start = format!("| `{}` |", guard.name());
+            let mut lines = include_str!("../../docs/safety.md").lines();
+            let row = lines.find(|line| line.starts_with(&start)).expect(&start);
+            assert_eq!(row.ends_with("| yes |"), guard.is_allowable(), "{row}");
+        }
+    }
+}
