@@ -4,12 +4,12 @@ use super::guards::{Allowances, Guard, guard_of};
 use crate::scan::{Action, Finding};
 use crate::select::{Names, Naming, Selected, command_for};
 
-/// Returns those of some orphans whose action is among `wanted` once the allowed guards are lifted,
-/// but for any whose removal is not merged. Each orphan that is left gets a note.
+/// Returns those of some orphans that are wanted, given their action once the allowed guards are
+/// lifted, but for any whose removal is not merged. Each orphan that is left gets a note.
 pub fn take<'a>(
     names: &Names<'a>,
     orphans: impl Iterator<Item = &'a Finding>,
-    wanted: &[Action],
+    is_wanted: impl Fn(&Finding, Action) -> bool,
     allowances: &Allowances,
     notes: &mut Vec<String>,
 ) -> Vec<Selected<'a>> {
@@ -17,7 +17,7 @@ pub fn take<'a>(
     for orphan in orphans {
         let name = orphan.evidence.name();
         let action = action_with(orphan, allowances);
-        if !wanted.contains(&action) {
+        if !is_wanted(orphan, action) {
             let command = command_for(names, orphan).unwrap_or_else(|| "tgorphan plan".into());
             notes.push(format!("{name} is left alone. It calls for `{command}`."));
         } else if let Some(why) = why_passed_by(orphan, action, allowances) {

@@ -29,7 +29,7 @@ pub use narrowing::Narrowing;
 pub use request::{Approval, DestroyRequest, MoveRequest, Request, Targets};
 pub use restore::list_backups;
 pub use steps::{
-    Asked, Command, Destination, EngineRun, Extent, Involved, Operation, Plan, PlanSource,
-    Protection, Step, StepId, Treatment, aim_at_targets,
+    Command, Destination, Extent, Involved, Operation, Plan, PlanSource, Protection, Step, StepId,
+    Treatment, aim_at_targets,
 };
 pub use target::Target;

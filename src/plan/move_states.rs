@@ -9,7 +9,7 @@ use crate::backend::{Scheme, StateRef};
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable, shell_flag};
 use crate::base::{Error, Notice, Result};
-use crate::scan::{Action, Finding, Scan};
+use crate::scan::{Action, Finding, Scan, Stored};
 use crate::select::{Names, Naming, Prefer, live_unit, select};
 use crate::store::Stores;
 use crate::terragrunt::Unit;
@@ -36,7 +36,7 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &MoveRequest) -> Result
             plan.omissions = scan.missed();
             let renames = names.orphans().filter(|orphan| orphan.is_rename());
             let allowances = &request.allowances;
-            bulk::take(names, renames, &[Action::Move], allowances, &mut plan.notes)
+            bulk::take(names, renames, calls_for_move, allowances, &mut plan.notes)
         }
     };
     let to = request.to.as_deref();
@@ -86,6 +86,19 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &MoveRequest) -> Result
     }
     add_steps(stores, &moves, &mut plan)?;
     Ok(plan)
+}
+
+/// A move that stopped between its copy and its delete leaves an orphan that the scan would merely
+/// forget. The same command must finish that one too.
+fn calls_for_move(orphan: &Finding, action: Action) -> bool {
+    let is_half_moved = match (&orphan.evidence.stored, &orphan.evidence.successor_state) {
+        (Stored::Read(own), Some(Stored::Read(theirs))) => {
+            theirs.object.is_written_by_us() && theirs.state.digest == own.state.digest
+        }
+        _ => false,
+    };
+    let is_undoubted = action == orphan.advice.undoubted_action;
+    action == Action::Move || (is_half_moved && is_undoubted)
 }
 
 fn successor_for<'a>(scan: &'a Scan, source: &Target<'_>, targets: &Targets) -> Option<&'a Unit> {

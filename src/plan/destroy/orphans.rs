@@ -2,7 +2,7 @@
 
 use crate::plan::bulk;
 use crate::plan::guards::Allowances;
-use crate::scan::Action;
+use crate::scan::{Action, Finding};
 use crate::select::{Names, Selected};
 
 /// Returns the orphans to destroy or to prune. Each of the others gets a note.
@@ -11,6 +11,6 @@ pub fn select<'a>(
     allowances: &Allowances,
     notes: &mut Vec<String>,
 ) -> Vec<Selected<'a>> {
-    let wanted = [Action::Destroy, Action::Prune];
-    bulk::take(names, names.orphans(), &wanted, allowances, notes)
+    let is_wanted = |_: &Finding, action| matches!(action, Action::Destroy | Action::Prune);
+    bulk::take(names, names.orphans(), is_wanted, allowances, notes)
 }
