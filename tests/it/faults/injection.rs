@@ -18,7 +18,28 @@ impl Kill {
     pub const BOTH: [Self; 2] = [Self::BeforeItHappens, Self::AfterItHappens];
 }
 
-/// Returns the logged requests that tgorphan itself has made. A fault's `at` is an index of these.
+/// How many requests tgorphan itself has made.
+#[derive(Clone, Copy)]
+pub struct Counts {
+    pub requests: usize,
+    /// The writes and deletes among them.
+    pub changes: usize,
+}
+
+impl Counts {
+    pub fn of(scene: &Scene) -> Self {
+        let requests = own_requests(scene);
+        Self {
+            requests: requests.len(),
+            changes: requests
+                .iter()
+                .filter(|each| each.changes_something())
+                .count(),
+        }
+    }
+}
+
+/// Returns the logged requests that tgorphan itself has made.
 pub fn own_requests(scene: &Scene) -> Vec<Logged> {
     let mut requests = scene.gcs.requests();
     requests.retain(|request| !request.is_from_engine());
@@ -62,27 +83,23 @@ pub fn unlock_as_documented(scene: &Scene, arguments: &str, what: &str) {
     assert!(own_locks(scene).is_empty(), "{what} left a lock for good");
 }
 
-fn inject(scene: &Scene, effect_at: impl Fn(usize) -> Option<Effect> + Send + 'static) {
+/// Runs a command to its end with one request refused, and asserts that it got that far.
+#[track_caller]
+pub fn run_refused_at(scene: &Scene, arguments: &str, at: usize) -> Ran {
     let mut numbers = 0..;
     scene.gcs.inject(move |_, request, _| {
-        if request.is_from_engine() {
-            return None;
-        }
-        effect_at(numbers.next().unwrap())
+        let is_hit = !request.is_from_engine() && numbers.next() == Some(at);
+        is_hit.then_some(Effect::Refuse(403))
     });
-}
-
-/// Runs a command to its end with an effect on one request, and asserts that it got that far.
-#[track_caller]
-pub fn run_with_effect(scene: &Scene, arguments: &str, at: usize, effect: Effect) -> Ran {
-    inject(scene, move |number| (number == at).then_some(effect));
     let ran = scene.run(arguments);
     assert!(own_requests(scene).len() > at, "no request {at}:{ran}");
     ran
 }
 
-/// Runs a command to its end, and loses the reply to the first attempt at each of its requests.
-pub fn run_losing_every_first_reply(scene: &Scene, arguments: &str) -> Ran {
+/// Loses the reply to the first attempt at each request, and asserts that the command succeeds. A
+/// lost reply is retried and leaves no trace, so one run can lose them all.
+#[track_caller]
+pub fn run_losing_replies(scene: &Scene, arguments: &str, undisturbed: Counts) {
     let mut awaiting_retry = BTreeSet::new();
     scene.gcs.inject(move |_, request, _| {
         let same_request = (request.op, request.object.clone());
@@ -92,12 +109,23 @@ pub fn run_losing_every_first_reply(scene: &Scene, arguments: &str) -> Ran {
         awaiting_retry.insert(same_request);
         Some(Effect::LoseReply)
     });
-    scene.run(arguments)
+    scene.ok(arguments);
+    let requests = own_requests(scene).len();
+    assert!(
+        requests >= 2 * undisturbed.requests,
+        "only {requests} requests"
+    );
 }
 
-/// Runs a command until one request, and kills it there. Later requests do not happen.
+/// Runs a command until one of its writes and deletes, and kills it there. Later ones do not
+/// happen. A kill at a read would leave just what a kill before the next of those does.
 pub fn run_until_killed(scene: &Scene, arguments: &str, at: usize, kill: Kill) {
-    inject(scene, move |number| {
+    let mut numbers = 0..;
+    scene.gcs.inject(move |_, request, _| {
+        if request.is_from_engine() || !request.changes_something() {
+            return None;
+        }
+        let number = numbers.next().unwrap();
         let happens = number == at && matches!(kill, Kill::AfterItHappens);
         (number >= at).then_some(Effect::Hang { after: happens })
     });

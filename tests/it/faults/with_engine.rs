@@ -2,11 +2,10 @@
 //! runs a real engine.
 
 use super::injection::{
-    Kill, assert_locks_released, own_requests, run_losing_every_first_reply, run_until_killed,
-    run_with_effect, unlock_as_documented,
+    Counts, Kill, assert_locks_released, own_requests, run_losing_replies, run_refused_at,
+    run_until_killed, unlock_as_documented,
 };
 use crate::support::engines::{data, on_destroy};
-use crate::support::gcs::Effect;
 use crate::support::*;
 use std::fs;
 use std::path::Path;
@@ -63,7 +62,7 @@ impl Sweep {
         fs::write(self.scene.cloud().join("vm"), "").unwrap();
     }
 
-    fn count_requests(&self) -> usize {
+    fn count_requests(&self) -> Counts {
         self.reset();
         self.scene.ok(self.command());
         self.assert_finished("no fault");
@@ -77,7 +76,7 @@ impl Sweep {
             .iter()
             .any(|request| request.op == "write" && request.object == key("app"));
         assert!(!writes_state, "the engine's requests were taken for ours");
-        own.len()
+        Counts::of(&self.scene)
     }
 
     /// Asserts that a destroy tracks the resource for as long as it exists, and that the state as
@@ -147,66 +146,46 @@ impl Sweep {
         self.scene.git("worktree prune");
     }
 
-    fn survives_refusals(&self) {
-        for at in 0..self.count_requests() {
-            self.reset();
-            let what = format!("a refusal of request {at}");
-            let ran = run_with_effect(&self.scene, self.command(), at, Effect::Refuse(403));
-            assert_locks_released(&self.scene, at);
-            if ran.code == Some(0) {
-                self.assert_finished(&what);
-            }
-            self.assert_recoverable(&what);
-        }
-    }
-
-    /// A lost reply is retried and leaves no trace, so one run can lose a reply at every request.
-    fn survives_lost_replies(&self) {
+    fn survives_everything(&self) {
         let undisturbed = self.count_requests();
-        self.reset();
-        let ran = run_losing_every_first_reply(&self.scene, self.command());
-        let requests = own_requests(&self.scene).len();
-        assert!(requests >= 2 * undisturbed, "only {requests} requests");
-        ran.exits(0);
-        self.assert_finished("the lost replies");
-    }
+        for at in 0..undisturbed.requests {
+            self.survives_refusal(at);
+        }
 
-    fn survives_kills(&self) {
-        for at in 0..self.count_requests() {
+        self.reset();
+        run_losing_replies(&self.scene, self.command(), undisturbed);
+        self.assert_finished("the lost replies");
+
+        for at in 0..undisturbed.changes {
             for kill in Kill::BOTH {
                 self.reset();
                 run_until_killed(&self.scene, self.command(), at, kill);
-                let request = &own_requests(&self.scene)[at];
                 self.clean_up_after_kill();
-                self.assert_recoverable(&format!("a kill at request {at}, {kill:?},"));
-                // Whether a read happens makes no difference to what a kill leaves.
-                if !request.changes_something() {
-                    break;
-                }
+                self.assert_recoverable(&format!("a kill at change {at}, {kill:?},"));
             }
         }
+    }
+
+    fn survives_refusal(&self, at: usize) {
+        self.reset();
+        let what = format!("a refusal of request {at}");
+        let ran = run_refused_at(&self.scene, self.command(), at);
+        assert_locks_released(&self.scene, at);
+        if ran.code == Some(0) {
+            self.assert_finished(&what);
+        }
+        self.assert_recoverable(&what);
     }
 }
 
 #[test]
 #[ignore = "needs Terragrunt"]
-fn a_destroy_survives_refusals_and_lost_replies() {
-    let sweep = Sweep::new(Change::DestroyOrphans);
-    sweep.survives_refusals();
-    sweep.survives_lost_replies();
+fn destroy_of_all_orphans() {
+    Sweep::new(Change::DestroyOrphans).survives_everything();
 }
 
 #[test]
 #[ignore = "needs Terragrunt"]
-fn a_destroy_survives_kills() {
-    Sweep::new(Change::DestroyOrphans).survives_kills();
-}
-
-#[test]
-#[ignore = "needs Terragrunt"]
-fn forgetting_one_resource_survives_every_fault() {
-    let sweep = Sweep::new(Change::ForgetOnly);
-    sweep.survives_refusals();
-    sweep.survives_lost_replies();
-    sweep.survives_kills();
+fn forget_of_one_resource() {
+    Sweep::new(Change::ForgetOnly).survives_everything();
 }

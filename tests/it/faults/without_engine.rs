@@ -1,10 +1,9 @@
 //! A refusal, a lost reply, a kill and a competing writer, for each command that needs no engine.
 
 use super::injection::{
-    Kill, assert_locks_released, own_locks, own_requests, run_until_killed, run_with_effect,
-    unlock_as_documented,
+    Counts, Kill, assert_locks_released, own_locks, run_losing_replies, run_refused_at,
+    run_until_killed, unlock_as_documented,
 };
-use crate::support::gcs::Effect;
 use crate::support::*;
 use std::collections::BTreeMap;
 
@@ -45,8 +44,8 @@ impl Sweep {
     }
 
     fn survives_everything(&self) {
-        for at in 0..self.count_requests() {
-            self.survives_faults_at(at);
+        self.survives_faults();
+        for at in 0..self.count_requests().requests {
             for name in [key("old"), key("new")] {
                 self.survives_competitor(at, &name);
             }
@@ -55,39 +54,36 @@ impl Sweep {
 
     /// Leaves out the competitor, for a change whose steps another sweep has already shown it.
     fn survives_faults(&self) {
-        for at in 0..self.count_requests() {
-            self.survives_faults_at(at);
+        let undisturbed = self.count_requests();
+        for at in 0..undisturbed.requests {
+            self.survives_refusal(at);
         }
-    }
 
-    fn survives_faults_at(&self, at: usize) {
-        self.survives_refusal(at);
-        self.survives_lost_reply(at);
-        for kill in Kill::BOTH {
+        self.reset();
+        run_losing_replies(&self.scene, &self.arguments(), undisturbed);
+        assert_eq!(self.scene.objects(), self.end, "after the lost replies");
+
+        // With no engine at work, a kill before one change is a kill after the one before it.
+        for at in 0..undisturbed.changes {
             self.reset();
-            run_until_killed(&self.scene, &self.arguments(), at, kill);
-            let is_read = !own_requests(&self.scene)[at].changes_something();
-            self.assert_recoverable(&format!("a kill at request {at}, {kill:?},"));
-            // Whether a read happens makes no difference to what a kill leaves.
-            if is_read {
-                break;
-            }
+            run_until_killed(&self.scene, &self.arguments(), at, Kill::AfterItHappens);
+            self.assert_recoverable(&format!("a kill after change {at}"));
         }
     }
 
-    fn count_requests(&self) -> usize {
+    fn count_requests(&self) -> Counts {
         self.reset();
         self.scene.ok(&self.arguments());
         assert_eq!(self.scene.objects(), self.end);
-        let count = own_requests(&self.scene).len();
-        assert!(count > 2, "only {count} requests were seen");
-        count
+        let counts = Counts::of(&self.scene);
+        assert!(counts.changes > 0, "no change was seen");
+        counts
     }
 
     fn survives_refusal(&self, at: usize) {
         self.reset();
         let what = format!("a refusal of request {at}");
-        let ran = run_with_effect(&self.scene, &self.arguments(), at, Effect::Refuse(403));
+        let ran = run_refused_at(&self.scene, &self.arguments(), at);
         if ran.code == Some(0) {
             assert_eq!(self.scene.objects(), self.end, "{what} passed for success");
         }
@@ -95,12 +91,6 @@ impl Sweep {
             assert_locks_released(&self.scene, at);
         }
         self.assert_recoverable(&what);
-    }
-
-    fn survives_lost_reply(&self, at: usize) {
-        self.reset();
-        run_with_effect(&self.scene, &self.arguments(), at, Effect::LoseReply).exits(0);
-        assert_eq!(self.scene.objects(), self.end, "reply {at} was lost");
     }
 
     /// The competitor pays no heed to locks, like an engine with `-lock=false`.
@@ -133,6 +123,10 @@ impl Sweep {
     fn assert_recoverable(&self, what: &str) {
         for (name, text) in self.states_with_resources() {
             assert!(self.is_kept(text), "{what} lost {name}");
+        }
+        // The run that counted the requests has shown that the job finishes from the start.
+        if self.scene.everything() == self.start {
+            return;
         }
         self.scene.gcs.heal();
         unlock_as_documented(&self.scene, &self.arguments(), what);
