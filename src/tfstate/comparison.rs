@@ -1,8 +1,9 @@
 //! Compares what an orphan tracks with what other states do.
 
-use super::identity::{Identity, Sameness};
+use super::identity::Identity;
 use super::index::Index;
 use super::instance::Instance;
+use super::sameness::Sameness;
 use super::state::State;
 
 /// Whether other states track an orphan's resources. Only `Different` can justify a destroy.

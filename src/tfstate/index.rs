@@ -4,9 +4,10 @@
 //! decide. So looking an instance up costs a few hashes for each of its values.
 
 use super::full_name::{Form, ancestors, form_of, normalize, words_in};
-use super::identity::{Identity, Sameness};
+use super::identity::Identity;
 use super::instance::Instance;
 use super::reference::Relation;
+use super::sameness::Sameness;
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 

@@ -19,6 +19,7 @@ mod provider;
 mod record;
 mod reference;
 pub mod resource_types;
+mod sameness;
 mod scope;
 mod selector;
 mod state;
