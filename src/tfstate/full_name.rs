@@ -22,6 +22,8 @@ pub enum Form {
     Random,
 }
 
+/// No cloud has longer names. A longer word is data, such as a file in base64.
+const LONGEST_NAME: usize = 2048;
 const GOOGLE_ROOTS: [&str; 4] = [
     "projects/",
     "folders/",
@@ -103,7 +105,7 @@ pub fn words_in(text: &str) -> impl Iterator<Item = &str> {
     let is_in_name = |c: char| c.is_alphanumeric() || "-_./:@+*%~()".contains(c);
     let words = text.split(move |c| !is_in_name(c));
     words
-        .filter(|word| !word.is_empty())
+        .filter(|word| (1..=LONGEST_NAME).contains(&word.len()))
         .flat_map(|word| [Some(word), name_within(word)].into_iter().flatten())
 }
 

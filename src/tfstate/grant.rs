@@ -3,7 +3,7 @@
 //! An `_iam_policy` is the whole policy, an `_iam_binding` is all members of one role, and an
 //! `_iam_member` is one member of one role.
 
-use super::full_name::normalize;
+use super::full_name::{form_of, last_segment, normalize};
 use super::instance::Instance;
 use std::borrow::Cow;
 
@@ -88,11 +88,15 @@ impl<'a> Grant<'a> {
             && (self.extent == Extent::Policy || has_same_role)
     }
 
-    /// Some types give the resource as `acme` in one ID and as `projects/acme` in another.
+    /// One ID may give the resource as `acme/eu/main`, and another by its full path.
     fn is_on_resource_of(&self, other: &Self) -> bool {
         let (ours, theirs) = (&*self.resource, &*other.resource);
-        let is_short_for =
-            |short: &str, long: &str| long.split_once('/').is_some_and(|(_, rest)| rest == short);
+        let is_short_for = |short: &str, long: &str| {
+            let is_in_long = |name| long.split('/').any(|each| each == name);
+            form_of(short).is_none()
+                && last_segment(short) == last_segment(long)
+                && short.split('/').all(is_in_long)
+        };
         ours == theirs || is_short_for(ours, theirs) || is_short_for(theirs, ours)
     }
 

@@ -59,7 +59,11 @@ impl<'a> Identity<'a> {
         if identity.is_anonymous() || facts.file.is_some() {
             identity.full_names.clear();
         }
-        if facts.is_global && identity.name.is_none() {
+        // A path ends in the name, which many types keep in an attribute such as `table_id`.
+        let is_path = |text: &str| form_of(text) == Some(Form::GooglePath);
+        let ends_in_name =
+            facts.is_global || (identity.grant.is_none() && identity.id.is_some_and(is_path));
+        if ends_in_name && name.is_none_or(is_path) {
             identity.name = identity.id.map(last_segment);
         }
         identity

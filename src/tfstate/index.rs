@@ -56,6 +56,8 @@ pub struct Index<'a> {
     by_full_name: Positions,
     /// The names that mean an instance only in the right attribute and scope.
     by_short_name: Positions,
+    /// The accounts and subscriptions, by what their resources have for an owner.
+    by_owner: Positions,
     /// For each instance, the indexed ones that name it. Few runs need this.
     users: OnceLock<Vec<Vec<usize>>>,
 }
@@ -88,6 +90,10 @@ impl<'a> Index<'a> {
                 self.by_short_name.add(name, position);
             }
             self.add_other_names(&identity, position);
+            let path = identity.facts.is_owner.as_ref();
+            if let Some(owner) = path.and_then(|path| identity.instance.attributes.get(path)) {
+                self.by_owner.add(owner, position);
+            }
         }
         self.identities.push(identity);
     }
@@ -207,9 +213,10 @@ impl<'a> Index<'a> {
         ties
     }
 
-    /// Finds the containers whose IDs its own IDs start with, or that it borrows whole.
+    /// Finds its account, and the containers whose IDs its own start with or borrow whole.
     fn ties_by_path(&self, identity: &Identity<'_>) -> Vec<Tie> {
-        let mut containers = Vec::new();
+        let owner = identity.scope.owner.into_iter();
+        let mut containers: Vec<usize> = owner.flat_map(|owner| self.by_owner.of(owner)).collect();
         for (_, own_name) in &identity.full_names {
             // Azure joins the IDs of both sides of an association with a bar.
             for name in own_name.split('|') {
@@ -304,9 +311,10 @@ impl<'a> Index<'a> {
     /// attachment inside it names that, and the mention goes when the attachment does.
     fn only_lists(&self, holder: &Instance, position: usize) -> bool {
         let container = Index::new([holder]);
-        let users = &self.users.get_or_init(|| self.find_users())[position];
-        let mut contents = [&position].into_iter().chain(users);
-        contents.any(|&each| container.has_container_of(&self.identities[each]))
+        let is_inside = |position: usize| container.has_container_of(&self.identities[position]);
+        let users = || &self.users.get_or_init(|| self.find_users())[position];
+        is_inside(position)
+            || (holder.facts().mirrors_contents && users().iter().copied().any(is_inside))
     }
 
     fn find_users(&self) -> Vec<Vec<usize>> {

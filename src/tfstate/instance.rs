@@ -20,7 +20,7 @@ pub struct Instance {
     pub provider: Arc<str>,
     /// The lineage of its state, or the empty string if it comes from no state.
     pub lineage: Arc<str>,
-    /// The AWS account that the other resources of its provider configuration are in.
+    /// Its AWS account, where the state tells that outside its attributes.
     pub account: Option<Arc<str>>,
     pub is_data_source: bool,
     /// Whether it stands for an `import` block, whose ID may have any form that a provider takes.

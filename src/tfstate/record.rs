@@ -35,6 +35,7 @@ impl Record {
         if identity.is_anonymous() {
             return None;
         }
+        let family = TABLE.family_of(&instance.kind);
         let mut attributes = BTreeMap::<String, BTreeSet<String>>::new();
         let mut add = |path: &str, text: &str| {
             attributes
@@ -45,7 +46,7 @@ impl Record {
         for attribute in instance.attributes.iter() {
             // A file's ID is a hash of its content.
             let is_hash = identity.facts.file.is_some() && &*attribute.path == "id";
-            if TABLE.is_identifier(&attribute.path) && !is_hash {
+            if TABLE.is_identifier_of(&family, &attribute.path) && !is_hash {
                 add(&attribute.path, &attribute.text);
             } else if identity.may_refer_by(attribute) {
                 let names = words_in(&attribute.text).map(normalize);

@@ -123,6 +123,7 @@ type "google_secret_manager_secret" { name = "secret_id" }
 
 # AWS
 
+type "aws_organizations_account" { is_owner = "id" }
 type "aws_s3_bucket" {
   name      = "bucket"
   scheme    = "s3"
@@ -136,12 +137,17 @@ type "aws_vpc" {
 }
 type "aws_subnet" { aliases = ["aws_default_subnet"] }
 type "aws_security_group" {
-  aliases = ["aws_default_security_group"]
-  holds   = { "aws_vpc_security_group_*" = "security_group_id" }
+  aliases          = ["aws_default_security_group"]
+  mirrors_contents = true
+  holds = {
+    aws_security_group_rule    = "security_group_id"
+    "aws_vpc_security_group_*" = "security_group_id"
+  }
 }
 type "aws_route_table" {
-  aliases = ["aws_default_route_table"]
-  holds   = { aws_route = "route_table_id" }
+  aliases          = ["aws_default_route_table"]
+  holds            = { aws_route = "route_table_id" }
+  mirrors_contents = true
 }
 type "aws_eip" {
   also_named  = ["public_ip"]
@@ -164,6 +170,7 @@ type "aws_cloudfront_distribution" { also_named = ["domain_name"] }
 type "aws_iam_role_policy_attachment" { known_by = ["role", "policy_arn"] }
 type "aws_iam_user_policy_attachment" { known_by = ["user", "policy_arn"] }
 type "aws_iam_group_policy_attachment" { known_by = ["group", "policy_arn"] }
+type "aws_iam_role" { mirrors_contents = true }
 type "aws_iam_user" { holds = { aws_iam_access_key = "user" } }
 type "aws_db_instance" {
   name           = "identifier"
@@ -176,6 +183,7 @@ type "aws_rds_cluster" {
   name           = "cluster_identifier"
   unique_id      = "cluster_resource_id"
   also_named     = ["endpoint", "reader_endpoint"]
+  holds          = { "aws_rds_cluster_*" = "cluster_identifier" }
   takes_snapshot = true
 }
 type "aws_docdb_cluster" { takes_snapshot = true }
@@ -202,6 +210,7 @@ type "aws_sns_topic_data_protection_policy" { borrows_id = true }
 
 # Azure, where an ID is a path that says nearly everything
 
+type "azurerm_subscription" { is_owner = "subscription_id" }
 type "azurerm_resource_group" { holds = { "azurerm_*" = "resource_group_name" } }
 type "azurerm_storage_account" {
   is_global = true

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 /// The table, which is read when it is first needed.
-pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let file = hcl::from_str(include_str!("resource_types.hcl"));
     Table::new(file.expect("the table of resource types is valid"))
 });
@@ -24,7 +24,7 @@ struct TableFile {
 /// wanted, the first that is set counts.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct EveryType {
+pub struct EveryType {
     /// The identifiers by which a provider finds the resource.
     pub ids: Vec<String>,
     /// The name that someone chose for it.
@@ -61,7 +61,7 @@ pub(super) struct EveryType {
 /// What sets one type apart from the general rules.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct ResourceType {
+pub struct ResourceType {
     /// Other types that manage the same resources.
     pub aliases: Vec<String>,
     /// Whether its IDs are constants, hashes or chance, and so identify nothing.
@@ -86,6 +86,10 @@ pub(super) struct ResourceType {
     pub also_named: Vec<String>,
     /// The types that lie inside it, each with the attribute in which it names its container.
     pub holds: BTreeMap<String, String>,
+    /// For an account, the attribute with the ID that everything in it has for an owner.
+    pub is_owner: Option<String>,
+    /// Whether its attributes repeat what the resources inside it name.
+    pub mirrors_contents: bool,
     /// Attributes in which the cloud lists what uses it. It does not need those in turn.
     pub lists_users: Vec<String>,
     /// The attribute with the ID of what it keeps from being deleted, with all that is inside.
@@ -97,7 +101,7 @@ pub(super) struct ResourceType {
 }
 
 /// The file's contents, arranged for looking up.
-pub(super) struct Table {
+pub struct Table {
     pub every_type: EveryType,
     pub types: BTreeMap<String, ResourceType>,
     /// For each alias, the type that the table lists it under.
@@ -169,6 +173,14 @@ impl Table {
         self.outer_names.contains(name)
     }
 
+    /// Whether the attribute at a path is an identifier in this family, and not just in another.
+    pub fn is_identifier_of(&self, family: &str, path: &str) -> bool {
+        let own = self.facts_of(family).identifiers();
+        let mut listed = self.every_type.identifiers().chain(own);
+        listed.any(|each| each == path)
+            || self.container_attributes(family).any(|each| each == path)
+    }
+
     /// Returns the attributes in which instances of a family name their containers.
     pub fn container_attributes(&self, family: &str) -> impl Iterator<Item = &str> {
         let held = self.types.values().flat_map(|facts| &facts.holds);
@@ -209,7 +221,7 @@ impl ResourceType {
 }
 
 /// Whether a type's name in the table, which may end in a star, stands for a family.
-pub(super) fn fits(pattern: &str, family: &str) -> bool {
+pub fn fits(pattern: &str, family: &str) -> bool {
     match pattern.strip_suffix('*') {
         Some(prefix) => family.starts_with(prefix),
         None => family == pattern,
@@ -220,19 +232,4 @@ pub(super) fn fits(pattern: &str, family: &str) -> bool {
 fn is_version(word: &str) -> bool {
     let rest = word.strip_prefix('v');
     rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
-}
-
-/// Returns the attribute that protects an instance from deletion, spelled as `name = value`.
-pub fn protection(instance: &super::instance::Instance) -> Option<String> {
-    instance.protection()
-}
-
-/// Whether the provider would report the instance as destroyed, and leave it running.
-pub fn is_abandoned_on_delete(instance: &super::instance::Instance) -> bool {
-    instance.abandoning_setting().is_some()
-}
-
-/// Returns the URL of the bucket that an instance is, such as `s3://name`.
-pub fn bucket_url(instance: &super::instance::Instance) -> Option<String> {
-    instance.bucket_url()
 }

@@ -20,7 +20,7 @@ impl<'a> Identity<'a> {
     pub fn short_names(&self) -> Vec<&str> {
         let attributes = &self.instance.attributes;
         let known_by = self.facts.known_by.first();
-        let mut words = vec![self.id, self.id.map(last_segment), self.name];
+        let mut words = vec![self.id, self.last_name_in_id(), self.name];
         words.push(self.file().map(last_segment));
         words.push(known_by.and_then(|path| attributes.get(path)));
         words.push(
@@ -31,6 +31,10 @@ impl<'a> Identity<'a> {
         let mut words: Vec<&str> = words.into_iter().flatten().collect();
         words.dedup();
         words
+    }
+
+    fn last_name_in_id(&self) -> Option<&'a str> {
+        segments(self.id?).last()
     }
 
     /// Whether `other` tracks the resource that this one does.
@@ -47,10 +51,8 @@ impl<'a> Identity<'a> {
         if let Some((ours, theirs)) = self.file().zip(other.file()) {
             return same_if(path_clean::clean(ours) == path_clean::clean(theirs));
         }
-        if let Some((ours, theirs)) = self.grants(other)
-            && theirs.covers(ours)
-        {
-            return Sameness::Same;
+        if let Some((ours, theirs)) = self.grants(other) {
+            return same_if(self.id == other.id || theirs.covers(ours));
         }
         self.sameness_by_full_names(other)
             .unwrap_or_else(|| self.sameness_within_scope(other))
@@ -129,6 +131,7 @@ impl<'a> Identity<'a> {
         };
         if ours == theirs
             || (has_same_name && is_other_version)
+            || (has_same_name && (self.has_bare_id_beside(other) || other.has_bare_id_beside(self)))
             || self.has_shorter_form_of_id_of(other)
             || other.has_shorter_form_of_id_of(self)
         {
@@ -141,6 +144,16 @@ impl<'a> Identity<'a> {
         } else {
             Sameness::CannotTell
         }
+    }
+
+    /// Whether its ID is one word, such as a number, and the other has a path in its project.
+    fn has_bare_id_beside(&self, other: &Self) -> bool {
+        let is_bare = self.full_names.is_empty() && self.id == self.last_name_in_id();
+        let has_path = other
+            .full_names
+            .iter()
+            .any(|(form, _)| *form == Form::GooglePath);
+        is_bare && has_path && self.scope.has_owner_of(&other.scope)
     }
 
     /// With one name and two unique IDs, it is in another cluster or has been made again.
@@ -192,7 +205,7 @@ impl<'a> Identity<'a> {
     }
 
     /// Whether its ID is the other's with parts left out, as an older provider or an `import` block
-    /// has `us-east1/main/pool` for `projects/acme/locations/us-east1/clusters/main/nodePools/pool`.
+    /// has `eu/main/pool` for `projects/acme/locations/eu/clusters/main/nodePools/pool`.
     fn has_shorter_form_of_id_of(&self, other: &Self) -> bool {
         let Some(id) = self.id else {
             return false;
@@ -201,7 +214,7 @@ impl<'a> Identity<'a> {
         let is_other_form = (self.full_names.is_empty() && !other.full_names.is_empty())
             || (self.name.is_some() && self.name == other.name)
             || self.instance.is_import;
-        let ends_alike = [other.id.map(last_segment), other.name].contains(&Some(last_segment(id)));
+        let ends_alike = [other.last_name_in_id(), other.name].contains(&self.last_name_in_id());
 
         let mut known: Vec<&str> = other.instance.ids().flat_map(segments).collect();
         known.extend(other.scope.parts().chain(other.name));

@@ -126,7 +126,11 @@ fn is_number(text: &str) -> bool {
 pub fn share_accounts(instances: &mut [Instance], data_sources: &mut [Instance]) {
     // `None` stands for a configuration whose ARNs disagree.
     let mut accounts = FxHashMap::<Arc<str>, Option<Arc<str>>>::default();
-    for instance in instances.iter() {
+    // Other data sources may read what belongs to another account.
+    let callers = data_sources
+        .iter()
+        .filter(|each| &*each.kind == "aws_caller_identity");
+    for instance in instances.iter().chain(callers) {
         let arn = instance.attributes.get("arn");
         let Some(account) = arn.and_then(|arn| Scope::in_id(arn).owner) else {
             continue;

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub struct Resources<A, D> {
     /// The instances of resources and data sources, in the file's order.
     pub instances: Vec<Instance>,
-    /// One copy of each type and provider, which many instances share.
+    /// One copy of each type, provider and account, which many instances share.
     shared_names: FxHashSet<Arc<str>>,
     kept: PhantomData<(A, D)>,
 }
@@ -42,6 +42,8 @@ struct Object<A, D> {
     index_key: Option<Json>,
     deposed: Option<IgnoredAny>,
     skip_destroy: Option<bool>,
+    /// What the provider finds the resource by. Only Terraform writes it.
+    identity: Option<Json>,
     /// With OpenTofu's provider `for_each`, the provider is here and not on the resource.
     provider: Option<String>,
     attributes: Option<A>,
@@ -63,7 +65,14 @@ impl<A: Keep, D: Keep> Resources<A, D> {
             let provider = provider.unwrap_or_default();
             let index = object.index_key.as_ref().map(spell_index);
             let index = index.unwrap_or_default();
+            let account = object
+                .identity
+                .as_ref()
+                .and_then(|identity| identity["account_id"].as_str());
             let mut instance = Instance {
+                account: account
+                    .filter(|_| resource.kind.starts_with("aws_"))
+                    .map(|account| self.shared_name(account)),
                 address: [&module, mode, &resource.kind, ".", &resource.name, &index].concat(),
                 kind: self.shared_name(&resource.kind),
                 provider: self.shared_name(provider),

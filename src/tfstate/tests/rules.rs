@@ -89,7 +89,7 @@ fn a_record_has_the_resources_that_are_named_and_no_secret() {
     let key = "projects/acme/locations/eu/keyRings/main/cryptoKeys/disks";
     let disk = instance(&format!(
         "google_compute_disk id=d disk_encryption_key.raw_key=s3cr3t \
-         disk_encryption_key.kms_key_self_link={key} hook=https://example.org/s3cr3t \
+         disk_encryption_key.kms_key_self_link={key} repository=https://example.org/s3cr3t \
          token=53c53c53-12ab-34cd-56ef-1234567890ab"
     ));
     let record = Record::of(&disk).unwrap();
@@ -147,6 +147,16 @@ fn a_type_without_an_arn_is_in_the_account_of_its_state() {
     };
     assert_eq!(in_account("1").shared_with(&in_account("2")), 0);
     assert_eq!(in_account("1").shared_with(&in_account("1")), 2);
+
+    let with_identity = |account: &str| {
+        let object =
+            json!({"attributes": {"id": "ci:inline"}, "identity": {"account_id": account}});
+        let policy = json!({"mode": "managed", "type": "aws_iam_role_policy", "name": "it", "instances": [object]});
+        let file = json!({"version": 4, "resources": [policy]});
+        State::read(file.to_string().as_bytes(), Detail::Identifiers).unwrap()
+    };
+    assert_eq!(with_identity("1").shared_with(&in_account("2")), 0);
+    assert_eq!(with_identity("1").shared_with(&in_account("1")), 1);
 }
 
 #[test]
@@ -161,6 +171,24 @@ fn a_role_does_not_need_a_policy_that_is_destroyed_with_its_attachment() {
     ));
     assert_eq!(relation(&role, &policy), Some(Relation::Names));
     assert_eq!(Index::new([&policy, &attachment]).ties_of(&role), []);
+}
+
+#[test]
+fn a_service_needs_its_account_although_a_grant_on_it_is_destroyed_with_that() {
+    let (id, email) = (
+        "projects/acme/locations/eu/services/web",
+        "web@acme.iam.gserviceaccount.com",
+    );
+    let service = instance(&format!(
+        "google_cloud_run_v2_service id={id} template.service_account={email}"
+    ));
+    let account = instance(&format!("google_service_account email={email}"));
+    let grant = instance(&format!(
+        "google_cloud_run_v2_service_iam_member id={id}/roles/x/serviceAccount:{email} \
+         role=roles/x member=serviceAccount:{email}"
+    ));
+    let ties = Index::new([&account, &grant]).ties_of(&service);
+    assert_eq!(Vec::from_iter(ties.iter().map(|tie| tie.position)), [0]);
 }
 
 #[test]

@@ -128,7 +128,8 @@ fn own_attributes(facts: &ResourceType) -> impl Iterator<Item = &str> {
     let listed = facts
         .identifiers()
         .chain(lists.into_iter().flatten())
-        .chain(&facts.locks);
+        .chain(&facts.locks)
+        .chain(&facts.is_owner);
     let snapshot = ["skip_final_snapshot", "final_snapshot_identifier"];
     listed
         .map(String::as_str)
