@@ -1,4 +1,4 @@
-//! Speed and memory, as ratios within one run: `cargo bench`.
+//! Speed and memory, as ratios within one run: `cargo bench`, or `cargo bench -- guards` for one part.
 //!
 //! docs/performance.md has the method and the figures.
 
@@ -14,9 +14,9 @@ use measure::{RUNS, median_seconds, megabytes, seconds};
 use serde_json::json;
 use std::fmt::Debug;
 use std::ops::RangeBounds;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use support::{Scene, key, state_of};
-use trees::{Churn, FIRST_ORPHAN, add_commits, tree};
+use trees::{Churn, FIRST_ORPHAN, add_commits, tree, tree_with_modules};
 
 /// The arguments of a shell that only finds and reads the files, which no scan can do without.
 const FIND_AND_CAT: &str = r#"-c "find . -name .git -prune -o -name '*.hcl' -exec cat {} +""#;
@@ -64,9 +64,6 @@ fn plan(results: &mut Results, small: &Scene, large: &Scene, floor: f64) {
     let growth = seconds(large, "plan") / seconds(small, "plan");
     results.add("plan on ten times the units and states", growth, ..12.0);
 
-    let peak = megabytes(large, &format!("show --unit {FIRST_ORPHAN}"));
-    results.add("MB for the guards' pass over 10,000 states", peak, ..200.0);
-
     large.gcs.server().latency = Duration::from_millis(30);
     let time = seconds(large, "plan");
     let what = format!("plan at 30 ms a request against find and cat; it takes {time:.2} s");
@@ -79,6 +76,26 @@ fn large_trees(results: &mut Results) {
     let large = tree(10_000);
     let floor = units(results, &small, &large);
     plan(results, &small, &large, floor);
+}
+
+/// Measures `show`, which runs the guards' pass as a destroy does.
+fn guards(results: &mut Results) {
+    let show = format!("show --unit {FIRST_ORPHAN}");
+    let measure = |count: usize| {
+        let scene = tree_with_modules(count);
+        let started = Instant::now();
+        let peak = megabytes(&scene, &show);
+        (started.elapsed().as_secs_f64(), peak)
+    };
+    let (few, _) = measure(1_000);
+    let (many, peak) = measure(10_000);
+    println!("show takes {few:.1} s on 1,000 states and {many:.1} s on 10,000");
+    results.add(
+        "the guards' pass on ten times the states",
+        many / few,
+        ..12.0,
+    );
+    results.add("MB for the guards' pass over 10,000 states", peak, ..200.0);
 }
 
 fn long_histories(results: &mut Results) {
@@ -128,8 +145,17 @@ fn main() {
         return measure::print_peak(arguments);
     }
     let mut results = Results::default();
-    large_trees(&mut results);
-    long_histories(&mut results);
-    large_state(&mut results);
+    let parts = [
+        ("trees", large_trees as fn(&mut Results)),
+        ("guards", guards),
+        ("histories", long_histories),
+        ("state", large_state),
+    ];
+    let chosen = std::env::args().skip(1).find(|word| !word.starts_with('-'));
+    for (name, measure) in parts {
+        if chosen.as_ref().is_none_or(|chosen| chosen == name) {
+            measure(&mut results);
+        }
+    }
     assert_eq!(results.missed, 0, "some goals were missed");
 }

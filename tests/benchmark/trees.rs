@@ -1,6 +1,7 @@
 //! The trees and the histories that are measured.
 
 use crate::support::*;
+use serde_json::json;
 use std::io::Write;
 use std::process::Stdio;
 
@@ -19,6 +20,39 @@ pub const FIRST_ORPHAN: &str = "account0/region4/unit19";
 ///
 /// Each unit depends on its region's first. One in a hundred is deleted, each in its own commit.
 pub fn tree(count: usize) -> Scene {
+    tree_with(count, |scene, unit| scene.deployed(&[unit]))
+}
+
+/// Is like [`tree`], but each unit's state has ten resources, and its module imports one of them
+/// and reads the state of its region's first unit.
+pub fn tree_with_modules(count: usize) -> Scene {
+    tree_with(count, |scene, unit| {
+        let id_of = |n: usize| format!("projects/p/zones/z/disks/{}-{n}", unit.replace('/', "-"));
+        let disk = |n: usize| {
+            let attributes =
+                json!({"id": id_of(n), "project": "p", "description": "x".repeat(200)});
+            ("google_compute_disk", attributes)
+        };
+        scene.put(&key(unit), &state_of(&Vec::from_iter((0..10).map(disk))));
+
+        let (region, _) = unit.rsplit_once('/').unwrap();
+        let id = id_of(0);
+        let module = format!(
+            r#"import {{
+              to = google_compute_disk.r0
+              id = "{id}"
+            }}
+            data "terraform_remote_state" "first" {{
+              backend = "gcs"
+              config  = {{ bucket = "{BUCKET}", prefix = "live/{region}/unit0" }}
+            }}
+            "#
+        );
+        scene.write(&format!("{unit}/main.tf"), &module);
+    })
+}
+
+fn tree_with(count: usize, deploy: impl Fn(&Scene, &str)) -> Scene {
     let scene = Scene::new();
     scene.write("root.hcl", &format!("{ROOT_LOCALS}{}", root_config(PREFIX)));
     let inputs: String = (0..25)
@@ -39,7 +73,7 @@ pub fn tree(count: usize) -> Scene {
         scene.write(&format!("{region}/region.yaml"), "suffix: \"\"\n");
         let account_locals = "locals {\n  space = \"live\"\n}\n";
         scene.write(&format!("{account}/account.hcl"), account_locals);
-        scene.deployed(&[&unit]);
+        deploy(&scene, &unit);
         if n % 100 == 99 {
             to_delete.push(unit);
         }

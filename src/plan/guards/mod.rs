@@ -14,6 +14,6 @@ pub(super) mod survey;
 pub use crate::plan::objection::{Allowances, Guard, Objection};
 pub use access::*;
 pub use engine_plan::*;
-pub use neighbours::{kept_record, look_again, on_neighbours, survey, survey_for_forget};
+pub use neighbours::{kept_record, look_again, survey, survey_for_forget};
 pub use ownership::*;
 pub use protections::*;

@@ -6,7 +6,7 @@ use super::scope::Root;
 use super::variables::Given;
 use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::paths::{folder_of, relative_name};
-use crate::files::Files;
+
 use crate::hcl::limits::Budget;
 use crate::terragrunt::environments::{Environments, Variables};
 use crate::terragrunt::evaluation::{Choices, Configuration, Leftovers, Observed, VariableMode};
@@ -35,27 +35,31 @@ pub struct UnitReferences {
     pub references: References,
 }
 
-/// Returns the references of the units and plain roots that have any, in our tree and the others.
-pub fn references_in(tree: &Tree) -> Vec<UnitReferences> {
-    let mut found = references_of(&tree.root, &tree.disk, &tree.environments, &tree.units);
+/// Says whether a unit's references are worth keeping. It is called on many threads.
+type Filter<'a> = &'a (dyn Fn(&UnitReferences) -> bool + Sync);
+
+/// Returns the references of the units and plain roots in our tree and in the others, where they
+/// are wanted. The rest are dropped as they are found, to save memory.
+pub fn references_in(tree: &Tree, is_wanted: Filter<'_>) -> Vec<UnitReferences> {
+    let mut found = references_of(tree, &tree.environments, &tree.units, is_wanted);
     for other in &tree.other_trees {
-        let environments = &other.environments;
         found.extend(references_of(
-            &tree.root,
-            &tree.disk,
-            environments,
+            tree,
+            &other.environments,
             &other.owners,
+            is_wanted,
         ));
     }
     found
 }
 
 fn references_of(
-    root: &Path,
-    files: &dyn Files,
+    tree: &Tree,
     environments: &Environments,
     units: &[Unit],
+    is_wanted: Filter<'_>,
 ) -> Vec<UnitReferences> {
+    let (root, files) = (&tree.root, &tree.disk);
     let deployed = units.iter().filter(|unit| unit.may_be_deployed());
     let sites: BTreeMap<Site, &Unit> = deployed.map(|unit| (site_of(unit), unit)).collect();
     let sites = Vec::from_iter(sites);
@@ -79,7 +83,7 @@ fn references_of(
         found
     };
     let chunks = sites.par_chunks(SITES_PER_CACHE);
-    chunks.flat_map_iter(in_sites).collect()
+    chunks.flat_map_iter(in_sites).filter(is_wanted).collect()
 }
 
 fn site_of(unit: &Unit) -> Site {

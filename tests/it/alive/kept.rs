@@ -27,6 +27,34 @@ fn a_record_guards_what_holds_the_resource_and_a_damaged_one_is_unread() {
 }
 
 #[test]
+fn only_what_was_kept_by_name_guards_its_contents() {
+    let scene = deleted_pool();
+    let id = "projects/p/clusters/c";
+    let address = "google_container_cluster.r0";
+    let cluster =
+        json!({"address": address, "type": "google_container_cluster", "attributes": {"id": [id]}});
+    for (named, expected) in [(true, &["shared-resources"][..]), (false, &[])] {
+        let kept = json!({"address": address, "resource": cluster, "named": named});
+        scene.put(RECORD, &json!({"lineage": "x", "kept": [kept]}).to_string());
+        assert_eq!(guards_against(&scene, "old"), expected);
+    }
+    scene.write(".tgorphan.hcl", "keep = [\"google_container_cluster\"]\n");
+    assert_eq!(guards_against(&scene, "old"), ["shared-resources"]);
+
+    // The same holds for what another target of the same destroy keeps.
+    scene.put(RECORD, &json!({"lineage": "x", "kept": []}).to_string());
+    scene.units(&["gke"]);
+    scene.put(
+        &key("gke"),
+        &state_of(&[("google_container_cluster", json!({"id": id}))]),
+    );
+    scene.delete(&["gke"]);
+    scene
+        .refused(&["shared-resources"], "destroy --orphans --auto-approve")
+        .says("lies inside");
+}
+
+#[test]
 #[ignore = "needs Terragrunt and an engine"]
 fn a_kept_resource_is_alive_until_it_is_restored_and_destroyed() {
     let scene = Scene::new().with_engines();

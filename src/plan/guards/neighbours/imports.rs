@@ -13,6 +13,12 @@ use serde_json::json;
 /// The providers' forms of an ID join the same names with one of these.
 const SEPARATORS: [char; 4] = ['/', ':', ' ', ','];
 
+/// Whether a unit imports anything that the change would hurt.
+pub fn names_any(unit: &UnitReferences, doomed: &Doomed<'_>) -> bool {
+    let mut imports = unit.references.imports.iter();
+    imports.any(|import| !harms_to(import, doomed).is_empty())
+}
+
 /// Objects to destroying what a unit is about to import, or what holds that.
 ///
 /// The engines pass over a block whose address the state has already, and so does this.

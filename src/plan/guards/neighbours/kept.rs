@@ -11,9 +11,9 @@ use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::Treatment;
 use crate::scan::Scan;
 use crate::store::{Backup, BackupFolder, StoreErrorKind, Stores};
-use crate::tfstate::{self, Detail, Instance, State};
+use crate::terragrunt::ModuleTree;
+use crate::tfstate::{self, Detail, Instance, Selector, State};
 use serde::{Deserialize, Serialize};
-
 use std::collections::BTreeSet;
 
 /// The record beside one backup. Every later release must read it, so fields may only be added.
@@ -29,14 +29,25 @@ struct Kept {
     address: String,
     /// Which resource it is, and where it lies. A type whose IDs identify nothing has none.
     resource: Option<tfstate::Record>,
+    /// Whether `--keep` or the module named it. The `keep` settings are still there to be asked.
+    #[serde(default)]
+    named: bool,
 }
 
 impl Kept {
-    fn of(instance: &Instance) -> Self {
-        Self {
+    /// Returns what a destruction keeps.
+    fn by(destruction: &Destruction<'_>) -> Vec<Self> {
+        let asked = destruction.run.asked.keep.iter();
+        let selectors: Vec<Selector> = asked.flat_map(|text| Selector::new(text)).collect();
+        let let_go = destruction.config.as_ref().map(|it| it.module.let_go());
+        let let_go = let_go.unwrap_or_default();
+        let kept = |instance: &Instance| Self {
             address: instance.address.clone(),
             resource: tfstate::Record::of(instance),
-        }
+            named: selectors.iter().any(|it| it.selects(&instance.address))
+                || let_go.iter().any(|it| ModuleTree::names(it, instance)),
+        };
+        destruction.instances(Treatment::Forget).map(kept).collect()
     }
 
     fn instance(&self) -> Option<Instance> {
@@ -56,10 +67,7 @@ impl Kept {
 pub fn kept_record(destruction: &Destruction<'_>) -> Option<Vec<u8>> {
     let record = Record {
         lineage: destruction.target.contents.lineage.clone(),
-        kept: destruction
-            .instances(Treatment::Forget)
-            .map(Kept::of)
-            .collect(),
+        kept: Kept::by(destruction),
     };
     if record.kept.is_empty() {
         return None;
@@ -91,7 +99,7 @@ impl Question<'_> {
             Ok(self.objections_of(listed, &record))
         });
 
-        let mut objections = Vec::new();
+        let mut objections = self.objections_within_change();
         let records = folders.iter().flat_map(|(_, records)| records);
         for (listed, answer) in records.zip(answers) {
             match answer {
@@ -100,6 +108,31 @@ impl Question<'_> {
             }
         }
         objections
+    }
+
+    /// One target may keep a server, while another has the databases on it.
+    fn objections_within_change(&self) -> Vec<Objection> {
+        let mut objections = Vec::new();
+        for destruction in self.destructions {
+            let origin = format!("the destroy of {} keeps", destruction.target.name());
+            for kept in Kept::by(destruction) {
+                objections.extend(self.objections_to_emptying(&kept, &origin));
+            }
+        }
+        objections
+    }
+
+    /// Keeping a resource keeps what is inside it, unless it was kept only as a dependency.
+    fn objections_to_emptying(&self, kept: &Kept, origin: &str) -> Vec<Objection> {
+        let settings = self.scan.tree.settings.keep_for(None);
+        let is_named = kept.named || settings.iter().any(|it| it.selects(&kept.address));
+        match kept.instance() {
+            Some(container) if is_named => {
+                let alive = format!("{}, which {origin}", printable(&kept.address));
+                self.doomed.index.objections_to_emptying(&container, &alive)
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Looks in every `backups` folder, and in the own folder of each bucket that was listed.
@@ -168,6 +201,9 @@ impl Question<'_> {
         );
 
         let mut objections = Vec::new();
+        for kept in &record.kept {
+            objections.extend(self.objections_to_emptying(kept, &origin));
+        }
         for instance in record.kept.iter().filter_map(Kept::instance) {
             let alive = format!("{}, which {origin}", printable(&instance.address));
             for harm in self.doomed.index.harms(&instance) {

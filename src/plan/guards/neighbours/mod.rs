@@ -17,4 +17,4 @@ mod states;
 mod unread;
 
 pub use kept::kept_record;
-pub use pass::{look_again, on_neighbours, survey, survey_for_forget};
+pub use pass::{look_again, survey, survey_for_forget};

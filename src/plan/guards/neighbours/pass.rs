@@ -3,7 +3,7 @@
 use super::backends::Foundations;
 use super::doomed::Doomed;
 use super::owners::Owners;
-use super::readers::Readers;
+use super::readers::{self, Readers};
 use super::states::{self, Questions};
 use super::unread::Unread;
 use super::{dependents, imports, kept, places};
@@ -18,19 +18,10 @@ use crate::plan::steps::{Extent, Step, Treatment};
 use crate::plan::target::Target;
 use crate::scan::{Finding, Scan};
 use crate::store::Stores;
-use crate::terragrunt::references::references_in;
+use crate::terragrunt::references::{UnitReferences, references_in};
 use crate::tfstate::{Detail, State};
 use rustc_hash::FxHashSet;
 use std::cell::LazyCell;
-
-/// Runs [`survey`] for a caller that will not look again.
-pub fn on_neighbours(
-    scan: &Scan,
-    stores: &Stores,
-    destructions: &[Destruction<'_>],
-) -> Vec<Objection> {
-    survey(scan, stores, &Vec::from_iter(destructions), &[]).1
-}
 
 /// Runs `shared-resources`, `dependents`, `state-bucket` and `unread-states` on a destroy.
 ///
@@ -233,7 +224,10 @@ impl Change<'_> {
             own_groups.contains(&state.group) || self.going.contains(&state.address)
         };
         let mut objections = Vec::new();
-        for unit in references_in(&self.scan.tree) {
+        let names_a_target = |unit: &UnitReferences| {
+            imports::names_any(unit, doomed) || readers::may_read_any(unit, changing)
+        };
+        for unit in references_in(&self.scan.tree, &names_a_target) {
             if !unit.states.is_empty() && unit.states.iter().all(is_going) {
                 continue;
             }

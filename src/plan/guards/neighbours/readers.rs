@@ -25,6 +25,12 @@ pub fn targets_read_by(state: &State, targets: &[Changing]) -> Vec<usize> {
         .collect()
 }
 
+/// Whether a unit's configuration may read any of the targets.
+pub fn may_read_any(unit: &UnitReferences, targets: &[Changing]) -> bool {
+    let mut data_sources = unit.references.remote_states.iter();
+    data_sources.any(|each| !positions_of(&each.read, targets).is_empty())
+}
+
 fn read_by(data_source: &Instance) -> Option<RemoteRead> {
     let remote = data_source.remote_state()?;
     let argument = |name: &str| remote.config.get(name).map(ToString::to_string);
