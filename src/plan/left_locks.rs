@@ -20,13 +20,17 @@ pub struct RunLocks<'a> {
     pub locks: Vec<(&'a Address, Lock)>,
 }
 
-/// Reads every lock that a scan has listed, and groups those of tgorphan by their run.
-pub(super) fn locks_by_run<'a>(scan: &'a Scan, stores: &Stores) -> Vec<RunLocks<'a>> {
+/// Reads every lock that a scan has listed, and sorts them by the addresses of their states.
+pub(super) fn read_locks<'a>(scan: &'a Scan, stores: &Stores) -> Vec<(&'a Address, Lock)> {
     let listing = &scan.listing;
     let listed = listing.addresses().filter_map(|each| listing.lock_on(each));
     let mut locks = map_waiting(listed, |lock| (&lock.state, stores.read_lock(lock)));
     locks.sort_by_key(|(address, _)| *address);
+    locks
+}
 
+/// Groups those of some locks that are tgorphan's by their run.
+pub(super) fn by_run(locks: Vec<(&Address, Lock)>) -> Vec<RunLocks<'_>> {
     let mut runs = BTreeMap::<String, Vec<_>>::new();
     for (address, lock) in locks {
         if let Some(run) = lock.label.run().map(String::from) {
@@ -40,7 +44,7 @@ pub(super) fn locks_by_run<'a>(scan: &'a Scan, stores: &Stores) -> Vec<RunLocks<
 /// Returns the runs that may have died with a lock on a finding or on a unit of the working
 /// directory. A run that is still going on this machine is not among them.
 pub fn left_locks<'a>(scan: &'a Scan, stores: &Stores) -> Vec<RunLocks<'a>> {
-    let mut runs = locks_by_run(scan, stores);
+    let mut runs = by_run(read_locks(scan, stores));
     runs.retain(|run| run.liveness() != Liveness::Running);
     if runs.is_empty() {
         return runs;

@@ -1,11 +1,11 @@
 //! Plans the removal of one lock by its ID, or of all the locks of one of our own runs.
 
 use super::guards::{self, Takes};
-use super::left_locks::locks_by_run;
+use super::left_locks::{by_run, read_locks};
 use super::steps::{Command, Operation, Plan, Step, StepUnit};
 use crate::backend::StateRef;
-use crate::base::Result;
 use crate::base::text::printable;
+use crate::base::{Notice, Result};
 use crate::scan::Scan;
 use crate::select::{Names, Prefer, Selected, Selection, select};
 use crate::store::{Lock, LockId, Stores};
@@ -56,11 +56,19 @@ pub fn plan(
 }
 
 /// Takes the run's locks on any state, whoever owns that. A run that has none left is no failure,
-/// so that a recovery can be repeated.
+/// so that a recovery can be repeated. A lock that cannot be read may be the run's, and so
+/// fails the command.
 pub fn plan_for_run(scan: &Scan, stores: &Stores, run: &str) -> Plan {
     let mut plan = Plan::new(Command::Unlock);
     plan.omissions = scan.listing.failures_in_scanned_clouds().collect();
-    let runs = locks_by_run(scan, stores);
+    let locks = read_locks(scan, stores);
+    for (address, lock) in &locks {
+        if let Some(cause) = &lock.label.unread_because {
+            let message = format!("cannot tell whose lock is on {address}, so it stays: {cause}");
+            plan.omissions.push(Notice::error(message));
+        }
+    }
+    let runs = by_run(locks);
     let Some(found) = runs.iter().find(|each| each.run == run) else {
         let note = format!("No lock in this tree's buckets belongs to the run {run}.");
         plan.notes.push(note);

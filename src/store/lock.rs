@@ -39,6 +39,9 @@ pub struct LockLabel {
     pub version: String,
     pub created: String,
     pub path: String,
+    /// What the store said, if it did not hand the label over. The other fields are then empty.
+    #[serde(skip)]
+    pub unread_because: Option<String>,
 }
 
 /// Whether the run that took one of our locks is still there.
@@ -65,6 +68,7 @@ impl LockLabel {
             version: env!("CARGO_PKG_VERSION").into(),
             created: Timestamp::now().to_string(),
             path: String::new(),
+            unread_because: None,
         }
     }
 

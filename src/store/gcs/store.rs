@@ -72,6 +72,11 @@ impl Store for GcsStore {
             });
         if let Err(error) = read {
             tracing::debug!(%address, cause = ?error.detail, "cannot read a lock");
+            let is_released = matches!(
+                error.kind,
+                StoreErrorKind::NotFound | StoreErrorKind::Changed
+            );
+            label.unread_because = (!is_released).then(|| error.to_string());
         }
         Lock {
             id: LockId(listed.version.0.clone()),
