@@ -50,7 +50,7 @@ impl Retries {
     }
 
     /// Returns the first answer that is not `Unavailable`, or the last failure. While the bucket
-    /// is down, it fails without an attempt.
+    /// is down, it makes no attempt, and fails.
     ///
     /// A signal ends the retries of the requests that are under way. A later request is retried
     /// until the next signal, because it may be the one that releases a lock.
@@ -60,7 +60,6 @@ impl Retries {
         verb: Verb,
         mut attempt: impl FnMut() -> StoreResult<T>,
     ) -> StoreResult<T> {
-        self.outages.check(bucket, verb)?;
         let started = Instant::now();
         let signals_before = self.interrupt.count();
         let mut pauses = ExponentialBuilder::new()
@@ -70,6 +69,7 @@ impl Retries {
             .build();
         let mut first_failure = None;
         loop {
+            self.outages.check(bucket, verb)?;
             let error = match attempt() {
                 Err(error) if error.kind == StoreErrorKind::Unavailable => error,
                 answer => {
