@@ -40,10 +40,12 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
     let targets = read_targets(names, stores, selected, &given, &mut plan)?;
     let only = literal_where_spelled(&request.only, &tracked_by(&targets));
 
+    let undecided = |target| Destruction::new(scan, target, undecided_run(request));
+    let mut candidates: Vec<_> = targets.into_iter().map(undecided).collect();
+    let all_notes = decide(scan, &mut candidates, &request.keep, &only)?;
+
     let mut destructions = Vec::new();
-    for target in targets {
-        let mut destruction = Destruction::new(scan, target, undecided_run(request));
-        let notes = decide(scan, &mut destruction, &request.keep, &only)?;
+    for (destruction, notes) in candidates.into_iter().zip(all_notes) {
         if let Some(step) = step_for(&destruction, notes) {
             plan.steps.push(step);
             plan.objections

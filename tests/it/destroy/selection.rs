@@ -92,6 +92,32 @@ fn keep_spares_instances_in_modules_and_all_that_they_need() {
 }
 
 #[test]
+fn keeping_a_server_in_one_orphan_keeps_its_databases_in_another() {
+    let scene = Scene::new();
+    scene.units(&["dns", "server", "app"]);
+    scene.delete(&["server", "app"]);
+    let server = json!({"id": "main", "name": "main", "project": "acme"});
+    let database = json!({"id": "projects/acme/instances/main/databases/shop"});
+    let resources = [
+        ("google_sql_database_instance", server),
+        ("google_sql_database", database),
+    ];
+    scene.put(&key("server"), &state_of(&resources[..1]));
+    scene.put(&key("app"), &state_of(&resources[1..]));
+
+    scene.write(
+        ".tgorphan.hcl",
+        r#"keep = ["google_sql_database_instance"]"#,
+    );
+
+    // A unit that keeps something needs a generated root, and the error names the first such unit.
+    scene.fails(
+        "destroy --unit app --unit server --from config --dry-run",
+        "app cannot be destroyed --from config: keeping a resource",
+    );
+}
+
+#[test]
 #[ignore = "needs Terragrunt"]
 fn only_takes_one_instance_with_its_own_dependents_and_forget_leaves_it_running() {
     let scene = scene();

@@ -1,4 +1,4 @@
-//! Decides how one state is to be destroyed, and runs the guards that look at it by itself.
+//! Decides how each target is to be destroyed, and runs the guards that look at it by itself.
 //!
 //! That is done when the plan is built, and again once Terragrunt has prepared the unit. Only then
 //! can a remote module be read, or an encrypted state.
@@ -15,27 +15,66 @@ use crate::scan::Scan;
 use crate::terragrunt::{Exclusion, ModuleTree, Role};
 use crate::tfstate::{Selector, State};
 use miette::{IntoDiagnostic, bail};
-use std::iter;
+use std::{iter, slice};
 
-/// Gives each instance its treatment, chooses what to plan from, and returns the step's notes.
+/// Gives each instance of some targets its treatment, chooses what to plan each target from, and
+/// returns the notes on each. `keep` and `only` are from the command line.
 ///
 /// It fails if the settings cannot be read, or if `--from config` cannot do what is needed.
 pub fn decide(
     scan: &Scan,
-    destruction: &mut Destruction<'_>,
+    destructions: &mut [Destruction<'_>],
     keep: &[Selector],
     only: &[Selector],
+) -> Result<Vec<Vec<String>>> {
+    let mut named = Vec::new();
+    for destruction in &*destructions {
+        let mut selectors = keep.to_vec();
+        selectors.extend(kept_by_settings(scan, &destruction.target)?);
+        selectors.extend(exactly(&let_go(destruction))?);
+        named.push((&destruction.target.contents.instances[..], selectors));
+    }
+    let inside_kept = treatments::inside_kept_elsewhere(&named);
+    let named: Vec<_> = named.into_iter().map(|(_, selectors)| selectors).collect();
+
+    let mut all_notes = Vec::new();
+    for ((destruction, keep), inside_kept) in destructions.iter_mut().zip(named).zip(inside_kept) {
+        all_notes.push(decide_one(destruction, &keep, inside_kept, only)?);
+    }
+    Ok(all_notes)
+}
+
+/// `inside_kept` are the instances that lie inside something which another target keeps.
+fn decide_one(
+    destruction: &mut Destruction<'_>,
+    keep: &[Selector],
+    inside_kept: Vec<String>,
+    only: &[Selector],
 ) -> Result<Vec<String>> {
-    let by_settings = kept_by_settings(scan, &destruction.target)?;
-    let let_go = let_go(destruction);
-    let by_module = exactly(&let_go)?;
-    let keep: Vec<&Selector> = keep.iter().chain(&by_settings).chain(&by_module).collect();
-    let decision = treatments::for_destroy(&destruction.target.contents.instances, only, &keep);
+    let contents = exactly(&inside_kept)?;
+    let keep: Vec<&Selector> = keep.iter().chain(&contents).collect();
+    let mut decision = treatments::for_destroy(&destruction.target.contents.instances, only, &keep);
+    // A second decision sees no other target, so what the first has kept stays kept.
+    for kept in destruction.run.addresses(Treatment::Forget) {
+        decision.treatments.insert(kept.into(), Treatment::Forget);
+    }
     destruction.run.treatments = decision.treatments;
     destruction.run.from = choose_source(destruction)?;
 
+    let reasons = [
+        (
+            let_go(destruction),
+            "of a `removed` block or `destroy = false`",
+        ),
+        (
+            inside_kept,
+            "they lie inside a resource that another unit keeps",
+        ),
+    ];
     let mut notes = Vec::new();
-    notes.extend(note_on_let_go(destruction, let_go));
+    for (addresses, reason) in reasons {
+        notes.extend(note_on_kept(destruction, addresses, reason));
+    }
     notes.extend(decision.notes);
     notes.extend(notes_on(destruction));
     Ok(notes)
@@ -63,16 +102,19 @@ fn exactly(addresses: &[String]) -> Result<Vec<Selector>> {
     addresses.iter().map(selector).collect()
 }
 
-fn note_on_let_go(destruction: &Destruction<'_>, mut let_go: Vec<String>) -> Option<String> {
-    let_go.retain(|address| destruction.run.treatments.get(address) == Some(&Treatment::Forget));
-    let_go.dedup();
-    if let_go.is_empty() {
+/// Names those of some instances that are kept. `--only` may have left the others alone.
+fn note_on_kept(
+    destruction: &Destruction<'_>,
+    mut addresses: Vec<String>,
+    reason: &str,
+) -> Option<String> {
+    addresses.retain(|address| destruction.run.treatments.get(address) == Some(&Treatment::Forget));
+    addresses.dedup();
+    if addresses.is_empty() {
         return None;
     }
-    let kept = some_of(let_go, 5);
-    Some(format!(
-        "These are kept, because of a `removed` block or `destroy = false`: {kept}."
-    ))
+    let kept = some_of(addresses, 20);
+    Some(format!("These are kept, because {reason}: {kept}."))
 }
 
 /// Plans from the configuration wherever that can do the job, unless `--from` says otherwise.
@@ -190,10 +232,12 @@ impl Destruction<'_> {
             self.target.contents = state;
         }
         let only = literal_where_spelled(&only, &self.target.contents.addresses());
-        let notes = decide(scan, self, &keep, &only)?;
-        if step.engine_run() != Some(&self.run) {
-            step.operation = Operation::RunEngine(self.run.clone());
-            step.notes = notes;
+        let notes = decide(scan, slice::from_mut(self), &keep, &only)?;
+        step.operation = Operation::RunEngine(self.run.clone());
+        for note in notes.into_iter().flatten() {
+            if !step.notes.contains(&note) {
+                step.notes.push(note);
+            }
         }
 
         let mut objections = own_objections(scan, self);
