@@ -2,8 +2,8 @@
 
 use super::captured::Captured;
 use super::protocol::{
-    Additions, FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
-    RELAY_NAME, read_record, write_record,
+    Additions, FOLDER_VARIABLE, HOOK_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE,
+    PROCESS_FILE, RELAY_NAME, read_record, write_record,
 };
 use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::{Environment, Result};
@@ -60,6 +60,8 @@ impl Relay {
     /// Adds the variable by which the stand-in finds its orders to Terragrunt's environment.
     pub fn add_to(&self, environment: &mut Environment) {
         environment.set(FOLDER_VARIABLE, self.folder.path());
+        // We may have been started by a hook ourselves.
+        environment.remove_if(|name| name == HOOK_VARIABLE);
     }
 
     /// Says which command to intercept, and how.

@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 pub const RELAY_NAME: &str = "tgorphan-engine";
 /// The variable that tells the stand-in where the folder is.
 pub const FOLDER_VARIABLE: &str = "TGORPHAN_RELAY";
+/// Terragrunt sets this for a hook, and so for whatever the hook starts.
+pub const HOOK_VARIABLE: &str = "TG_CTX_HOOK_NAME";
 
 /// We write the [`Orders`] here before we start Terragrunt.
 pub const ORDERS_FILE: &str = "orders";

@@ -3,8 +3,8 @@
 use super::captured::Captured;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
-    FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE, read_record,
-    write_record,
+    FOLDER_VARIABLE, HOOK_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
+    read_record, write_record,
 };
 use crate::base::{Environment, Result};
 use crate::engine::backend_record::initialised_state;
@@ -36,7 +36,10 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
         environment.set(WORKSPACE_VARIABLE, &orders.workspace);
     }
 
+    // A hook may run the engine or Terragrunt, even in another unit. The orders are not for that.
+    let is_for_hook = environment.get(HOOK_VARIABLE).is_some();
     match (subcommand, &orders.order) {
+        _ if is_for_hook => {}
         (Some("plan"), Order::Capture | Order::Plan | Order::PlanToDestroy) => {
             return plan(folder, orders, words, environment);
         }

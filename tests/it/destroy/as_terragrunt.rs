@@ -54,6 +54,28 @@ fn plan_hooks_plan_destroy_hooks_destroy_and_no_apply_hook_runs() {
 }
 
 #[test]
+#[ignore = "needs Terragrunt"]
+fn a_hook_that_runs_the_engine_elsewhere_is_not_given_the_units_plan() {
+    let scene = scene();
+    let config = r#"
+        terraform {
+          before_hook "addons" {
+            commands    = ["destroy"]
+            execute     = ["sh", "-c", "$TG_CTX_TF_PATH apply -auto-approve"]
+            working_dir = "${get_repo_root()}/drain"
+          }
+        }
+    "#;
+    let drain = r#"provisioner "local-exec" { command = "touch CLOUD/drained" }"#;
+    scene.write_module("drain/main.tf", &data("drain", drain));
+    scene.deploy("app", &file("f", ""), config);
+    scene.delete(&["app"]);
+
+    scene.ok("destroy --unit app --auto-approve");
+    assert_eq!(scene.files(), ["drained"]);
+}
+
+#[test]
 fn an_exclude_block_protects_a_unit_only_if_it_may_be_for_destroy() {
     let cases = [
         (r#"true"#, r#"["destroy"]"#, true),
