@@ -78,7 +78,8 @@ impl Worktrees {
         };
         // A worktree would inherit a sparse checkout, which may leave the unit out.
         let mut command = repository.checkout_command(&["-c", "core.sparseCheckout=false"]);
-        command.args(["worktree", "add", "--quiet", "--detach"]);
+        // With `--force`, it does not matter if git has failed to forget an earlier one here.
+        command.args(["worktree", "add", "--quiet", "--force", "--detach"]);
         git::output(command.arg(&worktree.root).arg(commit))?;
         worktree.absent_submodules = repository.fill_submodules(&worktree.root)?;
         Ok(worktree)

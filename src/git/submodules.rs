@@ -51,7 +51,12 @@ impl Repository {
                     absent.push(folder);
                     continue;
                 };
-                self.check_out_from(copy, &commit, &folder)?;
+                // The unit may well not need this one, so a failure is no reason to stop yet.
+                if let Err(error) = self.check_out_from(copy, &commit, &folder) {
+                    tracing::warn!("cannot check out the submodule {path:?}: {error}");
+                    absent.push(folder);
+                    continue;
+                }
                 pending.push(Superproject {
                     folder,
                     users_folder,
