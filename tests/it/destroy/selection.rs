@@ -97,7 +97,8 @@ fn keeping_a_server_in_one_orphan_keeps_its_databases_in_another() {
     scene.units(&["dns", "server", "app"]);
     scene.delete(&["server", "app"]);
     let server = json!({"id": "main", "name": "main", "project": "acme"});
-    let database = json!({"id": "projects/acme/instances/main/databases/shop"});
+    let id = "projects/acme/instances/main/databases/shop";
+    let database = json!({"id": id, "instance": "main", "project": "acme"});
     let resources = [
         ("google_sql_database_instance", server),
         ("google_sql_database", database),
