@@ -76,6 +76,11 @@ impl<'a> Gains<'a> {
         .concat()
     }
 
+    /// Returns the index of each unit's [`Profile::resource_names`].
+    pub fn names(&self) -> &Census {
+        &self.names
+    }
+
     fn of_blocks(&self, deleted: &Deleted) -> Vec<usize> {
         let module = &deleted.profile.module;
         let mut modules: Vec<usize> = block_marks(&module.contents)

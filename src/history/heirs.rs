@@ -3,8 +3,12 @@
 //! A rename must be certain, so many real ones are not recognised: a copy in one commit and a
 //! deletion in the next, a split, a merge. An heir keeps such a state from being destroyed unseen.
 
+use super::accounts::{are_in_different_accounts, may_reach_any_account, new_variables};
 use super::census::{LiveUnits, Rarity};
+use super::declarations::{Declared, Estate};
+use super::former::Former;
 use super::gains::Gains;
+use super::module::Mark;
 use super::past::{Deleted, Past};
 use super::profile::{Profile, Profiler};
 use super::resemblance::{Timing, resembles};
@@ -17,8 +21,6 @@ const ADJACENT_COMMITS: usize = 2;
 /// How many of the units that were added just before a removal, and just after, are compared with
 /// it whatever they look like today.
 const MAX_CONTEMPORARIES: usize = 32;
-/// The inputs that say in which project or account of a cloud a unit's resources are.
-const ACCOUNT_INPUTS: [&str; 4] = ["project", "project_id", "account_id", "subscription_id"];
 
 /// Why a live unit may be an heir. Where several reasons hold, the first is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,16 +41,46 @@ pub enum Likeness {
     HadAddress,
     /// It has much of what was particular to the former unit, and may have no state.
     Resembles,
-    /// It gives some resource the same name. That counts only if its state tracks the same one.
+    /// It gives some resource the same name. That counts only if its state tracks the same one, or
+    /// lacks one that it has [`Heir::declared`].
     Namesake,
 }
 
-/// A live unit that may be waiting for a former unit's state, or for a part of it.
+/// A unit that may be waiting for a former unit's state, or for a part of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Heir {
-    /// The live unit's path.
+    /// The unit's path, after the name of its branch if that is another.
     pub path: String,
     pub why: Likeness,
+    /// The resources of the state whose names it spells out.
+    pub declared: Vec<Declared>,
+    /// Its position among the outsiders, or `None` for a live unit.
+    pub outsider: Option<usize>,
+}
+
+impl Heir {
+    /// Returns an heir that is a live unit, and is not known to declare anything.
+    pub(super) fn new(path: String, why: Likeness) -> Self {
+        Self {
+            path,
+            why,
+            declared: Vec::new(),
+            outsider: None,
+        }
+    }
+
+    /// Sorts heirs by path, and leaves each unit once, with its first reason.
+    pub(super) fn merged(mut heirs: Vec<Self>) -> Vec<Self> {
+        heirs.sort();
+        heirs.dedup_by(|later, first| {
+            let is_same_unit = later.path == first.path;
+            if is_same_unit {
+                first.declared.append(&mut later.declared);
+            }
+            is_same_unit
+        });
+        heirs
+    }
 }
 
 /// The indexes for finding heirs, which are built once for any number of former units.
@@ -102,10 +134,7 @@ impl<'a> HeirSearch<'a> {
         resembling.retain(|&it| !self.is_in_other_account(&profiler, &ending.unit, it));
         let mut gainers = self.gains.from(&deleted);
         gainers.retain(|&it| {
-            // A unit's own blocks and imports may name any account, whatever its inputs say.
-            let live = &self.live.profiles[it];
-            live.module.is_own()
-                || !live.imports.is_empty()
+            may_reach_any_account(&self.live.profiles[it])
                 || !self.is_in_other_account(&profiler, &ending.unit, it)
         });
 
@@ -122,11 +151,46 @@ impl<'a> HeirSearch<'a> {
         for (why, units) in reasons {
             for unit in units {
                 let path = self.live.profiles[unit].path.clone();
-                heirs.push(Heir { path, why });
+                heirs.push(Heir::new(path, why));
             }
         }
-        heirs.sort();
-        heirs.dedup_by(|later, first| later.path == first.path);
+        Heir::merged(heirs)
+    }
+
+    /// Returns the live units that seem to declare resources of an estate.
+    ///
+    /// A unit that spelled a name beside the former one usually means another resource. It counts
+    /// only if it has the same module and `is_waiting`, since it may then be the original of a copy.
+    pub fn declarers(
+        &self,
+        former: &Former,
+        estate: &Estate<'_>,
+        is_waiting: &dyn Fn(&Unit) -> bool,
+    ) -> Vec<Heir> {
+        let timeline = self.past.timeline;
+        let spelled_beside_it = |live: &Profile, name: Mark| match former.ending {
+            Some(ending) => {
+                let baseline = timeline.baseline(&timeline.endings[ending]);
+                let earlier = self.past.of_live_unit(&live.path, baseline);
+                earlier.is_some_and(|it| it.resource_names().contains(&name))
+            }
+            None => {
+                let successor = former.successor.as_ref().and_then(|it| self.position(it));
+                successor.is_some_and(|it| self.live.profiles[it].resource_names().contains(&name))
+            }
+        };
+        let mut heirs = Vec::new();
+        for position in estate.namesakes_in(self.gains.names()) {
+            let live = &self.live.profiles[position];
+            let may_be_original = live.module.family() == estate.former.module.family()
+                && self.past.tree.unit(&live.path).is_some_and(is_waiting);
+            let means_another = |name: Mark| !may_be_original && spelled_beside_it(live, name);
+            let declared = estate.declared_by(live, means_another);
+            if !declared.is_empty() {
+                let heir = Heir::new(live.path.clone(), Likeness::Namesake);
+                heirs.push(Heir { declared, ..heir });
+            }
+        }
         heirs
     }
 
@@ -142,18 +206,8 @@ impl<'a> HeirSearch<'a> {
     fn is_in_other_account(&self, old_profiler: &Profiler<'_>, unit: &Unit, live: usize) -> bool {
         let tree = self.past.tree;
         let live = tree.unit(&self.live.profiles[live].path);
-        // With other values for a new variable, it may deploy to the same one.
-        let Some(live) = live.filter(|live| !reads_new_variable(unit, live)) else {
-            return false;
-        };
-        let old = old_profiler.evaluate_inputs(unit);
-        let new = Profiler::new(tree, &tree.disk).evaluate_inputs(live);
-        ACCOUNT_INPUTS
-            .iter()
-            .any(|&name| match (old.get(name), new.get(name)) {
-                (Some(Some(old)), Some(Some(new))) => old != new,
-                _ => false,
-            })
+        let profiler = Profiler::new(tree, &tree.disk);
+        live.is_some_and(|live| are_in_different_accounts((unit, old_profiler), (live, &profiler)))
     }
 
     /// Finds the units into which a folder for each environment may have been folded.
@@ -165,7 +219,7 @@ impl<'a> HeirSearch<'a> {
                 && timeline.has_arrival_since(&live.path, deleted.baseline)
                 && tree
                     .unit(&live.path)
-                    .is_some_and(|live| reads_new_variable(unit, live))
+                    .is_some_and(|live| !new_variables(unit, live).is_empty())
         };
         self.live
             .census
@@ -249,11 +303,4 @@ impl<'a> HeirSearch<'a> {
         });
         candidates
     }
-}
-
-/// Whether a live unit's address reads a variable that a former unit's did not.
-fn reads_new_variable(former: &Unit, live: &Unit) -> bool {
-    live.variables
-        .iter()
-        .any(|it| !former.variables.contains(it))
 }

@@ -3,13 +3,19 @@
 //! Start at [`History::read`]. It has `walk` go back through the commits. For each one,
 //! `trace_index` names the few sites that the commit could have affected, `revisions` evaluates
 //! them as they were, and `renames` pairs the units that went with those that came.
-//! `lineage` links those pairs into chains. `heirs` looks further where a chain ends in a deletion.
+//! `lineage` links those pairs into chains.
+//!
+//! `inheritance` looks for units that may still need an orphan. It asks `heirs` where a chain ends
+//! in a deletion, `declarations` who spells out the names in the state, and `outsiders` about other
+//! branches and trees.
 //!
 //! Units are compared by their `profile`s, in `similarity` for a rename and in `resemblance` and
 //! `gains` for an heir. `census` says how rare each thing is that two units share.
 
+mod accounts;
 mod branches;
 mod census;
+mod declarations;
 mod definition;
 mod edits;
 mod fates;
@@ -17,11 +23,13 @@ mod first_names;
 mod former;
 mod gains;
 mod heirs;
+mod inheritance;
 mod landings;
 mod lineage;
 mod marks;
 mod matching;
 mod module;
+mod outsiders;
 mod past;
 mod profile;
 mod read;
@@ -36,10 +44,16 @@ mod sources;
 mod tests;
 mod timeline;
 mod trace_index;
+mod tracked;
 mod walk;
 mod wording;
 
+pub use accounts::new_variables;
 pub use branches::{BranchUnit, Branches, Tie, Trunk, units_at_merge_base};
+pub use declarations::Declared;
 pub use former::Former;
-pub use heirs::Likeness;
+pub use heirs::{Heir, Likeness};
+pub use inheritance::Legacy;
+pub use outsiders::Outsider;
 pub use read::{Depth, History};
+pub use tracked::TrackedNames;

@@ -52,6 +52,8 @@ pub struct Contents {
     pub imports: Vec<String>,
     /// The addresses of `resources`, or of its other blocks if it has none of those.
     addresses: FxHashSet<Mark>,
+    /// The types of its `resource` blocks.
+    types: FxHashSet<String>,
 }
 
 impl Contents {
@@ -65,6 +67,9 @@ impl Contents {
                 match block.kind.as_str() {
                     "resource" | "module" => {
                         contents.addresses.insert(mark(&address));
+                        if block.kind == "resource" {
+                            contents.types.extend(block.labels.first().cloned());
+                        }
                         contents.resources.push(resource_of(&document, block));
                         contents
                             .calls
@@ -93,6 +98,16 @@ impl Contents {
     /// Whether the folder declares nothing but backends and providers, if even those.
     pub fn is_empty(&self) -> bool {
         self.addresses.is_empty()
+    }
+
+    /// Whether it makes resources of a type. That is `None` if it cannot be read, or if a module
+    /// that it calls might make them.
+    pub fn makes(&self, kind: &str) -> Option<bool> {
+        if self.types.contains(kind) {
+            return Some(true);
+        }
+        let is_all_in_sight = !self.is_empty() && self.calls.is_empty();
+        is_all_in_sight.then_some(false)
     }
 
     /// Whether two folders have blocks with the same addresses, and no others.

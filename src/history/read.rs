@@ -1,19 +1,16 @@
 //! What a scan asks of history: the former units, and their possible heirs.
 
-use super::census::LazyLiveUnits;
+use super::census::{LazyLiveUnits, LiveUnits};
 use super::definition::Definition;
 use super::former::Former;
-use super::heirs::{Heir, HeirSearch, Likeness};
-use super::past::Past;
 use super::remnants::find_remnants;
 use super::revisions::Revisions;
-use super::shared_addresses::Holders;
+use super::timeline::Timeline;
 use super::walk::{self, Findings};
 use crate::base::{ErrorExt, Result};
 use crate::files::Files;
-use crate::terragrunt::{Resolver, Tree, Unit, UnitConfig};
+use crate::terragrunt::{Tree, Unit};
 use rustc_hash::FxHashSet;
-use std::cell::LazyCell;
 use std::path::PathBuf;
 
 const WITHOUT_HISTORY: &str =
@@ -90,57 +87,6 @@ impl History {
         }
     }
 
-    /// Returns the possible heirs of each of some former units, in their order. One that has a
-    /// successor has only its runners-up, and those that once had its address.
-    ///
-    /// `waiting` says whether a live unit may have no state of the kind that the former unit had.
-    /// Only heirs that merely resemble it must pass that test, unless another unit has had their
-    /// address. Each call indexes every live unit, so ask about all the former units at once.
-    pub fn possible_heirs(
-        &self,
-        tree: &Tree,
-        formers: &[&Former],
-        waiting: &dyn Fn(&Former, &Unit) -> bool,
-    ) -> Vec<Vec<Heir>> {
-        let Some(revisions) = &self.revisions else {
-            return vec![Vec::new(); formers.len()];
-        };
-        let timeline = &self.findings.timeline;
-        let past = Past::new(tree, revisions, timeline);
-        let search = LazyCell::new(|| HeirSearch::new(&past, self.live.of(tree)));
-        let holders = Holders::new(&self.formers);
-        let heirs_of = |former: &Former| {
-            let may_wait = |live: &Unit| waiting(former, live) || holders.had_address_of(live);
-            let mut heirs = match former.ending {
-                Some(ending) => search.heirs_of(&timeline.endings[ending], &may_wait),
-                None => Vec::new(),
-            };
-            heirs.extend(heirs_from_walk(tree, former));
-            // The state may be that of an earlier unit at this address, whose heirs then wait for it.
-            for ending in holders.endings_besides(former) {
-                for heir in search.heirs_of(&timeline.endings[ending], &may_wait) {
-                    if former.successor.as_ref() != Some(&heir.path) {
-                        let why = heir.why.max(Likeness::HadAddress);
-                        heirs.push(Heir { why, ..heir });
-                    }
-                }
-            }
-            for heir in &mut heirs {
-                if matches!(heir.why, Likeness::Resembles | Likeness::HadAddress)
-                    && tree
-                        .unit(&heir.path)
-                        .is_some_and(|live| holders.had_address_of(live))
-                {
-                    heir.why = Likeness::Displacing;
-                }
-            }
-            heirs.sort();
-            heirs.dedup_by(|later, first| later.path == first.path);
-            heirs
-        };
-        formers.iter().map(|former| heirs_of(former)).collect()
-    }
-
     /// Returns the absolute paths of the files that units included or read at earlier commits.
     pub fn files_read_by_formers(&self) -> &FxHashSet<PathBuf> {
         &self.findings.files_read
@@ -156,10 +102,14 @@ impl History {
         self.revisions.as_ref()
     }
 
-    /// Returns a former unit's configuration at the last commit that had it, if it can be read.
-    pub fn unit_config(&self, tree: &Tree, former: &Former) -> Option<UnitConfig> {
-        let files = self.revisions.as_ref()?.files_at(&former.last_commit);
-        Resolver::new(&tree.root, &files, &tree.environments).unit_config(&former.unit)
+    /// Returns when the units came, moved and ended.
+    pub(super) fn timeline(&self) -> &Timeline {
+        &self.findings.timeline
+    }
+
+    /// Returns the profiles of the live units of the tree that was read.
+    pub(super) fn live_units(&self, tree: &Tree) -> &LiveUnits {
+        self.live.of(tree)
     }
 
     /// Whether a live unit's own files are those of a former one, but for their line endings.
@@ -172,27 +122,6 @@ impl History {
         let current = Definition::read(&tree.disk, live, &tree.environments);
         old == current
     }
-}
-
-/// Returns the heirs that the walk came across, of those units that are deployed.
-fn heirs_from_walk(tree: &Tree, former: &Former) -> Vec<Heir> {
-    let reasons = [
-        (Likeness::Tied, &former.runners_up),
-        (Likeness::HadAddress, &former.other_holders),
-    ];
-    let mut heirs = Vec::new();
-    for (why, paths) in reasons {
-        for path in paths {
-            let is_deployed = tree.unit(path).is_some_and(Unit::may_be_deployed);
-            if is_deployed && former.successor.as_ref() != Some(path) {
-                heirs.push(Heir {
-                    path: path.clone(),
-                    why,
-                });
-            }
-        }
-    }
-    heirs
 }
 
 /// Prepares to read the tree's commits, or returns the note that says why there are none to read.

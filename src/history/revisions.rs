@@ -84,6 +84,24 @@ impl Revisions {
         sites.extend(traces.affected_sites(tree, &self.uncommitted, &at_head, &tree.disk));
         Ok(resolve_units(tree, &at_commit, &sites))
     }
+
+    /// Returns the units at a commit whose own files differ from HEAD's, whatever their addresses.
+    ///
+    /// Returns none if git cannot compare the two.
+    pub fn units_edited_at(&self, tree: &Tree, commit: &str) -> Vec<Unit> {
+        let changes = self.repository.changes_between("HEAD", commit);
+        let mut sites = Vec::new();
+        for change in changes.unwrap_or_default() {
+            match Site::at(&tree.root, &change.path, &tree.environments) {
+                // The engine's files may be those of a unit in the same folder.
+                Some(site) if site.is_terraform_root() => sites.push(Site::of_unit(site.folder)),
+                site => sites.extend(site),
+            }
+        }
+        sites.sort();
+        sites.dedup();
+        resolve_units(tree, &self.files_at(commit), &sites)
+    }
 }
 
 /// Evaluates each site against one version of the files. The results are in the sites' order.

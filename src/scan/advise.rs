@@ -207,6 +207,9 @@ fn before_first_apply(evidence: &Evidence, successor: &str) -> Advice {
         printable(successor)
     );
     let mut advice = advice(Action::Move, reason);
+    advice
+        .doubts
+        .extend(successors::doubt_from_other_writer(evidence, successor));
     let mut candidates = successors::waiting_runners_up(&evidence.heirs);
     if !candidates.is_empty() {
         candidates.push(successor);

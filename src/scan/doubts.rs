@@ -25,7 +25,7 @@ pub enum DoubtKind {
     Unmerged,
     /// The `renamed` guard, against a destroy: a live unit may still need the resources.
     Renamed,
-    /// The `renamed` guard, against a move too: a later state of the same unit lies elsewhere.
+    /// The `renamed` guard, against a move too: this is not the state that the successor needs.
     Superseded,
     /// The `lost-config` guard, against a destroy.
     LostConfig,

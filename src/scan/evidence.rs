@@ -5,7 +5,7 @@ use super::namespace::Placement;
 use super::status::Status;
 use crate::backend::StateRef;
 use crate::base::text::printable;
-use crate::history::Likeness;
+use crate::history::{Declared, Likeness};
 use crate::store::{Fetched, Lock, Object};
 use crate::tfstate::{Content, State};
 
@@ -57,11 +57,15 @@ impl Stored {
     }
 }
 
-/// A live unit that history takes for a possible heir, with what it has in the orphan's workspace.
+/// A unit that history takes for a possible heir, with what it has in the orphan's workspace.
 #[derive(Clone, Debug)]
 pub struct HeirState {
     pub path: String,
     pub why: Likeness,
+    /// The orphan's resources whose names it spells out.
+    pub declared: Vec<Declared>,
+    /// Whether it lies on another branch or in another tree.
+    pub is_outsider: bool,
     /// The variables that its address reads, and that the former unit's did not.
     pub new_variables: Vec<String>,
     /// `None` if its address in the orphan's environment is not known, or could not be read.
@@ -82,6 +86,9 @@ pub struct Evidence {
     /// successor, or if its address there is not known or was not listed.
     pub successor_state: Option<Stored>,
     pub heirs: Vec<HeirState>,
+    /// Another unit that had its address, if the resources bear that one's names and not its own
+    /// unit's.
+    pub other_writer: Option<String>,
     /// How far its unit's removal has got. A state with no former unit counts as merged.
     pub merge: Merge,
     /// The removal is not merged, and `require_merged` covers its unit.
@@ -101,6 +108,7 @@ impl Evidence {
             placement: Placement::Outside,
             successor_state: None,
             heirs: Vec::new(),
+            other_writer: None,
             merge: Merge::Merged { on: None },
             must_be_merged: false,
             missing_branches: Vec::new(),

@@ -4,7 +4,7 @@
 use super::doubts::{Doubt, DoubtKind};
 use super::evidence::{Evidence, HeirState, Stored};
 use crate::base::text::{command, printable, shell_flag, some_of};
-use crate::history::{Former, Likeness};
+use crate::history::{Declared, Former, Likeness, TrackedNames};
 use crate::tfstate::{Comparison, State};
 
 /// Returns the paths of the possible heirs that may still be waiting for an orphan's resources.
@@ -16,6 +16,9 @@ pub fn waiting_heirs<'a>(orphan: &State, heirs: &'a [HeirState]) -> Vec<&'a str>
 fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
     let theirs = heir.stored.as_ref().filter(|stored| !stored.is_vacant());
     let theirs = theirs.and_then(Stored::legible_state);
+    if lacks_what_it_declares(heir, theirs) {
+        return true;
+    }
     if heir.why == Likeness::Namesake {
         return theirs.is_some_and(|theirs| orphan.shared_with(theirs) > 0);
     }
@@ -33,6 +36,25 @@ fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
         }
         Comparison::CannotTell { .. } | Comparison::Same => true,
     }
+}
+
+/// Whether an heir declares a resource of the orphan, and has made none of that name for itself.
+fn lacks_what_it_declares(heir: &HeirState, theirs: Option<&State>) -> bool {
+    if heir.declared.is_empty() {
+        return false;
+    }
+    let Some(theirs) = theirs else {
+        return true;
+    };
+    let tracked = TrackedNames::of([theirs]);
+    let is_lacking = |declared: &Declared| {
+        let resource = &declared.resource;
+        let of_its_type = tracked.of_type(&resource.kind);
+        // A unit that makes other types, and has none of this one, only refers to the resource.
+        let makes_its_type = declared.is_type_known || of_its_type.iter().next().is_some();
+        makes_its_type && !of_its_type.bears(&resource.name)
+    };
+    heir.declared.iter().any(is_lacking)
 }
 
 /// Returns the units that were nearly as good a match as the successor, and have no state either.
@@ -81,8 +103,14 @@ fn how_to_move(orphan: &Evidence, heirs: &[&str]) -> Option<String> {
     let takers: Vec<&HeirState> = orphan.heirs.iter().filter(may_take_it).collect();
     let first = takers.first()?;
     let (subject, target) = match heirs {
+        [_] if first.is_outsider => ("that", "--to UNIT".into()),
         [only] => ("that", shell_flag("--to", only)),
         _ => ("one of those", "--to UNIT".into()),
+    };
+    let place = if first.is_outsider {
+        " in a checkout that has it"
+    } else {
+        ""
     };
     let condition = match &first.new_variables[..] {
         [] => String::new(),
@@ -93,7 +121,7 @@ fn how_to_move(orphan: &Evidence, heirs: &[&str]) -> Option<String> {
     };
     let move_it = command("move", &orphan.state.address.url());
     Some(format!(
-        "If {subject} is the same unit, run `{move_it} {target}`{condition}."
+        "If {subject} is the same unit, run `{move_it} {target}`{place}{condition}."
     ))
 }
 
@@ -123,6 +151,19 @@ pub fn doubt_from_successors_state(
         "Compare what the two track, and find out which is current before {successor} is applied."
     );
     Some(Doubt::new(DoubtKind::Renamed, reason, remedy))
+}
+
+/// Doubts that a state belongs with the successor, where an earlier unit at its address wrote it.
+pub fn doubt_from_other_writer(orphan: &Evidence, successor: &str) -> Option<Doubt> {
+    let writer = printable(orphan.other_writer.as_ref()?);
+    let successor = printable(successor);
+    let reason = format!(
+        "Another unit has had this address too, last seen as {writer}. The resources bear its \
+         names, and none of those that {successor} gives."
+    );
+    let remedy =
+        format!("If the state were moved, the next apply of {successor} would destroy them.");
+    Some(Doubt::new(DoubtKind::Superseded, reason, remedy))
 }
 
 /// Doubts an orphan whose unit has written a later state at another of its former addresses.

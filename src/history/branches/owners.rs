@@ -7,6 +7,7 @@ use super::trunk::{self, Trunk, TrunkState};
 use crate::backend::StateGroup;
 use crate::base::Result;
 use crate::git::{Branch, BranchList, Commit};
+use crate::history::outsiders::{Outsider, OutsidersBranch};
 use crate::history::read::History;
 use crate::history::revisions::Revisions;
 use crate::terragrunt::{Tree, Unit};
@@ -14,6 +15,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// The branches of a tree's repository. Reading them is slow, so a scan does it only if needed.
 pub struct Branches<'a> {
@@ -22,6 +24,8 @@ pub struct Branches<'a> {
     /// `None` if there is no repository, or if git could not list its branches.
     list: Option<BranchList>,
     trunk: Option<Branch>,
+    /// The deployed branches besides the trunk.
+    deployed: OnceLock<Vec<Branch>>,
 }
 
 impl<'a> Branches<'a> {
@@ -37,6 +41,7 @@ impl<'a> Branches<'a> {
             history,
             list,
             trunk,
+            deployed: OnceLock::new(),
         }
     }
 
@@ -72,12 +77,9 @@ impl<'a> Branches<'a> {
     /// Returns a deployed branch besides the trunk that has a commit, by the name that git shows.
     pub fn deployed_with(&self, commit: &str) -> Option<String> {
         let revisions = self.history.revisions()?;
-        let deployed = self.deployed_besides_trunk(revisions, self.list.as_ref()?);
         let has_commit = |branch: &&Branch| revisions.repository.contains(&branch.tip, commit);
-        deployed
-            .into_iter()
-            .find(has_commit)
-            .map(Branch::shown_name)
+        let mut deployed = self.deployed().iter();
+        deployed.find(has_commit).map(Branch::shown_name)
     }
 
     /// Returns the names in `branches` that no branch of this clone has.
@@ -98,8 +100,7 @@ impl<'a> Branches<'a> {
         let (Some(revisions), Some(list)) = (self.history.revisions(), &self.list) else {
             return Ok(units);
         };
-        let deployed = self.deployed_besides_trunk(revisions, list);
-        for branch in &deployed {
+        for branch in self.deployed() {
             for unit in revisions.units_differing_at(self.tree, &branch.tip)? {
                 units.push(BranchUnit {
                     branch: branch.shown_name(),
@@ -110,7 +111,7 @@ impl<'a> Branches<'a> {
         }
 
         let mut unread_tips = revisions.repository.tips_not_in("HEAD")?;
-        for branch in &deployed {
+        for branch in self.deployed() {
             unread_tips.remove(&branch.tip);
         }
         // Branches often share a tip, which is then read only once.
@@ -127,12 +128,64 @@ impl<'a> Branches<'a> {
         Ok(units)
     }
 
-    /// A pull request cannot loosen `branches`, so what the trunk says of it holds too.
-    fn deployed_besides_trunk<'l>(
+    /// Returns the units of other trees and other branches that may be heirs. `claims` is what
+    /// [`Self::units`] gave.
+    pub fn outsiders(&self, claims: &[BranchUnit]) -> Vec<Outsider> {
+        let tree = self.tree;
+        let is_in_other_tree = |unit: &&Unit| !unit.declared_in.starts_with(&tree.root);
+        let in_other_trees = tree.owners().filter(is_in_other_tree).cloned();
+        let mut outsiders: Vec<Outsider> = in_other_trees
+            .map(|unit| Outsider { unit, branch: None })
+            .collect();
+        let removals = self.removals();
+        for branch in self.list.iter().flat_map(|list| &list.branches) {
+            outsiders.extend(self.outsiders_on(branch, claims, &removals));
+        }
+        outsiders.retain(|it| it.unit.may_be_deployed() && !it.unit.is_whole_stack);
+        outsiders
+    }
+
+    fn outsiders_on(
         &self,
-        revisions: &Revisions,
-        list: &'l BranchList,
-    ) -> Vec<&'l Branch> {
+        branch: &Branch,
+        claims: &[BranchUnit],
+        removals: &FxHashMap<&StateGroup, Option<&Commit>>,
+    ) -> Vec<Outsider> {
+        let branch = OutsidersBranch {
+            name: branch.shown_name(),
+            tip: branch.tip.clone(),
+            is_deployed: self.deployed().iter().any(|it| it.name == branch.name),
+        };
+        let claimants = claims.iter().filter(|claim| claim.branch == branch.name);
+        let mut units: Vec<Unit> = claimants.map(|claim| claim.unit.clone()).collect();
+        if !branch.is_deployed {
+            // A branch that was squashed and left behind adds what this checkout has, or has had.
+            let was_removed =
+                |unit: &Unit| unit.states().any(|it| removals.contains_key(&it.group));
+            units.retain(|unit| self.tree.unit(&unit.path).is_none() && !was_removed(unit));
+        } else if let Some(revisions) = self.history.revisions() {
+            units.extend(revisions.units_edited_at(self.tree, &branch.tip));
+            units.sort_by(|one, other| one.path.cmp(&other.path));
+            units.dedup_by(|one, other| one.path == other.path);
+        }
+        let on_branch = |unit: Unit| Outsider {
+            unit,
+            branch: Some(branch.clone()),
+        };
+        units.into_iter().map(on_branch).collect()
+    }
+
+    /// Returns the deployed branches besides the trunk.
+    fn deployed(&self) -> &[Branch] {
+        self.deployed
+            .get_or_init(|| match (self.history.revisions(), &self.list) {
+                (Some(revisions), Some(list)) => self.find_deployed(revisions, list),
+                _ => Vec::new(),
+            })
+    }
+
+    /// A pull request cannot loosen `branches`, so what the trunk says of it holds too.
+    fn find_deployed(&self, revisions: &Revisions, list: &BranchList) -> Vec<Branch> {
         let tree = self.tree;
         let trunk = self.trunk.as_ref();
         let working_dir = path_clean::clean(tree.root.join(&tree.focus));
@@ -145,7 +198,7 @@ impl<'a> Branches<'a> {
             let has_own_work = || !revisions.repository.contains(trunk_tip, &branch.tip);
             let mut settings = std::iter::once(&tree.settings).chain(&on_trunk);
             if settings.any(|settings| is_deployed(branch, settings, now, has_own_work)) {
-                deployed.push(branch);
+                deployed.push(branch.clone());
             }
         }
         deployed

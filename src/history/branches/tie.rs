@@ -15,6 +15,7 @@ pub enum Tie {
 }
 
 /// A unit as another branch has it.
+#[derive(Clone)]
 pub struct BranchUnit {
     /// The branch's name as git shows it.
     pub branch: String,

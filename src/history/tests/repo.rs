@@ -2,7 +2,7 @@
 
 use crate::base::Environment;
 use crate::history::heirs::Likeness;
-use crate::history::{Former, History};
+use crate::history::{Former, History, Legacy, TrackedNames};
 use crate::terragrunt::{Request, Tree};
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -150,12 +150,18 @@ impl Repo {
     /// Returns a line for each heir of each former unit, if the units in `unapplied` have no state.
     pub fn heirs(&self, unapplied: &[&str]) -> Vec<String> {
         let (tree, history) = self.read();
-        let formers: Vec<&Former> = history.formers.iter().collect();
-        let heirs = history.possible_heirs(&tree, &formers, &|_, live| {
+        let legacy = |former| Legacy {
+            former,
+            tracked: TrackedNames::default(),
+            awaits_move: false,
+        };
+        let legacies: Vec<Legacy<'_>> = history.formers.iter().map(legacy).collect();
+        let inheritances = history.inheritances(&tree, &legacies, &[], &|_, live| {
             unapplied.contains(&live.path.as_str())
         });
         let mut lines = Vec::new();
-        for (former, heirs) in formers.iter().zip(heirs) {
+        for (former, inheritance) in history.formers.iter().zip(inheritances) {
+            let heirs = inheritance.heirs;
             // A namesake is only a reason to read a state, so the scan's own tests cover it.
             for heir in heirs.iter().filter(|heir| heir.why != Likeness::Namesake) {
                 lines.push(format!("{} {} {:?}", former.unit.path, heir.path, heir.why));

@@ -160,6 +160,8 @@ fn a_deleted_unit_is_destroyed_only_if_no_heir_may_be_waiting() {
                 evidence.heirs.push(HeirState {
                     path,
                     why,
+                    declared: Vec::new(),
+                    is_outsider: false,
                     new_variables: Vec::new(),
                     stored,
                 });
@@ -341,6 +343,8 @@ fn a_move_waits_while_a_runner_up_has_no_state_either() {
             evidence.heirs.push(HeirState {
                 path: "other".into(),
                 why: Likeness::Tied,
+                declared: Vec::new(),
+                is_outsider: false,
                 new_variables: Vec::new(),
                 stored: Some(stored.clone()),
             });

@@ -2,7 +2,7 @@
 
 use crate::backend::{Location, StateRef};
 use crate::base::parallel::map_waiting;
-use crate::history::{Former, History};
+use crate::history::{Former, Heir, History, Legacy, Outsider, TrackedNames, new_variables};
 use crate::scan::evidence::{Evidence, HeirState, Stored};
 use crate::scan::inventory::Inventory;
 use crate::store::Stores;
@@ -19,6 +19,7 @@ pub fn add_heirs(
     history: &History,
     stores: &Stores,
     inventory: &Inventory<'_>,
+    outsiders: impl FnOnce() -> Vec<Outsider>,
     evidence: &mut [Evidence],
 ) {
     let mut orphans_of = BTreeMap::<_, Vec<&mut Evidence>>::new();
@@ -29,12 +30,11 @@ pub fn add_heirs(
             orphans_of.entry(former).or_default().push(each);
         }
     }
-    let formers: Vec<&Former> = orphans_of.keys().map(|id| inventory.former(*id)).collect();
-    if formers.is_empty() {
-        return;
-    }
+    let mut legacies = Vec::new();
     let mut states_by_path = BTreeMap::<&str, Vec<StateRef>>::new();
-    for (former, orphans) in formers.iter().zip(orphans_of.values()) {
+    for (id, orphans) in &orphans_of {
+        let former = inventory.former(*id);
+        legacies.push(legacy_of(former, orphans));
         let states = states_by_path.entry(&former.unit.path).or_default();
         states.extend(orphans.iter().map(|orphan| orphan.state.clone()));
     }
@@ -42,26 +42,30 @@ pub fn add_heirs(
         let mut states = states_by_path[former.unit.path.as_str()].iter();
         states.any(|state| may_lack_state(inventory, &former.unit, state, live))
     };
-    let heirs = history.possible_heirs(tree, &formers, &is_waiting);
+    let outsiders = if legacies.iter().all(|legacy| legacy.awaits_move) {
+        Vec::new()
+    } else {
+        outsiders()
+    };
+    let inheritances = history.inheritances(tree, &legacies, &outsiders, &is_waiting);
 
     let mut unread = Vec::new();
-    for ((former, orphans), heirs) in formers.iter().zip(orphans_of.into_values()).zip(heirs) {
+    for ((id, orphans), inheritance) in orphans_of.into_iter().zip(inheritances) {
+        let former = &inventory.former(id).unit;
         for orphan in orphans {
+            orphan.other_writer.clone_from(&inheritance.other_writer);
             let mut states = Vec::new();
-            for heir in &heirs {
-                let live = tree.unit(&heir.path);
-                let new_variables = live.map(|live| new_variables(&former.unit, live));
+            for heir in &inheritance.heirs {
+                let unit = match heir.outsider {
+                    Some(position) => Some(&outsiders[position].unit),
+                    None => tree.unit(&heir.path),
+                };
+                let new_variables = unit.map(|unit| new_variables(former, unit));
                 let new_variables = new_variables.unwrap_or_default();
                 // Nothing says which values of those stand for the orphan's environment.
-                let comparable = live.filter(|_| new_variables.is_empty());
-                states
-                    .push(comparable.and_then(|live| former.unit.counterpart(&orphan.state, live)));
-                orphan.heirs.push(HeirState {
-                    path: heir.path.clone(),
-                    why: heir.why,
-                    new_variables,
-                    stored: None,
-                });
+                let comparable = unit.filter(|_| new_variables.is_empty());
+                states.push(comparable.and_then(|unit| former.counterpart(&orphan.state, unit)));
+                orphan.heirs.push(with_unread_state(heir, new_variables));
             }
             let with_states = orphan.heirs.iter_mut().zip(states);
             unread.extend(with_states.filter_map(|(heir, state)| Some((heir, state?))));
@@ -78,11 +82,25 @@ pub fn add_heirs(
     }
 }
 
-/// Returns the variables that a live unit's address reads, and a former unit's did not.
-fn new_variables(former: &Unit, live: &Unit) -> Vec<String> {
-    let mut variables = live.variables.clone();
-    variables.retain(|name| !former.variables.contains(name));
-    variables
+fn legacy_of<'a>(former: &'a Former, orphans: &[&mut Evidence]) -> Legacy<'a> {
+    let states = orphans.iter().filter_map(|orphan| orphan.stored.state());
+    let mut successors_states = orphans.iter().map(|it| it.successor_state.as_ref());
+    Legacy {
+        former,
+        tracked: TrackedNames::of(states),
+        awaits_move: successors_states.all(|state| state.is_some_and(Stored::is_vacant)),
+    }
+}
+
+fn with_unread_state(heir: &Heir, new_variables: Vec<String>) -> HeirState {
+    HeirState {
+        path: heir.path.clone(),
+        why: heir.why,
+        declared: heir.declared.clone(),
+        is_outsider: heir.outsider.is_some(),
+        new_variables,
+        stored: None,
+    }
 }
 
 /// Whether the listing leaves it possible that a live unit has nothing in an orphan's workspace.

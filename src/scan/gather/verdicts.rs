@@ -51,12 +51,16 @@ pub fn judge(
         base,
     } = *sources;
     let branches = LazyCell::new(|| Branches::list(tree, history, base));
+    let mut branch_units = Vec::new();
     let mut branch_error = None;
     let mut statuses = classify(inventory, || {
-        branches.units().unwrap_or_else(|error| {
-            branch_error = Some(error.wrap_err("cannot read what the other branches deploy"));
-            Vec::new()
-        })
+        match branches.units() {
+            Ok(units) => branch_units = units,
+            Err(error) => {
+                branch_error = Some(error.wrap_err("cannot read what the other branches deploy"));
+            }
+        }
+        branch_units.clone()
     });
     let tallies = tally(inventory, &statuses);
     let mut notes = notes::on_owned_states(tree, inventory.listing, &statuses);
@@ -80,7 +84,8 @@ pub fn judge(
             branches.trunk()
         };
         merges::add_merges(tree, history, inventory, &branches, &trunk, &mut evidence);
-        heirs::add_heirs(tree, history, stores, inventory, &mut evidence);
+        let outsiders = || branches.outsiders(&branch_units);
+        heirs::add_heirs(tree, history, stores, inventory, outsiders, &mut evidence);
     }
     errors.extend(branch_error.map(|error| Notice::from(error).about("history")));
 

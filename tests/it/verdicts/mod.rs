@@ -4,6 +4,7 @@ mod branches;
 mod counts;
 mod doubtful_history;
 mod heirs;
+mod names;
 mod namespaces;
 mod other_views;
 mod remnants;
