@@ -192,11 +192,11 @@ impl Passes<'_> {
             match pass {
                 Pass::Environment(name) => add_environment(root, name, &member, site_record, unit),
                 Pass::AnyValues => {
-                    let locations = possible_locations(root, &member, site_record);
+                    let locations = possible_locations(root, &member, site_record, unit);
                     add_possible_locations(locations, &member, unit);
                 }
                 Pass::UnlistedValues => {
-                    for location in possible_locations(root, &member, site_record) {
+                    for location in possible_locations(root, &member, site_record, unit) {
                         if let Location::Unresolved(_, Some(pattern)) = location {
                             unit.with_unlisted_values.push(pattern);
                         }
@@ -270,11 +270,13 @@ fn add_environment(
     }
 }
 
-/// Returns one location for each way that the conditions on unknown variables could go.
+/// Returns one location for each way that the conditions on unknown variables could go, and adds
+/// what the backend would then stand on to the unit.
 fn possible_locations(
     root: &Path,
     member: &Member<'_>,
     site_record: &mut Observed,
+    unit: &mut Unit,
 ) -> Vec<Location> {
     let mut locations = Vec::new();
     let mut next_choices = Some(Choices::first());
@@ -284,6 +286,7 @@ fn possible_locations(
         }
         let located = locate(root, member, choices, site_record);
         locations.push(located.location);
+        unit.add_foundations(located.foundations);
         next_choices = located.run.and_then(Run::into_next_choices);
     }
     locations

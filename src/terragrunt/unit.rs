@@ -78,7 +78,7 @@ pub struct Unit {
     pub workspace: ChosenWorkspace,
     /// How it reaches its bucket.
     pub backend: BackendSettings,
-    /// What its backend stands on besides the bucket, now or in any listed environment.
+    /// What its backend stands on besides the bucket, in any environment.
     pub foundations: Vec<Foundation>,
     /// The text before `path_relative_to_include()`, for each of its addresses that uses that.
     pub namespaces: Vec<Address>,

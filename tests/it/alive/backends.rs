@@ -48,6 +48,16 @@ fn the_key_of_any_listed_environment_is_guarded_with_what_holds_it() {
 }
 
 #[test]
+fn a_key_that_fits_a_variable_is_guarded_if_its_name_is_partly_spelled() {
+    let scene = deleted_pool();
+    let key =
+        format!(r#"kms_encryption_key = "{RING}/cryptoKeys/${{get_env("STAGE", "dev")}}-states""#);
+    scene.write("root.hcl", &backend(BUCKET, PREFIX, &key));
+    assert!(is_key_guarded(&scene, "prod-states"));
+    assert!(!is_key_guarded(&scene, "prod-disks"));
+}
+
+#[test]
 fn the_project_of_a_state_bucket_is_guarded_if_anything_names_it() {
     let scene = deleted_pool();
     assert!(!is_project_guarded(&scene, "seed"));

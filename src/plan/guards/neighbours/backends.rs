@@ -100,12 +100,26 @@ impl Foundations {
     /// Objects to destroying any of them, or what holds one.
     pub fn objections(&self, doomed: &Doomed<'_>) -> Vec<Objection> {
         let mut objections = Vec::new();
-        for foundation in &self.0 {
+        for foundation in self.0.iter().chain(&self.filled_in_by(doomed)) {
             for resource in resources_for(foundation) {
                 objections.extend(harms_to(foundation, &resource, doomed));
             }
         }
         objections
+    }
+
+    /// Returns the doomed keys and tables that a backend would name in some other environment.
+    fn filled_in_by(&self, doomed: &Doomed<'_>) -> BTreeSet<Foundation> {
+        let mut filled_in = BTreeSet::new();
+        for instance in doomed.instances() {
+            for name in ["id", "arn"]
+                .iter()
+                .filter_map(|it| instance.attributes.get(it))
+            {
+                filled_in.extend(self.0.iter().filter_map(|it| it.filled_in(name)));
+            }
+        }
+        filled_in
     }
 
     /// A backend seldom says where its bucket lies, but a state that tracks the bucket does.
@@ -149,6 +163,7 @@ fn harms_to(foundation: &Foundation, resource: &Instance, doomed: &Doomed<'_>) -
         let address = &harm.destroyed.address;
         let subject = format!("{} of {}", printable(address), harm.target.name());
         let (what, name) = description(foundation);
+        let name = name.replace([ANY_TEXT, ANY_SEGMENT], "*");
         let name = printable(&name);
         let reason = match harm.relation {
             Relation::Same => format!("{subject} is {what}."),

@@ -1,12 +1,12 @@
 //! Everyone who is known to own a state: in this tree, in the other trees, and on other branches.
 
 use super::unread::{Cause, Unread};
-use crate::backend::{Location, Pattern};
+use crate::backend::{Location, Pattern, StateGroup};
 use crate::hcl::{self, Kind};
 use crate::history::{BranchUnit, Branches, Tie};
 use crate::scan::Scan;
 use crate::terragrunt::{Role, Unit};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The known owners.
 pub struct Owners<'a> {
@@ -61,13 +61,15 @@ impl<'a> Owners<'a> {
             .map(|former| former.path.as_str())
             .collect();
 
+        let in_named_buckets = groups_in_named_buckets(scan);
+
         for unit in scan.tree.owners().filter(|unit| unit.may_be_deployed()) {
             // The scan lists the bucket that a broken unit last resolved to.
             let is_accounted_for = || {
                 let is_broken = unit.problem().is_some_and(|it| it.kind != Kind::Unknown);
                 (is_broken && once_resolved.contains(unit.path.as_str()))
                     || was_never_applied(scan, unit)
-                    || has_state_in_named_bucket(scan, unit)
+                    || might_own_any(unit, &in_named_buckets)
             };
             if in_unknown_buckets(scan, unit).next().is_some() && !is_accounted_for() {
                 unread.add(Cause::UnknownBucket, &unit.path);
@@ -97,13 +99,23 @@ fn was_never_applied(scan: &Scan, unit: &Unit) -> bool {
     fails_everywhere && history_would_know
 }
 
-/// Whether the `buckets` setting has led the scan to a state that the unit might own.
-fn has_state_in_named_bucket(scan: &Scan, unit: &Unit) -> bool {
+/// Returns the groups that the `buckets` setting has led the scan to, by their keys.
+fn groups_in_named_buckets(scan: &Scan) -> FxHashMap<String, StateGroup> {
     let named = &scan.tree.settings.buckets;
-    let findings = scan.findings.iter();
-    !named.is_empty()
-        && findings
-            .map(|finding| &finding.state().group)
-            .filter(|group| named.contains(&group.bucket))
-            .any(|group| unit.might_own.iter().any(|pattern| pattern.fits(group)))
+    let addresses = scan.listing.addresses();
+    addresses
+        .filter(|address| named.contains(&address.bucket))
+        .flat_map(|address| scan.listing.readings(address))
+        .map(|state| (state.group.key.clone(), state.group))
+        .collect()
+}
+
+fn might_own_any(unit: &Unit, groups: &FxHashMap<String, StateGroup>) -> bool {
+    unit.might_own.iter().any(|pattern| {
+        if pattern.has_open_key() {
+            groups.values().any(|group| pattern.fits(group))
+        } else {
+            groups.get(pattern.key()).is_some_and(|it| pattern.fits(it))
+        }
+    })
 }
