@@ -58,7 +58,7 @@ fn trouble_in_the_surroundings() {
 
     transcript.note("The state is encrypted.");
     scene.put(&key("db"), &encrypted_state());
-    transcript.run(&scene, "destroy --unit db --auto-approve");
+    transcript.run(&scene, "forget --unit db --only a.b --auto-approve");
 
     for settings in ["ignore_state = []", "buckets = [", "backups = 3"] {
         transcript.note(&format!(".tgorphan.hcl says: {settings}"));
