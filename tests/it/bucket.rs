@@ -176,7 +176,8 @@ fn keys_carry_over_to_copies_and_backups_of_large_objects() {
     );
     scene.ok("move --unit sealed --auto-approve");
 
-    let objects = scene.gcs.objects(BUCKET);
+    let mut objects = scene.gcs.objects(BUCKET);
+    objects.retain(|name, _| !name.ends_with(".undo.json"));
     assert_eq!(
         objects.len(),
         4,
