@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
 /// How an instance stands to one in an index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tie {
     /// The position of the indexed instance, in the order in which they were given.
     pub position: usize,
@@ -21,7 +21,7 @@ pub struct Tie {
 }
 
 /// How sure it is that the indexed instance is the one that is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Proof {
     /// There is a full name, or a short one in a project or account that both state.
     Certain,

@@ -6,7 +6,7 @@ use super::identity::{Identity, noun_in};
 use super::resource_types::TABLE;
 
 /// How one instance stands to another. An earlier variant is the closer tie.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Relation {
     /// It tracks the same real resource.
     Same,

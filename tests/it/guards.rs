@@ -207,8 +207,8 @@ fn an_encrypted_state_and_a_missing_terragrunt_name_a_way_on() {
 
     scene.put(&key("db"), &encrypted_state());
     scene
-        .fails("destroy --unit db --auto-approve", "is encrypted")
-        .says("terragrunt destroy");
+        .fails("forget --unit db --only a.b --auto-approve", "is encrypted")
+        .says("terragrunt state rm");
     assert_eq!(scene.names(), [key("app"), key("db")]);
 }
 
@@ -283,6 +283,18 @@ fn a_key_that_a_live_disk_names_has_a_dependent() {
     );
     scene.put(&key("app"), &state_of(&[("google_compute_disk", disk)]));
     trips_until_allowed(&scene, "dependents", "destroy --unit db");
+}
+
+#[test]
+fn a_refusal_names_all_that_must_be_kept() {
+    let scene = deleted_db();
+    scene.put(&key("db"), &state(&["a", "own", "b"]));
+    scene.put(&key("app"), &state(&["a", "b"]));
+
+    let destroy = "destroy --unit db --auto-approve";
+    let keeps = "--keep google_container_node_pool.r0 --keep google_container_node_pool.r2";
+    scene.refused(&["shared-resources"], destroy).says(keeps);
+    scene.fails(&format!("{destroy} {keeps}"), NO_ENGINE);
 }
 
 #[test]

@@ -3,6 +3,9 @@
 //! What a plan destroys is indexed once. Each other state is then held against that index by
 //! itself, and only its few [`Sightings`] are kept.
 
+mod namesakes;
+
+use self::namesakes::Namesakes;
 use crate::backend::Address;
 use crate::base::text::{count, printable, shell_flag};
 use crate::plan::destruction::Destruction;
@@ -13,6 +16,9 @@ use crate::terragrunt::{Role, Tree, Unit};
 use crate::tfstate::{Index, Instance, Proof, Relation, Tie};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
+
+/// An objection spells out `--keep` for at most this many instances.
+const MOST_KEEPS: usize = 10;
 
 /// Everything that a plan destroys, by the names that it goes by.
 pub struct DestroyedIndex<'a> {
@@ -32,7 +38,7 @@ pub struct Harm<'a> {
 /// What one state has to do with the instances that are to be destroyed.
 pub struct Sightings {
     state: Address,
-    /// Each tie that may be worth an objection, with the address of the instance that has it.
+    /// Each tie to a destroyed instance, with the address of the first instance that has it.
     ties: Vec<(Tie, String)>,
     /// The destroyed instances of which this state tracks a namesake.
     namesakes: Vec<usize>,
@@ -101,7 +107,7 @@ impl<'a> DestroyedIndex<'a> {
         let mut ties = Vec::new();
         let mut namesakes = Vec::new();
         let mut locks = Vec::new();
-        let mut seen = BTreeSet::new();
+        let mut seen = FxHashSet::default();
         for instance in alive {
             namesakes.extend(self.index.namesakes_of(instance));
             let locked = self.index.locked_by(instance).into_iter();
@@ -112,9 +118,7 @@ impl<'a> DestroyedIndex<'a> {
                 // Within one state, every `random_password` has the same lineage and the same ID.
                 let is_accident =
                     target == state && instance.is_anonymous() && tie.relation == Relation::Same;
-                // One certain tie is enough for a target. Each of the others may yet be dropped.
-                let doubtful = (tie.proof == Proof::NameAlone).then_some(tie.position);
-                if !is_accident && seen.insert((target, harm.guard(), doubtful)) {
+                if !is_accident && seen.insert(tie) {
                     ties.push((tie, instance.address.clone()));
                 }
             }
@@ -129,7 +133,8 @@ impl<'a> DestroyedIndex<'a> {
         }
     }
 
-    /// Objects to each harm that was sighted, once for each destroyed instance and guard.
+    /// Objects to all that was sighted. It needs the sightings of every state at once, since one
+    /// may show that another means a namesake of the destroyed instance.
     pub fn objections(&self, sightings: &[Sightings]) -> Vec<Objection> {
         let mut objections = self.objections_to_ties(sightings);
         for Sightings { state, locks, .. } in sightings {
@@ -154,40 +159,83 @@ impl<'a> DestroyedIndex<'a> {
         objection.about(&target.state().address)
     }
 
+    /// Returns one objection for each target and guard.
     fn objections_to_ties(&self, sightings: &[Sightings]) -> Vec<Objection> {
-        let mut namesakes = FxHashMap::<usize, Vec<&Address>>::default();
+        let namesakes = self.namesakes(sightings);
+        let mut harmed = BTreeMap::<(&Address, Guard), Vec<Sighted<'_>>>::new();
+        for Sightings { state, ties, .. } in sightings {
+            for (tie, address) in ties {
+                let is_nearer = |namesakes: &Namesakes| namesakes.has_one_nearer_to(state);
+                if tie.proof == Proof::NameAlone
+                    && namesakes.get(&tie.position).is_some_and(is_nearer)
+                {
+                    continue;
+                }
+                let harm = self.harm(tie);
+                let key = (&harm.target.state().address, harm.guard());
+                harmed.entry(key).or_default().push(Sighted {
+                    harm,
+                    state,
+                    address,
+                });
+            }
+        }
+        harmed
+            .values()
+            .filter_map(|all| objection_to_all(all))
+            .collect()
+    }
+
+    fn namesakes(&self, sightings: &[Sightings]) -> FxHashMap<usize, Namesakes> {
+        let mut all = FxHashMap::default();
         for each in sightings {
             for &position in &each.namesakes {
-                namesakes.entry(position).or_default().push(&each.state);
+                let (target, _) = self.destroyed[position];
+                let namesakes = all
+                    .entry(position)
+                    .or_insert_with(|| Namesakes::new(&target.state().address));
+                namesakes.add(&each.state);
             }
         }
-
-        let mut harmed = BTreeMap::<(usize, Guard), Vec<(&Address, &str, Harm<'a>)>>::new();
-        for Sightings { state, ties, .. } in sightings {
-            let mut seen = BTreeSet::new();
-            for (tie, address) in ties {
-                let harm = self.harm(tie);
-                let target = &harm.target.state().address;
-                let rivals = namesakes.get(&tie.position).map_or(&[][..], Vec::as_slice);
-                let means_another =
-                    tie.proof == Proof::NameAlone && is_nearer_to_any(state, rivals, target);
-                if !means_another && seen.insert((target, harm.guard())) {
-                    let entry = harmed.entry((tie.position, harm.guard())).or_default();
-                    entry.push((state, address, harm));
-                }
-            }
-        }
-
-        let objection = |all: &Vec<(&Address, &str, Harm<'a>)>| {
-            let (state, address, harm) = all.iter().min_by_key(|(state, ..)| *state)?;
-            let mut alive = format!("{} in {state}", printable(address));
-            if all.len() > 1 {
-                alive += &format!(", and likewise for {}", count(all.len() - 1, "other state"));
-            }
-            Some(harm.objection(&alive))
-        };
-        harmed.values().filter_map(objection).collect()
+        all
     }
+}
+
+/// A harm to the instance at `address` in `state`.
+struct Sighted<'a> {
+    harm: Harm<'a>,
+    state: &'a Address,
+    address: &'a str,
+}
+
+/// Describes the first of the harms that one target does, and says how to avoid them all.
+fn objection_to_all(all: &[Sighted<'_>]) -> Option<Objection> {
+    let first = all
+        .iter()
+        .min_by_key(|each| (&each.harm.destroyed.address, each.state))?;
+    let needed = all.iter().map(|each| each.harm.destroyed.address.as_str());
+    let needed: BTreeSet<&str> = needed.collect();
+    let states: BTreeSet<&Address> = all.iter().map(|each| each.state).collect();
+
+    let alive = format!("{} in {}", printable(first.address), first.state);
+    let mut reason = first.harm.reason(&alive);
+    if needed.len() > 1 || states.len() > 1 {
+        reason += &format!(
+            " In all, that goes for {} here and {}.",
+            count(needed.len(), "resource"),
+            count(states.len(), "state")
+        );
+    }
+    let keeps = if needed.len() <= MOST_KEEPS {
+        let flags: Vec<String> = needed
+            .iter()
+            .map(|address| shell_flag("--keep", address))
+            .collect();
+        flags.join(" ")
+    } else {
+        "--keep for each".into()
+    };
+    Some(first.harm.objects(reason, &keeps))
 }
 
 impl Harm<'_> {
@@ -201,18 +249,21 @@ impl Harm<'_> {
 
     /// Objects to it. `alive` says what is harmed, and where that is.
     pub fn objection(&self, alive: &str) -> Objection {
+        let keep = shell_flag("--keep", &self.destroyed.address);
+        self.objects(self.reason(alive), &keep)
+    }
+
+    fn reason(&self, alive: &str) -> String {
         let verb = match self.relation {
             Relation::Same => "is the same resource as",
             Relation::Inside => "contains",
             Relation::Names => "is used by",
         };
-        let address = &self.destroyed.address;
-        let reason = format!(
-            "{} of {} {verb} {alive}.",
-            printable(address),
-            self.target.name()
-        );
-        let keep = shell_flag("--keep", address);
+        let address = printable(&self.destroyed.address);
+        format!("{address} of {} {verb} {alive}.", self.target.name())
+    }
+
+    fn objects(&self, reason: String, keep: &str) -> Objection {
         let remedy = match self.relation {
             Relation::Same | Relation::Inside => {
                 format!("Pass {keep}, or forget the state instead.")
@@ -222,22 +273,6 @@ impl Harm<'_> {
         let objection = self.guard().objects(reason, remedy);
         objection.about(&self.target.state().address)
     }
-}
-
-/// Whether a state's address has more in common with that of a rival than with the target's.
-///
-/// A state does not say which cluster a release is in. Where both `dev/namespaces` and
-/// `prod/namespaces` track a namespace `shop`, a release in `prod/web` is taken to mean the second.
-fn is_nearer_to_any(state: &Address, rivals: &[&Address], target: &Address) -> bool {
-    let url = state.url();
-    let own: FxHashSet<&str> = url.split('/').collect();
-    let in_common = |other: &Address| {
-        let url = other.url();
-        let theirs: FxHashSet<&str> = url.split('/').collect();
-        theirs.intersection(&own).count()
-    };
-    let to_beat = in_common(target);
-    rivals.iter().any(|rival| in_common(rival) > to_beat)
 }
 
 /// Objects to a live target while another live unit keeps its state at the same address.
