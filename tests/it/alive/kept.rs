@@ -40,18 +40,6 @@ fn only_what_was_kept_by_name_guards_its_contents() {
     }
     scene.write(".tgorphan.hcl", "keep = [\"google_container_cluster\"]\n");
     assert_eq!(guards_against(&scene, "old"), ["shared-resources"]);
-
-    // The same holds for what another target of the same destroy keeps.
-    scene.put(RECORD, &json!({"lineage": "x", "kept": []}).to_string());
-    scene.units(&["gke"]);
-    scene.put(
-        &key("gke"),
-        &state_of(&[("google_container_cluster", json!({"id": id}))]),
-    );
-    scene.delete(&["gke"]);
-    scene
-        .refused(&["shared-resources"], "destroy --orphans --auto-approve")
-        .says("lies inside");
 }
 
 #[test]

@@ -99,24 +99,12 @@ impl Question<'_> {
             Ok(self.objections_of(listed, &record))
         });
 
-        let mut objections = self.objections_within_change();
+        let mut objections = Vec::new();
         let records = folders.iter().flat_map(|(_, records)| records);
         for (listed, answer) in records.zip(answers) {
             match answer {
                 Ok(found) => objections.extend(found),
                 Err(cause) => unread.add(cause, listed.object.address.url()),
-            }
-        }
-        objections
-    }
-
-    /// One target may keep a server, while another has the databases on it.
-    fn objections_within_change(&self) -> Vec<Objection> {
-        let mut objections = Vec::new();
-        for destruction in self.destructions {
-            let origin = format!("the destroy of {} keeps", destruction.target.name());
-            for kept in Kept::by(destruction) {
-                objections.extend(self.objections_to_emptying(&kept, &origin));
             }
         }
         objections
