@@ -88,7 +88,7 @@ impl<'a> Checkouts<'a> {
         }
 
         let default = target.state().in_workspace(DEFAULT_WORKSPACE);
-        if let Ok(None) = self.stores.stat(&default.address) {
+        if default != *target.state() && matches!(self.stores.stat(&default.address), Ok(None)) {
             self.possible_strays.insert(default);
         }
         Ok(CheckedOut {

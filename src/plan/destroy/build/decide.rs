@@ -54,9 +54,11 @@ fn decide_one(
     let contents = exactly(&inside_kept)?;
     let keep: Vec<&Selector> = keep.iter().chain(&contents).collect();
     let mut decision = treatments::for_destroy(&destruction.target.contents.instances, only, &keep);
-    // A second decision sees no other target, so what the first has kept stays kept.
-    for kept in destruction.run.addresses(Treatment::Forget) {
-        decision.treatments.insert(kept.into(), Treatment::Forget);
+    // A second decision sees no other target, so it may only spare more than the first did.
+    for (address, &first) in &destruction.run.treatments {
+        if first != Treatment::Destroy {
+            decision.treatments.insert(address.clone(), first);
+        }
     }
     destruction.run.treatments = decision.treatments;
     destruction.run.from = choose_source(destruction)?;
