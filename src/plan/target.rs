@@ -98,6 +98,33 @@ impl<'a> Target<'a> {
         self.selected.live_unit().is_some()
     }
 
+    /// Follows a dependency of its former unit, which the last commit names by `path`. If that has
+    /// been renamed or given another address since, it returns what it was and what it has become.
+    ///
+    /// What it has become is a live unit, or else the last form of one that was deleted later.
+    pub fn follow_dependency<'s>(
+        &self,
+        scan: &'s Scan,
+        path: &str,
+    ) -> Option<(&'s Unit, &'s Unit)> {
+        // A removal that is not committed has no time, and is later than any that is.
+        let order = |former: &Former| (former.landed.is_none(), former.landed);
+        let own_removal = order(self.former?);
+        // Several units may have had that path in turn. The most recently removed comes first.
+        let formers = &scan.history.formers;
+        let was_there = |former: &&Former| former.unit.path == path && order(former) >= own_removal;
+        let then = formers.iter().rfind(was_there)?;
+
+        let now = match &then.successor {
+            Some(successor) => scan.tree.unit(successor)?,
+            None => {
+                let ending = Some(then.ending?);
+                &formers.iter().find(|former| former.ending == ending)?.unit
+            }
+        };
+        Some((&then.unit, now))
+    }
+
     /// Returns the git command that brings its former unit back, if it has one.
     pub fn command_to_bring_back(&self, scan: &Scan) -> Option<String> {
         let Former {

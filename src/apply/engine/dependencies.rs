@@ -7,7 +7,6 @@ use crate::backend::StateRef;
 use crate::base::Result;
 use crate::base::text::{printable, some_of};
 use crate::engine::{Checkout, Session};
-use crate::history::Former;
 use crate::plan::Target;
 use crate::scan::Scan;
 use crate::store::Stores;
@@ -24,7 +23,7 @@ pub struct Dependency {
     state: StateRef,
     /// What is there now.
     contents: State,
-    /// The live unit that it has become, if that has another state.
+    /// The unit that it has become, if that has another state.
     successor: Option<Successor>,
 }
 
@@ -65,26 +64,17 @@ pub fn read(
     checkout.dependencies.iter().filter_map(read_one).collect()
 }
 
-/// Returns the path and the state of the live unit that a dependency has become.
+/// Returns the path and the state of the unit that a dependency has become.
 fn successor_of(
     scan: &Scan,
     target: &Target<'_>,
     dependency: &Unit,
     state: &StateRef,
 ) -> Option<(String, StateRef)> {
-    // A removal that is not committed has no time, and is later than any that is.
-    let order = |former: &Former| (former.landed.is_none(), former.landed);
-    let dependent = target.former?;
-    let is_the_dependency = |former: &&Former| {
-        let had_state = former.unit.states().any(|own| own.group == state.group);
-        former.unit.path == dependency.path && had_state && order(former) >= order(dependent)
-    };
-    // Several units may have had that path in turn. The most recently removed comes first.
-    let former = scan.history.formers.iter().rfind(is_the_dependency)?;
-
-    let successor = scan.tree.unit(former.successor.as_ref()?)?;
-    let moved = former.unit.counterpart(state, successor)?;
-    (moved != *state).then(|| (successor.path.clone(), moved))
+    let (then, now) = target.follow_dependency(scan, &dependency.path)?;
+    let had_state = then.states().any(|own| own.group == state.group);
+    let moved = then.counterpart(state, now)?;
+    (had_state && moved != *state).then(|| (now.path.clone(), moved))
 }
 
 fn is_in_a_live_group(scan: &Scan, state: &StateRef) -> bool {

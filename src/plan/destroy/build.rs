@@ -17,7 +17,7 @@ use crate::plan::target::Target;
 use crate::scan::Scan;
 use crate::select::{Names, Naming, Prefer, Selected, Selection, select};
 use crate::store::Stores;
-use crate::terragrunt::{Role, Unit};
+use crate::terragrunt::Role;
 use crate::tfstate::{Content, Detail, Selector};
 use miette::bail;
 use std::collections::BTreeMap;
@@ -56,7 +56,7 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
     let (survey, objections) = guards::survey(scan, stores, &Vec::from_iter(&destructions), &[]);
     plan.survey = Some(survey);
     plan.objections.extend(objections);
-    put_in_order(scan, &destructions, &mut plan.steps);
+    order::dependents_first(scan, &destructions, &mut plan.steps);
     Ok(plan)
 }
 
@@ -115,7 +115,7 @@ pub fn plan_forget_only(
             destructions.push(destruction);
         }
     }
-    put_in_order(scan, &destructions, &mut plan.steps);
+    order::dependents_first(scan, &destructions, &mut plan.steps);
     Ok(plan)
 }
 
@@ -238,12 +238,4 @@ fn objections_to(
     }
     let about_target = |objection: Objection| objection.about(&target.state().address);
     objections.into_iter().map(about_target).collect()
-}
-
-fn put_in_order(scan: &Scan, destructions: &[Destruction<'_>], steps: &mut [Step]) {
-    let units: Vec<&Unit> = destructions
-        .iter()
-        .filter_map(|each| each.target.unit())
-        .collect();
-    order::dependents_first(scan, &units, steps);
 }

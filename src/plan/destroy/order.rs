@@ -1,19 +1,22 @@
 //! Puts a destroy's steps in order: each unit goes before those that it depends on.
 
+use crate::plan::destruction::Destruction;
 use crate::plan::steps::{Step, StepId};
+use crate::plan::target::Target;
 use crate::scan::Scan;
 use crate::terragrunt::{Unit, UnitGraph};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Sorts the steps, and makes each wait for its dependents' steps. `own_units` are the live and
-/// former units that the steps are for.
-pub fn dependents_first(scan: &Scan, own_units: &[&Unit], steps: &mut [Step]) {
+/// Sorts the steps of some destructions, and makes each wait for its dependents' steps.
+pub fn dependents_first(scan: &Scan, destructions: &[Destruction<'_>], steps: &mut [Step]) {
+    let targets = destructions.iter().map(|each| &each.target);
+    let own_units: Vec<Unit> = targets.filter_map(|it| unit_of(scan, it)).collect();
     // A former unit's own dependencies count, also where a live unit has its path now.
     let own_paths: FxHashSet<&str> = own_units.iter().map(|unit| unit.path.as_str()).collect();
     let formers = scan.history.formers.iter().map(|former| &former.unit);
     let others = scan.tree.units.iter().chain(formers);
     let others = others.filter(|unit| !own_paths.contains(unit.path.as_str()));
-    let units: Vec<&Unit> = own_units.iter().copied().chain(others).collect();
+    let units: Vec<&Unit> = own_units.iter().chain(others).collect();
     let graph = UnitGraph::new(units.into_iter());
 
     let ranks: FxHashMap<&str, usize> = graph.dependents_first().into_iter().zip(0..).collect();
@@ -32,6 +35,18 @@ pub fn dependents_first(scan: &Scan, own_units: &[&Unit], steps: &mut [Step]) {
             }
         }
     }
+}
+
+/// Returns a target's unit, which also depends on whatever its dependencies have been renamed to.
+fn unit_of(scan: &Scan, target: &Target<'_>) -> Option<Unit> {
+    let mut unit = target.unit()?.clone();
+    let paths = unit.dependencies.iter();
+    let followed = paths.filter_map(|path| target.follow_dependency(scan, path));
+    let new_paths: Vec<String> = followed.map(|(_, now)| now.path.clone()).collect();
+    unit.dependencies.extend(new_paths);
+    unit.dependencies.sort();
+    unit.dependencies.dedup();
+    Some(unit)
 }
 
 fn path_of(step: &Step) -> Option<&str> {

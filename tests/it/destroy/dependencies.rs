@@ -38,14 +38,20 @@ fn seen(scene: &Scene) -> String {
 #[ignore = "needs Terragrunt"]
 fn a_renamed_dependency_gives_its_outputs_under_its_new_name_and_no_mocks() {
     let scene = app_on_net(r#"mock_outputs = { names = { own = ["mock"] } }"#);
-    scene.rename("net", "vpc");
+    scene.rename("net", "alpha");
     scene.ok("move --unit net --auto-approve");
 
     scene
-        .ok("destroy --unit app --auto-approve")
-        .says("net is vpc now");
-    assert_eq!(seen(&scene), "real\nreal\n");
-    assert_eq!(scene.names(), [key("vpc")]);
+        .ok("destroy --unit app --dry-run")
+        .says("net is alpha now");
+    assert_eq!(scene.names(), [key("alpha"), key("app")]);
+
+    // By their names alone, the dependency would go first.
+    scene.delete(&["alpha"]);
+    let record = scene.json("destroy --orphans --auto-approve");
+    assert_eq!(column(&record["changes"], "unit"), ["app", "alpha"]);
+    assert_eq!(seen(&scene), "real\nreal\nreal\n");
+    assert_eq!(scene.names(), NONE);
 }
 
 #[test]
