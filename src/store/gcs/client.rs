@@ -4,6 +4,7 @@
 //! A [`Version`] here is an object's generation. Every write names the one that it replaces.
 
 use super::access::{Access, Route};
+use super::control::Control;
 use super::credentials;
 use super::errors::{Permission, innermost_cause, store_error};
 use super::keys::{CustomerKey, Key};
@@ -16,7 +17,7 @@ use crate::store::retry::{Retries, TICK};
 use bytes::{Buf, Bytes};
 use google_cloud_gax::retry_policy::NeverRetry;
 use google_cloud_storage::builder::storage_control::RewriteObject;
-use google_cloud_storage::client::{Storage, StorageControl};
+use google_cloud_storage::client::Storage;
 use google_cloud_storage::model::{self, CommonObjectRequestParams};
 use google_cloud_storage::model_ext::KeyAes256;
 use google_cloud_storage::read_object::ReadObjectResponse;
@@ -35,7 +36,7 @@ const NO_GENERATION: i64 = 0;
 /// A signed-in client for one endpoint.
 pub struct Client {
     data: Storage,
-    control: StorageControl,
+    control: Control,
     route: Route,
     runtime: Arc<Runtime>,
     retries: Arc<Retries>,
@@ -62,19 +63,16 @@ impl Client {
         let mut data = Storage::builder()
             .with_retry_policy(NeverRetry)
             .with_read_resume_policy(NeverResume);
-        let mut control = StorageControl::builder().with_retry_policy(NeverRetry);
         if let Some(endpoint) = &access.endpoint {
             data = data.with_endpoint(endpoint);
-            control = control.with_endpoint(endpoint);
         }
         // Credentials start a task that refreshes them, so they are built inside the runtime.
         let credentials = runtime.block_on(async { credentials::build(access) })?;
         let data = runtime.block_on(data.with_credentials(credentials.clone()).build());
-        let control = runtime.block_on(control.with_credentials(credentials).build());
         let unbuilt = |error| StoreError::other(innermost_cause(&error));
         Ok(Self {
             data: data.map_err(unbuilt)?,
-            control: control.map_err(unbuilt)?,
+            control: Control::new(access.endpoint.clone(), credentials),
             route: access.route,
             runtime,
             retries,
@@ -122,6 +120,7 @@ impl Client {
     pub fn list(&self, prefix: &Address, mut visit: impl FnMut(Object)) -> StoreResult<()> {
         let mut request = self
             .control
+            .client(&self.runtime)?
             .list_objects()
             .set_parent(resource_name(&prefix.bucket))
             .set_prefix(&prefix.object);
@@ -143,6 +142,7 @@ impl Client {
     pub fn stat(&self, address: &Address) -> StoreResult<Option<Object>> {
         let request = self
             .control
+            .client(&self.runtime)?
             .get_object()
             .set_bucket(resource_name(&address.bucket))
             .set_object(&address.object);
@@ -236,6 +236,7 @@ impl Client {
         let replaced = copy.replacing.map(generation).transpose()?;
         let mut request = self
             .control
+            .client(&self.runtime)?
             .rewrite_object()
             .set_source_bucket(resource_name(&copy.from.address.bucket))
             .set_source_object(&copy.from.address.object)
@@ -296,6 +297,7 @@ impl Client {
         // good, even in a versioned bucket.
         let request = self
             .control
+            .client(&self.runtime)?
             .delete_object()
             .set_bucket(resource_name(&address.bucket))
             .set_object(&address.object)

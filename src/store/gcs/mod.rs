@@ -3,6 +3,7 @@
 mod access;
 mod client;
 mod cloud;
+mod control;
 mod credentials;
 mod errors;
 mod keys;
