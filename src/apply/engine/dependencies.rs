@@ -13,7 +13,6 @@ use crate::store::Stores;
 use crate::terragrunt::Unit;
 use crate::tfstate::{Content, Detail, State};
 use miette::{Report, miette};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value as Json};
 
 /// A unit that the target depends on, at any distance, with what has become of it.
@@ -150,10 +149,10 @@ pub fn supply_outputs(
 }
 
 fn outputs_of(state: &State) -> Map<String, Json> {
-    let parsed = |(name, output): (&String, &Box<RawValue>)| {
-        Some((name.clone(), serde_json::from_str(output.get()).ok()?))
-    };
-    state.outputs.iter().filter_map(parsed).collect()
+    let outputs = state.outputs.iter();
+    outputs
+        .filter_map(|(name, raw)| Some((name.clone(), serde_json::from_str(raw.get()).ok()?)))
+        .collect()
 }
 
 impl Dependency {
