@@ -50,7 +50,13 @@ pub fn resembles(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_
         }
         _ if has_same_module => {
             let is_copy = comparison.old.text == comparison.new.text;
-            let takes_its_place = timing == Timing::WithRemoval && (is_copy || keeps_folder_name);
+            // The names of its settings may have changed with a new version of the module.
+            let is_reworked_sibling = comparison.are_siblings()
+                && is_particular
+                && comparison.naming == Naming::Silent
+                && comparison.conflicting.count <= 1;
+            let takes_its_place = timing == Timing::WithRemoval
+                && (is_copy || keeps_folder_name || is_reworked_sibling);
             keeps_name || takes_its_place || likeness >= ENOUGH
         }
         // A unit may be rewritten around another module as it moves.

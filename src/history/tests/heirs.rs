@@ -393,3 +393,26 @@ fn a_new_namesake_in_another_cloud_project_is_no_heir() {
         );
     }
 }
+
+#[test]
+fn a_sibling_that_replaces_a_unit_is_an_heir_though_most_settings_have_new_keys() {
+    let release = |chart: &str, version: usize, prefix: &str| {
+        let values = (0..6).map(|n| format!(r#""{prefix}.key{n}" = "{chart}{n}""#));
+        let values = values.collect::<Vec<_>>().join(", ");
+        let inputs = format!(r#"chart = "{chart}", version = {version}, set = {{ {values} }}"#);
+        remote("helm", &inputs)
+    };
+    for (chart, is_heir) in [("stores", true), ("metrics", false)] {
+        let repo = Repo::new();
+        for n in 0..10 {
+            repo.add(&format!("app-{n}"), &release(&format!("app{n}"), 9, "app"));
+        }
+        repo.add("secrets/vaults", &release("stores", 1, "store"))
+            .commit();
+        repo.remove("secrets/vaults");
+        repo.add("secrets/backends", &release(chart, 2, "stores[0]"))
+            .commit();
+        let heirs = repo.heirs(&["secrets/backends"]);
+        assert_eq!(!heirs.is_empty(), is_heir, "{chart}");
+    }
+}
