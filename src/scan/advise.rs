@@ -4,11 +4,11 @@ use super::doubts::{Doubt, DoubtKind, Doubter, lost_config, unmerged_change_of_a
 use super::evidence::{Evidence, Stored};
 use super::finding::{Action, Advice};
 use super::inventory::Inventory;
-use super::status::Status;
+use super::no_orphan::why_no_orphan;
 use super::successors;
-use crate::backend::StateRef;
+use crate::backend::{Location, StateRef};
 use crate::base::text::{printable, some_of};
-use crate::history::{Former, Tie};
+use crate::history::Former;
 use crate::tfstate::{Comparison, Content, State};
 use rustc_hash::FxHashMap;
 
@@ -101,69 +101,13 @@ fn seeming_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
     }
     let former = inventory.former(former);
     let mut advice = match evidence.status.successor() {
-        Some(successor) => after_rename(evidence, former, state, successor),
+        Some(successor) => after_rename(inventory, evidence, former, state, successor),
         None => after_deletion(evidence, state),
     };
     if advice.action == Action::Destroy {
         advice.doubts.extend(lost_config(evidence, former));
     }
     advice
-}
-
-/// Returns `None` for an orphan.
-fn why_no_orphan(inventory: &Inventory<'_>, status: &Status) -> Option<String> {
-    let reason = match status {
-        Status::Renamed { .. } | Status::Deleted { .. } | Status::Unclaimed => return None,
-        Status::Owned { unit } => format!("{} owns it.", printable(unit)),
-        Status::Ignored => "ignore_states names it.".into(),
-        Status::Foreign => "It lies outside this tree.".into(),
-        Status::OnBranch { unit, branch, tie } => {
-            let verb = match tie {
-                Tie::Deployed => "still deploys",
-                Tie::BroughtBack => "brings back",
-                Tie::Added => "adds",
-            };
-            let remedy = match tie {
-                Tie::Deployed => " If it is not deployed, name those that are in `branches`.",
-                Tie::BroughtBack => " If it is abandoned, delete it.",
-                Tie::Added => "",
-            };
-            format!(
-                "The branch {} {verb} {}.{remedy}",
-                printable(branch),
-                printable(unit)
-            )
-        }
-        Status::OtherEnvironment { unit } => {
-            let name = printable(unit);
-            match inventory.unit(unit).map(|live| &live.variables[..]) {
-                None | Some([]) => format!("{name} would own it with other variables."),
-                Some(variables) => {
-                    let variables = some_of(variables, 3);
-                    format!("{name} would own it with another value for {variables}.")
-                }
-            }
-        }
-        Status::Uncertain { unit } => {
-            let name = printable(unit);
-            match inventory.unit(unit) {
-                None => match inventory.remnant_in(unit) {
-                    Some(file) => format!(
-                        "{name} is no longer a unit, but {} shows that it may still be deployed. \
-                         If that file is left over, delete it. If the state is no longer this \
-                         tree's, add it to ignore_states.",
-                        printable(file)
-                    ),
-                    None => format!("Something in {name} might own it."),
-                },
-                Some(live) if live.is_unresolved() => {
-                    format!("{name} is unresolved, and might own it.")
-                }
-                Some(_) => format!("{name} might own it, in a way that cannot be seen from here."),
-            }
-        }
-    };
-    Some(reason)
 }
 
 /// Returns `None` if we can tell which resources the state tracks.
@@ -223,16 +167,21 @@ fn before_first_apply(evidence: &Evidence, successor: &str) -> Advice {
 }
 
 /// Compares an orphan with the state that its successor has.
-fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: &str) -> Advice {
-    let successor = printable(successor);
+fn after_rename(
+    inventory: &Inventory<'_>,
+    evidence: &Evidence,
+    former: &Former,
+    state: &State,
+    successor: &str,
+) -> Advice {
     let Some(theirs) = evidence
         .successor_state
         .as_ref()
         .and_then(Stored::legible_state)
     else {
-        let reason = format!("The state that {successor} has in this environment is not known.");
-        return advice(Action::Review, reason);
+        return advice(Action::Review, why_unknown(inventory, evidence, successor));
     };
+    let successor = printable(successor);
     let mut advice = match state.compare_with(&[theirs]) {
         Comparison::Same => advice(
             Action::Forget,
@@ -267,6 +216,23 @@ fn after_rename(evidence: &Evidence, former: &Former, state: &State, successor: 
         advice.doubts.extend(unmerged_change_of_address(evidence));
     }
     advice
+}
+
+/// Says why the successor's state is not known, and what would lead to it.
+fn why_unknown(inventory: &Inventory<'_>, evidence: &Evidence, successor: &str) -> String {
+    let name = printable(successor);
+    let fact = format!("The state that {name} has in this environment is not known.");
+    let has_no_address = evidence.successor_state.is_none();
+    match inventory.unit(successor).filter(|_| has_no_address) {
+        Some(live) if !live.variables.is_empty() => format!(
+            "{fact} Set {} as for this state, or list the environment in .tgorphan.hcl.",
+            some_of(&live.variables, 3)
+        ),
+        Some(live) if matches!(live.location, Location::NoBackend) => format!(
+            "{name} is still a unit, but names no backend. If it is retired, delete its folder."
+        ),
+        _ => fact,
+    }
 }
 
 /// After two renames, two orphans may both seem to belong in one place. The one with the higher

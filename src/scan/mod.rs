@@ -16,6 +16,7 @@ mod inventory;
 mod listing;
 mod merge;
 mod namespace;
+mod no_orphan;
 mod notes;
 mod outcome;
 mod status;

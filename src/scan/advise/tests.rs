@@ -352,3 +352,13 @@ fn a_move_waits_while_a_runner_up_has_no_state_either() {
         assert_eq!(advice[0].action, expected);
     }
 }
+
+#[test]
+fn a_successor_whose_state_is_unknown_names_the_variables_that_would_find_it() {
+    let mut successor = unit("new", "live/new");
+    successor.variables = vec!["STAGE".into()];
+    let formers = vec![renamed(old(), "new")];
+    let example = Example::new(vec![successor], formers, &["live/old/default.tfstate"]);
+    let advice = advise_on(&example, &tracking(&["a"]), None);
+    assert!(advice[0].reason.contains("Set STAGE as for this state"));
+}

@@ -88,3 +88,11 @@ fn a_missing_bucket_is_an_error_for_a_broken_unit_but_not_for_a_deleted_one() {
     scene.delete(&["vault"]);
     scene.ok("plan").says("Only history names gs://acme-vault");
 }
+
+#[test]
+fn a_unit_that_is_commented_out_is_reported_as_having_no_backend() {
+    let scene = web_and_queue();
+    scene.write("queue/terragrunt.hcl", "# Retired.\n");
+    scene.commit();
+    scene.run("plan").says("queue is still a unit, but names no backend");
+}
