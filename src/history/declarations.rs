@@ -5,7 +5,7 @@
 use super::census::Census;
 use super::module::{Mark, mark};
 use super::profile::{Profile, Setting};
-use super::tracked::{ResourceName, TrackedNames};
+use super::tracked::{Fit, ResourceName, TrackedNames};
 
 /// A name that more units than this spell out is a convention, such as `default`.
 const MAX_UNITS_WITH_NAME: usize = 8;
@@ -66,6 +66,19 @@ impl Estate<'_> {
             }
         }
         declared
+    }
+
+    /// Whether a unit surely wants none of the orphan's resources. It has the former unit's module
+    /// and gives it other names, or has a module that makes none of their types.
+    pub fn is_foreign_to(&self, unit: &Profile) -> bool {
+        let gives_other_names = unit.module.family() == self.former.module.family()
+            && self.tracked.fit_of(self.former) == Fit::Fits
+            && self.tracked.fit_of(unit) == Fit::Stranger;
+        let contents = &unit.module.contents;
+        let mut kinds = self.tracked.iter().map(|it| &it.kind).peekable();
+        let makes_other_types =
+            kinds.peek().is_some() && kinds.all(|kind| contents.makes(kind) == Some(false));
+        unit.imports.is_empty() && (gives_other_names || makes_other_types)
     }
 
     /// Whether a unit gives the input that named the former one a value that the orphan does not

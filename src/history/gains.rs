@@ -64,14 +64,13 @@ impl<'a> Gains<'a> {
         }
     }
 
-    /// Returns the units that gained a deleted unit's resource blocks, a call of its module, its
-    /// inputs or its resources' names. A unit may be returned twice.
+    /// Returns the units that gained a deleted unit's resource blocks, a call of its module or its
+    /// inputs. A unit may be returned twice.
     pub fn from(&self, deleted: &Deleted) -> Vec<usize> {
         [
             self.of_blocks(deleted),
             self.of_call(deleted),
             self.of_inputs(deleted),
-            self.of_names(deleted),
         ]
         .concat()
     }
@@ -268,7 +267,7 @@ impl<'a> Gains<'a> {
 
     /// Finds the units that have taken up the names of a deleted unit's resources, as when its list
     /// of buckets becomes blocks, lines of a YAML file or imports in another unit.
-    fn of_names(&self, deleted: &Deleted) -> Vec<usize> {
+    pub fn of_names(&self, deleted: &Deleted) -> Vec<usize> {
         let names = self.rare_names(deleted);
         // A new unit of the same module is a copy, and resembles the deleted one.
         let is_no_copy = |unit: usize| {

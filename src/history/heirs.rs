@@ -32,8 +32,10 @@ pub enum Likeness {
     Tied,
     /// It is a new unit under the former unit's folder.
     Beneath,
-    /// It gained the former unit's resource blocks, a call of its module, its inputs or names.
+    /// It gained the former unit's resource blocks, a call of its module or its inputs.
     GainedResources,
+    /// It took up the names of the former unit's resources.
+    GainedNames,
     /// It resembles the former unit or once had its address. Any state that it has may be one which
     /// an earlier unit left there.
     Displacing,
@@ -132,11 +134,15 @@ impl<'a> HeirSearch<'a> {
 
         let mut resembling = self.resembling(&deleted, is_waiting, &has_other_inputs);
         resembling.retain(|&it| !self.is_in_other_account(&profiler, &ending.unit, it));
-        let mut gainers = self.gains.from(&deleted);
-        gainers.retain(|&it| {
-            may_reach_any_account(&self.live.profiles[it])
-                || !self.is_in_other_account(&profiler, &ending.unit, it)
-        });
+        let within_reach = |mut gainers: Vec<usize>| {
+            gainers.retain(|&it| {
+                may_reach_any_account(&self.live.profiles[it])
+                    || !self.is_in_other_account(&profiler, &ending.unit, it)
+            });
+            gainers
+        };
+        let gainers = within_reach(self.gains.from(&deleted));
+        let gainers_of_names = within_reach(self.gains.of_names(&deleted));
 
         let tied = ending.tied.iter().filter_map(|path| self.position(path));
         let reasons = [
@@ -144,6 +150,7 @@ impl<'a> HeirSearch<'a> {
             (Likeness::Tied, tied.collect()),
             (Likeness::Beneath, self.beneath(&deleted)),
             (Likeness::GainedResources, gainers),
+            (Likeness::GainedNames, gainers_of_names),
             (Likeness::Resembles, resembling),
             (Likeness::Namesake, self.gains.namesakes(&deleted)),
         ];
@@ -192,6 +199,11 @@ impl<'a> HeirSearch<'a> {
             }
         }
         heirs
+    }
+
+    /// Returns the profile of the live unit at a path, if it is deployed.
+    pub fn profile(&self, path: &str) -> Option<&Profile> {
+        Some(&self.live.profiles[self.position(path)?])
     }
 
     fn position(&self, path: &str) -> Option<usize> {

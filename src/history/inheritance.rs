@@ -93,21 +93,41 @@ impl<'a> Inquiry<'a> {
         for writer in writers {
             heirs.extend(self.heirs_through(writer, former));
         }
-        for heir in &mut heirs {
-            let live = self.past.tree.unit(&heir.path);
-            let is_weak = matches!(heir.why, Likeness::Resembles | Likeness::HadAddress);
-            if is_weak && live.is_some_and(|live| self.holders.had_address_of(live)) {
-                heir.why = Likeness::Displacing;
+        if !heirs.is_empty() || !legacy.awaits_move {
+            let estate = Estate {
+                tracked: &legacy.tracked,
+                former: &self.profile(Holder::Former, former),
+            };
+            for heir in &mut heirs {
+                heir.why = self.weighed(heir, legacy, &estate);
             }
-        }
-        if !legacy.awaits_move {
-            heirs.extend(self.declarers(legacy));
+            if !legacy.awaits_move {
+                heirs.extend(self.declarers(former, &estate));
+            }
         }
         heirs.retain(|heir| former.successor.as_ref() != Some(&heir.path));
         Inheritance {
             heirs: Heir::merged(heirs),
             other_writer,
         }
+    }
+
+    /// Returns an heir's reason, as it stands once its names and its address are considered.
+    fn weighed(&self, heir: &Heir, legacy: &Legacy<'_>, estate: &Estate<'_>) -> Likeness {
+        let profile = self.among_live().profile(&heir.path);
+        let is_foreign = !legacy.awaits_move && profile.is_some_and(|it| estate.is_foreign_to(it));
+        let why = match heir.why {
+            Likeness::Folded => Likeness::Folded,
+            // It may still be meant to replace the former unit, until it has a state.
+            strong if is_foreign => strong.max(Likeness::Resembles),
+            why => why,
+        };
+        let live = self.past.tree.unit(&heir.path);
+        let is_weak = matches!(why, Likeness::Resembles | Likeness::HadAddress);
+        if is_weak && live.is_some_and(|live| self.holders.had_address_of(live)) {
+            return Likeness::Displacing;
+        }
+        why
     }
 
     fn among_live(&self) -> &HeirSearch<'a> {
@@ -188,22 +208,17 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// Returns the units that declare a resource of the legacy, here and elsewhere.
-    fn declarers(&self, legacy: &Legacy<'_>) -> Vec<Heir> {
-        let former = legacy.former;
+    /// Returns the units that declare a resource of an estate, here and elsewhere.
+    fn declarers(&self, former: &Former, estate: &Estate<'_>) -> Vec<Heir> {
         let Past {
             tree, revisions, ..
         } = *self.past;
-        let estate = Estate {
-            tracked: &legacy.tracked,
-            former: &self.profile(Holder::Former, former),
-        };
         let old_files = revisions.files_at(&former.last_commit);
         let old = (&former.unit, &Profiler::new(tree, &old_files));
         let profiler = Profiler::new(tree, &tree.disk);
 
         let is_waiting = |live: &Unit| (self.is_waiting)(former, live);
-        let mut heirs = self.among_live().declarers(former, &estate, &is_waiting);
+        let mut heirs = self.among_live().declarers(former, estate, &is_waiting);
         heirs.retain(|heir| {
             let live = tree.unit(&heir.path);
             live.is_some_and(|live| !are_in_different_accounts(old, (live, &profiler)))
@@ -211,7 +226,7 @@ impl<'a> Inquiry<'a> {
         let among_outsiders = self
             .among_outsiders
             .get_or_init(|| OutsiderSearch::new(tree, revisions, self.outsiders));
-        let mut elsewhere = among_outsiders.heirs_of(former, &estate);
+        let mut elsewhere = among_outsiders.heirs_of(former, estate);
         // A branch's version of a live heir is worth naming only if it declares something else.
         elsewhere.retain(|heir| {
             let path = heir.outsider.map(|it| &self.outsiders[it].unit.path);

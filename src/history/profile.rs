@@ -69,6 +69,13 @@ impl Setting {
         !self.text.contains("${")
     }
 
+    /// Whether the value is more than a switch or a small number.
+    pub fn is_telling(&self) -> bool {
+        let is_switch = self.text.parse::<bool>().is_ok();
+        let is_small_number = self.text.parse::<u8>().is_ok();
+        self.is_literal() && !is_switch && !is_small_number
+    }
+
     /// Whether the whole value is computed, so that another text may have the same value.
     pub fn is_computed(&self) -> bool {
         let Some(inside) = self.text.strip_prefix("${") else {

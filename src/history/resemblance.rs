@@ -81,7 +81,7 @@ fn is_stranger(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>)
     let takes_its_place =
         timing == Timing::WithRemoval && (is_like_sibling || comparison.extends_folder_name());
     !takes_its_place
-        && comparison.rare_shared < TOO_MANY_FOR_CHANCE
+        && comparison.telling_shared < TOO_MANY_FOR_CHANCE
         && has_other_names(comparison, rarity)
 }
 

@@ -53,6 +53,8 @@ pub struct Comparison<'a> {
     pub shared: Tally,
     /// How many of `shared` are rare.
     pub rare_shared: usize,
+    /// How many of those have a value that two units would hardly both choose by chance.
+    pub telling_shared: usize,
     /// The settings whose values differ just as the paths do.
     pub following_path: Tally,
     /// The settings with two different values.
@@ -82,6 +84,7 @@ impl<'a> Comparison<'a> {
             naming: Naming::Silent,
             shared: Tally::default(),
             rare_shared: 0,
+            telling_shared: 0,
             following_path: Tally::default(),
             conflicting: Tally::default(),
             reworded: Tally::default(),
@@ -120,6 +123,7 @@ impl<'a> Comparison<'a> {
         self.shared.add(rarity.weight(old.mark));
         if rarity.is_rare(old.mark) {
             self.rare_shared += 1;
+            self.telling_shared += usize::from(old.is_telling());
             if self.old.is_named_by(old) {
                 self.naming = self.naming.max(Naming::Kept);
             }

@@ -25,10 +25,16 @@ fn may_be_waiting(orphan: &State, heir: &HeirState) -> bool {
     let Some(theirs) = theirs else {
         return true;
     };
+    if heir.why == Likeness::GainedNames && has_used_its_names(heir, theirs) {
+        return orphan.shared_with(theirs) > 0;
+    }
     match orphan.compare_with(&[theirs]) {
         // The state of such an heir may be older than its claim, and so says nothing against it.
         Comparison::Different => {
-            matches!(heir.why, Likeness::GainedResources | Likeness::Displacing)
+            matches!(
+                heir.why,
+                Likeness::GainedResources | Likeness::GainedNames | Likeness::Displacing
+            )
         }
         // These two signs are weak. A unit that has a state of its own is just another unit.
         Comparison::CannotTell { shared: 0 } => {
@@ -55,6 +61,14 @@ fn lacks_what_it_declares(heir: &HeirState, theirs: Option<&State>) -> bool {
         makes_its_type && !of_its_type.bears(&resource.name)
     };
     heir.declared.iter().any(is_lacking)
+}
+
+/// Whether an heir's state has a resource, of any type, for each of the orphan's names that the
+/// heir spells out. A topic may well be named like a bucket.
+fn has_used_its_names(heir: &HeirState, theirs: &State) -> bool {
+    let tracked = TrackedNames::of([theirs]);
+    let mut names = heir.declared.iter().map(|declared| &declared.resource.name);
+    !heir.declared.is_empty() && names.all(|name| tracked.bears(name))
 }
 
 /// Returns the units that were nearly as good a match as the successor, and have no state either.

@@ -2,6 +2,7 @@
 
 use super::scene::*;
 use crate::support::*;
+use serde_json::json;
 
 /// The configuration of a unit that makes one node pool for each name.
 fn pools(project: &str, names: &[&str]) -> String {
@@ -141,5 +142,46 @@ fn a_unit_that_once_had_the_address_is_no_heir_of_a_state_with_other_names() {
     assert_eq!(scene.findings("action"), ["events review"]);
 
     scene.put(&key("events"), &state(&["inbox"]));
+    assert_eq!(scene.findings("action"), ["events destroy"]);
+}
+
+#[test]
+fn a_unit_that_took_up_the_names_is_cleared_once_it_has_used_them_for_another_type() {
+    let scene = applied_events();
+    scene.delete(&["events"]);
+    let topics = pools("shop", &["orders", "clicks"]).replace("/pools/", "/topics/");
+    scene.write_unit("messaging", &topics);
+    scene.commit();
+    let track = |names: &[&str]| {
+        let topic = |name| {
+            (
+                "google_pubsub_topic",
+                json!({"id": format!("topics/{name}")}),
+            )
+        };
+        let topics: Vec<_> = names.iter().map(topic).collect();
+        scene.put(&key("messaging"), &state_of(&topics));
+    };
+    track(&["audit"]);
+    assert_eq!(scene.findings("action"), ["events review"]);
+
+    track(&["orders", "clicks"]);
+    assert_eq!(scene.findings("action"), ["events destroy"]);
+}
+
+#[test]
+fn a_part_of_a_split_that_has_taken_its_share_is_no_heir_of_the_rest() {
+    let scene = applied_events();
+    scene.remove_folder("events");
+    write_pools(&scene, "events/clicks", &["clicks"]);
+    write_pools(&scene, "events/orders", &["orders"]);
+    scene.commit();
+    scene.delete(&["events/orders"]);
+    assert_eq!(scene.findings("action"), ["events review"]);
+
+    scene.put(&key("events/clicks"), &state(&["clicks-9b20"]));
+    assert_eq!(scene.findings("action"), ["events review"]);
+
+    scene.put(&key("events"), &state(&["orders-4f1c"]));
     assert_eq!(scene.findings("action"), ["events destroy"]);
 }

@@ -94,5 +94,7 @@ fn a_unit_that_is_commented_out_is_reported_as_having_no_backend() {
     let scene = web_and_queue();
     scene.write("queue/terragrunt.hcl", "# Retired.\n");
     scene.commit();
-    scene.run("plan").says("queue is still a unit, but names no backend");
+    scene
+        .run("plan")
+        .says("queue is still a unit, but names no backend");
 }
