@@ -40,9 +40,11 @@ impl Estate<'_> {
     ///
     /// Two units that spelled one name side by side meant two resources, as in two environments.
     /// `spelled_beside_it` says whether this unit had a name while the former one was still there.
+    /// It then counts only while it `is_waiting` for a state, since the former one may be its copy.
     pub fn declared_by(
         &self,
         unit: &Profile,
+        is_waiting: bool,
         spelled_beside_it: impl Fn(Mark) -> bool,
     ) -> Vec<Declared> {
         let is_same_module = unit.module.family() == self.former.module.family();
@@ -56,12 +58,17 @@ impl Estate<'_> {
         let mut declared = Vec::new();
         for resource in self.tracked.iter() {
             let name = mark(&resource.name);
-            let means_another = || spelled_by_former.contains(&name) && spelled_beside_it(name);
             let makes_type = contents.makes(&resource.kind);
-            if spelled.contains(&name) && makes_type != Some(false) && !means_another() {
+            if !spelled.contains(&name) || makes_type == Some(false) {
+                continue;
+            }
+            let is_type_known = is_same_module || makes_type == Some(true);
+            let may_be_original = is_type_known && is_waiting;
+            let means_another = || spelled_by_former.contains(&name) && spelled_beside_it(name);
+            if may_be_original || !means_another() {
                 declared.push(Declared {
                     resource: resource.clone(),
-                    is_type_known: is_same_module || makes_type == Some(true),
+                    is_type_known,
                 });
             }
         }

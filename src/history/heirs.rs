@@ -165,9 +165,6 @@ impl<'a> HeirSearch<'a> {
     }
 
     /// Returns the live units that seem to declare resources of an estate.
-    ///
-    /// A unit that spelled a name beside the former one usually means another resource. It counts
-    /// only if it has the same module and `is_waiting`, since it may then be the original of a copy.
     pub fn declarers(
         &self,
         former: &Former,
@@ -189,10 +186,8 @@ impl<'a> HeirSearch<'a> {
         let mut heirs = Vec::new();
         for position in estate.namesakes_in(self.gains.names()) {
             let live = &self.live.profiles[position];
-            let may_be_original = live.module.family() == estate.former.module.family()
-                && self.past.tree.unit(&live.path).is_some_and(is_waiting);
-            let means_another = |name: Mark| !may_be_original && spelled_beside_it(live, name);
-            let declared = estate.declared_by(live, means_another);
+            let waits = self.past.tree.unit(&live.path).is_some_and(is_waiting);
+            let declared = estate.declared_by(live, waits, |name| spelled_beside_it(live, name));
             if !declared.is_empty() {
                 let heir = Heir::new(live.path.clone(), Likeness::Namesake);
                 heirs.push(Heir { declared, ..heir });

@@ -226,7 +226,7 @@ impl<'a> Inquiry<'a> {
         let among_outsiders = self
             .among_outsiders
             .get_or_init(|| OutsiderSearch::new(tree, revisions, self.outsiders));
-        let mut elsewhere = among_outsiders.heirs_of(former, estate);
+        let mut elsewhere = among_outsiders.heirs_of(former, estate, &is_waiting);
         // A branch's version of a live heir is worth naming only if it declares something else.
         elsewhere.retain(|heir| {
             let path = heir.outsider.map(|it| &self.outsiders[it].unit.path);

@@ -11,6 +11,7 @@ use super::similarity::{Comparison, Naming};
 use super::timeline::Whereabouts;
 use crate::files::Files;
 use crate::terragrunt::{Tree, Unit};
+use std::cell::LazyCell;
 
 /// A unit that this checkout's history has not seen as it is.
 pub struct Outsider {
@@ -59,7 +60,12 @@ impl<'a> OutsiderSearch<'a> {
     }
 
     /// Returns the outsiders that are a former unit under another path, or declare its resources.
-    pub fn heirs_of(&self, former: &Former, estate: &Estate<'_>) -> Vec<Heir> {
+    pub fn heirs_of(
+        &self,
+        former: &Former,
+        estate: &Estate<'_>,
+        is_waiting: &dyn Fn(&Unit) -> bool,
+    ) -> Vec<Heir> {
         let mut found = estate.namesakes_in(&self.names);
         if former.successor.is_none() {
             found.extend(self.marks.search(estate.former.marks(), |_| true));
@@ -68,23 +74,29 @@ impl<'a> OutsiderSearch<'a> {
         found.dedup();
         let heirs = found.into_iter();
         heirs
-            .filter_map(|position| self.as_heir(position, former, estate))
+            .filter_map(|position| self.as_heir(position, former, estate, is_waiting))
             .collect()
     }
 
-    fn as_heir(&self, position: usize, former: &Former, estate: &Estate<'_>) -> Option<Heir> {
+    fn as_heir(
+        &self,
+        position: usize,
+        former: &Former,
+        estate: &Estate<'_>,
+        is_waiting: &dyn Fn(&Unit) -> bool,
+    ) -> Option<Heir> {
         let (tree, revisions) = (self.tree, self.revisions);
         let outsider = &self.outsiders[position];
         let profile = &self.profiles[position];
         let old_files = revisions.files_at(&former.last_commit);
         let old_profiler = Profiler::new(tree, &old_files);
-        let beside_it = std::cell::LazyCell::new(|| {
+        let beside_it = LazyCell::new(|| {
             outsider.branch.as_ref()?;
             let unit = Whereabouts::of(tree, &outsider.unit).resolve(tree, &old_files)?;
             Some(old_profiler.profile(&unit))
         });
 
-        let declared = estate.declared_by(profile, |name| {
+        let declared = estate.declared_by(profile, is_waiting(&outsider.unit), |name| {
             let earlier = beside_it.as_ref();
             earlier.is_some_and(|it| it.resource_names().contains(&name))
         });

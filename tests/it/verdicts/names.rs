@@ -185,3 +185,14 @@ fn a_part_of_a_split_that_has_taken_its_share_is_no_heir_of_the_rest() {
     scene.put(&key("events"), &state(&["orders-4f1c"]));
     assert_eq!(scene.findings("action"), ["events destroy"]);
 }
+
+#[test]
+fn a_twin_that_only_a_deployed_branch_still_has_may_be_waiting_for_the_state() {
+    let scene = applied_events();
+    write_pools(&scene, "streams", &["orders", "clicks"]);
+    scene.commit();
+    scene.delete(&["events"]);
+    scene.git("branch production");
+    scene.delete(&["streams"]);
+    assert_eq!(scene.findings("action"), ["events review"]);
+}
