@@ -125,6 +125,13 @@ impl Repository {
         Ok(list)
     }
 
+    /// Whether a remote is set up to fetch only some branches, as by `git clone --single-branch`.
+    pub fn fetches_only_some_branches(&self, remote: &str) -> bool {
+        let key = format!("remote.{remote}.fetch");
+        let refspecs = self.query(&["config", "--get-all", &key]);
+        refspecs.is_ok_and(|refspecs| !refspecs.contains('*'))
+    }
+
     /// Returns the tips of the branches that a commit does not contain. Fails if git does.
     pub fn tips_not_in(&self, commit: &str) -> Result<BTreeSet<String>> {
         let filter = format!("--no-merged={commit}");

@@ -5,7 +5,7 @@ use super::listing::Listing;
 use super::status::{Status, StatusKind};
 use crate::backend::{Address, Location, StateRef};
 use crate::base::Notice;
-use crate::base::text::{command, count, some_of};
+use crate::base::text::{command, count, shell_word, some_of};
 use crate::hcl::{Cause, Kind};
 use crate::history::{Depth, History};
 use crate::terragrunt::{ChosenWorkspace, Role, Tree, Unit, UnitGraph, is_within};
@@ -116,6 +116,17 @@ pub fn on_stranded_orphans(tree: &Tree, statuses: &[(StateRef, Status)]) -> Opti
         count(stranded, "state")
     );
     Some(Notice::warning(message).about("history"))
+}
+
+/// Tells that a deployed branch may be out of sight, since the clone fetches only some of a remote.
+pub fn on_unfetched_branches(remote: &str) -> Notice {
+    let remote = shell_word(remote);
+    let message = format!(
+        "This clone fetches only some branches, so another may still deploy what looks deleted. \
+         Run `git remote set-branches {remote} '*'` and fetch, or name the deployed ones in \
+         `branches`."
+    );
+    Notice::warning(message).about("history")
 }
 
 /// Says what the units leave in doubt. Each reason makes the scan incomplete.

@@ -92,6 +92,16 @@ impl<'a> Branches<'a> {
         named.filter(is_missing).map(String::from).collect()
     }
 
+    /// Returns the main remote, if this clone fetches only some of its branches and the settings
+    /// do not say which of them are deployed.
+    pub fn partly_fetched_remote(&self) -> Option<&str> {
+        let repository = &self.history.revisions()?.repository;
+        let remote = self.list.as_ref()?.remotes.first()?;
+        let is_in_doubt =
+            !self.tree.settings.names_branches() && repository.fetches_only_some_branches(remote);
+        is_in_doubt.then_some(remote)
+    }
+
     /// Returns the units that have a claim from another branch, or from another tree's trunk.
     ///
     /// It fails if a deployed branch cannot be read, since that may own anything.

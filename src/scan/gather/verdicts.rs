@@ -84,6 +84,11 @@ pub fn judge(
             branches.trunk()
         };
         merges::add_merges(tree, history, inventory, &branches, &trunk, &mut evidence);
+        notes.extend(
+            branches
+                .partly_fetched_remote()
+                .map(notes::on_unfetched_branches),
+        );
         let outsiders = || branches.outsiders(&branch_units);
         heirs::add_heirs(tree, history, stores, inventory, outsiders, &mut evidence);
     }

@@ -86,3 +86,20 @@ fn a_tree_that_moved_into_a_folder_tells_of_the_orphans_that_it_left_outside() {
     let ran = scene.ok("plan --working-dir infra");
     ran.says("Deleted units outside this folder have left 1 state.");
 }
+
+#[test]
+fn a_clone_of_one_branch_says_so_until_the_settings_name_the_deployed_ones() {
+    let mut scene = web_and_queue();
+    scene.delete(&["queue"]);
+    scene.clone_with("--single-branch");
+    let is_noted = |scene: &Scene| {
+        scene
+            .json("plan")
+            .to_string()
+            .contains("only some branches")
+    };
+    assert!(is_noted(&scene));
+
+    scene.write(".tgorphan.hcl", r#"branches = ["main"]"#);
+    assert!(!is_noted(&scene));
+}
