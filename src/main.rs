@@ -6,6 +6,7 @@ mod backend;
 mod base;
 mod cli;
 mod config;
+mod declare;
 mod engine;
 mod files;
 mod git;

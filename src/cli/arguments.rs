@@ -1,7 +1,8 @@
 //! The commands.
 
 use super::commands::{
-    check, destroy, forget, graph, move_states, plan, prune, restore, show, units, unlock,
+    apply, check, declare, destroy, forget, graph, move_states, plan, preflight, prune, restore,
+    show, units, unlock,
 };
 use super::flags::Global;
 use clap::{Parser, Subcommand};
@@ -32,6 +33,12 @@ pub enum Command {
     Plan(plan::Options),
     /// Scan as plan does, and exit 2 if there are orphans
     Check(check::Options),
+    /// Write down what should become of the states that a change orphans
+    Declare(declare::Options),
+    /// Carry out the moved and removed blocks, once they are merged
+    Apply(apply::Options),
+    /// Refuse if this unit would start from nothing while its state lies elsewhere
+    Preflight(preflight::Options),
     /// List every unit and its state address; needs no credentials
     Units(units::Options),
     /// Draw the unit graph, with former units marked; needs no credentials

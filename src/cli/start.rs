@@ -2,7 +2,8 @@
 
 use super::arguments::{Arguments, Command};
 use super::commands::{
-    check, destroy, forget, graph, move_states, plan, prune, restore, show, units, unlock,
+    apply, check, declare, destroy, forget, graph, move_states, plan, preflight, prune, restore,
+    show, units, unlock,
 };
 use super::context::Context;
 use super::exit::{Ending, Exit};
@@ -84,6 +85,9 @@ fn dispatch(context: &Context<'_>, command: &Command) -> Ending {
     match command {
         Command::Plan(options) => plan::run(context, options),
         Command::Check(options) => check::run(context, options),
+        Command::Declare(options) => declare::run(context, options),
+        Command::Apply(options) => apply::run(context, options),
+        Command::Preflight(options) => preflight::run(context, options),
         Command::Units(options) => units::run(context, options),
         Command::Graph(options) => graph::run(context, options),
         Command::Show(options) => show::run(context, options),

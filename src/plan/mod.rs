@@ -2,6 +2,7 @@
 
 mod build;
 mod bulk;
+pub mod declared;
 mod destroy;
 mod destruction;
 mod forget;
@@ -12,6 +13,7 @@ mod left_locks;
 mod move_states;
 mod narrowing;
 mod objection;
+pub mod preflight;
 mod prune;
 mod request;
 mod restore;

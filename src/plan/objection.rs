@@ -30,6 +30,8 @@ pub enum Guard {
     LostConfig,
     AlreadyGone,
     Recreated,
+    WouldDestroy,
+    Unmoved,
 }
 
 impl Guard {
@@ -61,7 +63,9 @@ impl Guard {
             | Self::PreventDestroy
             | Self::LostConfig
             | Self::AlreadyGone
-            | Self::Recreated => true,
+            | Self::Recreated
+            | Self::WouldDestroy
+            | Self::Unmoved => true,
         }
     }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 /// Each folder with the folders that it may import.
-const LAYERS: [(&str, &str); 16] = [
+const LAYERS: [(&str, &str); 17] = [
     ("base", ""),
     ("hcl", "base"),
     ("git", "base"),
@@ -33,6 +33,10 @@ const LAYERS: [(&str, &str); 16] = [
     (
         "select",
         "base hcl git files tfstate backend config terragrunt history store scan",
+    ),
+    (
+        "declare",
+        "base hcl git files tfstate backend config terragrunt history store scan select",
     ),
     (
         "plan",

@@ -4,11 +4,14 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod adoption;
 mod alive;
+mod applying;
 mod bucket;
 mod changes;
 mod checkouts;
 mod conformance;
+mod declarations;
 mod destroy;
 mod exit_codes;
 mod faults;
@@ -21,11 +24,13 @@ mod node_pools;
 mod odd_trees;
 mod other_owners;
 mod output;
+mod preflight;
 #[cfg(unix)]
 mod prompt;
 mod reports;
 mod resolution;
 mod settings;
+mod splits;
 mod support;
 mod teams;
 mod verdicts;

@@ -1,0 +1,1 @@
+//! Writes blocks into `.tgorphan.hcl`, and takes out those that are done.

@@ -1,0 +1,1 @@
+//! Turns the `moved` and `removed` blocks into requests, and reviews them.

@@ -1,0 +1,1 @@
+//! The workflows, the action and the snippets that the manual offers.

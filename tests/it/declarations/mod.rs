@@ -1,0 +1,1 @@
+//! The `moved`, `removed` and `acknowledged` blocks, and `declare`, which writes them.

@@ -1,0 +1,1 @@
+//! The hook that stops a renamed unit from starting from nothing.

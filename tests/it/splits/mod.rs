@@ -1,0 +1,1 @@
+//! Moving some resources between units, and verifying a move.
