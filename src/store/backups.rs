@@ -61,12 +61,7 @@ pub struct Backup {
 impl Backup {
     /// Reads the whole object, which must be small, as a record is.
     pub fn bytes(&self, stores: &Stores) -> StoreResult<Vec<u8>> {
-        let mut bytes = Vec::new();
-        stores.read_bytes(&self.object, &mut |reader| {
-            bytes.clear();
-            reader.read_to_end(&mut bytes).map(drop)
-        })?;
-        Ok(bytes)
+        stores.download(&self.object)
     }
 
     /// Whether a later run made it than made `other`.

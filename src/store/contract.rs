@@ -85,6 +85,10 @@ pub trait LockedState: Send + Sync {
     /// Puts a copy of another state or of a backup in the state's place.
     fn replace(&mut self, from: CopySource<'_>) -> StoreResult<()>;
 
+    /// Puts these bytes in the state's place. They are under the key of the lock's owner, or else
+    /// under the key that the state had.
+    fn write(&mut self, bytes: Vec<u8>) -> StoreResult<()>;
+
     /// Marks the state as written by us, and leaves its content as it is.
     fn mark_as_ours(&mut self) -> StoreResult<()>;
 

@@ -245,6 +245,16 @@ impl Stores {
         store.readable().read(object, consume)
     }
 
+    /// Returns all the bytes of exactly this version of an object. A state's hold secrets.
+    pub fn download(&self, object: &Object) -> StoreResult<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.read_bytes(object, &mut |reader| {
+            bytes.clear();
+            reader.read_to_end(&mut bytes).map(drop)
+        })?;
+        Ok(bytes)
+    }
+
     /// Reads exactly this version of a state, as a stream. It fails with `Changed` or `NotFound`
     /// if that version is no longer the current one.
     pub fn read_version(&self, object: &Object, detail: Detail) -> StoreResult<Fetched> {

@@ -53,6 +53,16 @@ pub struct CopyRequest<'a> {
     pub needs: Permission,
 }
 
+/// The upload of a whole object.
+pub struct Upload<'a> {
+    pub to: &'a Address,
+    pub bytes: Vec<u8>,
+    pub key: Option<Key>,
+    /// The object that is overwritten and whose metadata is kept, or `None` if there must be none.
+    pub replacing: Option<&'a Object>,
+    pub needs: Permission,
+}
+
 impl Client {
     /// Builds the client. It fails if the credentials are malformed, and makes no request.
     pub fn connect(
@@ -188,21 +198,38 @@ impl Client {
         bytes: Vec<u8>,
         needs: Permission,
     ) -> StoreResult<Object> {
-        let bytes = Bytes::from(bytes);
-        self.marked_write(address, |mark| {
-            self.retries.run(&address.bucket, Verb::Create, || {
-                let upload = self
+        self.upload(Upload {
+            to: address,
+            bytes,
+            key: None,
+            replacing: None,
+            needs,
+        })
+    }
+
+    /// Uploads an object. It fails with `Changed` unless it replaces just what the request names.
+    pub fn upload(&self, upload: Upload<'_>) -> StoreResult<Object> {
+        let Upload { to, replacing, .. } = upload;
+        let bytes = Bytes::from(upload.bytes);
+        let replaced = replacing.map(|old| generation(&old.version)).transpose()?;
+        self.marked_write(to, |mark| {
+            let mut metadata = replacing
+                .map(|old| old.metadata.clone())
+                .unwrap_or_default();
+            metadata.insert(WRITE_MARK.into(), mark.into());
+            self.retries.run(&to.bucket, Verb::Create, || {
+                let request = self
                     .data
-                    .write_object(
-                        resource_name(&address.bucket),
-                        &address.object,
-                        bytes.clone(),
-                    )
-                    .set_if_generation_match(NO_GENERATION)
+                    .write_object(resource_name(&to.bucket), &to.object, bytes.clone())
+                    .set_if_generation_match(replaced.unwrap_or(NO_GENERATION))
                     .set_content_type(CONTENT_TYPE)
-                    .set_metadata([(WRITE_MARK, mark)]);
-                let sending = Box::pin(upload.send_unbuffered());
-                self.attempt(needs, sending)
+                    .set_metadata(metadata.clone());
+                let request = match &upload.key {
+                    None => request,
+                    Some(Key::Kms(name)) => request.set_kms_key(name),
+                    Some(Key::Customer(key)) => request.set_key(client_key(key)?),
+                };
+                self.attempt(upload.needs, Box::pin(request.send_unbuffered()))
             })
         })
     }

@@ -1,6 +1,6 @@
 //! A state on GCS whose lock object we have created.
 
-use super::client::{Client, CopyRequest};
+use super::client::{Client, CopyRequest, Upload};
 use super::errors::Permission;
 use super::keys::{Key, Keyring};
 use crate::backend::{Address, EngineLocking};
@@ -64,6 +64,22 @@ impl LockedState for LockedObject {
 
     fn replace(&mut self, from: CopySource<'_>) -> StoreResult<()> {
         self.copy_from(from.object()?, self.owners_key.clone())
+    }
+
+    fn write(&mut self, bytes: Vec<u8>) -> StoreResult<()> {
+        let key = match (&self.owners_key, &self.current) {
+            (None, Some(current)) => self.keyring.key_of(current)?,
+            (owners_key, _) => owners_key.clone(),
+        };
+        let written = self.client.upload(Upload {
+            to: &self.address,
+            bytes,
+            key,
+            replacing: self.current.as_ref(),
+            needs: Permission::CreateAndDelete,
+        })?;
+        self.current = Some(written);
+        Ok(())
     }
 
     fn mark_as_ours(&mut self) -> StoreResult<()> {

@@ -302,11 +302,8 @@ struct LockedBlob {
 
 impl LockedBlob {
     fn copy_from(&mut self, from: &Object) -> StoreResult<()> {
-        let mut contents = self.store.contents();
-        let bytes = contents.bytes_of(from)?;
-        contents.expect(&self.address, self.current.as_ref())?;
-        self.current = Some(contents.write_marked(&self.address, bytes));
-        Ok(())
+        let bytes = self.store.contents().bytes_of(from)?;
+        self.write(bytes)
     }
 }
 
@@ -331,6 +328,13 @@ impl LockedState for LockedBlob {
 
     fn replace(&mut self, from: CopySource<'_>) -> StoreResult<()> {
         self.copy_from(from.object()?)
+    }
+
+    fn write(&mut self, bytes: Vec<u8>) -> StoreResult<()> {
+        let mut contents = self.store.contents();
+        contents.expect(&self.address, self.current.as_ref())?;
+        self.current = Some(contents.write_marked(&self.address, bytes));
+        Ok(())
     }
 
     fn mark_as_ours(&mut self) -> StoreResult<()> {

@@ -144,6 +144,8 @@ fn no_write_replaces_what_someone_else_has_written_meanwhile() {
             assert_eq!(interference(locked.check()), Some(Interference::Written));
             let replaced = locked.replace(CopySource::Backup(&backup));
             assert_eq!(replaced.unwrap_err().kind, StoreErrorKind::Changed);
+            let written = locked.write("ours again".into());
+            assert_eq!(written.unwrap_err().kind, StoreErrorKind::Changed);
             if locked.current().is_some() {
                 assert_eq!(locked.delete().unwrap_err().kind, StoreErrorKind::Changed);
                 assert!(locked.mark_as_ours().is_err());
@@ -185,6 +187,21 @@ fn a_state_is_backed_up_moved_and_restored_byte_for_byte() {
         assert!(restored.current().unwrap().is_written_by_us());
         restored.release().unwrap();
         assert_eq!(rig.text(OLD).unwrap(), "größe\r\n");
+    });
+}
+
+#[test]
+fn a_locked_state_is_written_whether_or_not_it_was_there() {
+    on_every_store(|rig| {
+        rig.put(OLD, "before");
+        for name in [OLD, NEW] {
+            let mut locked = lock(rig, name);
+            locked.write("größe".into()).unwrap();
+            locked.check().unwrap();
+            locked.release().unwrap();
+            assert_eq!(rig.text(name).unwrap(), "größe");
+            assert!(stat(rig, name).unwrap().is_written_by_us());
+        }
     });
 }
 
