@@ -43,13 +43,15 @@ impl Acting<'_> {
         let mut endings: Vec<Ending> = Vec::new();
         while let Some(first) = record.steps.get(endings.len()) {
             let id = StepId(endings.len());
-            if first.step.engine_run().is_some() {
-                endings.push(self.attempt(first, &endings, || engine.apply(id, self.locks)));
+            if needs_engine(&first.step) {
+                endings.push(self.attempt(first, &endings, || {
+                    engine.apply(id, &first.step, self.locks)
+                }));
                 continue;
             }
             let batch = record.steps[id.0..].iter().take_while(|each| {
                 let waits_for_batch = each.step.after.iter().any(|other| other.0 >= id.0);
-                each.step.engine_run().is_none() && !waits_for_batch
+                !needs_engine(&each.step) && !waits_for_batch
             });
             let batch_endings = map_waiting(batch, |each| {
                 self.attempt(each, &endings, || self.perform(&each.step))
@@ -110,9 +112,17 @@ impl Acting<'_> {
                 .break_lock(&step.state, id)
                 .wrap_err_with(|| format!("cannot remove the lock on {address}")),
             Operation::Leave => Ok(()),
-            Operation::RunEngine(_) => bail!("{address} needs an engine"),
+            Operation::RunEngine(_) | Operation::Transfer(_) => bail!("{address} needs an engine"),
         }
     }
+}
+
+/// Whether a step carries out what the engine has prepared for it.
+fn needs_engine(step: &Step) -> bool {
+    matches!(
+        step.operation,
+        Operation::RunEngine(_) | Operation::Transfer(_)
+    )
 }
 
 /// Whether a step failed to break a lock because someone else has taken its place.

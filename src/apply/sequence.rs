@@ -7,7 +7,7 @@ use super::engine::EngineRuns;
 use super::locks::Locks;
 use super::record::{Record, Run, StepRecord};
 use super::stop::Stop;
-use super::{operations, tidy, undo};
+use super::{tidy, undo};
 use crate::backend::Address;
 use crate::base::parallel::map_waiting;
 use crate::base::{Notice, Result};
@@ -176,14 +176,7 @@ impl Sequence<'_> {
         let interrupt = &self.tools.interrupt;
         let backups = map_waiting(record.planned_steps(), |step| -> Result<_> {
             interrupt.check()?;
-            if !step.needs_backup() {
-                return Ok(None);
-            }
-            let unit_folder = step.unit.as_ref().map(|unit| tree.root.join(&unit.path));
-            let folder = tree.settings.backups_for(unit_folder.as_deref());
-            let backup = operations::back_up(stores, locks, &step.state.address, &id, folder)?;
-            undo::record_move(stores, step, &backup)?;
-            Ok(Some(backup))
+            undo::back_up(stores, locks, tree, step, &id)
         });
         for (each, backup) in record.steps.iter_mut().zip(backups) {
             each.backup = backup?;

@@ -1,25 +1,73 @@
 //! Records what `restore` needs to undo a change, and says how to undo it.
 
 use super::locks::Locks;
+use super::operations;
 use super::record::{Record, StepRecord};
-use crate::backend::Address;
+use crate::backend::{Address, StateRef};
 use crate::base::{ErrorExt, Result};
 use crate::plan::{Command, Operation, Step, Treatment};
-use crate::store::{BackupId, UndoRecord, WritableStores};
+use crate::store::{Arrival, BackupId, Gift, UndoRecord, WritableStores};
+use crate::terragrunt::Tree;
 use crate::tfstate::Detail;
 use miette::WrapErr;
 
-/// Records where a step is about to move its state, if it is a move. This comes before the move,
-/// so that one which has crashed can be undone too.
-pub fn record_move(stores: &WritableStores, step: &Step, backup: &Address) -> Result<()> {
-    let Operation::Move(destination) = &step.operation else {
-        return Ok(());
+/// Backs up each state that a step would lose something of, and returns the backup of its own.
+///
+/// What a move is about to do is recorded now, so that one which has crashed can be undone too.
+pub fn back_up(
+    stores: &WritableStores,
+    locks: &Locks<'_>,
+    tree: &Tree,
+    step: &Step,
+    id: &BackupId,
+) -> Result<Option<Address>> {
+    if !step.needs_backup() {
+        return Ok(None);
+    }
+    let copy = |state: &StateRef, unit: Option<&str>| {
+        let unit_folder = unit.map(|path| tree.root.join(path));
+        let folder = tree.settings.backups_for(unit_folder.as_deref());
+        operations::back_up(stores, locks, &state.address, id, folder)
     };
-    let record = UndoRecord::Moved {
-        to: destination.state.address.url(),
-        unit: destination.unit.clone(),
+    let backup = copy(&step.state, step.unit.as_ref().map(|unit| &*unit.path))?;
+    if let Some(record) = record_of_move(step) {
+        write(stores, &record, &backup)?;
+    }
+
+    if let Operation::Transfer(transfer) = &step.operation
+        && let Some(digest) = transfer.digests.destination
+        && transfer.to.holds_something()
+    {
+        let record = UndoRecord::Received {
+            from: step.state.address.url(),
+            sha256: hex::encode(digest),
+        };
+        let their_backup = copy(&transfer.to.state, Some(&transfer.to.unit))?;
+        write(stores, &record, &their_backup)?;
+    }
+    Ok(Some(backup))
+}
+
+/// Returns what a step is about to do with its own state, if it is a move.
+fn record_of_move(step: &Step) -> Option<UndoRecord> {
+    let destination = step.destination()?;
+    let to = destination.state.address.url();
+    let unit = destination.unit.clone();
+    let Operation::Transfer(transfer) = &step.operation else {
+        return Some(UndoRecord::Moved { to, unit });
     };
-    write(stores, &record, backup)
+    let arrival = match transfer.digests.destination.map(hex::encode) {
+        None => Arrival::AlreadyThere,
+        Some(_) if destination.holds_something() => Arrival::Added,
+        Some(sha256) => Arrival::NewState { sha256 },
+    };
+    Some(UndoRecord::Gave(Gift {
+        to,
+        unit,
+        instances: transfer.instances.clone(),
+        sha256: transfer.digests.source.map(hex::encode),
+        arrival,
+    }))
 }
 
 /// Records what a finished step has left in the place of a state that it backed up, if anything.
@@ -30,6 +78,10 @@ pub fn record_rewrite(
     each: &StepRecord,
 ) -> Option<String> {
     let backup = each.backup.as_ref()?;
+    let is_recorded_already = each.step.destination().is_some();
+    if is_recorded_already {
+        return None;
+    }
     let address = &each.step.state.address;
     let object = locks.state(address).ok()?.current()?.clone();
     let recorded = stores

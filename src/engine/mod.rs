@@ -8,6 +8,9 @@
 //!   from the unit's module.
 //!
 //! The engine plans with `-lock=false`, because the caller holds the state's lock.
+//!
+//! A move never lets the engine reach the states that it changes. `state mv` works on
+//! [`StateCopies`], and a [`Rehearsal`] plans a unit against a state that it does not have yet.
 
 mod backend_record;
 mod checkout;
@@ -15,6 +18,7 @@ mod direct;
 mod lift;
 mod plan;
 mod process;
+mod rehearsal;
 mod relay;
 mod removals;
 mod render;
@@ -22,6 +26,7 @@ mod rendered;
 mod root;
 mod saved_plan;
 mod session;
+mod state_copies;
 mod temporary;
 mod terragrunt;
 mod tools;
@@ -30,14 +35,14 @@ mod worktrees;
 pub use checkout::Checkout;
 pub use direct::Engine;
 pub use lift::{Lifted, Needs};
-pub use plan::EnginePlan;
-#[cfg(test)]
-pub use plan::PlannedChange;
+pub use plan::{EnginePlan, PlannedChange};
+pub use process::Output;
 pub use relay::{Captured, RELAY_NAME, relay};
 pub use render::render_unresolved;
 pub use root::{GeneratedRoot, Request};
 pub use saved_plan::{PlanError, SavedPlan};
 pub use session::Session;
+pub use state_copies::StateCopies;
 pub use terragrunt::Terragrunt;
 pub use tools::Tools;
 pub use worktrees::{WorktreeId, Worktrees};

@@ -5,7 +5,8 @@
 
 use super::direct::Engine;
 use super::process::{Finished, Output, Runner};
-use super::relay::{Captured, Order, Relay};
+use super::rehearsal::Rehearsal;
+use super::relay::{Captured, NO_BACKEND_FLAG, Order, Relay};
 use super::rendered::{Mocks, Rendered};
 use super::saved_plan::{PlanError, SavedPlan};
 use super::tools::WORKSPACE_VARIABLE;
@@ -14,11 +15,14 @@ use crate::base::Result;
 use crate::terragrunt::{ModuleTree, UnitConfig};
 use crate::tfstate::State;
 use serde_json::{Map, Value as Json};
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 /// How the engines refuse to select or create a workspace while the variable is set.
 const WORKSPACE_COMPLAINT: &str = "overridden using the TF_WORKSPACE";
+/// While this file is in its cache, Terragrunt runs `init` before any other command.
+const INIT_DUE_FILE: &str = ".terragrunt-init-required";
 
 /// One unit's runs of Terragrunt. Each method that runs it fails if it does.
 pub struct Session<'a> {
@@ -106,6 +110,37 @@ impl<'a> Session<'a> {
         self.relay.captured()
     }
 
+    /// Has Terragrunt prepare the unit, and returns it ready to be planned against other states.
+    ///
+    /// The unit's `init` and `plan` hooks run, but the engine never reaches its backend. On GCS
+    /// even `init` would create a state there.
+    pub fn rehearsal(mut self, workspace: &str) -> Result<Rehearsal<'a>> {
+        self.relay.set_order(Order::KeepFromBackend)?;
+        let init = ["init", NO_BACKEND_FLAG, "-input=false", "-no-color"];
+        for arguments in [&init[..], &["plan"]] {
+            let finished = self.run(arguments, Output::Hidden);
+            self.keep_init_due();
+            finished?.into_stdout()?;
+        }
+        Ok(Rehearsal {
+            tools: self.runner.tools.clone(),
+            engine: self.relay.engine().into(),
+            workspace: workspace.into(),
+            init: self.relay.captured_init()?,
+            plan: self.relay.captured()?,
+        })
+    }
+
+    /// Terragrunt believes that it has initialised its cache, so it is told that it still must.
+    fn keep_init_due(&self) {
+        if let Ok(Captured { folder, .. }) = self.relay.captured_init()
+            && !same_folder(&folder, &self.runner.folder)
+            && let Err(error) = fs::write(folder.join(INIT_DUE_FILE), "")
+        {
+            tracing::warn!("{} may need `terragrunt init`: {error}", folder.display());
+        }
+    }
+
     /// Plans to destroy the whole unit, and shows the plan. `terragrunt destroy` will apply it.
     pub fn plan_destroy(&mut self) -> Result<SavedPlan<'a>, PlanError> {
         self.relay.set_order(Order::Plan)?;
@@ -157,4 +192,8 @@ impl<'a> Session<'a> {
         self.let_hooks_select_workspace();
         self.runner.run(arguments, output)
     }
+}
+
+fn same_folder(first: &Path, second: &Path) -> bool {
+    dunce::canonicalize(first).ok() == dunce::canonicalize(second).ok()
 }

@@ -3,7 +3,7 @@
 use super::narrowing::Narrowing;
 use super::request::Request;
 use super::steps::{Operation, Plan, Step, aim_at_targets};
-use super::{destroy, forget, guards, move_states, prune, restore, unlock};
+use super::{destroy, forget, guards, move_states, prune, restore, transfer, unlock};
 use crate::base::Result;
 use crate::base::parallel::map_waiting;
 use crate::base::text::printable;
@@ -31,6 +31,7 @@ pub fn build(
             destroy::plan_forget_only(&names, stores, selection, only)?
         }
         Request::Move(request) => move_states::plan(&names, stores, request)?,
+        Request::MoveOnly(request) => transfer::plan(&names, stores, request)?,
         Request::Restore(id) => restore::plan(scan, stores, id)?,
         Request::Destroy(request) => destroy::plan(&names, stores, request)?,
         Request::Unlock { selection, id } => unlock::plan(&names, stores, selection, id)?,

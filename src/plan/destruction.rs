@@ -2,6 +2,8 @@
 
 mod environment;
 
+pub use self::environment::environment_leading_to;
+
 use self::environment::listed_environment;
 use super::steps::{EngineRun, PlanSource, Step, Treatment};
 use super::target::Target;

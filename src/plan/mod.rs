@@ -19,19 +19,22 @@ mod request;
 mod restore;
 mod steps;
 mod target;
+mod transfer;
 mod unlock;
 
 pub use build::build;
-pub use destruction::Destruction;
+pub use destruction::{Destruction, environment_leading_to};
 pub use guards::survey::Survey;
 pub use inspect::{InspectedState, Inspection, inspect};
 pub use keeping::Keeping;
 pub use left_locks::left_locks;
 pub use narrowing::Narrowing;
-pub use request::{Approval, DestroyRequest, MoveRequest, Request, Targets};
+pub use request::{
+    Approval, AskedBy, DestroyRequest, MoveOnlyRequest, MoveRequest, Request, Targets,
+};
 pub use restore::list_backups;
 pub use steps::{
-    Command, Destination, Extent, Involved, Operation, Plan, PlanSource, Protection, Step, StepId,
-    Treatment, aim_at_targets,
+    Command, Destination, Extent, Involved, NewDigests, Operation, Plan, PlanSource, Protection,
+    Step, StepId, Transfer, Treatment, Verification, aim_at_targets,
 };
 pub use target::Target;

@@ -3,7 +3,7 @@
 use super::bulk;
 use super::guards::{self, Intent, Mismatch, Occupant, Takes};
 use super::request::{MoveRequest, Targets};
-use super::steps::{Command, Destination, Operation, Plan, Seen};
+use super::steps::{Command, Destination, Operation, Plan, Seen, Verification};
 use super::target::Target;
 use crate::backend::{Scheme, StateRef};
 use crate::base::parallel::map_waiting;
@@ -64,19 +64,11 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &MoveRequest) -> Result
             }
             continue;
         };
-        let own = reachable_state_of(unit, &source)?;
+        let to = destination(scan, &source, unit, &mut plan)?;
         guards::on_ownership(&mut plan, &source, Takes::OnlyOrphans);
         plan.objections
             .extend(guards::renamed(names, &source, Intent::Move));
-        match destination(scan, &source, unit, own) {
-            Some(to) => moves.push(Move { source, unit, to }),
-            None => {
-                let mismatch = Mismatch::OtherEnvironment { destination: own };
-                let objection = guards::plan_mismatch(&source, mismatch);
-                plan.objections
-                    .push(objection.about(&source.state().address));
-            }
-        }
+        moves.extend(to.map(|to| Move { source, unit, to }));
     }
     let has_placed_any =
         !moves.is_empty() || !plan.objections.is_empty() || !names.left_out.refused.is_empty();
@@ -84,7 +76,7 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &MoveRequest) -> Result
         let reasons = unplaced.join("\n");
         bail!("none of these can be moved without --to:\n{reasons}");
     }
-    add_steps(stores, &moves, &mut plan)?;
+    add_steps(stores, &moves, request.verification, &mut plan)?;
     Ok(plan)
 }
 
@@ -133,28 +125,41 @@ fn no_destination(source: &Target<'_>) -> Error {
     )
 }
 
-/// Returns a unit's default workspace. It fails if that is unknown, or lies in another cloud.
-fn reachable_state_of<'a>(unit: &'a Unit, source: &Target<'_>) -> Result<&'a StateRef> {
+/// Returns where a unit keeps the source's workspace. If the source is of an environment whose
+/// variables we do not have, the plan gets an objection instead.
+///
+/// It fails if the unit's address is unknown, or lies in another cloud.
+pub(super) fn destination(
+    scan: &Scan,
+    source: &Target<'_>,
+    unit: &Unit,
+    plan: &mut Plan,
+) -> Result<Option<StateRef>> {
     let own = unit.state().ok_or_else(|| unit.no_address())?;
     if own.group.bucket.scheme != source.state().group.bucket.scheme {
         let services = Scheme::scanned_services();
         bail!("cannot move a state to {own}: only states in {services} can be changed");
     }
-    Ok(own)
-}
-
-/// Returns where a unit keeps the source's workspace, unless the source is of an environment
-/// whose variables we do not have.
-fn destination(scan: &Scan, source: &Target<'_>, unit: &Unit, own: &StateRef) -> Option<StateRef> {
-    let to = match source.former {
-        Some(former) => former.unit.counterpart(source.state(), unit)?,
-        None => own.in_workspace(&source.state().workspace),
+    let to = match source.unit() {
+        Some(giver) => giver.counterpart(source.state(), unit),
+        None => Some(own.in_workspace(&source.state().workspace)),
     };
-    Some(scan.listing.as_listed(&to).clone())
+    if to.is_none() {
+        let mismatch = Mismatch::OtherEnvironment { destination: own };
+        let objection = guards::plan_mismatch(source, mismatch);
+        plan.objections
+            .push(objection.about(&source.state().address));
+    }
+    Ok(to.map(|to| scan.listing.as_listed(&to).clone()))
 }
 
 /// Reads what lies at each destination, and adds the steps and what stands in their way.
-fn add_steps(stores: &Stores, moves: &[Move<'_>], plan: &mut Plan) -> Result<()> {
+fn add_steps(
+    stores: &Stores,
+    moves: &[Move<'_>],
+    verification: Verification,
+    plan: &mut Plan,
+) -> Result<()> {
     let found = map_waiting(moves, |each| {
         stores.read_current(&each.to.address, Detail::Identifiers)
     });
@@ -167,6 +172,7 @@ fn add_steps(stores: &Stores, moves: &[Move<'_>], plan: &mut Plan) -> Result<()>
             state: to.clone(),
             unit: unit.path.clone(),
             seen: there?.as_ref().map(Seen::of),
+            verification,
         };
         let is_copied = destination.holds_copy_of(source.seen().as_ref());
         let has_state = source.object.is_some();
@@ -175,8 +181,7 @@ fn add_steps(stores: &Stores, moves: &[Move<'_>], plan: &mut Plan) -> Result<()>
         if has_state && arrivals[to] > 1 {
             plan.objections.push(objection(Occupant::AnotherMove));
         }
-        let there = destination.seen.as_ref();
-        if has_state && !is_copied && there.is_some_and(|seen| !seen.content.is_vacant()) {
+        if has_state && !is_copied && destination.holds_something() {
             let occupant = Occupant::StateOfUnit {
                 unit: &unit.path,
                 moved: source.state(),

@@ -1,7 +1,7 @@
 //! What a person asks to have changed.
 
 use super::objection::Allowances;
-use super::steps::PlanSource;
+use super::steps::{PlanSource, Verification};
 use crate::scan::Breadth;
 use crate::select::Selection;
 use crate::store::{BackupId, LockId};
@@ -19,6 +19,8 @@ pub enum Request {
         only: Vec<Selector>,
     },
     Move(MoveRequest),
+    /// Give some instances of any unit to a live one.
+    MoveOnly(MoveOnlyRequest),
     /// Put back all the states of one backup.
     Restore(BackupId),
     Destroy(DestroyRequest),
@@ -41,6 +43,7 @@ impl Request {
             | Self::Forget(_)
             | Self::ForgetOnly { .. }
             | Self::Move(_)
+            | Self::MoveOnly(_)
             | Self::Unlock { .. } => Breadth::Focused,
         }
     }
@@ -68,6 +71,30 @@ pub struct MoveRequest {
     /// The live unit that gets the states. With `None`, each goes to its successor.
     pub to: Option<String>,
     pub allowances: Allowances,
+    pub verification: Verification,
+}
+
+/// The flags of `move --only`, or a `moved` block that has `only`.
+pub struct MoveOnlyRequest {
+    /// The states that give instances away, which may be a live unit's.
+    pub selection: Selection,
+    pub only: Vec<Selector>,
+    /// The live unit that gets them.
+    pub to: String,
+    pub verification: Verification,
+    pub asked_by: AskedBy,
+}
+
+/// Who asks for some instances to be moved. A command is meant for now, but a block stays in its
+/// file long after it is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AskedBy {
+    Command,
+    /// A block that the trunk does not have yet, so it cannot have been carried out.
+    #[allow(dead_code)]
+    NewBlock,
+    /// A block that may have been carried out at any time since it was merged.
+    MergedBlock,
 }
 
 /// The flags of `destroy`.

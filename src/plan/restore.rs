@@ -4,10 +4,10 @@ use super::guards::{self, Objection, Occupant};
 use super::steps::{Command, Operation, Plan, Seen, Step, StepId, StepUnit};
 use crate::backend::{Address, StateRef};
 use crate::base::parallel::map_waiting;
-use crate::base::text::{command, printable};
+use crate::base::text::{command, printable, some_of};
 use crate::base::{Error, Notice, Result};
 use crate::scan::Scan;
-use crate::store::{Backup, BackupFolder, BackupId, Stores, UndoRecord};
+use crate::store::{Arrival, Backup, BackupFolder, BackupId, Gift, Stores, UndoRecord};
 use crate::tfstate::Detail;
 
 use miette::{WrapErr, bail};
@@ -80,9 +80,14 @@ pub fn plan(scan: &Scan, stores: &Stores, id: &BackupId) -> Result<Plan> {
     let mut plan = Plan::new(Command::Restore);
     // More of this backup may lie where we could not look.
     plan.omissions = errors;
+    let restorations = map_waiting(&backups, |backup| Restoration::of(stores, backup));
+    let restorations: Vec<Restoration> = restorations.into_iter().collect::<Result<_>>()?;
+    let (receivers, others): (Vec<_>, Vec<_>) = restorations
+        .into_iter()
+        .partition(|each| each.giver.is_some());
+
     let mut removals = Vec::new();
-    for restoration in map_waiting(&backups, |backup| Restoration::of(stores, backup)) {
-        let restoration = restoration?;
+    for restoration in others {
         // The copy goes only once the state is back, so a crash between the two leaves both.
         let after = vec![StepId(plan.steps.len())];
         plan.steps.push(restoration.step);
@@ -94,7 +99,34 @@ pub fn plan(scan: &Scan, stores: &Stores, id: &BackupId) -> Result<Plan> {
         }
     }
     plan.steps.extend(removals);
+    for receiver in receivers {
+        add_receiver(&mut plan, receiver);
+    }
     Ok(plan)
+}
+
+/// Puts back a state that `move --only` added instances to. It lets go of them only once the state
+/// that gave them has them again.
+fn add_receiver(plan: &mut Plan, receiver: Restoration) {
+    let Restoration { step, giver, .. } = receiver;
+    let giver = giver.unwrap_or_default();
+    let is_giver = |each: &Step| each.state.address.url() == giver;
+    match plan.steps.iter().position(is_giver) {
+        None => plan.notes.push(format!(
+            "{} stays as it is. It got resources from {}, whose backup was not found, so nothing \
+             else might track them.",
+            step.state,
+            printable(&giver)
+        )),
+        Some(position) if receiver.objection.is_some() => {
+            let note = written_since(&step.state, &plan.steps[position].state);
+            plan.notes.push(note);
+        }
+        Some(position) => plan.steps.push(Step {
+            after: vec![StepId(position)],
+            ..step
+        }),
+    }
 }
 
 /// How the backup of one state is put back.
@@ -102,11 +134,13 @@ struct Restoration {
     step: Step,
     objection: Option<Objection>,
     copy: MovedCopy,
+    /// The address of the state that gave it instances, if it was the destination of `move --only`.
+    giver: Option<String>,
 }
 
-/// The copy that a move has made of a state.
+/// The state that a move has made where there was none.
 enum MovedCopy {
-    /// The state was not moved, or its copy is gone.
+    /// The move made none, or that is gone.
     None,
     /// It is as the move left it, and this step removes it.
     Unchanged(Box<Step>),
@@ -144,14 +178,18 @@ impl Restoration {
                 step.notes.push(note.into());
             }
             Some(seen) if !seen.content.is_vacant() => {
-                let occupant = Occupant::StateOtherThanBackup(address);
-                objection = Some(guards::occupied(&backup.state, occupant));
+                objection = Some(occupied(backup, record.as_ref()));
             }
             Some(_) | None => {}
         }
+        let giver = match &record {
+            Some(UndoRecord::Received { from, .. }) => Some(from.clone()),
+            _ => None,
+        };
         Ok(Self {
             step,
             objection,
+            giver,
             copy: MovedCopy::of(stores, backup, record, saved_digest)?,
         })
     }
@@ -159,7 +197,25 @@ impl Restoration {
 
 /// Whether a state is byte for byte what the change that made a backup left in its place.
 fn is_as_left(seen: &Seen, record: Option<&UndoRecord>) -> bool {
-    matches!(record, Some(UndoRecord::Rewritten { sha256 }) if *sha256 == hex::encode(seen.sha256))
+    let left = match record {
+        Some(UndoRecord::Rewritten { sha256 } | UndoRecord::Received { sha256, .. }) => {
+            Some(sha256)
+        }
+        Some(UndoRecord::Gave(gift)) => gift.sha256.as_ref(),
+        Some(UndoRecord::Moved { .. }) | None => None,
+    };
+    left == Some(&hex::encode(seen.sha256))
+}
+
+/// Objects to putting a backup over a state that has been written since.
+fn occupied(backup: &Backup, record: Option<&UndoRecord>) -> Objection {
+    if let Some(UndoRecord::Gave(gift)) = record
+        && let Some(to) = state_at(&gift.to)
+    {
+        return guards::occupied(&backup.state, Occupant::SourceWrittenSince { to: &to });
+    }
+    let occupant = Occupant::StateOtherThanBackup(&backup.object.address);
+    guards::occupied(&backup.state, occupant)
 }
 
 impl MovedCopy {
@@ -169,15 +225,19 @@ impl MovedCopy {
         record: Option<UndoRecord>,
         saved_digest: Option<[u8; 32]>,
     ) -> Result<Self> {
-        if backup.id.command() != Command::Move.name() {
-            return Ok(Self::None);
-        }
         let source = &backup.state;
-        let Some((copy, unit)) = destination_in(record).filter(|(copy, _)| copy != source) else {
-            return Ok(Self::Stays(format!(
-                "The backup does not say where {source} was moved to, so any copy stays there. If \
-                 the wrong unit has it, remove it before that unit is applied."
-            )));
+        let (to, unit, sha256) = match record {
+            Some(UndoRecord::Moved { to, unit }) => (to, unit, saved_digest.map(hex::encode)),
+            Some(UndoRecord::Gave(gift)) => match gift.arrival {
+                Arrival::NewState { sha256 } => (gift.to, gift.unit, Some(sha256)),
+                Arrival::Added => return Ok(Self::None),
+                Arrival::AlreadyThere => return Ok(Self::Stays(had_them_before(&gift, source))),
+            },
+            Some(UndoRecord::Received { .. }) => return Ok(Self::None),
+            Some(UndoRecord::Rewritten { .. }) | None => return Ok(Self::unrecorded(backup)),
+        };
+        let Some(copy) = state_at(&to).filter(|copy| copy != source) else {
+            return Ok(Self::unrecorded(backup));
         };
         let Some(there) = stores.read_current(&copy.address, Detail::Identifiers)? else {
             return Ok(Self::None);
@@ -185,13 +245,8 @@ impl MovedCopy {
         if there.state.content.is_vacant() {
             return Ok(Self::None);
         }
-        if Some(there.state.digest) != saved_digest {
-            let forget = command("forget", &copy.address.url());
-            return Ok(Self::Stays(format!(
-                "{copy} has been written since the move, so it stays, and may track the same \
-                 resources as {source}. Take those that are not its own out of it with \
-                 `{forget} --only ADDR`."
-            )));
+        if Some(hex::encode(there.state.digest)) != sha256 {
+            return Ok(Self::Stays(written_since(&copy, source)));
         }
 
         let forgets = Vec::new();
@@ -206,12 +261,38 @@ impl MovedCopy {
         });
         Ok(Self::Unchanged(Box::new(removal)))
     }
+
+    /// Returns what there is to say of a backup that names no destination.
+    fn unrecorded(backup: &Backup) -> Self {
+        if backup.id.command() != Command::Move.name() {
+            return Self::None;
+        }
+        Self::Stays(format!(
+            "The backup does not say where {} was moved to, so any copy stays there. If the wrong \
+             unit has it, remove it before that unit is applied.",
+            backup.state
+        ))
+    }
 }
 
-/// Returns the state that a record names as a move's destination, with the path of its unit.
-fn destination_in(record: Option<UndoRecord>) -> Option<(StateRef, String)> {
-    let UndoRecord::Moved { to, unit } = record? else {
-        return None;
-    };
-    Some((StateRef::at(&Address::parse(&to)?)?, unit))
+fn written_since(destination: &StateRef, source: &StateRef) -> String {
+    let forget = command("forget", &destination.address.url());
+    format!(
+        "{destination} has been written since the move, so it stays, and may track the same \
+         resources as {source}. Take those that are not its own out of it with `{forget} --only \
+         ADDR`."
+    )
+}
+
+fn had_them_before(gift: &Gift, source: &StateRef) -> String {
+    format!(
+        "{} tracked {} before this move, so it stays, and {source} will track the same. If an \
+         earlier move stopped halfway, restore its backup too.",
+        printable(&gift.to),
+        some_of(&gift.instances, 5)
+    )
+}
+
+fn state_at(url: &str) -> Option<StateRef> {
+    StateRef::at(&Address::parse(url)?)
 }

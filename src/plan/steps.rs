@@ -39,7 +39,7 @@ impl Command {
         match self {
             Self::Destroy => Guard::allowable().collect(),
             Self::Forget => [&on_ownership[..], &[Guard::Dependents]].concat(),
-            Self::Move => [&on_ownership[..], &[Guard::Renamed]].concat(),
+            Self::Move => [&on_ownership[..], &[Guard::Renamed, Guard::WouldDestroy]].concat(),
             Self::Prune | Self::Restore | Self::Unlock => Vec::new(),
         }
     }
@@ -134,6 +134,8 @@ pub enum Operation {
     Remove { forgets: Vec<String> },
     /// Copies the state to a live unit, unless an exact copy is there, and then deletes it.
     Move(Box<Destination>),
+    /// Has the engine move some instances into a live unit's state.
+    Transfer(Box<Transfer>),
     /// Copies this backup over the state.
     Restore { backup: Object },
     /// Does nothing, because the state is already as it was asked to be.
@@ -152,9 +154,61 @@ pub struct Destination {
     pub unit: String,
     /// What was there when it was judged.
     pub seen: Option<Seen>,
+    pub verification: Verification,
+}
+
+/// Whether a move first plans its destination against the state that this would get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verification {
+    Skipped,
+    Required,
+}
+
+/// The move of some instances from one state to another, where they keep their addresses.
+#[derive(Clone, PartialEq)]
+pub struct Transfer {
+    pub to: Destination,
+    /// The addresses of the instances that leave the source, sorted.
+    pub instances: Vec<String>,
+    /// Those of them that the destination tracks already, as after a move that stopped halfway.
+    pub arrived: Vec<String>,
+    /// Those of them that the source's own plan must not create again. A block may not take what
+    /// its source still declares, and for these the files alone do not tell.
+    pub perhaps_declared: Vec<String>,
+    /// The data sources that leave with their module. The destination reads them afresh.
+    pub data_sources: Vec<String>,
+    /// The addresses of the instances that stay in the source, sorted.
+    pub left: Vec<String>,
+    /// Whether the source is an orphan that is left with no resource, and so is removed.
+    pub empties_orphan: bool,
+    /// What will be written. It is empty until the engine has made the new states.
+    pub digests: NewDigests,
+}
+
+/// The SHA-256 of each state that a [`Transfer`] writes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct NewDigests {
+    /// It is `None` if the source is removed.
+    pub source: Option<[u8; 32]>,
+    /// It is `None` if the destination has every instance already.
+    pub destination: Option<[u8; 32]>,
+}
+
+impl Transfer {
+    /// Returns the addresses of the instances that the destination does not track yet, sorted.
+    pub fn arriving(&self) -> impl Iterator<Item = &str> {
+        let is_new = |address: &&String| self.arrived.binary_search(address).is_err();
+        self.instances.iter().filter(is_new).map(String::as_str)
+    }
 }
 
 impl Destination {
+    /// Whether it has a state with anything in it.
+    pub fn holds_something(&self) -> bool {
+        let seen = self.seen.as_ref();
+        seen.is_some_and(|seen| !seen.content.is_vacant())
+    }
+
     /// Whether an earlier run has already put this state there.
     pub fn holds_copy_of(&self, source: Option<&Seen>) -> bool {
         match (&self.seen, source) {
@@ -263,20 +317,27 @@ impl Step {
             seen: self.seen.as_ref().map(|seen| &seen.object),
             written_for: None,
         };
+        if matches!(self.operation, Operation::BreakLock { .. }) {
+            return Vec::new();
+        }
+        let destination = self.destination().map(|to| Involved {
+            state: &to.state,
+            seen: to.seen.as_ref().map(|seen| &seen.object),
+            written_for: Some(&to.unit),
+        });
+        [own].into_iter().chain(destination).collect()
+    }
+
+    /// Returns where the step moves its state, or some of it.
+    pub fn destination(&self) -> Option<&Destination> {
         match &self.operation {
-            Operation::BreakLock { .. } => Vec::new(),
-            Operation::Move(to) => {
-                let destination = Involved {
-                    state: &to.state,
-                    seen: to.seen.as_ref().map(|seen| &seen.object),
-                    written_for: Some(&to.unit),
-                };
-                vec![own, destination]
-            }
+            Operation::Move(to) => Some(to),
+            Operation::Transfer(transfer) => Some(&transfer.to),
             Operation::Remove { .. }
             | Operation::Restore { .. }
             | Operation::Leave
-            | Operation::RunEngine(_) => vec![own],
+            | Operation::RunEngine(_)
+            | Operation::BreakLock { .. } => None,
         }
     }
 
@@ -293,12 +354,13 @@ impl Step {
     pub fn removes_state(&self) -> bool {
         match &self.operation {
             Operation::Remove { .. } | Operation::Move(_) => true,
+            Operation::Transfer(transfer) => transfer.empties_orphan,
             Operation::RunEngine(run) => run.extent == Extent::WholeState,
             Operation::Restore { .. } | Operation::Leave | Operation::BreakLock { .. } => false,
         }
     }
 
-    /// Returns what the engine is asked to do, if the step needs one.
+    /// Returns what the engine is asked to destroy or forget, if the step is for that.
     pub fn engine_run(&self) -> Option<&EngineRun> {
         match &self.operation {
             Operation::RunEngine(run) => Some(run),

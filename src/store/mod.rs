@@ -25,7 +25,7 @@ pub use error::{StoreError, StoreErrorKind, StoreResult};
 pub use lock::{Interference, Liveness, Lock, LockError, LockId, LockLabel};
 pub use object::{Fetched, Listed, ListedLock, Object};
 pub use stores::Stores;
-pub use undo_record::UndoRecord;
+pub use undo_record::{Arrival, Gift, UndoRecord};
 pub use writable::WritableStores;
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use std::io::Read;
 
 const SUFFIX: &str = "undo.json";
 /// More than this is not read of a record. Anyone who can write to the bucket can make one.
-const LARGEST_RECORD: u64 = 64 << 10;
+const LARGEST_RECORD: u64 = 4 << 20;
 
 /// What became of a state after its backup was made. It holds no secret.
 #[derive(Serialize, Deserialize)]
@@ -20,6 +20,36 @@ pub enum UndoRecord {
     Moved { to: String, unit: String },
     /// It stayed at its address, and its new content had this SHA-256, in hexadecimal.
     Rewritten { sha256: String },
+    /// It was to give some instances to another state.
+    Gave(Gift),
+    /// It was to get instances from the state at `from`, and then to have this SHA-256.
+    Received { from: String, sha256: String },
+}
+
+/// What `move --only` was to do with its source.
+#[derive(Serialize, Deserialize)]
+pub struct Gift {
+    /// The address of the destination.
+    pub to: String,
+    /// The path of the unit that owns the destination.
+    pub unit: String,
+    /// The addresses of the instances.
+    pub instances: Vec<String>,
+    /// The SHA-256 of what was to be left of the source, unless that was to be removed.
+    pub sha256: Option<String>,
+    pub arrival: Arrival,
+}
+
+/// What `move --only` was to do with its destination.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Arrival {
+    /// It had no state or an empty one, and was to get one with this SHA-256.
+    NewState { sha256: String },
+    /// It had a state, which has a backup and a record of its own.
+    Added,
+    /// It tracked all the instances already, and was not to be written.
+    AlreadyThere,
 }
 
 impl UndoRecord {

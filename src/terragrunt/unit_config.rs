@@ -37,6 +37,8 @@ pub struct UnitConfig {
     pub protection_varies: bool,
     /// What its `exclude` block says about `plan`.
     pub plan_exclusion: Exclusion,
+    /// Whether its `remote_state` has OpenTofu encrypt the state.
+    pub encrypts_state: bool,
     /// The value of `terraform_binary`, if it is set and known.
     pub engine: Option<String>,
     /// The module as the engine would see it, with the files that Terragrunt generates.
@@ -162,6 +164,7 @@ impl UnitConfig {
             }
         })?;
         if field(&unit.remote_state()?, "encryption").is_some() {
+            self.encrypts_state = true;
             self.require_terragrunt("its state is encrypted");
         }
         Ok(())

@@ -6,11 +6,12 @@ use crate::base::Result;
 use crate::base::paths::relative_name;
 use crate::base::text::{printable, shell_word};
 use crate::engine::{Checkout, Session, Terragrunt, Tools, WorktreeId, Worktrees};
-use crate::plan::{Destruction, Target};
+use crate::plan::{Destruction, Target, environment_leading_to};
 use crate::scan::Scan;
 use crate::store::Stores;
 use crate::terragrunt::{Tree, Unit};
 use miette::{bail, miette};
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -96,6 +97,38 @@ impl<'a> Checkouts<'a> {
             terragrunt,
             worktree: worktree.map(|worktree| worktree.id),
         })
+    }
+
+    /// Gets Terragrunt ready to run a live unit in its own folder, for one of its states. It fails
+    /// if the unit resolves to another there.
+    pub fn live_session(
+        &mut self,
+        unit: &Unit,
+        state: &StateRef,
+        tools: &Tools<'a>,
+    ) -> Result<(Checkout, Session<'a>)> {
+        let tree = &self.scan.tree;
+        let leads_to_state = |own: &StateRef| own.group == state.group;
+        let mut tools = tools.clone();
+        let mut environments = Cow::Borrowed(&tree.environments);
+        if !unit.state().is_some_and(leads_to_state)
+            && let Some(block) = environment_leading_to(self.scan, unit, state)
+        {
+            tools = tools.in_environment(&block);
+            environments = Cow::Owned(tree.environments.entered(&block));
+        }
+
+        let terragrunt = self.terragrunt(&tools)?;
+        if unit.stack_values.is_some() {
+            terragrunt.generate_stack(&tree.root.join(stack_folder(tree, unit)))?;
+        }
+        let checkout = Checkout::read(&tree.root, &unit.path, &environments)?;
+        if let Some(own) = checkout.location.state().filter(|own| !leads_to_state(own)) {
+            bail!("with these variables it resolves to {own}, and not to {state}");
+        }
+        let engine = tools.engine(checkout.unit_config.engine.as_deref())?;
+        let session = terragrunt.session(&checkout, &state.workspace, &engine)?;
+        Ok((checkout, session))
     }
 
     fn terragrunt(&mut self, tools: &Tools<'a>) -> Result<Terragrunt<'a>> {

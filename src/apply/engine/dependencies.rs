@@ -148,7 +148,8 @@ pub fn supply_outputs(
     Ok(notes)
 }
 
-fn outputs_of(state: &State) -> Map<String, Json> {
+/// Returns a state's outputs in the form that a session takes.
+pub fn outputs_of(state: &State) -> Map<String, Json> {
     let outputs = state.outputs.iter();
     outputs
         .filter_map(|(name, raw)| Some((name.clone(), serde_json::from_str(raw.get()).ok()?)))

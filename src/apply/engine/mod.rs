@@ -5,7 +5,9 @@ mod dependencies;
 mod gate;
 mod inheritance;
 mod planning;
+mod rehearsals;
 mod runs;
 mod settle;
+mod transfer;
 
 pub use runs::EngineRuns;

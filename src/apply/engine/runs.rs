@@ -2,13 +2,15 @@
 
 use super::checkouts::Checkouts;
 use super::planning::{Planner, Prepared};
+use super::rehearsals::Rehearsals;
 use super::settle;
+use super::transfer::NewStates;
 use crate::apply::locks::Locks;
 use crate::backend::StateRef;
 use crate::base::Result;
 use crate::engine::Tools;
 use crate::plan::guards::{self, Allowances, Objection};
-use crate::plan::{Destruction, Step, StepId};
+use crate::plan::{Destruction, Operation, Step, StepId, Verification};
 use crate::scan::Scan;
 use crate::store::WritableStores;
 use miette::{WrapErr, miette};
@@ -18,6 +20,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct EngineRuns<'a> {
     /// By the step's position. They are dropped before the planner, whose worktrees they lie in.
     plans: BTreeMap<usize, (Destruction<'a>, Prepared<'a>)>,
+    /// What each `move --only` is to write, by the step's position.
+    new_states: BTreeMap<usize, NewStates>,
     planner: Planner<'a>,
     /// Whether planning has changed what becomes of some instance.
     is_revised: bool,
@@ -33,6 +37,7 @@ impl<'a> EngineRuns<'a> {
     ) -> Self {
         Self {
             plans: BTreeMap::new(),
+            new_states: BTreeMap::new(),
             is_revised: false,
             planner: Planner {
                 checkouts: Checkouts::new(scan, stores.readable()),
@@ -49,6 +54,12 @@ impl<'a> EngineRuns<'a> {
     ///
     /// The step is revised if Terragrunt or the engine shows more than could be seen without them.
     pub fn plan(&mut self, id: StepId, step: &mut Step) -> Result<Vec<Objection>> {
+        if step.destination().is_some() {
+            let objections = self.prepare_move(id, step)?.into_iter();
+            return Ok(objections
+                .map(|each| each.about(&step.state.address))
+                .collect());
+        }
         let Some(run) = step.engine_run() else {
             return Ok(Vec::new());
         };
@@ -65,6 +76,50 @@ impl<'a> EngineRuns<'a> {
         }
         let about_step = |objection: Objection| objection.about(&step.state.address);
         Ok(objections.into_iter().map(about_step).collect())
+    }
+
+    /// Makes the states that a move of some instances will write, and tries a move's outcome on the
+    /// units that it must be tried on. A plain move of a whole state runs nothing.
+    fn prepare_move(&mut self, id: StepId, step: &mut Step) -> Result<Vec<Objection>> {
+        let Planner { scan, tools, .. } = self.planner;
+        let stores = self.planner.stores.readable();
+        let mut rehearsals = Rehearsals {
+            scan,
+            stores,
+            tools,
+            checkouts: &mut self.planner.checkouts,
+            notes: Vec::new(),
+            objections: Vec::new(),
+        };
+        match (&mut step.operation, &step.seen) {
+            (Operation::Move(to), Some(seen))
+                if to.verification == Verification::Required && !seen.content.is_vacant() =>
+            {
+                let state = stores.download(&seen.object);
+                let state = state.wrap_err_with(|| format!("cannot read {}", step.state))?;
+                rehearsals.verify(to, &state)?;
+            }
+            (Operation::Transfer(transfer), Some(seen)) => {
+                let new_states = NewStates::make(scan, stores, tools, &seen.object, transfer)?;
+                transfer.digests = new_states.digests();
+                if let Some(giver) = &step.unit {
+                    let declared = &transfer.perhaps_declared;
+                    rehearsals.check_let_go(
+                        &giver.path,
+                        &step.state,
+                        declared,
+                        new_states.source(),
+                    )?;
+                }
+                if transfer.to.verification == Verification::Required {
+                    rehearsals.verify(&transfer.to, new_states.destination())?;
+                }
+                self.new_states.insert(id.0, new_states);
+            }
+            _ => {}
+        }
+        step.notes.extend(rehearsals.notes);
+        Ok(rehearsals.objections)
     }
 
     /// Asks again what else the change would hurt, if planning has revised any step. Call it once
@@ -89,7 +144,10 @@ impl<'a> EngineRuns<'a> {
     }
 
     /// Applies the plan that was made for a step, and removes the state if that empties it.
-    pub fn apply(&mut self, id: StepId, locks: &Locks<'_>) -> Result<()> {
+    pub fn apply(&mut self, id: StepId, step: &Step, locks: &Locks<'_>) -> Result<()> {
+        if let Some((new_states, to)) = self.new_states.remove(&id.0).zip(step.destination()) {
+            return new_states.write(locks, &step.state.address, &to.state.address);
+        }
         let plan = self.plans.remove(&id.0);
         let (destruction, mut prepared) = plan.ok_or_else(|| miette!("the step has no plan"))?;
         self.planner

@@ -15,5 +15,6 @@ mod stand_in;
 
 pub use captured::Captured;
 pub use control::Relay;
-pub use protocol::{Additions, Order, RELAY_NAME};
+pub use plan_arguments::without_backend_flags;
+pub use protocol::{Additions, NO_BACKEND_FLAG, Order, RELAY_NAME};
 pub use stand_in::relay;

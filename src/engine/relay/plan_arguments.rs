@@ -1,4 +1,4 @@
-//! Puts together the arguments with which the stand-in runs `plan`.
+//! Puts together the arguments with which the stand-in runs `plan`, and a rehearsal `init`.
 
 /// A unit may pass these to `plan`, but they would make it fail, or make it no plan to destroy.
 const ONLY_FOR_OTHER_PLANS: [&str; 5] = [
@@ -18,14 +18,34 @@ const ONLY_FOR_DESTROY: [&str; 7] = [
     "refresh",
     "state-out",
 ];
+/// These tell `init` about a backend, or have it fill the folder.
+const ONLY_FOR_REAL_INIT: [&str; 5] = [
+    "backend",
+    "backend-config",
+    "force-copy",
+    "from-module",
+    "migrate-state",
+];
 /// Those of the flags above whose value may be the next word.
-const WITH_VALUES: [&str; 4] = ["backup", "generate-config-out", "replace", "state-out"];
+const WITH_VALUES: [&str; 6] = [
+    "backend-config",
+    "backup",
+    "from-module",
+    "generate-config-out",
+    "replace",
+    "state-out",
+];
 
 /// Returns what Terragrunt passes to `plan`, and then what the unit has for `destroy`, which wins.
 pub fn plan_arguments(from_terragrunt: Vec<String>, for_destroy: Vec<String>) -> Vec<String> {
     let mut arguments = without(&ONLY_FOR_OTHER_PLANS, from_terragrunt);
     arguments.extend(without(&ONLY_FOR_DESTROY, for_destroy));
     arguments
+}
+
+/// Returns what Terragrunt passes to `init`, for a copy of the module that has another backend.
+pub fn without_backend_flags(from_terragrunt: Vec<String>) -> Vec<String> {
+    without(&ONLY_FOR_REAL_INIT, from_terragrunt)
 }
 
 fn without(unwanted: &[&str], words: Vec<String>) -> Vec<String> {

@@ -16,6 +16,8 @@ pub const RELAY_NAME: &str = "tgorphan-engine";
 pub const FOLDER_VARIABLE: &str = "TGORPHAN_RELAY";
 /// Terragrunt sets this for a hook, and so for whatever the hook starts.
 pub const HOOK_VARIABLE: &str = "TG_CTX_HOOK_NAME";
+/// Terragrunt passes our flags to the unit's own `init` alone, so this tells it from a dependency's.
+pub const NO_BACKEND_FLAG: &str = "-backend=false";
 
 /// We write the [`Orders`] here before we start Terragrunt.
 pub const ORDERS_FILE: &str = "orders";
@@ -51,6 +53,9 @@ pub enum Order {
     Plan,
     /// It does the same, and adds `-destroy`.
     PlanToDestroy,
+    /// It records how the unit's own `init` and `plan` are started, and runs neither, so that
+    /// nothing reaches the unit's backend.
+    KeepFromBackend,
     /// It runs the engine with these arguments in place of `apply` or `destroy`.
     Apply(Vec<String>),
 }

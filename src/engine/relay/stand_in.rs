@@ -3,13 +3,14 @@
 use super::captured::Captured;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
-    FOLDER_VARIABLE, HOOK_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
-    read_record, write_record,
+    FOLDER_VARIABLE, HOOK_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders,
+    PLAN_FILE, PROCESS_FILE, read_record, write_record,
 };
 use crate::base::{Environment, Result};
 use crate::engine::backend_record::initialised_state;
 use crate::engine::tools::WORKSPACE_VARIABLE;
 use miette::{IntoDiagnostic, WrapErr, bail};
+use serde_json::{Map, Value as Json};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
@@ -40,16 +41,21 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     let is_for_hook = environment.get(HOOK_VARIABLE).is_some();
     match (subcommand, &orders.order) {
         _ if is_for_hook => {}
-        (Some("plan"), Order::Capture | Order::Plan | Order::PlanToDestroy) => {
+        (
+            Some("plan"),
+            Order::Capture | Order::KeepFromBackend | Order::Plan | Order::PlanToDestroy,
+        ) => {
             return plan(folder, orders, words, environment);
         }
         (Some("apply" | "destroy"), Order::Apply(ordered)) => {
             return apply_as_planned(folder, &orders.engine, ordered);
         }
+        (Some("init"), Order::KeepFromBackend) => {
+            return init_only_dependencies(folder, &orders, &words, &environment);
+        }
         (Some("init"), _) => record(&folder.join(INIT_FILE), &words, &environment)?,
         (Some("output"), _) => {
-            let state = initialised_state(Path::new("."), &environment);
-            if let Some(outputs) = state.and_then(|it| orders.outputs.get(&it.address.url())) {
+            if let Some(outputs) = supplied_outputs(&orders, &environment) {
                 serde_json::to_writer(io::stdout(), outputs).into_diagnostic()?;
                 return Ok(0);
             }
@@ -57,6 +63,37 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
         _ => {}
     }
     become_engine(environment.command(&orders.engine).args(arguments))
+}
+
+/// Returns the outputs that we were given for the state that the working folder is set up for.
+fn supplied_outputs<'a>(
+    orders: &'a Orders,
+    environment: &Environment,
+) -> Option<&'a Map<String, Json>> {
+    let state = initialised_state(Path::new("."), environment)?;
+    orders.outputs.get(&state.address.url())
+}
+
+/// Records the unit's own `init` without running it, and runs that of a dependency.
+fn init_only_dependencies(
+    folder: &Path,
+    orders: &Orders,
+    arguments: &[String],
+    environment: &Environment,
+) -> Result<u8> {
+    let file = folder.join(INIT_FILE);
+    // Terragrunt finds the unit still uninitialised before its plan, and tries once more.
+    let earlier: Option<Captured> = read_record(&file).ok();
+    let is_repeated = earlier.is_some_and(|it| Some(it.folder) == std::path::absolute(".").ok());
+    if is_repeated || arguments.iter().any(|word| word == NO_BACKEND_FLAG) {
+        record(&file, arguments, environment)?;
+        return Ok(0);
+    }
+    let code = run_engine(environment.command(&orders.engine).args(arguments))?;
+    // A dependency that has no state yet cannot create one while this same move holds its lock.
+    // By then `init` has noted its backend, which is all that `output` needs.
+    let is_answered_for = supplied_outputs(orders, environment).is_some();
+    Ok(if is_answered_for { 0 } else { code })
 }
 
 /// Records a plan with all that the unit has for `destroy`, and makes it if that is the order.
@@ -74,7 +111,7 @@ fn plan(
         environment.set(name, value);
     }
     record(&folder.join(PLAN_FILE), &arguments, &environment)?;
-    if matches!(orders.order, Order::Capture) {
+    if matches!(orders.order, Order::Capture | Order::KeepFromBackend) {
         return Ok(0);
     }
     become_engine(environment.command(&orders.engine).args(arguments))
@@ -119,9 +156,14 @@ fn become_engine(command: &mut Command) -> Result<u8> {
         .wrap_err("cannot run the engine")
 }
 
-/// Runs the engine and returns its exit code, since a process cannot be replaced here.
+/// Runs the engine, since a process cannot be replaced here.
 #[cfg(not(unix))]
 fn become_engine(command: &mut Command) -> Result<u8> {
+    run_engine(command)
+}
+
+/// Runs the engine and returns its exit code.
+fn run_engine(command: &mut Command) -> Result<u8> {
     let status = command
         .status()
         .into_diagnostic()

@@ -1,5 +1,6 @@
 //! Finds the `environment` block under which an orphan was deployed.
 
+use crate::backend::StateRef;
 use crate::base::paths::folder_of;
 use crate::config::NamedEnvironment;
 use crate::plan::target::Target;
@@ -7,16 +8,24 @@ use crate::scan::Scan;
 use crate::terragrunt::Unit;
 
 /// Returns the values of the block that leads a former unit to the target, if any block does.
+pub fn listed_environment(scan: &Scan, target: &Target<'_>) -> Option<NamedEnvironment> {
+    environment_leading_to(scan, &target.former?.unit, target.state())
+}
+
+/// Returns the values of the block that leads a unit to a state, if any block does.
 ///
 /// If several do, we cannot tell which was used, so only the values that they share are returned.
-pub fn listed_environment(scan: &Scan, target: &Target<'_>) -> Option<NamedEnvironment> {
-    let unit = &target.former?.unit;
+pub fn environment_leading_to(
+    scan: &Scan,
+    unit: &Unit,
+    state: &StateRef,
+) -> Option<NamedEnvironment> {
     let folder = folder_of(&unit.declared_in);
     let mut blocks = scan.tree.settings.environments_in(folder);
     blocks.retain(|block| {
-        let state = unit.environments.get(&block.name);
-        let leads_to_target = state.is_some_and(|state| state.group == target.state().group);
-        leads_to_target && bears_on_address(block, unit)
+        let there = unit.environments.get(&block.name);
+        let leads_to_state = there.is_some_and(|there| there.group == state.group);
+        leads_to_state && bears_on_address(block, unit)
     });
     shared_values(&blocks)
 }

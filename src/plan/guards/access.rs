@@ -1,8 +1,9 @@
 //! The guards that ask whether a state is ours to change right now.
 
 use crate::backend::{Address, StateRef};
-use crate::base::text::{command, printable, unlock_command, unlock_run_command};
+use crate::base::text::{command, printable, some_of, unlock_command, unlock_run_command};
 use crate::plan::objection::{Guard, Objection};
+use crate::plan::request::AskedBy;
 use crate::store::{Interference, Lock};
 
 /// Why nobody has said yes.
@@ -60,9 +61,19 @@ pub enum Occupant<'a> {
     StateOfUnit { unit: &'a str, moved: &'a StateRef },
     /// A state that is neither empty nor a copy of the backup at this address.
     StateOtherThanBackup(&'a Address),
+    /// Another state of the same command is to give instances to it too.
+    AnotherTransfer,
+    /// The unit that is to get instances has other resources at these of their addresses.
+    OtherResources {
+        unit: &'a str,
+        addresses: &'a [&'a str],
+        asked_by: AskedBy,
+    },
+    /// A state that gave instances to the one at this address, and has been written since.
+    SourceWrittenSince { to: &'a StateRef },
 }
 
-/// Objects to overwriting a state that is not empty.
+/// Objects to overwriting a state that is not empty, or an instance in one.
 pub fn occupied(destination: &StateRef, occupant: Occupant<'_>) -> Objection {
     match occupant {
         Occupant::AnotherMove => Guard::Occupied.objects(
@@ -75,6 +86,39 @@ pub fn occupied(destination: &StateRef, occupant: Occupant<'_>) -> Objection {
             Guard::Occupied.objects(
                 format!("{unit} already has a state at {destination}, and it is not empty."),
                 format!("Compare the two with `{show}`, then forget or destroy the old one."),
+            )
+        }
+        Occupant::AnotherTransfer => Guard::Occupied.objects(
+            format!("More than one of these states would give resources to {destination}."),
+            "Move from one of them at a time.",
+        ),
+        Occupant::OtherResources {
+            unit,
+            addresses,
+            asked_by,
+        } => {
+            let unit = printable(unit);
+            let addresses = some_of(addresses, 5);
+            let mut remedy = format!(
+                "A resource keeps its address when it moves. If both are wanted, rename one of \
+                 them in its own unit first. If {unit} made its own by mistake, destroy or forget \
+                 that one with --only."
+            );
+            if asked_by == AskedBy::MergedBlock {
+                remedy += " If the block was carried out long ago, remove it.";
+            }
+            let reason =
+                format!("{unit} already has another resource at {addresses}, in {destination}.");
+            Guard::Occupied.objects(reason, remedy)
+        }
+        Occupant::SourceWrittenSince { to } => {
+            let move_back = command("move", &to.address.url());
+            Guard::Occupied.objects(
+                format!("{destination} has been written since it gave resources to {to}."),
+                format!(
+                    "If a later change of tgorphan wrote it, restore that one first. Otherwise \
+                     move the resources back with `{move_back} --only ADDR --to UNIT`."
+                ),
             )
         }
         Occupant::StateOtherThanBackup(backup) => {

@@ -5,6 +5,7 @@
 
 mod access;
 mod engine_plan;
+mod moves;
 mod neighbours;
 mod ownership;
 mod protections;
@@ -14,6 +15,7 @@ pub(super) mod survey;
 pub use crate::plan::objection::{Allowances, Guard, Objection};
 pub use access::*;
 pub use engine_plan::*;
+pub use moves::*;
 pub use neighbours::{kept_record, look_again, survey, survey_for_forget};
 pub use ownership::*;
 pub use protections::*;

@@ -31,6 +31,8 @@ pub struct StepEntry {
     pub name: String,
     /// Where a move puts it.
     pub to: Option<String>,
+    /// The instances that go there, unless the whole state does.
+    pub moves: Vec<String>,
     /// The instances that are destroyed.
     pub destroys: Vec<String>,
     /// The instances that leave the state, and keep running.
@@ -66,7 +68,8 @@ impl StepEntry {
             address: step.state.address.url(),
             unit: unit.map(String::from),
             name: step.state.name_under(unit),
-            to: None,
+            to: step.destination().map(|to| to.state.address.url()),
+            moves: Vec::new(),
             destroys: Vec::new(),
             forgets: Vec::new(),
             removes_state: step.removes_state(),
@@ -76,7 +79,7 @@ impl StepEntry {
         };
         match &step.operation {
             Operation::Remove { forgets } => entry.forgets = forgets.clone(),
-            Operation::Move(to) => entry.to = Some(to.state.address.url()),
+            Operation::Transfer(transfer) => entry.moves = transfer.instances.clone(),
             Operation::RunEngine(run) => {
                 entry.destroys = run
                     .addresses(Treatment::Destroy)
@@ -84,7 +87,10 @@ impl StepEntry {
                     .collect();
                 entry.forgets = run.addresses(Treatment::Forget).map(String::from).collect();
             }
-            Operation::Restore { .. } | Operation::Leave | Operation::BreakLock { .. } => {}
+            Operation::Move(_)
+            | Operation::Restore { .. }
+            | Operation::Leave
+            | Operation::BreakLock { .. } => {}
         }
         entry
     }

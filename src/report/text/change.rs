@@ -37,7 +37,8 @@ pub fn proposal(report: &ChangeReport, mut page: Page) -> String {
     page.finish()
 }
 
-fn write_proposed_step(page: &mut Page, command: Command, step: &StepEntry) {
+/// Writes all that one step will do.
+pub(super) fn write_proposed_step(page: &mut Page, command: Command, step: &StepEntry) {
     page.gap();
     page.heading(
         (YELLOW, "*"),
@@ -57,7 +58,11 @@ fn write_proposed_step(page: &mut Page, command: Command, step: &StepEntry) {
             ],
         );
     }
+    for address in &step.moves {
+        page.line(DETAIL, &[(GREEN, "move    "), (PLAIN, address)]);
+    }
     let verb = match command {
+        _ if !step.moves.is_empty() => "from",
         Command::Move | Command::Unlock => command.name(),
         _ if step.removes_state => "remove",
         Command::Restore => command.name(),
@@ -78,7 +83,13 @@ fn write_proposed_step(page: &mut Page, command: Command, step: &StepEntry) {
 fn totals(report: &ChangeReport) -> String {
     let destroyed: usize = report.steps.iter().map(|step| step.destroys.len()).sum();
     let forgotten: usize = report.steps.iter().map(|step| step.forgets.len()).sum();
-    let mut text = format!("{} to change", count(report.steps.len(), "state"));
+    let moved: usize = report.steps.iter().map(|step| step.moves.len()).sum();
+    let receivers = report.steps.iter().filter(|step| !step.moves.is_empty());
+    let states = report.steps.len() + receivers.count();
+    let mut text = format!("{} to change", count(states, "state"));
+    if moved > 0 {
+        text += &format!(", {} to move", count(moved, "resource"));
+    }
     if destroyed > 0 {
         text += &format!(", {} to destroy", count(destroyed, "resource"));
     }
@@ -104,8 +115,10 @@ pub fn result(report: &ChangeReport, mut page: Page) -> String {
     page.finish().trim_end().to_string() + "\n"
 }
 
-fn write_finished_step(page: &mut Page, command: Command, step: &StepEntry) {
+/// Writes what came of one step.
+pub(super) fn write_finished_step(page: &mut Page, command: Command, step: &StepEntry) {
     let (style, verb) = match step.outcome {
+        Outcome::Done if !step.moves.is_empty() => return write_what_was_moved(page, step),
         Outcome::Done => match command {
             Command::Destroy | Command::Forget => return write_what_was_done(page, step),
             Command::Move => (GREEN, "moved"),
@@ -121,6 +134,19 @@ fn write_finished_step(page: &mut Page, command: Command, step: &StepEntry) {
     if let Some(to) = &step.to {
         page.line(0, &[(DIM, "to        "), (PLAIN, to)]);
     }
+}
+
+/// Says in one sentence how many of a state's resources went where, and whether the state is gone.
+fn write_what_was_moved(page: &mut Page, step: &StepEntry) {
+    let resources = count(step.moves.len(), "resource");
+    let to = step.to.as_deref().unwrap_or_default();
+    let ending = if step.removes_state {
+        ", and removed its own state."
+    } else {
+        "."
+    };
+    let what = format!(" {resources} of {} to {to}{ending}", step.name);
+    page.line(0, &[(GREEN, "Moved"), (PLAIN, &what)]);
 }
 
 /// Says in one sentence what became of a state's resources, and of the state.

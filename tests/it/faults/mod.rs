@@ -2,7 +2,7 @@
 //!
 //! Each sweep counts the requests of an undisturbed run, so none depends on their number or order.
 
-mod injection;
+pub mod injection;
 mod outages;
 mod with_engine;
 mod without_engine;
