@@ -2,11 +2,18 @@
 
 use super::text::count;
 use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 const HOUR: usize = 60;
 const DAY: usize = 24 * HOUR;
 const YEAR: usize = 365 * DAY;
 const MONTH: usize = YEAR / 12;
+
+/// Returns the day in UTC, so that a laptop and a CI runner agree on it.
+pub fn today() -> Date {
+    Timestamp::now().to_zoned_datetime(TimeZone::UTC).date()
+}
 
 /// Says roughly how long ago something was, as in "3 days ago".
 pub fn ago(then: Timestamp, now: Timestamp) -> String {

@@ -33,6 +33,11 @@ impl ConfigFile {
         folder_of(&self.path)
     }
 
+    /// Returns where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Returns the top-level attributes, in the order in which they are written.
     pub fn attributes(&self) -> impl Iterator<Item = ConfigAttribute<'_>> {
         self.attributes_of(&self.document.body)
@@ -102,6 +107,11 @@ impl ConfigBlock<'_> {
     /// Returns the block's attributes, in the order in which they are written.
     pub fn attributes(&self) -> impl Iterator<Item = ConfigAttribute<'_>> {
         self.file.attributes_of(&self.syntax.body)
+    }
+
+    /// Returns the file that the block is in.
+    pub fn file(&self) -> &ConfigFile {
+        self.file
     }
 
     /// Returns where the block is written.

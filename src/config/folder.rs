@@ -1,5 +1,6 @@
 //! What one configuration file says.
 
+use super::blocks::Blocks;
 use super::environment::NamedEnvironment;
 use super::file::{ConfigAttribute, ConfigBlock, ConfigFile};
 use super::glob::Glob;
@@ -39,11 +40,12 @@ pub struct FolderSettings {
     pub require_merged: bool,
     /// They are in the order in which they are written, and their names differ.
     pub environments: Vec<NamedEnvironment>,
+    pub blocks: Blocks,
 }
 
 impl FolderSettings {
-    /// Reads a file's declarations, and fails at the first mistake.
-    pub fn read(file: &ConfigFile, reading: Reading) -> Result<Self, Gap> {
+    /// Reads a file's declarations, and fails at the first mistake. `root` is the tree's.
+    pub fn read(file: &ConfigFile, root: &Path, reading: Reading) -> Result<Self, Gap> {
         let mut settings = Self {
             folder: file.folder().into(),
             ..Self::default()
@@ -55,7 +57,7 @@ impl FolderSettings {
                 }
                 for block in file.blocks() {
                     settings
-                        .add_block(&block)
+                        .add_block(&block, root)
                         .map_err(|gap| gap.at(|| block.place()))?;
                 }
             }
@@ -98,10 +100,10 @@ impl FolderSettings {
         Ok(())
     }
 
-    fn add_block(&mut self, block: &ConfigBlock<'_>) -> Result<(), Gap> {
+    fn add_block(&mut self, block: &ConfigBlock<'_>, root: &Path) -> Result<(), Gap> {
         match block.kind() {
             "environment" => self.add_environment(NamedEnvironment::read(block)?),
-            other => Err(keys::unknown(other)),
+            _ => self.blocks.add(block, root),
         }
     }
 

@@ -1,10 +1,12 @@
 //! The globs of `ignore_states`, `ignore_units` and `branches`.
 
+use crate::backend::StateRef;
 use crate::base::text;
 use crate::hcl::Gap;
 use globset::GlobMatcher;
 
 /// A glob in which `*` stays within one folder and `**` crosses folders.
+#[derive(Debug)]
 pub struct Glob {
     matcher: GlobMatcher,
     /// For a glob that ends in `/**`, this matches the folder itself, which the glob does not.
@@ -30,9 +32,12 @@ impl Glob {
         self.matcher.is_match(name)
     }
 
-    /// Whether the glob's own text is this name.
-    pub fn is_spelled(&self, name: &str) -> bool {
-        self.matcher.glob().glob() == name
+    /// Whether the glob matches a state's address, or spells out its unit's key.
+    pub fn names_state(&self, state: &StateRef) -> bool {
+        // A unit's key stands for all its workspaces, as it does for `--unit`.
+        let key = state.spelled_key().trim_end_matches('/');
+        let group = state.address.bucket.object(key);
+        self.matches(&state.address.url()) || self.matcher.glob().glob() == group.url()
     }
 
     /// Returns the one name that it matches, if it has no wildcard.

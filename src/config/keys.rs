@@ -13,7 +13,8 @@ pub fn unknown(key: &str) -> Gap {
         "`{key}` is not a known key. \
          The keys are ignore_states, ignore_units, other_trees, buckets, keep, backups, \
          branches and require_merged. \
-         `environment \"NAME\"` blocks take env and features."
+         `environment \"NAME\"` blocks take env and features. \
+         The other blocks are moved, removed and acknowledged."
     ))
 }
 

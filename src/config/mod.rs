@@ -2,17 +2,22 @@
 //!
 //! `file` parses one file, and keeps the place of each declaration for messages. `keys` and
 //! `environment` say what the declarations mean, and `folder` holds those of one file. [`Settings`]
-//! answers for all the files together.
+//! answers for all the files together. `blocks` has the `moved`, `removed` and `acknowledged`
+//! blocks of docs/declarations.md.
 
+mod blocks;
 mod environment;
 mod file;
 mod folder;
 mod glob;
+mod guard;
 mod keys;
 mod settings;
 #[cfg(test)]
 mod tests;
 
+pub use blocks::{Acknowledged, Blocks, Meanings, Moved, Origin, Removed, Source};
 pub use environment::NamedEnvironment;
 pub use file::SETTINGS_FILE;
+pub use guard::Guard;
 pub use settings::Settings;

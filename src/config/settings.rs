@@ -1,5 +1,6 @@
 //! What a tree's configuration files say together, and the questions that they answer.
 
+use super::blocks::Blocks;
 use super::environment::{NamedEnvironment, add_inner_blocks};
 use super::file::{ConfigFile, SETTINGS_FILE, explain_mistake};
 use super::folder::{FolderSettings, Reading};
@@ -22,6 +23,8 @@ pub struct Settings {
     files: Vec<FolderSettings>,
     /// The buckets to scan whole, besides those that the units name.
     pub buckets: Vec<Bucket>,
+    /// The `moved`, `removed` and `acknowledged` blocks of the files inside the tree.
+    pub blocks: Blocks,
 }
 
 impl Settings {
@@ -67,13 +70,20 @@ impl Settings {
         let folders: BTreeSet<&Path> = folders.filter(|folder| has_file(files, folder)).collect();
         for folder in folders {
             let path = folder.join(SETTINGS_FILE);
-            let file = ConfigFile::open(files, &path)
-                .and_then(|file| FolderSettings::read(&file, reading))
+            let mut file = ConfigFile::open(files, &path)
+                .and_then(|file| FolderSettings::read(&file, root, reading))
                 .map_err(|mistake| explain_mistake(&mistake, &path, shown_from))?;
             settings.buckets.extend_from_slice(&file.buckets);
+            settings.blocks.append(&mut file.blocks);
             settings.files.push(file);
         }
         Ok(settings)
+    }
+
+    /// Returns the folders of the files inside the tree, each after those above it.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        let folders = self.files.iter().map(|file| file.folder.as_path());
+        folders.filter(|folder| folder.starts_with(&self.root))
     }
 
     /// Returns the resources of a unit that are never destroyed, in any of its modules.
@@ -183,12 +193,8 @@ impl Settings {
 
     /// Whether `ignore_states` matches a state's address, or spells out its unit's key.
     pub fn ignores_state(&self, state: &StateRef) -> bool {
-        let address = &state.address;
-        // A unit's key stands for all its workspaces, as it does for `--unit`.
-        let key = state.spelled_key();
-        let group = address.bucket.object(key.trim_end_matches('/'));
         let mut globs = self.files.iter().flat_map(|file| &file.ignore_states);
-        globs.any(|glob| glob.matches(&address.url()) || glob.is_spelled(&group.url()))
+        globs.any(|glob| glob.names_state(state))
     }
 
     /// Whether `ignore_states` covers a whole bucket, which then need not be listed.

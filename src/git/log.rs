@@ -95,6 +95,40 @@ impl Repository {
             .collect())
     }
 
+    /// Returns the IDs of the commits in a range by which a branch changed a file, which is
+    /// given from the root. The latest comes first, and a merge stands for all that it brought.
+    /// Fails if git does.
+    pub fn changes_to(&self, file: &str, range: &str) -> Result<Vec<String>> {
+        let file = format!(":(literal){file}");
+        let ids = self.query(&["rev-list", "--first-parent", range, "--", &file])?;
+        Ok(ids.lines().map(String::from).collect())
+    }
+
+    /// Returns the ID of the latest commit by which this branch added a file.
+    pub fn addition_of(&self, file: &str) -> Option<String> {
+        let file = format!(":(literal){file}");
+        let options = ["--first-parent", "--no-renames", "--no-follow", "--root"];
+        let added = ["-1", "--diff-filter=A", "--no-patch", "--format=%H"];
+        let id = self.query_line(&[&["log"], &options[..], &added, &["--", &file]].concat())?;
+        (!id.is_empty()).then_some(id)
+    }
+
+    /// Returns the ID of the commit that this branch was at, at some time.
+    pub fn commit_at(&self, time: Timestamp) -> Option<String> {
+        let limit = format!("--min-age={}", time.as_second());
+        let id = self.query_line(&["rev-list", "--first-parent", "-1", &limit, "HEAD", "--"])?;
+        (!id.is_empty()).then_some(id)
+    }
+
+    /// Returns when a commit was written and when it was committed, in that order.
+    pub fn times_of(&self, commit: &str) -> Option<(Timestamp, Timestamp)> {
+        let line =
+            self.query_line(&["log", "-1", "--no-patch", "--format=%at %ct", commit, "--"])?;
+        let time = |seconds: &str| Timestamp::from_second(seconds.parse().ok()?).ok();
+        let (written, committed) = line.split_once(' ')?;
+        Some((time(written)?, time(committed)?))
+    }
+
     fn log_command(&self) -> Command {
         // A commit with no parent removes nothing, so the list of all its files is not needed.
         let mut command = self.read_only_command(&["-c", "log.showRoot=false", "log"]);

@@ -1,79 +1,10 @@
-//! The guards' names, their objections, and `--allow`.
+//! The guards' objections, and `--allow`.
 
 use crate::backend::Address;
-use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
-/// A reason to refuse. A refusal names them in this order.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Guard {
-    Unconfirmed,
-    Locked,
-    Changed,
-    NotOrphan,
-    Occupied,
-    PlanMismatch,
-    DeletionProtection,
-    StateBucket,
-    Live,
-    Unresolved,
-    NoHistory,
-    InUse,
-    Unmerged,
-    Renamed,
-    SharedResources,
-    UnreadStates,
-    Dependents,
-    PreventDestroy,
-    LostConfig,
-    AlreadyGone,
-    Recreated,
-    WouldDestroy,
-    Unmoved,
-}
+pub use crate::config::Guard;
 
 impl Guard {
-    /// Returns the name that refusals print and `--allow` takes.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-
-    /// Whether `--allow` can lift it.
-    pub fn is_allowable(self) -> bool {
-        match self {
-            Self::Unconfirmed
-            | Self::Locked
-            | Self::Changed
-            | Self::NotOrphan
-            | Self::Occupied
-            | Self::PlanMismatch
-            | Self::DeletionProtection
-            | Self::StateBucket => false,
-            Self::Live
-            | Self::Unresolved
-            | Self::NoHistory
-            | Self::InUse
-            | Self::Unmerged
-            | Self::Renamed
-            | Self::SharedResources
-            | Self::UnreadStates
-            | Self::Dependents
-            | Self::PreventDestroy
-            | Self::LostConfig
-            | Self::AlreadyGone
-            | Self::Recreated
-            | Self::WouldDestroy
-            | Self::Unmoved => true,
-        }
-    }
-
-    /// Returns the guards that `--allow` can lift.
-    pub fn allowable() -> impl Iterator<Item = Self> {
-        Self::iter().filter(|guard| guard.is_allowable())
-    }
-
     /// Makes an objection. `remedy` is what to do short of `--allow`, which is added where it
     /// helps.
     pub(super) fn objects(self, reason: impl Into<String>, remedy: impl Into<String>) -> Objection {
@@ -148,6 +79,7 @@ impl Allowances {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use strum::IntoEnumIterator;
 
     #[test]
     fn the_manual_and_the_schema_have_every_guard() {

@@ -1,5 +1,6 @@
 //! Plans the removal of empty states.
 
+use super::bulk::why_acknowledged;
 use super::guards::{self, Takes};
 use super::request::Targets;
 use super::steps::{Command, Operation, Plan};
@@ -20,11 +21,16 @@ pub fn plan(names: &Names<'_>, stores: &Stores, targets: &Targets) -> Result<Pla
         Targets::Selected(selection) => select(names, selection, Prefer::Neither)?,
         Targets::Orphans => {
             plan.omissions = scan.missed();
-            names
-                .orphans()
-                .filter(|orphan| orphan.action() == Action::Prune)
-                .map(|orphan| Selected::of_finding(orphan, Naming::InBulk))
-                .collect()
+            let mut selected = Vec::new();
+            for orphan in names.orphans().filter(|it| it.action() == Action::Prune) {
+                if let Some(why) = why_acknowledged(orphan) {
+                    let name = orphan.evidence.name();
+                    plan.notes.push(format!("{name} is left alone. {why}"));
+                } else {
+                    selected.push(Selected::of_finding(orphan, Naming::InBulk));
+                }
+            }
+            selected
         }
     };
 

@@ -1,6 +1,9 @@
 //! Chooses the action that settles each finding, and says why. It is a pure function.
 
-use super::doubts::{Doubt, DoubtKind, Doubter, lost_config, unmerged_change_of_address};
+use super::declared::advice::overrule;
+use super::declared::declaration::Fate;
+use super::doubt::{Doubt, DoubtKind};
+use super::doubts::{Doubter, lost_config, unmerged_change_of_address};
 use super::evidence::{Evidence, Stored};
 use super::finding::{Action, Advice};
 use super::inventory::Inventory;
@@ -19,7 +22,7 @@ use rustc_hash::FxHashMap;
 pub fn advise(inventory: &Inventory<'_>, evidence: &[Evidence]) -> Vec<Advice> {
     let mut all: Vec<Advice> = evidence
         .iter()
-        .map(|each| seeming_advice(inventory, each))
+        .map(|each| declared_advice(inventory, each))
         .collect();
     settle_shared_successors(inventory, evidence, &mut all);
 
@@ -27,29 +30,24 @@ pub fn advise(inventory: &Inventory<'_>, evidence: &[Evidence]) -> Vec<Advice> {
     for (each, advice) in evidence.iter().zip(&mut all) {
         if each.status.kind().is_orphan() {
             advice.doubts.extend(doubter.doubts_on_ownership(each));
-            hold_back_if_doubted(advice);
+            hold_back_if_doubted(each, advice);
         }
     }
     all
 }
 
-fn advice(action: Action, reason: impl Into<String>) -> Advice {
-    Advice {
-        action,
-        undoubted_action: action,
-        reason: reason.into(),
-        doubts: Vec::new(),
-        candidates: Vec::new(),
-    }
-}
-
-/// A lock and an empty state hold nothing, so no doubt stands in the way of removing them.
-fn hold_back_if_doubted(advice: &mut Advice) {
+/// A lock and an empty state hold nothing, so no doubt stands in the way of removing them. Nor
+/// does one whose guard the orphan's block allows.
+fn hold_back_if_doubted(orphan: &Evidence, advice: &mut Advice) {
+    let declaration = orphan.ruling.declaration.as_ref();
+    let is_allowed =
+        |doubt: &Doubt| declaration.is_some_and(|it| it.allow.contains(&doubt.kind.guard()));
+    let standing: Vec<&Doubt> = advice.doubts.iter().filter(|it| !is_allowed(it)).collect();
     let is_guarded = matches!(
         advice.action,
         Action::Move | Action::Destroy | Action::Forget
     );
-    if !is_guarded || advice.doubts.is_empty() {
+    if !is_guarded || standing.is_empty() {
         return;
     }
     let explain = |doubt: &Doubt| match doubt.kind {
@@ -58,25 +56,37 @@ fn hold_back_if_doubted(advice: &mut Advice) {
         _ => format!("{} {}", doubt.reason, doubt.remedy),
     };
     advice.action = Action::Review;
-    advice.reason = advice
-        .doubts
-        .iter()
+    advice.reason = standing
+        .into_iter()
         .map(explain)
         .collect::<Vec<_>>()
         .join(" ");
 }
 
+fn declared_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
+    let mut advice = overrule(evidence, seeming_advice(inventory, evidence));
+    let is_declared_destroy = matches!(evidence.ruling.fate(), Some(Fate::Destroy { .. }));
+    if let Some(former) = evidence.status.former()
+        && is_declared_destroy
+        && let Some(doubt) = lost_config(evidence, inventory.former(former))
+        && !advice.doubts.contains(&doubt)
+    {
+        advice.doubts.push(doubt);
+    }
+    advice
+}
+
 fn seeming_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
     if let Some(reason) = why_no_orphan(inventory, &evidence.status) {
-        return advice(Action::None, reason);
+        return Advice::new(Action::None, reason);
     }
     let state = match &evidence.stored {
-        Stored::Absent => return advice(Action::Unlock, "There is a lock, but no state."),
-        Stored::Unread(_) => return advice(Action::Review, "The state could not be fetched."),
+        Stored::Absent => return Advice::new(Action::Unlock, "There is a lock, but no state."),
+        Stored::Unread(_) => return Advice::new(Action::Review, "The state could not be fetched."),
         Stored::Read(fetched) => &fetched.state,
     };
     if state.content == Content::Empty {
-        return advice(Action::Prune, "The state is empty.");
+        return Advice::new(Action::Prune, "The state is empty.");
     }
 
     // A move copies the state as it is, so what it holds does not matter.
@@ -89,15 +99,15 @@ fn seeming_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
         return before_first_apply(evidence, successor);
     }
     if let Some(reason) = why_illegible(state) {
-        return advice(Action::Review, reason);
+        return Advice::new(Action::Review, reason);
     }
     let Some(former) = evidence.status.former() else {
         let reason = "It lies among this tree's states, but no known unit ever had it.";
-        return advice(Action::Review, reason);
+        return Advice::new(Action::Review, reason);
     };
     if state.content == Content::Outputs {
         let reason = "The state holds only outputs or data sources.";
-        return advice(Action::Forget, reason);
+        return Advice::new(Action::Forget, reason);
     }
     let former = inventory.former(former);
     let mut advice = match evidence.status.successor() {
@@ -132,9 +142,9 @@ fn after_deletion(evidence: &Evidence, state: &State) -> Advice {
             "All of these are tracked by {} too. Destroying them here would destroy them there.",
             some_of(&heirs, 3)
         );
-        advice(Action::Forget, reason)
+        Advice::new(Action::Forget, reason)
     } else {
-        let mut advice = advice(Action::Destroy, "Nothing manages these resources any more.");
+        let mut advice = Advice::new(Action::Destroy, "Nothing manages these resources any more.");
         advice
             .doubts
             .extend(successors::doubt_from_heirs(evidence, &heirs));
@@ -150,7 +160,7 @@ fn before_first_apply(evidence: &Evidence, successor: &str) -> Advice {
         "{} has no state yet, so applying it would start from nothing.",
         printable(successor)
     );
-    let mut advice = advice(Action::Move, reason);
+    let mut advice = Advice::new(Action::Move, reason);
     advice
         .doubts
         .extend(successors::doubt_from_other_writer(evidence, successor));
@@ -179,22 +189,22 @@ fn after_rename(
         .as_ref()
         .and_then(Stored::legible_state)
     else {
-        return advice(Action::Review, why_unknown(inventory, evidence, successor));
+        return Advice::new(Action::Review, why_unknown(inventory, evidence, successor));
     };
     let successor = printable(successor);
     let mut advice = match state.compare_with(&[theirs]) {
-        Comparison::Same => advice(
+        Comparison::Same => Advice::new(
             Action::Forget,
             format!(
                 "{successor} tracks all of these too. Destroying them here would destroy them \
                  there."
             ),
         ),
-        Comparison::Different => advice(
+        Comparison::Different => Advice::new(
             Action::Destroy,
             format!("{successor} has made resources of its own, and these are left over."),
         ),
-        Comparison::CannotTell { shared } => advice(
+        Comparison::CannotTell { shared } => Advice::new(
             Action::Review,
             format!(
                 "{successor} has a state that tracks {shared} of these {}, as after a \
@@ -240,7 +250,8 @@ fn why_unknown(inventory: &Inventory<'_>, evidence: &Evidence, successor: &str) 
 fn settle_shared_successors(inventory: &Inventory<'_>, evidence: &[Evidence], all: &mut [Advice]) {
     let mut moving_to = FxHashMap::<Option<StateRef>, Vec<(&Evidence, &mut Advice)>>::default();
     for (each, advice) in evidence.iter().zip(all) {
-        if advice.action == Action::Move {
+        let is_split = matches!(each.ruling.fate(), Some(Fate::Split));
+        if advice.action == Action::Move && !is_split && each.status.successor().is_some() {
             let destination = inventory.state_of_successor(&each.state, &each.status);
             moving_to
                 .entry(destination)

@@ -1,6 +1,7 @@
 //! The reasons to think that an orphan is still in use. Each function here is one guard, which
 //! turns the advice to `review` and refuses the command that would have been advised.
 
+use super::doubt::{Doubt, DoubtKind};
 use super::evidence::Evidence;
 use super::inventory::Inventory;
 use super::merge::Merge;
@@ -15,41 +16,6 @@ use jiff::{SignedDuration, Timestamp};
 const GRACE: SignedDuration = SignedDuration::from_hours(24);
 /// People often apply a unit for some days before they commit it.
 const LONGEST_WAIT_FOR_COMMIT: SignedDuration = SignedDuration::from_hours(7 * 24);
-
-/// Which guard a doubt raises, and against what.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DoubtKind {
-    Unresolved,
-    NoHistory,
-    InUse,
-    Unmerged,
-    /// The `renamed` guard, against a destroy: a live unit may still need the resources.
-    Renamed,
-    /// The `renamed` guard, against a move too: this is not the state that the successor needs.
-    Superseded,
-    /// The `lost-config` guard, against a destroy.
-    LostConfig,
-}
-
-/// Something that we can see, and that speaks against settling an orphan as it seems to call for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Doubt {
-    pub kind: DoubtKind,
-    /// The fact and why it matters, as whole sentences.
-    pub reason: String,
-    /// How to find out, as whole sentences.
-    pub remedy: String,
-}
-
-impl Doubt {
-    pub(super) fn new(kind: DoubtKind, reason: String, remedy: impl Into<String>) -> Self {
-        Self {
-            kind,
-            reason,
-            remedy: remedy.into(),
-        }
-    }
-}
 
 /// What the doubts about one orphan need to know of the tree and of the other orphans.
 pub struct Doubter<'i, 'a> {

@@ -1,5 +1,6 @@
 //! What a scan has found out about a state that no live unit owns.
 
+use super::declared::declaration::Ruling;
 use super::merge::Merge;
 use super::namespace::Placement;
 use super::status::Status;
@@ -95,6 +96,8 @@ pub struct Evidence {
     pub must_be_merged: bool,
     /// The deployed branches that the settings name, and that this clone lacks.
     pub missing_branches: Vec<String>,
+    /// What the blocks say of it.
+    pub ruling: Ruling,
 }
 
 impl Evidence {
@@ -112,6 +115,7 @@ impl Evidence {
             merge: Merge::Merged { on: None },
             must_be_merged: false,
             missing_branches: Vec::new(),
+            ruling: Ruling::default(),
         }
     }
 

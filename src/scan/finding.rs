@@ -1,9 +1,11 @@
 //! A state or a lock that no live unit owns, and what to do about it.
 
-use super::doubts::Doubt;
+use super::declared::declaration::Declaration;
+use super::doubt::Doubt;
 use super::evidence::Evidence;
 use super::status::Status;
 use crate::backend::StateRef;
+use crate::config::Acknowledged;
 use strum::IntoStaticStr;
 
 /// What settles a finding. The most urgent comes first: until a state is moved, the next apply of
@@ -43,6 +45,19 @@ pub struct Advice {
     pub candidates: Vec<String>,
 }
 
+impl Advice {
+    /// Advises an action that nothing speaks against.
+    pub(super) fn new(action: Action, reason: impl Into<String>) -> Self {
+        Self {
+            action,
+            undoubted_action: action,
+            reason: reason.into(),
+            doubts: Vec::new(),
+            candidates: Vec::new(),
+        }
+    }
+}
+
 /// The evidence on a state, and the advice that follows from it.
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -64,6 +79,16 @@ impl Finding {
     /// Returns what settles it.
     pub fn action(&self) -> Action {
         self.advice.action
+    }
+
+    /// Returns what the `moved` and `removed` blocks say of it as a whole.
+    pub fn declaration(&self) -> Option<&Declaration> {
+        self.evidence.ruling.declaration.as_ref()
+    }
+
+    /// Returns the block that lets it wait, unless its day has come or another block declares it.
+    pub fn acknowledgement(&self) -> Option<&Acknowledged> {
+        self.evidence.ruling.acknowledgement.as_deref()
     }
 
     /// Whether its unit has a successor, and it holds something that the successor may need.

@@ -6,7 +6,7 @@ use super::status::{FormerId, Status};
 use crate::backend::{Bucket, StateRef};
 use crate::config::Settings;
 use crate::history::Former;
-use crate::terragrunt::{Unit, Unseen};
+use crate::terragrunt::{Role, Unit, Unseen, is_within};
 use std::collections::BTreeSet;
 
 /// The tree, its history and its buckets at the time of one scan.
@@ -33,6 +33,12 @@ impl<'a> Inventory<'a> {
     pub fn unit(&self, path: &str) -> Option<&'a Unit> {
         let position = self.units.partition_point(|unit| unit.path.as_str() < path);
         self.units.get(position).filter(|unit| unit.path == path)
+    }
+
+    /// Whether a folder holds every deployed unit of the tree.
+    pub fn is_all_within(&self, folder: &str) -> bool {
+        let mut deployed = self.units.iter().filter(|unit| unit.role == Role::Unit);
+        deployed.all(|unit| is_within(&unit.path, folder))
     }
 
     /// Returns the former unit that a status names.

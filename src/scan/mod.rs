@@ -4,10 +4,13 @@
 
 mod advise;
 mod aliases;
+mod block_versions;
 mod check;
 mod claimants;
 mod claims;
 mod classify;
+mod declared;
+mod doubt;
 mod doubts;
 mod evidence;
 mod finding;
@@ -24,10 +27,12 @@ mod successors;
 #[cfg(test)]
 mod testing;
 
+pub use crate::config::{Acknowledged, Origin};
 pub use check::{Check, FailOn};
-pub use doubts::{Doubt, DoubtKind};
+pub use declared::declaration::{Declaration, Fate, Transfer};
+pub use doubt::{Doubt, DoubtKind};
 pub use evidence::Stored;
 pub use finding::{Action, Finding};
-pub use gather::{Breadth, Scope, gather};
+pub use gather::{Breadth, Scope, gather, gather_despite_mistakes};
 pub use outcome::{Scan, Tally};
 pub use status::{FormerId, Status, StatusKind};

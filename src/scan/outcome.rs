@@ -1,5 +1,7 @@
 //! The result of one scan.
 
+use super::declared::declaration::{Declaration, Fate, Transfer};
+use super::declared::mistake::Mistake;
 use super::evidence::Stored;
 use super::finding::Finding;
 use super::listing::Listing;
@@ -47,6 +49,13 @@ pub struct Scan {
     pub tallies: BTreeMap<Bucket, Tally>,
     /// Those that concern the working directory, sorted by address.
     pub findings: Vec<Finding>,
+    /// The blocks with `only` that concern the working directory, and have a state to take from.
+    pub transfers: Vec<Transfer>,
+    /// What is wrong with the blocks. Only [`gather_despite_mistakes`](super::gather_despite_mistakes)
+    /// leaves any.
+    pub mistakes: Vec<Mistake>,
+    /// Why some blocks may have orphans that this clone cannot tie to them.
+    pub beyond_history: Option<Notice>,
     pub collisions: Vec<Collision>,
     /// What could not be listed or read. Each makes the scan incomplete.
     pub errors: Vec<Notice>,
@@ -64,6 +73,12 @@ impl Scan {
     /// Returns the findings that are orphans.
     pub fn orphans(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.is_orphan())
+    }
+
+    /// Returns the orphans that blocks speak for as a whole, with what those say.
+    pub fn declared(&self) -> impl Iterator<Item = (&Finding, &Declaration)> {
+        let findings = self.findings.iter();
+        findings.filter_map(|finding| Some((finding, finding.declaration()?)))
     }
 
     /// Returns the finding on a state.
@@ -84,9 +99,12 @@ impl Scan {
         Some(self.former(finding.status().former()?))
     }
 
-    /// Returns a finding's successor, if its configuration is byte for byte the old one. Only then
-    /// may `move` go without `--to`.
+    /// Returns a finding's successor, if its configuration is byte for byte the old one, or if a
+    /// block names it. Only then may `move` go without `--to`.
     pub fn unchanged_successor(&self, finding: &Finding) -> Option<&Unit> {
+        if let Some(Fate::Move { to, .. }) = finding.evidence.ruling.fate() {
+            return self.tree.unit(to);
+        }
         let former = self.former_of(finding)?;
         let successor = self.tree.unit(finding.status().successor()?)?;
         let is_unchanged = self.history.is_unchanged(&self.tree, former, successor);

@@ -96,6 +96,17 @@ impl Status {
         }
     }
 
+    /// Says what a former unit has become, whatever history has guessed. Any other status stays.
+    pub(super) fn set_successor(&mut self, successor: Option<&str>) {
+        let (Some(unit), Some(former)) = (self.unit().map(String::from), self.former()) else {
+            return;
+        };
+        *self = match successor.map(String::from) {
+            Some(to) => Self::Renamed { unit, former, to },
+            None => Self::Deleted { unit, former },
+        };
+    }
+
     /// Returns the live unit that the former unit has become.
     pub fn successor(&self) -> Option<&str> {
         if let Self::Renamed { to, .. } = self {

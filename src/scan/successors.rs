@@ -1,7 +1,7 @@
 //! Compares an orphan with the live units that may have taken its place: its successor and its
 //! possible heirs.
 
-use super::doubts::{Doubt, DoubtKind};
+use super::doubt::{Doubt, DoubtKind};
 use super::evidence::{Evidence, HeirState, Stored};
 use crate::base::text::{command, printable, shell_flag, some_of};
 use crate::history::{Declared, Former, Likeness, TrackedNames};
@@ -148,7 +148,7 @@ pub fn doubt_from_successors_state(
     theirs: &State,
 ) -> Option<Doubt> {
     let name = orphan.name();
-    let successor = printable(former.successor.as_ref()?);
+    let successor = printable(orphan.status.successor()?);
     let reason = if theirs.is_older_copy_of(own) {
         format!("The state that {successor} has is an older copy of this one.")
     } else {

@@ -7,8 +7,10 @@ use crate::scan::{Action, Finding};
 /// Returns the command that carries out a finding's action, or `None` if it needs none.
 pub fn command_for(names: &Names<'_>, finding: &Finding) -> Option<String> {
     let unit = |preference: Prefer| unit_argument(names, finding, preference);
+    let is_declared = finding.declaration().is_some();
     let text = match finding.action() {
         Action::None => return None,
+        Action::Move | Action::Destroy | Action::Forget if is_declared => "tgorphan apply".into(),
         Action::Prune => "tgorphan prune".into(),
         Action::Review => command("show", &unit(Prefer::Neither)),
         Action::Forget => command("forget", &unit(Prefer::Neither)),

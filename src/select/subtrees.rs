@@ -47,6 +47,7 @@ pub fn moved_subtrees<'a>(names: &Names<'a>) -> Vec<Subtree<'a>> {
     for finding in &scan.findings {
         if let (Some(old), Some(new)) = (finding.status().unit(), finding.status().successor())
             && matches!(finding.action(), Action::Move | Action::Prune)
+            && finding.declaration().is_none()
         {
             moves
                 .entry(Folders::between(old, new))

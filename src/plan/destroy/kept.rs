@@ -4,11 +4,11 @@ use crate::base::Result;
 use crate::config::{SETTINGS_FILE, Settings};
 use crate::files::Files;
 use crate::plan::target::Target;
-use crate::scan::Scan;
+use crate::scan::{Fate, Scan};
 use crate::tfstate::Selector;
 use miette::WrapErr;
 
-/// Returns what the settings keep of a target's resources.
+/// Returns what the settings and the target's `removed` blocks keep of its resources.
 ///
 /// A subfolder's `keep` still holds once its file has gone with the units that it covered. It
 /// fails if such a file cannot be understood, since it may have kept anything.
@@ -17,6 +17,7 @@ pub fn kept_by_settings(scan: &Scan, target: &Target<'_>) -> Result<Vec<Selector
     let unit_folder = target.unit().map(|unit| tree.root.join(&unit.path));
     let current = tree.settings.keep_for(unit_folder.as_deref());
     let mut kept: Vec<Selector> = current.into_iter().cloned().collect();
+    kept.extend(kept_by_blocks(target));
 
     let old_files = target
         .former
@@ -38,4 +39,16 @@ pub fn kept_by_settings(scan: &Scan, target: &Target<'_>) -> Result<Vec<Selector
         kept.extend(deleted.keep_for(Some(&unit_folder)).into_iter().cloned());
     }
     Ok(kept)
+}
+
+/// What a block with `only` has yet to move is spared too, in case the destroy comes first.
+fn kept_by_blocks(target: &Target<'_>) -> Vec<Selector> {
+    let Some(ruling) = target.selected.finding().map(|it| &it.evidence.ruling) else {
+        return Vec::new();
+    };
+    let Some(Fate::Destroy { keep }) = ruling.fate() else {
+        return Vec::new();
+    };
+    let promised = ruling.transfers.iter().flat_map(|part| &part.block.only);
+    keep.iter().chain(promised).cloned().collect()
 }

@@ -5,9 +5,9 @@ use crate::base::text::printable;
 use crate::history::Tie;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::request::Approval;
-use crate::plan::steps::Plan;
+use crate::plan::steps::{Command, Plan};
 use crate::plan::target::Target;
-use crate::scan::{Action, Doubt, DoubtKind, Status};
+use crate::scan::{Action, Doubt, DoubtKind, Fate, Status};
 use crate::select::{Names, Owner, Selected, command_for};
 
 /// Whose states a command may be aimed at.
@@ -19,14 +19,7 @@ pub enum Takes {
 
 /// Returns the guard that a doubt of the scan raises. The rule of each is in `scan/doubts.rs`.
 pub fn guard_of(doubt: &Doubt) -> Guard {
-    match doubt.kind {
-        DoubtKind::Unresolved => Guard::Unresolved,
-        DoubtKind::NoHistory => Guard::NoHistory,
-        DoubtKind::InUse => Guard::InUse,
-        DoubtKind::Unmerged => Guard::Unmerged,
-        DoubtKind::Renamed | DoubtKind::Superseded => Guard::Renamed,
-        DoubtKind::LostConfig => Guard::LostConfig,
-    }
+    doubt.kind.guard()
 }
 
 /// Returns an objection for each of the scan's doubts about a target that `applies` accepts.
@@ -56,6 +49,7 @@ pub fn on_ownership(plan: &mut Plan, target: &Target<'_>, takes: Takes) {
     let doubted = from_doubts(target, concerns_ownership);
     let is_refused_as_unmerged = doubted.iter().any(|each| each.guard == Guard::Unmerged);
     plan.objections.extend(doubted);
+    plan.objections.extend(from_blocks(target, plan.command));
 
     if let Some(finding) = target.selected.finding()
         && let Some(why) = finding.evidence.merge.why_unmerged(&target.name())
@@ -66,6 +60,38 @@ pub fn on_ownership(plan: &mut Plan, target: &Target<'_>, takes: Takes) {
         plan.warnings
             .push(Notice::warning(format!("{why} {risk}")).with_hint(hint));
     }
+}
+
+/// Objects to destroying what a block means to spare, and to a declared forget of a unit that may
+/// live on. [`renamed`] does the latter for a destroy.
+fn from_blocks(target: &Target<'_>, command: Command) -> Vec<Objection> {
+    let Some(evidence) = target.selected.finding().map(|finding| &finding.evidence) else {
+        return Vec::new();
+    };
+    let name = target.name();
+    let remedy = "Run `tgorphan apply`, or change the block.";
+    let declaration = evidence.ruling.declaration.as_ref();
+    let forgetting = declaration.filter(|it| matches!(it.fate, Fate::Forget));
+    let is_destroyed = matches!(evidence.ruling.fate(), Some(Fate::Destroy { .. }));
+    let mut parts = evidence.ruling.pending(evidence.stored.legible_state());
+
+    let objection = match (command, forgetting, parts.next()) {
+        (Command::Forget, Some(_), _) => {
+            return from_doubts(target, |kind| kind.guard() == Guard::Renamed);
+        }
+        (Command::Destroy, Some(block), _) => {
+            let origin = block.origin();
+            let reason = format!("The block at {origin} leaves the resources of {name} running.");
+            Guard::PreventDestroy.objects(reason, remedy)
+        }
+        (Command::Destroy, None, Some(part)) if !is_destroyed => {
+            let (origin, to) = (&part.block.origin, printable(&part.to));
+            let reason = format!("The block at {origin} moves resources of {name} to {to}.");
+            Guard::Renamed.objects(reason, remedy)
+        }
+        _ => return Vec::new(),
+    };
+    vec![objection.about(&target.state().address)]
 }
 
 /// Objects to a state that a unit owns or might own, unless the command takes live units.

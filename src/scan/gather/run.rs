@@ -6,12 +6,13 @@ use crate::backend::{Layout, Scheme};
 use crate::base::Result;
 use crate::base::parallel::while_waiting;
 use crate::history::{Former, History};
+use crate::scan::declared::validate::overlap;
 use crate::scan::inventory::Inventory;
 use crate::scan::namespace::{Namespaces, Placement};
 use crate::scan::notes;
 use crate::scan::outcome::Scan;
 use crate::store::Stores;
-use crate::terragrunt::{Role, Tree, Unit};
+use crate::terragrunt::{Role, Tree, Unit, is_within};
 
 /// Which buckets a scan lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,9 +42,24 @@ impl From<Breadth> for Scope<'_> {
 
 /// Scans a tree. `progress` hears what the scan is waiting for.
 ///
-/// It fails only if the working directory has no units, live or former. A bucket or a state that
-/// cannot be read is one of the scan's errors.
+/// It fails if the working directory has no units, live or former, or if the tree or another block
+/// contradicts a block. A bucket or a state that cannot be read is one of the scan's errors.
 pub fn gather(
+    tree: Tree,
+    stores: &Stores,
+    scope: Scope<'_>,
+    progress: &dyn Fn(String),
+) -> Result<Scan> {
+    let scan = gather_despite_mistakes(tree, stores, scope, progress)?;
+    match scan.mistakes.first() {
+        Some(mistake) => Err(mistake.clone().into()),
+        None => Ok(scan),
+    }
+}
+
+/// Scans as [`gather`] does, but only notes the mistakes in the blocks. It is for the commands that
+/// change no state. An orphan that the blocks disagree about is left undeclared.
+pub fn gather_despite_mistakes(
     mut tree: Tree,
     stores: &Stores,
     scope: Scope<'_>,
@@ -104,7 +120,10 @@ pub fn gather(
     };
     let verdicts = verdicts::judge(&sources, &inventory, progress);
     let Verdicts {
-        tallies, findings, ..
+        tallies,
+        findings,
+        blocks,
+        ..
     } = verdicts;
 
     let mut errors = Vec::new();
@@ -114,6 +133,7 @@ pub fn gather(
     errors.extend(notes::unsupported_backends(&tree));
     errors.extend(verdicts.errors);
     notes.extend(verdicts.notes);
+    notes.extend(blocks.notes);
     notes.extend(notes::notes(&tree, &history, &findings));
     let mut incomplete_because = notes::doubts_about_units(&tree, &findings);
     let seems_complete = errors.is_empty() && incomplete_because.is_empty();
@@ -127,6 +147,9 @@ pub fn gather(
         listing,
         tallies,
         findings,
+        transfers: blocks.transfers,
+        mistakes: blocks.mistakes,
+        beyond_history: blocks.beyond_history,
         errors,
         notes,
         incomplete_because,
@@ -148,7 +171,33 @@ fn shown_units<'a>(tree: &'a Tree, history: &'a History) -> Vec<&'a Unit> {
             units.extend(former.successor.as_ref().and_then(|path| tree.unit(path)));
         }
     }
+    units.extend(units_across_blocks(tree, history));
     units
+}
+
+/// Returns the live and former units that `moved` blocks may link to the working directory. Their
+/// states may lie in other buckets than its own.
+fn units_across_blocks<'a>(tree: &'a Tree, history: &'a History) -> Vec<&'a Unit> {
+    if tree.focus == "." {
+        return Vec::new();
+    }
+    let mut linked = vec![tree.focus.as_str()];
+    let mut unlinked: Vec<_> = tree.settings.blocks.moved.iter().collect();
+    let mut position = 0;
+    while let Some(&folder) = linked.get(position) {
+        unlinked.retain(|block| {
+            let ends = || block.from.path().into_iter().chain([block.to.as_str()]);
+            let is_linked = !block.keeps_path() && ends().any(|end| overlap(end, folder));
+            if is_linked {
+                linked.extend(ends());
+            }
+            !is_linked
+        });
+        position += 1;
+    }
+    let formers = history.formers.iter().map(|former| &former.unit);
+    let is_linked = |unit: &&Unit| linked[1..].iter().any(|it| is_within(&unit.path, it));
+    tree.units.iter().chain(formers).filter(is_linked).collect()
 }
 
 /// Returns the live and former units that make up the namespaces, each with the placement that it

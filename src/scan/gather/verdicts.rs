@@ -1,12 +1,18 @@
 //! From an inventory to its findings. It fetches whatever more the pure rules need on the way.
 
+use super::block_dates::BlockDates;
+use super::blocks::{BlockPass, BlockVerdicts};
 use super::{downloads, heirs, merges};
 use crate::backend::{Bucket, StateRef};
 use crate::base::Notice;
 use crate::base::text::count;
 use crate::history::{Branches, History, Trunk};
 use crate::scan::advise::advise;
+use crate::scan::block_versions::BlockVersions;
 use crate::scan::classify::classify;
+use crate::scan::declared::declaration::Fate;
+use crate::scan::declared::routes::Routes;
+use crate::scan::declared::ruling::Ruler;
 use crate::scan::finding::Finding;
 use crate::scan::inventory::Inventory;
 use crate::scan::namespace::{Namespaces, Placement};
@@ -27,6 +33,7 @@ pub struct Verdicts {
     pub errors: Vec<Notice>,
     /// What there is to say of the states that live units own.
     pub notes: Vec<Notice>,
+    pub blocks: BlockVerdicts,
 }
 
 /// What the verdicts may read, beyond the inventory.
@@ -62,11 +69,35 @@ pub fn judge(
         }
         branch_units.clone()
     });
+    // A branch that could not be read may deploy any orphan, just as an unknown trunk may.
+    let has_unread_branch = branch_error.is_some();
+    let trunk = LazyCell::new(|| {
+        if has_unread_branch {
+            Trunk::Unknown
+        } else {
+            branches.trunk()
+        }
+    });
+    let read_trunk = || &*trunk;
+    let dates = BlockDates::new(BlockVersions::new(tree), inventory.listing, &read_trunk);
+    let declared = &tree.settings.blocks;
+    let routes =
+        (!declared.is_empty()).then(|| Routes::new(declared, &tree.units, inventory.formers));
+    let ruler = routes.as_ref().map(|routes| Ruler {
+        inventory,
+        routes,
+        dates: &dates,
+    });
+    let block_pass = BlockPass::start(ruler, &mut statuses);
+
     let tallies = tally(inventory, &statuses);
     let mut notes = notes::on_owned_states(tree, inventory.listing, &statuses);
     notes.extend(notes::on_stranded_orphans(tree, &statuses));
     let in_any_environment = with_other_environments(inventory, &statuses);
-    statuses.retain(|(state, status)| is_shown_finding(tree, inventory.namespaces, state, status));
+    statuses.retain(|(state, status)| {
+        is_shown_finding(tree, inventory.namespaces, state, status)
+            || block_pass.leads_into_focus(tree, state)
+    });
 
     let orphans = statuses
         .iter()
@@ -77,12 +108,6 @@ pub fn judge(
         each.placement = in_any_environment.placement_of(&each.state);
     }
     if evidence.iter().any(|each| each.status.former().is_some()) {
-        // A branch that could not be read may deploy any orphan, just as an unknown trunk may.
-        let trunk = if branch_error.is_some() {
-            Trunk::Unknown
-        } else {
-            branches.trunk()
-        };
         merges::add_merges(tree, history, inventory, &branches, &trunk, &mut evidence);
         notes.extend(
             branches
@@ -94,7 +119,17 @@ pub fn judge(
     }
     errors.extend(branch_error.map(|error| Notice::from(error).about("history")));
 
+    let blocks = block_pass.finish(tree, &mut evidence);
     let advice = advise(inventory, &evidence);
+    // The advice had to know history's successor, to weigh it against a block that denies it.
+    for each in &mut evidence {
+        if matches!(
+            each.ruling.fate(),
+            Some(Fate::Destroy { .. } | Fate::Forget | Fate::Split)
+        ) {
+            each.status.set_successor(None);
+        }
+    }
     let findings = evidence.into_iter().zip(advice);
     Verdicts {
         tallies,
@@ -103,6 +138,7 @@ pub fn judge(
             .collect(),
         errors,
         notes,
+        blocks,
     }
 }
 
