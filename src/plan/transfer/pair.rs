@@ -40,10 +40,12 @@ pub fn read_source<'a>(
         None => (None, State::without_resources(Content::Absent)),
     };
     // If anyone else has written an orphan since the scan judged it, the `changed` guard must see.
-    if let Some(Stored::Read(judged)) = finding.map(|finding| &finding.evidence.stored)
-        && object.as_ref().is_some_and(|now| !now.is_written_by_us())
-    {
-        object = Some(judged.object.clone());
+    if object.as_ref().is_some_and(|now| !now.is_written_by_us()) {
+        match finding.map(|finding| &finding.evidence.stored) {
+            Some(Stored::Read(judged)) => object = Some(judged.object.clone()),
+            Some(Stored::Absent) => object = None,
+            Some(Stored::Unread(_)) | None => {}
+        }
     }
     Ok(Target {
         former: finding.and_then(|finding| scan.former_of(finding)),

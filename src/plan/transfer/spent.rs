@@ -37,14 +37,18 @@ impl<'a> Traces<'a> {
     /// Whether the instance at an address came to the source after `selector` had done its work.
     /// `declared` is what the source's configuration says of it.
     pub fn show_it_is_new(&self, address: &str, declared: Declares, selector: &Selector) -> bool {
-        if self.pair.counterpart(address) == Counterpart::SameResource {
+        let there = self.pair.counterpart(address);
+        if there == Counterpart::SameResource {
             return false;
         }
         match declared {
             Declares::Yes => self.is_delivered(selector) || self.is_recorded(selector),
             // The destination may have made a resource of its own before the block ever ran.
             Declares::Perhaps => self.is_delivered(selector) && self.is_recorded(selector),
-            Declares::No => false,
+            // The source is about to destroy it, so its very address must be settled.
+            Declares::No => {
+                there == Counterpart::AnotherResource && self.recorded().contains(address)
+            }
         }
     }
 
@@ -59,15 +63,18 @@ impl<'a> Traces<'a> {
     }
 
     fn is_recorded(&self, selector: &Selector) -> bool {
-        let recorded = self.recorded.get_or_init(|| {
+        self.recorded().iter().any(|it| selector.selects(it))
+    }
+
+    fn recorded(&self) -> &BTreeSet<String> {
+        self.recorded.get_or_init(|| {
             let backups = list_backups(self.scan, self.stores).backups;
             let source = &self.pair.source.state().address;
             let own = backups.iter().filter(|it| it.state.address == *source);
             own.filter_map(|backup| self.given_away(backup))
                 .flatten()
                 .collect()
-        });
-        recorded.iter().any(|address| selector.selects(address))
+        })
     }
 
     /// Returns what the move that made a backup gave to the destination. What the source still has
