@@ -101,10 +101,17 @@ pub fn doubt_from_heirs(orphan: &Evidence, heirs: &[&str]) -> Option<Doubt> {
             some_of(several, 3)
         ),
     };
-    let for_a_split = "If it was split or merged, import its resources there and then forget it.";
+    let to = match heirs {
+        [only] => shell_flag("--to", only),
+        _ => "--to UNIT".into(),
+    };
+    let for_a_split = format!(
+        "If it was split or merged, hand its resources over with `{} --only ADDR {to}`.",
+        command("move", &orphan.state.address.url())
+    );
     let remedy = match how_to_move(orphan, heirs) {
         Some(for_a_rename) => format!("{for_a_rename} {for_a_split}"),
-        None => for_a_split.into(),
+        None => for_a_split,
     };
     Some(Doubt::new(DoubtKind::Renamed, reason, remedy))
 }

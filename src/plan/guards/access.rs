@@ -85,7 +85,10 @@ pub fn occupied(destination: &StateRef, occupant: Occupant<'_>) -> Objection {
             let show = command("show", &moved.address.url());
             Guard::Occupied.objects(
                 format!("{unit} already has a state at {destination}, and it is not empty."),
-                format!("Compare the two with `{show}`, then forget or destroy the old one."),
+                format!(
+                    "Compare the two with `{show}`, then forget or destroy the old one. To merge \
+                     them, add --only '*'."
+                ),
             )
         }
         Occupant::AnotherTransfer => Guard::Occupied.objects(
