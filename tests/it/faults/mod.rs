@@ -4,5 +4,6 @@
 
 pub mod injection;
 mod outages;
+mod splitting;
 mod with_engine;
 mod without_engine;

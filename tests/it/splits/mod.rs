@@ -1,1 +1,7 @@
 //! Moving some resources between units, and verifying a move.
+
+mod moving;
+mod refusals;
+pub mod states;
+mod undoing;
+mod verifying;

@@ -35,6 +35,9 @@ pub fn start(server: &mut Server, request: &Request, mut target: Target) -> Resu
         target.name = description["name"].as_str().unwrap_or_default().into();
     }
     let mut attributes: Attributes = serde_json::from_value(description)?;
+    if attributes.kms_key_name.is_empty() {
+        attributes.kms_key_name = request.param("kmsKeyName").into();
+    }
 
     if kind == "resumable" {
         return Ok(open_session(server, request, target, attributes));
