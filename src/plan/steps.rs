@@ -38,7 +38,7 @@ impl Command {
         ];
         match self {
             Self::Destroy => Guard::allowable().collect(),
-            Self::Forget => [&on_ownership[..], &[Guard::Dependents]].concat(),
+            Self::Forget => [&on_ownership[..], &[Guard::Renamed, Guard::Dependents]].concat(),
             Self::Move => [&on_ownership[..], &[Guard::Renamed, Guard::WouldDestroy]].concat(),
             Self::Prune | Self::Restore | Self::Unlock => Vec::new(),
         }
