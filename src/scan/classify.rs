@@ -23,6 +23,21 @@ pub fn classify(
     inventory: &Inventory<'_>,
     branches: impl FnOnce() -> Vec<BranchUnit>,
 ) -> Vec<(StateRef, Status)> {
+    let listing = inventory.listing;
+    let objects = listing
+        .addresses()
+        .filter(|address| inventory.judged_buckets.contains(&address.bucket))
+        .map(|address| listing.readings(address));
+    classify_states(inventory, objects, branches)
+}
+
+/// Does what [`classify`] does for some objects, which need not exist. Each is given as the ways
+/// to read its name.
+pub fn classify_states(
+    inventory: &Inventory<'_>,
+    objects: impl Iterator<Item = Vec<StateRef>>,
+    branches: impl FnOnce() -> Vec<BranchUnit>,
+) -> Vec<(StateRef, Status)> {
     let owners = claims::owners(inventory);
     let other_environments = claims::owners_in_other_environments(inventory);
     let other_checkouts = claims::owners_in_other_checkouts(inventory);
@@ -101,11 +116,8 @@ pub fn classify(
         &unclaimed,
         &foreign,
     ];
-    let listing = inventory.listing;
-    let mut verdicts: Vec<(StateRef, Status)> = listing
-        .addresses()
-        .filter(|address| inventory.judged_buckets.contains(&address.bucket))
-        .filter_map(|address| first_verdict(&rules, listing.readings(address)))
+    let mut verdicts: Vec<(StateRef, Status)> = objects
+        .filter_map(|readings| first_verdict(&rules, readings))
         .collect();
     verdicts.sort_by(|(first, _), (second, _)| first.cmp(second));
     verdicts

@@ -13,4 +13,4 @@ pub use destination::live_unit;
 pub use names::{LeftOut, Names, Prefer};
 pub use selected::{Naming, Owner, Selected};
 pub use states::{Selection, select};
-pub use subtrees::moved_subtrees;
+pub use subtrees::{Folders, moved_subtrees};

@@ -16,7 +16,7 @@ pub struct Folders {
 
 impl Folders {
     /// Takes what is left of two paths without the segments that they end in alike.
-    fn between(old: &str, new: &str) -> Self {
+    pub fn between(old: &str, new: &str) -> Self {
         let mut from: Vec<&str> = old.split('/').collect();
         let mut to: Vec<&str> = new.split('/').collect();
         while !from.is_empty() && from.last() == to.last() {

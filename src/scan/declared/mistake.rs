@@ -11,6 +11,8 @@ const TIDY_HINT: &str = "If the block is done, `tgorphan declare --tidy` takes i
 #[derive(Clone, Debug)]
 pub struct Mistake {
     notice: Box<Notice>,
+    /// The blocks at fault, starting with the one that the notice shows.
+    blocks: Vec<Origin>,
     is_circle: bool,
 }
 
@@ -18,8 +20,27 @@ impl Mistake {
     fn new(origin: &Origin, message: impl Display, hint: impl Display) -> Self {
         Self {
             notice: Box::new(origin.error(message).with_hint(hint)),
+            blocks: vec![origin.clone()],
             is_circle: false,
         }
+    }
+
+    fn shared_with<'a>(mut self, others: impl IntoIterator<Item = &'a Origin>) -> Self {
+        self.blocks.extend(others.into_iter().cloned());
+        self
+    }
+
+    /// Whether a block is one of those at fault.
+    pub fn involves(&self, block: &Origin) -> bool {
+        self.blocks.contains(block)
+    }
+
+    /// Returns it as a warning, for when `declare --tidy` has had to leave its blocks.
+    pub fn that_outlasts_tidying(&self) -> Notice {
+        let block = &self.blocks[0];
+        Notice::warning(&self.notice.message)
+            .at(&block.file, block.file_text(), block.span())
+            .with_hint("The block still names an orphan, so correct it by hand.")
     }
 
     /// Whether it is that some blocks never reach an end.
@@ -70,7 +91,7 @@ impl Mistake {
         let hint = format!("A swap of folders cannot be declared. {TIDY_HINT}");
         Self {
             is_circle: true,
-            ..Self::new(origin, message, hint)
+            ..Self::new(origin, message, hint).shared_with(chain.iter().copied())
         }
     }
 
@@ -80,7 +101,7 @@ impl Mistake {
         let message = format!("this block and the one at {first} disagree about {subject}");
         let hint =
             format!("Correct one of them. A folder stands for every unit in it. {TIDY_HINT}");
-        Self::new(second, message, hint)
+        Self::new(second, message, hint).shared_with([first])
     }
 
     /// Two blocks move different units' states to one address.
@@ -89,13 +110,7 @@ impl Mistake {
         let unit = printable(unit);
         let message = format!("this block and the one at {first} both move a state to {unit}");
         let hint = "A unit has one state. To merge two units, give one of the blocks `only`.";
-        Self::new(second, message, hint)
-    }
-}
-
-impl From<Mistake> for Notice {
-    fn from(mistake: Mistake) -> Self {
-        *mistake.notice
+        Self::new(second, message, hint).shared_with([first])
     }
 }
 

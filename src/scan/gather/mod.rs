@@ -1,12 +1,16 @@
 //! Reads the history, the listings and the orphans. This is all the I/O of a scan.
+//!
+//! `forecast` does as much of a scan as git alone allows, for `declare`.
 
 mod block_dates;
 mod blocks;
 mod buckets;
 mod downloads;
+mod forecast;
 mod heirs;
 mod merges;
 mod run;
 mod verdicts;
 
+pub use forecast::{Departure, Handover, forecast};
 pub use run::{Breadth, Scope, gather, gather_despite_mistakes};

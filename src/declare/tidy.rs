@@ -1,0 +1,132 @@
+//! Chooses the blocks that `declare --tidy` takes out.
+
+use crate::base::parallel::map_waiting;
+use crate::base::time::today;
+use crate::base::{Error, Result};
+use crate::config::{Moved, Origin, Source};
+use crate::history::Depth;
+use crate::scan::{Finding, Scan, Status, overlap};
+use crate::store::Stores;
+use crate::terragrunt::is_within;
+use crate::tfstate::Detail;
+use miette::bail;
+use std::collections::BTreeSet;
+
+/// A `moved` or a `removed` block.
+struct Block<'a> {
+    origin: &'a Origin,
+    from: &'a Source,
+    moved: Option<&'a Moved>,
+}
+
+/// Returns the working directory's blocks that have nothing left to do, in the order of the files.
+///
+/// It fails if a bucket, a state or a part of history is out of sight, since a block may be waiting
+/// for an orphan there.
+pub fn blocks_that_are_done(scan: &Scan, stores: &Stores) -> Result<Vec<Origin>> {
+    if let Some(error) = scan.errors.first() {
+        return Err(Error::new(error.clone()).wrap_err("cannot tell which blocks are done"));
+    }
+    let all = &scan.tree.settings.blocks;
+    let moved = all.moved.iter().map(|block| Block {
+        origin: &block.origin,
+        from: &block.from,
+        moved: Some(block),
+    });
+    let removed = all.removed.iter().map(|block| Block {
+        origin: &block.origin,
+        from: &block.from,
+        moved: None,
+    });
+    let blocks: Vec<Block<'_>> = moved.chain(removed).collect();
+    if scan.history.depth != Depth::Full && !blocks.is_empty() {
+        let notes = scan.history.notes.join(" ");
+        bail!(
+            help = notes,
+            "cannot tell which blocks are done without the whole history"
+        );
+    }
+
+    let mut needed = with_resources_to_move(scan, stores)?;
+    needed.extend(scan.orphans().flat_map(|it| it.evidence.ruling.origins()));
+    for block in &blocks {
+        let mut findings = scan.findings.iter();
+        if !is_in_sight(scan, block) || findings.any(|it| may_take_later(scan, block, it)) {
+            needed.insert(block.origin);
+        }
+    }
+    add_rest_of_chains(scan, &blocks, &mut needed);
+    for block in &all.acknowledged {
+        let has_orphan = || scan.findings.iter().any(|it| block.names(it.state()));
+        let is_in_sight = scan.tree.is_in_focus(block.origin.folder());
+        if today() < block.until && (!is_in_sight || has_orphan()) {
+            needed.insert(&block.origin);
+        }
+    }
+
+    let done: BTreeSet<&Origin> = all.origins().filter(|it| !needed.contains(it)).collect();
+    Ok(done.into_iter().cloned().collect())
+}
+
+/// Returns the blocks with `only` whose source still tracks something that they select.
+fn with_resources_to_move<'a>(scan: &'a Scan, stores: &Stores) -> Result<BTreeSet<&'a Origin>> {
+    let mut needed = BTreeSet::new();
+    for transfer in &scan.transfers {
+        let sources = map_waiting(&transfer.states, |state| {
+            stores.read_current(&state.address, Detail::Identifiers)
+        });
+        for source in sources {
+            if let Some(source) = source?
+                && transfer.may_take_from(Some(&source.state).filter(|it| it.content.is_legible()))
+            {
+                needed.extend(&transfer.origins);
+            }
+        }
+    }
+    Ok(needed)
+}
+
+/// Whether this scan would have shown all the orphans of a block.
+fn is_in_sight(scan: &Scan, block: &Block<'_>) -> bool {
+    match block.from {
+        Source::Path(path) => scan.tree.is_in_focus(path),
+        Source::Address(address) => {
+            scan.tree.is_in_focus(block.origin.folder()) && scan.listing.covers(address)
+        }
+    }
+}
+
+/// Whether a block names a state that it does not take today, but may take yet: once another branch
+/// has given it up, once a unit resolves again, or once a mistake in the blocks is mended.
+fn may_take_later(scan: &Scan, block: &Block<'_>, finding: &Finding) -> bool {
+    let ruling = &finding.evidence.ruling;
+    let is_open = match finding.status() {
+        Status::OnBranch { .. } | Status::Uncertain { .. } => true,
+        Status::Renamed { .. } | Status::Deleted { .. } | Status::Unclaimed => {
+            let is_at_fault = scan.mistakes.iter().any(|it| it.involves(block.origin));
+            is_at_fault && ruling.declaration.is_none() && !ruling.outdated.contains(block.origin)
+        }
+        Status::OtherEnvironment { .. }
+        | Status::Owned { .. }
+        | Status::Ignored
+        | Status::Foreign => false,
+    };
+    let paths = finding.status().unit().zip(block.from.path());
+    let names_it = paths.is_some_and(|(unit, from)| is_within(unit, from));
+    is_open && (names_it || block.from.is_address_of(finding.state()))
+}
+
+/// A `moved` block that stays needs those that lead on from its `to`, unless that is a live unit.
+fn add_rest_of_chains<'a>(scan: &Scan, blocks: &[Block<'a>], needed: &mut BTreeSet<&'a Origin>) {
+    let is_live = |path: &str| scan.tree.units.iter().any(|it| is_within(&it.path, path));
+    let staying = blocks.iter().filter(|block| needed.contains(block.origin));
+    let mut to_follow: Vec<&Moved> = staying.filter_map(|block| block.moved).collect();
+    while let Some(moved) = to_follow.pop() {
+        for next in blocks {
+            let leads_on = |from: &str| overlap(from, &moved.to) && !is_live(&moved.to);
+            if next.from.path().is_some_and(leads_on) && needed.insert(next.origin) {
+                to_follow.extend(next.moved);
+            }
+        }
+    }
+}

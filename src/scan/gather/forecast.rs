@@ -1,0 +1,296 @@
+//! What a change will do to the states, from git alone. It reads no bucket.
+
+use super::block_dates::BlockDates;
+use crate::backend::StateRef;
+use crate::base::Result;
+use crate::base::paths::relative_name;
+use crate::git::Repository;
+use crate::history::{
+    Branches, Former, History, Legacy, Likeness, TrackedNames, units_at_merge_base,
+};
+use crate::scan::block_versions::BlockVersions;
+use crate::scan::classify::classify_states;
+use crate::scan::declared::declaration::Ruling;
+use crate::scan::declared::routes::Routes;
+use crate::scan::declared::ruling::{Orphan, Ruler};
+use crate::scan::declared::validate::Validator;
+use crate::scan::inventory::Inventory;
+use crate::scan::listing::Listing;
+use crate::scan::namespace::Namespaces;
+use crate::terragrunt::{ChosenWorkspace, Tree, Unit};
+use jiff::{SignedDuration, Timestamp};
+use miette::miette;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::{LazyCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A unit that was added this long ago may still be waiting for the state of the one it replaces.
+const LONGEST_MOVE: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// A unit whose states a change orphans, and that no block speaks for yet.
+pub struct Departure<'a> {
+    pub former: &'a Former,
+    /// Its state in each environment. There is none if its address is not known.
+    pub states: Vec<StateRef>,
+    /// The live units that may be waiting for its states, besides any successor.
+    pub heirs: Vec<String>,
+}
+
+/// A renamed unit that leaves its address to another, or takes one that another had.
+pub struct Handover<'a> {
+    pub former: &'a Former,
+    pub successor: &'a Unit,
+    /// Whether another unit had the successor's address at the merge base.
+    pub takes_over: bool,
+}
+
+/// What a change leaves to be declared. Both lists are sorted by path.
+pub struct Forecast<'a> {
+    pub departures: Vec<Departure<'a>>,
+    /// These make up swaps and shifts, which no block can describe.
+    pub handovers: Vec<Handover<'a>>,
+}
+
+/// Compares a tree with its merge base with `base`, as `check --base` would if every unit there had
+/// a state. It fails if git cannot find that commit, or if a block has a mistake.
+pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<Forecast<'a>> {
+    let at_base = units_at_merge_base(tree, history, base)?;
+    let versions = BlockVersions::new(tree);
+    let merge_base = versions.merge_base_with(base);
+    let (repository, merge_base) = (versions.repository().zip(merge_base))
+        .ok_or_else(|| miette!("--base: git cannot find the merge base"))?;
+    let change = Change {
+        tree,
+        history,
+        repository,
+        versions,
+        merge_base,
+        at_base,
+    };
+
+    let listing = Listing::new(Vec::new());
+    let inventory = Inventory {
+        units: &tree.units,
+        owners: tree.owners().collect(),
+        unseen: &tree.unseen,
+        formers: &history.formers,
+        limits_of_history: &history.notes,
+        settings: &tree.settings,
+        namespaces: &Namespaces::new(std::iter::empty(), &[]),
+        listing: &listing,
+        judged_buckets: &BTreeSet::new(),
+    };
+    let routes = Routes::new(&tree.settings.blocks, &tree.units, &history.formers);
+    if let Some(mistake) = Validator::new(&inventory, &routes).mistakes().first() {
+        return Err(mistake.clone().into());
+    }
+    let trunk = LazyCell::new(|| Branches::list(tree, history, Some(base)).trunk());
+    let read_trunk = || &*trunk;
+    let ruler = Ruler {
+        inventory: &inventory,
+        routes: &routes,
+        dates: &BlockDates::new(BlockVersions::new(tree), &listing, &read_trunk),
+    };
+
+    let mut handovers = change.handovers();
+    let mut departures = Vec::new();
+    let mut provided_for = FxHashSet::default();
+    for mut departure in change.departures(&inventory) {
+        let rulings = rulings_on(&ruler, &departure)?;
+        provided_for.extend(
+            rulings
+                .iter()
+                .flat_map(Ruling::destinations)
+                .map(String::from),
+        );
+        // Without the state, nobody can tell whether blocks with `only` take all of it.
+        let is_declared =
+            |ruling: &Ruling| ruling.origins().next().is_some() || ruling.acknowledgement.is_some();
+        let mut declared = rulings.iter().map(is_declared);
+        departure.states.retain(|_| declared.next() == Some(false));
+        let is_handover = |it: &Handover<'_>| std::ptr::eq(it.former, departure.former);
+        if !rulings.iter().all(is_declared) && !handovers.iter().any(is_handover) {
+            departures.push(departure);
+        }
+    }
+    change.add_heirs(&mut departures, &provided_for);
+
+    let is_shown = |former: &Former| {
+        let mut paths = std::iter::once(&former.unit.path).chain(&former.successor);
+        paths.any(|path| tree.is_in_focus(path))
+    };
+    departures.retain(|departure| is_shown(departure.former));
+    departures.sort_by_key(|departure| &departure.former.unit.path);
+    if !handovers.iter().any(|handover| is_shown(handover.former)) {
+        handovers.clear();
+    }
+    handovers.sort_by_key(|handover| &handover.former.unit.path);
+    Ok(Forecast {
+        departures,
+        handovers,
+    })
+}
+
+/// Returns the ruling on each state of a departure, or one on the unit if it has no known state.
+fn rulings_on(ruler: &Ruler<'_, '_>, departure: &Departure<'_>) -> Result<Vec<Ruling>> {
+    let mut states: Vec<Option<&StateRef>> = departure.states.iter().map(Some).collect();
+    if states.is_empty() {
+        states.push(None);
+    }
+    let former = Some(departure.former);
+    let rule_on = |state| Ok(ruler.rule_on(Orphan { state, former })?);
+    states.into_iter().map(rule_on).collect()
+}
+
+/// The difference between the merge base and the disk.
+struct Change<'a> {
+    tree: &'a Tree,
+    history: &'a History,
+    repository: &'a Repository,
+    versions: BlockVersions<'a>,
+    merge_base: String,
+    /// The units at the merge base that may differ from the live ones.
+    at_base: Vec<Unit>,
+}
+
+impl<'a> Change<'a> {
+    /// Returns the former units whose states at the merge base no live unit owns or might own.
+    fn departures(&self, inventory: &Inventory<'_>) -> Vec<Departure<'a>> {
+        let formers = &self.history.formers;
+        let states: BTreeSet<StateRef> = self.at_base.iter().flat_map(states_in_use).collect();
+        let readings = states.into_iter().map(|state| vec![state]);
+        let mut states_by_former = BTreeMap::<usize, Vec<StateRef>>::new();
+        for (state, status) in classify_states(inventory, readings, Vec::new) {
+            if let Some(id) = status.former() {
+                states_by_former.entry(id.0).or_default().push(state);
+            }
+        }
+        // Such a unit may resolve in CI, which has its variables.
+        for unit in self.at_base.iter().filter(|unit| unit.is_unresolved()) {
+            let is_it = |former: &Former| former.unit.path == unit.path;
+            if self.tree.unit(&unit.path).is_none()
+                && let Some(position) = formers.iter().position(is_it)
+            {
+                states_by_former.entry(position).or_default();
+            }
+        }
+        let departure = |(position, states)| Departure {
+            former: &formers[position],
+            states,
+            heirs: Vec::new(),
+        };
+        let all = states_by_former.into_iter().map(departure);
+        all.filter(|it| it.former.unit.may_be_deployed()).collect()
+    }
+
+    fn handovers(&self) -> Vec<Handover<'a>> {
+        let tree = self.tree;
+        let base_states: FxHashSet<_> = self.at_base.iter().filter_map(Unit::state).collect();
+        let base_units: FxHashSet<_> = self
+            .at_base
+            .iter()
+            .map(|it| (&it.path, it.state()))
+            .collect();
+        let live_states: FxHashSet<_> = tree.owners().filter_map(Unit::state).collect();
+        let handover = |former: &'a Former| {
+            let successor = tree.unit(former.successor.as_ref()?)?;
+            let (old, new) = (former.unit.state()?, successor.state()?);
+            let takes_over = base_states.contains(new);
+            let is_tangled = old != new && (takes_over || live_states.contains(old));
+            let was_at_base = base_units.contains(&(&former.unit.path, Some(old)));
+            let counts = is_tangled && was_at_base && former.unit.may_be_deployed();
+            (counts && self.has_removed(former)).then_some(Handover {
+                former,
+                successor,
+                takes_over,
+            })
+        };
+        self.history.formers.iter().filter_map(handover).collect()
+    }
+
+    fn has_removed(&self, former: &Former) -> bool {
+        let removal = former.removal.as_ref();
+        !removal.is_some_and(|commit| self.repository.contains(&self.merge_base, &commit.id))
+    }
+
+    /// Finds the heirs as a scan does, but guesses which units have no state: the new ones, unless
+    /// they are to get that of another unit. `provided_for` are those that blocks give one to.
+    fn add_heirs(&self, departures: &mut [Departure<'a>], provided_for: &FxHashSet<String>) {
+        let formers = self.history.formers.iter();
+        let renamed =
+            formers.filter_map(|it| it.successor.as_ref().filter(|to| **to != it.unit.path));
+        let getting_a_state: FxHashSet<&String> = renamed.chain(provided_for).collect();
+        let last_month =
+            LazyCell::new(|| self.repository.commit_at(Timestamp::now() - LONGEST_MOVE));
+        let additions = RefCell::new(FxHashMap::default());
+        let came_after = |former: &Former, live: &Unit| {
+            let file = relative_name(&self.tree.root, &former.unit.declared_in);
+            let mut additions = additions.borrow_mut();
+            let addition = additions.entry(file);
+            let addition = addition.or_insert_with_key(|file| self.repository.addition_of(file));
+            self.lacks(addition.as_deref(), live)
+        };
+        let is_waiting = |former: &Former, live: &Unit| {
+            let is_recent = || self.lacks(last_month.as_deref(), live) && came_after(former, live);
+            !getting_a_state.contains(&live.path) && (self.has_added(live) || is_recent())
+        };
+
+        let legacy = |departure: &Departure<'a>| Legacy {
+            former: departure.former,
+            tracked: TrackedNames::default(),
+            awaits_move: departure.former.successor.is_some(),
+        };
+        let legacies: Vec<Legacy<'_>> = departures.iter().map(legacy).collect();
+        let inheritances = self
+            .history
+            .inheritances(self.tree, &legacies, &[], &is_waiting);
+        for (departure, inheritance) in departures.iter_mut().zip(inheritances) {
+            let former = departure.former;
+            let waits = |path: &str| {
+                self.tree
+                    .unit(path)
+                    .is_some_and(|it| is_waiting(former, it))
+            };
+            for heir in inheritance.heirs {
+                let counts = match heir.why {
+                    Likeness::Tied => !getting_a_state.contains(&heir.path),
+                    _ if former.successor.is_some() => false,
+                    Likeness::Namesake | Likeness::HadAddress | Likeness::Resembles => {
+                        waits(&heir.path)
+                    }
+                    _ => true,
+                };
+                if counts {
+                    departure.heirs.push(heir.path);
+                }
+            }
+        }
+    }
+
+    fn has_added(&self, live: &Unit) -> bool {
+        let of_same_file = || {
+            self.at_base
+                .iter()
+                .filter(|it| it.declared_in == live.declared_in)
+        };
+        let is_new_in_its_stack =
+            of_same_file().next().is_some() && of_same_file().all(|it| it.path != live.path);
+        is_new_in_its_stack || self.lacks(Some(&self.merge_base), live)
+    }
+
+    /// `None` stands for the time before the first commit.
+    fn lacks(&self, commit: Option<&str>, live: &Unit) -> bool {
+        !commit.is_some_and(|commit| self.versions.has_file(commit, &live.declared_in))
+    }
+}
+
+/// Returns the state that a unit applies in each environment, in the clouds that are scanned.
+fn states_in_use(unit: &Unit) -> impl Iterator<Item = StateRef> {
+    let scanned = unit
+        .states()
+        .filter(|it| it.group.bucket.scheme.is_scanned());
+    scanned.map(|state| match &unit.workspace {
+        ChosenWorkspace::Named(name) => state.in_workspace(name),
+        ChosenWorkspace::NotChosen | ChosenWorkspace::Unknown => state.clone(),
+    })
+}
