@@ -13,6 +13,7 @@
 //! `gains` for an heir. `census` says how rare each thing is that two units share.
 
 mod accounts;
+mod branch_renames;
 mod branches;
 mod census;
 mod declarations;

@@ -11,6 +11,8 @@
 //! 4. `site_units` makes a [`Unit`] of each member. `other_environments` repeats the last two steps
 //!    with other variables, and `uncertain` says what an unresolved unit might own.
 //! 5. `discovery` gives each unit its [`Role`], and `loose_files` resolves what no unit uses.
+//!
+//! `lone_unit` takes only step 3, for the one unit that a hook runs in.
 
 mod dependencies;
 mod discovery;
@@ -20,6 +22,7 @@ mod file_cache;
 mod graph;
 mod ignore_globs;
 mod locate;
+mod lone_unit;
 mod loose_files;
 mod module;
 mod other_environments;
@@ -51,6 +54,7 @@ mod workspace_tests;
 pub use environments::Environments;
 pub use evaluation::CHECKOUT_NAME;
 pub use graph::UnitGraph;
+pub use lone_unit::{LoneUnit, is_in_hook};
 pub use module::{ModuleTree, is_engine_file, is_generated};
 pub use parsing::parse_file;
 pub use remedy::explain_unresolved;

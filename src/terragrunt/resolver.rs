@@ -43,6 +43,12 @@ impl<'a> Resolver<'a> {
         SiteUnits::resolve(&self.view_in(&site.folder), site)
     }
 
+    /// Returns a site's units with the current variables alone. Unlike [`Self::resolve`], it does
+    /// not work out what they would own with other values.
+    pub(super) fn resolve_as_set(&self, site: &Site) -> Vec<Unit> {
+        SiteUnits::resolve_as_set(&self.view_in(&site.folder), site)
+    }
+
     /// Returns what a destroy needs to know of a unit, with the current variables. It is `None` if
     /// the unit is not in these files, or if its own file does not parse.
     pub fn unit_config(&self, unit: &Unit) -> Option<UnitConfig> {

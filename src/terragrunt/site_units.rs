@@ -53,6 +53,17 @@ impl SiteUnits {
         found
     }
 
+    /// Resolves the units of a site that is no plain root, with the current variables alone.
+    pub(super) fn resolve_as_set(view: &TreeView<'_>, site: &Site) -> Vec<Unit> {
+        let mut found = Self::default();
+        if let Some(declared_in) = site.file(view.files, view.environments) {
+            view.expand(site, &mut |member, site_record| {
+                found.add_member(view.root, &declared_in, &member, site_record);
+            });
+        }
+        found.units
+    }
+
     fn add_members(&mut self, view: &TreeView<'_>, site: &Site, declared_in: &Path) {
         let expanded = view.expand(site, &mut |member, site_record| {
             self.add_member(view.root, declared_in, &member, site_record);

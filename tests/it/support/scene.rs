@@ -89,6 +89,13 @@ impl Scene {
         self.env.insert(name.into(), value.into());
     }
 
+    /// Lets scripts and hooks run the program under test by its name.
+    pub fn put_binary_on_path(&mut self) {
+        let folder = Path::new(BINARY).parent().unwrap();
+        let path = format!("{}:{}", folder.display(), self.env["PATH"]);
+        self.set("PATH", &path);
+    }
+
     /// Prepares a command with no stdin. `arguments` are split as a shell would split them.
     pub fn command(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);

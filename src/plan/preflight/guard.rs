@@ -1,0 +1,74 @@
+//! The guard `unmoved`.
+
+use super::former_addresses::claimed_former_addresses;
+use super::newcomer::Newcomer;
+use super::orphans::{awaited_orphans, awaited_resources};
+use super::other_checkouts::moved_away;
+use crate::backend::StateRef;
+use crate::base::paths::relative_name;
+use crate::base::{Notice, Result};
+use crate::plan::objection::Objection;
+use crate::scan::Scan;
+use crate::store::Stores;
+use crate::terragrunt::{LoneUnit, Unit};
+
+/// What a scan says of applying a unit that has no state.
+pub struct Verdict {
+    /// With none, the unit may start from nothing.
+    pub objections: Vec<Objection>,
+    /// What could not be looked at, and what was found but is no reason to refuse.
+    pub warnings: Vec<Notice>,
+}
+
+/// Looks for the state of a unit that has none at `state`. `scan` must cover the whole tree.
+///
+/// It fails only if it cannot read an address at which that state may lie. What is wrong with
+/// other units and their buckets does not stop it.
+pub fn unmoved(scan: &Scan, stores: &Stores, lone: &LoneUnit, state: &StateRef) -> Result<Verdict> {
+    let path = relative_name(&scan.tree.root, &lone.folder);
+    // The tree lacks a folder that a stack has generated and no longer declares.
+    let as_on_disk = Unit {
+        path,
+        ..lone.unit.clone()
+    };
+    let in_tree = scan.tree.unit(&as_on_disk.path);
+    let agreeing = in_tree.filter(|unit| unit.state() == as_on_disk.state());
+    let newcomer = Newcomer {
+        unit: agreeing.unwrap_or(&as_on_disk),
+        state,
+        scan,
+        stores,
+    };
+
+    let awaited = awaited_orphans(&newcomer);
+    let mut objections = awaited.objections;
+    objections.extend(awaited_resources(&newcomer)?);
+    objections.extend(claimed_former_addresses(&newcomer)?);
+    if objections.is_empty() {
+        objections.extend(moved_away(&newcomer)?);
+    }
+
+    let mut warnings = awaited.warnings;
+    if objections.is_empty() {
+        warnings.extend(blind_spots(&newcomer));
+    }
+    Ok(Verdict {
+        objections,
+        warnings,
+    })
+}
+
+/// Says what may have hidden the unit's state from the scan.
+fn blind_spots(newcomer: &Newcomer<'_>) -> Vec<Notice> {
+    let scan = newcomer.scan;
+    let failure = scan.listing.failures.get(&newcomer.state.group.bucket);
+    let unlisted = failure.map(|failure| &failure.message);
+    let message = format!(
+        "{} has no state, and it is not certain that it never had one",
+        newcomer.unit.path
+    );
+    let causes = scan.history.notes.iter().chain(unlisted);
+    causes
+        .map(|cause| Notice::warning(&message).with_hint(cause))
+        .collect()
+}
