@@ -77,7 +77,9 @@ pub fn unlock_as_documented(scene: &Scene, arguments: &str, what: &str) {
         return;
     }
     let suggestion = Regex::new("`tgorphan (unlock [^`]+)`").unwrap();
-    let suggested: Vec<_> = suggestion.captures_iter(&again.err).collect();
+    let mut suggested: Vec<_> = suggestion.captures_iter(&again.err).collect();
+    // `apply` repeats the command under each block that is refused.
+    suggested.dedup_by(|one, other| one[1] == other[1]);
     assert_eq!(suggested.len(), 1, "after {what}:{again}");
     scene.ok(&format!("{} --auto-approve", &suggested[0][1]));
     assert!(own_locks(scene).is_empty(), "{what} left a lock for good");

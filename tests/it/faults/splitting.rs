@@ -60,7 +60,7 @@ impl Sweep {
         self.assert_nothing_lost(what);
         self.scene.gcs.heal();
         unlock_as_documented(&self.scene, &self.command(), what);
-        if self.scene.everything() == self.start {
+        if self.scene.objects() == self.start {
             // The run that counted the requests has shown that the move finishes from here.
             self.scene.assert_nothing_left_behind();
             return;
