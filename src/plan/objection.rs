@@ -1,6 +1,7 @@
 //! The guards' objections, and `--allow`.
 
 use crate::backend::Address;
+use std::collections::BTreeMap;
 
 pub use crate::config::Guard;
 
@@ -8,16 +9,20 @@ impl Guard {
     /// Makes an objection. `remedy` is what to do short of `--allow`, which is added where it
     /// helps.
     pub(super) fn objects(self, reason: impl Into<String>, remedy: impl Into<String>) -> Objection {
-        let mut remedy: String = remedy.into();
-        if self.is_allowable() {
-            remedy += &format!(" To go on regardless, pass --allow {}.", self.name());
-        }
         Objection {
             guard: self,
             reason: reason.into(),
-            remedy,
+            remedy: remedy.into() + &self.way_past(),
             state: None,
         }
+    }
+
+    /// Returns the sentence that ends each remedy of a guard which `--allow` can lift.
+    pub(super) fn way_past(self) -> String {
+        if !self.is_allowable() {
+            return String::new();
+        }
+        format!(" To go on regardless, pass --allow {}.", self.name())
     }
 }
 
@@ -41,9 +46,12 @@ impl Objection {
     }
 }
 
-/// The guards that `--allow` has lifted.
+/// The guards that `--allow` has lifted, or that blocks lift for their own states.
 #[derive(Clone, Default)]
-pub struct Allowances(Vec<Guard>);
+pub struct Allowances {
+    for_all: Vec<Guard>,
+    by_state: BTreeMap<Address, Vec<Guard>>,
+}
 
 /// Objections, sorted by whether they stop the change.
 #[derive(Default)]
@@ -57,19 +65,46 @@ impl Allowances {
     /// Lifts these guards, but for any that cannot be lifted.
     pub fn new(guards: &[Guard]) -> Self {
         let allowable = guards.iter().copied().filter(|guard| guard.is_allowable());
-        Self(allowable.collect())
+        Self {
+            for_all: allowable.collect(),
+            by_state: BTreeMap::new(),
+        }
     }
 
-    /// Whether a guard is lifted.
+    /// Lifts each list of guards for one target alone. Every target of the change must be given,
+    /// since an objection to the whole change is lifted only if it is for each of them.
+    pub fn by_state<'a>(lists: impl IntoIterator<Item = (&'a Address, &'a [Guard])>) -> Self {
+        let mut by_state = BTreeMap::new();
+        for (state, guards) in lists {
+            by_state.insert(state.clone(), Self::new(guards).for_all);
+        }
+        let mut for_all = by_state.values().next().cloned().unwrap_or_default();
+        for_all.retain(|guard| by_state.values().all(|guards| guards.contains(guard)));
+        Self { for_all, by_state }
+    }
+
+    /// Returns the guards that are lifted for one target.
+    pub fn of_state(&self, state: &Address) -> Self {
+        Self::new(self.by_state.get(state).unwrap_or(&self.for_all))
+    }
+
+    /// Whether a guard is lifted for every target.
     pub fn lifts(&self, guard: Guard) -> bool {
-        self.0.contains(&guard)
+        self.for_all.contains(&guard)
+    }
+
+    fn lifts_objection(&self, objection: &Objection) -> bool {
+        match &objection.state {
+            Some(state) => self.of_state(state).lifts(objection.guard),
+            None => self.lifts(objection.guard),
+        }
     }
 
     /// Sorts objections into those that stand and those that are lifted.
     pub fn weigh(&self, objections: Vec<Objection>) -> Weighed {
         let (lifted, mut standing): (Vec<Objection>, Vec<Objection>) = objections
             .into_iter()
-            .partition(|objection| self.lifts(objection.guard));
+            .partition(|objection| self.lifts_objection(objection));
         standing.sort();
         standing.dedup();
         Weighed { standing, lifted }

@@ -193,7 +193,8 @@ impl<'a> Planning<'_, 'a, '_> {
     }
 
     fn is_refused(&self) -> bool {
-        let weighed = self.planner.allowances.weigh(self.objections.clone());
+        let allowances = self.planner.allowances.of_state(&self.step.state.address);
+        let weighed = allowances.weigh(self.objections.clone());
         !weighed.standing.is_empty()
     }
 
