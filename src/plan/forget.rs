@@ -3,15 +3,26 @@
 use super::guards::{self, Takes};
 use super::steps::{Command, Operation, Plan};
 use super::target::Target;
+use crate::backend::Address;
 use crate::base::Result;
-use crate::select::{Names, Prefer, Selection, select};
+use crate::scan::Scan;
+use crate::select::{Names, Prefer, Selected, Selection, select};
 use crate::store::Stores;
 use crate::tfstate::Detail;
 
 /// A state can be forgotten whether or not we can read what it tracks.
 pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result<Plan> {
-    let scan = names.scan;
     let selected = select(names, selection, Prefer::Neither)?;
+    plan_selected(names.scan, stores, selected, &[])
+}
+
+/// Plans to forget these states, once those in `also_going` have been destroyed.
+pub(super) fn plan_selected(
+    scan: &Scan,
+    stores: &Stores,
+    selected: Vec<Selected<'_>>,
+    also_going: &[Address],
+) -> Result<Plan> {
     let mut plan = Plan::new(Command::Forget);
     let targets = Target::read_all(scan, stores, selected, Detail::Identifiers)?;
     for target in &targets {
@@ -27,7 +38,8 @@ pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result
         plan.steps.push(step);
     }
 
-    let (survey, objections, warning) = guards::survey_for_forget(scan, stores, &targets);
+    let (survey, objections, warning) =
+        guards::survey_for_forget(scan, stores, &targets, also_going);
     plan.objections.extend(objections);
     plan.warnings.extend(warning);
     plan.survey = Some(survey);

@@ -2,13 +2,15 @@
 
 mod decide;
 
+pub use self::decide::kept_by_block;
 use self::decide::{check_matches_something, decide, literal_where_spelled, own_objections};
 use super::notes::notes_on;
 use super::{order, orphans, treatments};
+use crate::backend::Address;
 use crate::base::Result;
 use crate::base::text::command;
 use crate::plan::destruction::Destruction;
-use crate::plan::guards::{self, Guard, Intent, Objection, Takes};
+use crate::plan::guards::{self, Guard, Intent, Objection, Prospect, Takes};
 use crate::plan::request::{Approval, DestroyRequest, Targets};
 use crate::plan::steps::{
     Asked, Command, EngineRun, Extent, Operation, Plan, PlanSource, Protection, Step, Treatment,
@@ -21,6 +23,7 @@ use crate::terragrunt::Role;
 use crate::tfstate::{Content, Detail, Selector};
 use miette::bail;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// The version of the state format that Terraform 0.11 wrote.
 const OLD_STATE_FORMAT: u64 = 3;
@@ -41,23 +44,96 @@ pub fn plan(names: &Names<'_>, stores: &Stores, request: &DestroyRequest) -> Res
     let only = literal_where_spelled(&request.only, &tracked_by(&targets));
 
     let undecided = |target| Destruction::new(scan, target, undecided_run(request));
-    let mut candidates: Vec<_> = targets.into_iter().map(undecided).collect();
-    let all_notes = decide(scan, &mut candidates, &request.keep, &only)?;
+    let candidates = targets.into_iter().map(undecided).collect();
+    let destructions = add_steps(names, candidates, &only, request.approval, &mut plan)?;
+    ask_what_is_alive(scan, stores, &destructions, &Prospect::default(), &mut plan);
+    Ok(plan)
+}
 
+/// What a `removed` block asks for one orphan.
+pub struct DeclaredDestroy<'a> {
+    pub orphan: Selected<'a>,
+    /// Its `keep` and `allowances` hold for this orphan alone.
+    pub request: DestroyRequest,
+    /// The instances that `moved` blocks will have taken out of the state by then.
+    pub leaving: Vec<String>,
+}
+
+/// Plans the destroys of several blocks as one change, so that the guards hold what one keeps
+/// against what another destroys. It also returns what the guards were asked about.
+pub fn plan_declared<'a>(
+    names: &Names<'a>,
+    stores: &Stores,
+    declared: &BTreeMap<Address, DeclaredDestroy<'a>>,
+    prospect: &Prospect,
+) -> Result<(Plan, Vec<Destruction<'a>>)> {
+    let scan = names.scan;
+    let mut plan = Plan::new(Command::Destroy);
+    let selected = declared.values().map(|each| each.orphan.clone()).collect();
+    let mut candidates = Vec::new();
+    let mut instances_today = BTreeMap::new();
+    for mut target in read_targets(names, stores, selected, &[], &mut plan)? {
+        let address = target.state().address.clone();
+        let DeclaredDestroy {
+            request, leaving, ..
+        } = &declared[&address];
+        instances_today.insert(address, target.contents.instances.clone());
+        if !leaving.is_empty() {
+            let instances = Arc::make_mut(&mut target.contents.instances);
+            instances.retain(|instance| !leaving.contains(&instance.address));
+        }
+        candidates.push(Destruction::new(scan, target, undecided_run(request)));
+    }
+    let mut destructions = add_steps(names, candidates, &[], Approval::Automatic, &mut plan)?;
+
+    // What leaves a state is no part of its step, but to the guards it is alive.
+    for Destruction { target, run, .. } in &mut destructions {
+        let address = target.state().address.clone();
+        target.contents.instances = instances_today[&address].clone();
+        for instance in &declared[&address].leaving {
+            run.treatments
+                .insert(instance.clone(), Treatment::Untouched);
+        }
+    }
+    ask_what_is_alive(scan, stores, &destructions, prospect, &mut plan);
+    Ok((plan, destructions))
+}
+
+/// Decides each candidate's treatments, and adds its step with what the guards have against that
+/// one by itself. It returns those that got a step.
+fn add_steps<'a>(
+    names: &Names<'_>,
+    mut candidates: Vec<Destruction<'a>>,
+    only: &[Selector],
+    approval: Approval,
+    plan: &mut Plan,
+) -> Result<Vec<Destruction<'a>>> {
+    let all_notes = decide(names.scan, &mut candidates, only)?;
     let mut destructions = Vec::new();
     for (destruction, notes) in candidates.into_iter().zip(all_notes) {
         if let Some(step) = step_for(&destruction, notes) {
             plan.steps.push(step);
             plan.objections
-                .extend(objections_to(names, &destruction, request.approval));
+                .extend(objections_to(names, &destruction, approval));
             destructions.push(destruction);
         }
     }
-    let (survey, objections) = guards::survey(scan, stores, &Vec::from_iter(&destructions), &[]);
+    Ok(destructions)
+}
+
+/// Runs the guards that read every other state, and puts the steps in order.
+fn ask_what_is_alive(
+    scan: &Scan,
+    stores: &Stores,
+    destructions: &[Destruction<'_>],
+    prospect: &Prospect,
+    plan: &mut Plan,
+) {
+    let asked = Vec::from_iter(destructions);
+    let (survey, objections) = guards::survey_ahead(scan, stores, &asked, &[], prospect);
     plan.survey = Some(survey);
     plan.objections.extend(objections);
-    order::dependents_first(scan, &destructions, &mut plan.steps);
-    Ok(plan)
+    order::dependents_first(scan, destructions, &mut plan.steps);
 }
 
 /// Returns a run with what the command line says, and with no treatments yet.

@@ -8,6 +8,6 @@ mod order;
 mod orphans;
 mod treatments;
 
-pub use build::{plan, plan_forget_only};
+pub use build::{DeclaredDestroy, kept_by_block, plan, plan_declared, plan_forget_only};
 pub use kept::kept_by_settings;
 pub use treatments::for_destroy;

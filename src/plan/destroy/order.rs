@@ -1,6 +1,7 @@
 //! Puts a destroy's steps in order: each unit goes before those that it depends on.
 
 use crate::plan::destruction::Destruction;
+use crate::plan::guards::has_read;
 use crate::plan::steps::{Step, StepId};
 use crate::plan::target::Target;
 use crate::scan::Scan;
@@ -9,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Sorts the steps of some destructions, and makes each wait for its dependents' steps.
 pub fn dependents_first(scan: &Scan, destructions: &[Destruction<'_>], steps: &mut [Step]) {
-    let targets = destructions.iter().map(|each| &each.target);
-    let own_units: Vec<Unit> = targets.filter_map(|it| unit_of(scan, it)).collect();
+    let targets: Vec<&Target<'_>> = destructions.iter().map(|each| &each.target).collect();
+    let own_units = targets.iter().filter_map(|it| unit_of(scan, it, &targets));
+    let own_units: Vec<Unit> = own_units.collect();
     // A former unit's own dependencies count, also where a live unit has its path now.
     let own_paths: FxHashSet<&str> = own_units.iter().map(|unit| unit.path.as_str()).collect();
     let formers = scan.history.formers.iter().map(|former| &former.unit);
@@ -37,13 +39,19 @@ pub fn dependents_first(scan: &Scan, destructions: &[Destruction<'_>], steps: &m
     }
 }
 
-/// Returns a target's unit, which also depends on whatever its dependencies have been renamed to.
-fn unit_of(scan: &Scan, target: &Target<'_>) -> Option<Unit> {
+/// Returns a target's unit, which also depends on whatever its dependencies have been renamed to,
+/// and on those of `all` the targets whose states it has read.
+fn unit_of(scan: &Scan, target: &Target<'_>, all: &[&Target<'_>]) -> Option<Unit> {
     let mut unit = target.unit()?.clone();
     let paths = unit.dependencies.iter();
     let followed = paths.filter_map(|path| target.follow_dependency(scan, path));
     let new_paths: Vec<String> = followed.map(|(_, now)| now.path.clone()).collect();
     unit.dependencies.extend(new_paths);
+    let read = all
+        .iter()
+        .filter(|it| has_read(&target.contents, it.state()));
+    let read_paths = read.filter_map(|it| Some(it.unit()?.path.clone()));
+    unit.dependencies.extend(read_paths);
     unit.dependencies.sort();
     unit.dependencies.dedup();
     Some(unit)

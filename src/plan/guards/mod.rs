@@ -16,6 +16,6 @@ pub use crate::plan::objection::{Allowances, Guard, Objection};
 pub use access::*;
 pub use engine_plan::*;
 pub use moves::*;
-pub use neighbours::{kept_record, look_again, survey, survey_for_forget};
+pub use neighbours::*;
 pub use ownership::*;
 pub use protections::*;

@@ -11,25 +11,24 @@ use crate::plan::destroy::treatments;
 use crate::plan::destruction::Destruction;
 use crate::plan::guards::{self, Loss, Mismatch, Objection, Protector};
 use crate::plan::steps::{Extent, Operation, PlanSource, Protection, Step, Treatment};
-use crate::scan::Scan;
+use crate::scan::{Fate, Finding, Scan};
 use crate::terragrunt::{Exclusion, ModuleTree, Role};
 use crate::tfstate::{Selector, State};
 use miette::{IntoDiagnostic, bail};
 use std::{iter, slice};
 
 /// Gives each instance of some targets its treatment, chooses what to plan each target from, and
-/// returns the notes on each. `keep` and `only` are from the command line.
+/// returns the notes on each. `only` is from the command line.
 ///
 /// It fails if the settings cannot be read, or if `--from config` cannot do what is needed.
 pub fn decide(
     scan: &Scan,
     destructions: &mut [Destruction<'_>],
-    keep: &[Selector],
     only: &[Selector],
 ) -> Result<Vec<Vec<String>>> {
     let mut named = Vec::new();
     for destruction in &*destructions {
-        let mut selectors = keep.to_vec();
+        let mut selectors = parse_all(&destruction.run.asked.keep)?;
         selectors.extend(kept_by_settings(scan, &destruction.target)?);
         selectors.extend(exactly(&let_go(destruction))?);
         named.push((&destruction.target.contents.instances[..], selectors));
@@ -182,6 +181,14 @@ pub fn own_objections(scan: &Scan, destruction: &Destruction<'_>) -> Vec<Objecti
     objections
 }
 
+/// Returns the `keep` of the block that destroys an orphan, if one does.
+pub fn kept_by_block(orphan: &Finding) -> &[Selector] {
+    match orphan.declaration().map(|declaration| &declaration.fate) {
+        Some(Fate::Destroy { keep }) => keep,
+        Some(Fate::Move { .. } | Fate::Forget | Fate::Split) | None => &[],
+    }
+}
+
 /// Fails unless a selector from the command line names one of the addresses.
 pub fn check_matches_something(selector: &Selector, addresses: &[&str]) -> Result<()> {
     if addresses.iter().any(|address| selector.selects(address)) {
@@ -228,13 +235,18 @@ impl Destruction<'_> {
 
         self.config.get_or_insert_default().module = module;
         if let Some(state) = decrypted {
-            for selector in keep.iter().chain(&only) {
+            let of_block = self
+                .target
+                .selected
+                .finding()
+                .map_or(&[][..], kept_by_block);
+            for selector in keep.iter().chain(of_block).chain(&only) {
                 check_matches_something(selector, &state.addresses())?;
             }
             self.target.contents = state;
         }
         let only = literal_where_spelled(&only, &self.target.contents.addresses());
-        let notes = decide(scan, slice::from_mut(self), &keep, &only)?;
+        let notes = decide(scan, slice::from_mut(self), &only)?;
         step.operation = Operation::RunEngine(self.run.clone());
         for note in notes.into_iter().flatten() {
             if !step.notes.contains(&note) {

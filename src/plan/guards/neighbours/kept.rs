@@ -3,6 +3,7 @@
 use super::doomed::Doomed;
 use super::places::bucket_of;
 use super::unread::{Cause, Unread};
+use crate::backend::StateRef;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{printable, shell_word, some_of};
 use crate::plan::destruction::Destruction;
@@ -73,6 +74,29 @@ pub fn kept_record(destruction: &Destruction<'_>) -> Option<Vec<u8>> {
         return None;
     }
     serde_json::to_vec_pretty(&record).ok()
+}
+
+/// Returns the addresses of the instances that earlier destroys have kept of some states. A record
+/// that cannot be read adds none.
+pub fn kept_earlier(
+    scan: &Scan,
+    stores: &Stores,
+    is_wanted: impl Fn(&StateRef) -> bool,
+) -> Vec<String> {
+    let configured = scan
+        .tree
+        .settings
+        .all_backups()
+        .map(BackupFolder::configured);
+    let usual = scan.listing.buckets.iter().map(BackupFolder::default_in);
+    let folders = configured.chain(usual);
+    let listed = folders.flat_map(|folder| folder.list_kept_records(stores).unwrap_or_default());
+    let read = |listed: Backup| serde_json::from_slice::<Record>(&listed.bytes(stores).ok()?).ok();
+    let records = listed
+        .filter(|each| is_wanted(&each.state))
+        .filter_map(read);
+    let kept = records.flat_map(|record| record.kept);
+    kept.map(|kept| kept.address).collect()
 }
 
 /// A destroy, to be held against the records.

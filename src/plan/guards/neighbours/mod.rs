@@ -12,9 +12,12 @@ mod kept;
 mod owners;
 mod pass;
 mod places;
+mod prospect;
 mod readers;
 mod states;
 mod unread;
 
-pub use kept::kept_record;
-pub use pass::{look_again, survey, survey_for_forget};
+pub use kept::{kept_earlier, kept_record};
+pub use pass::{look_again, objections_from, survey, survey_ahead, survey_for_forget};
+pub use prospect::Prospect;
+pub use readers::has_read;

@@ -3,6 +3,7 @@
 use super::backends::Foundations;
 use super::doomed::Doomed;
 use super::owners::Owners;
+use super::prospect::Prospect;
 use super::readers::{self, Readers};
 use super::states::{self, Questions};
 use super::unread::Unread;
@@ -17,7 +18,7 @@ use crate::plan::objection::Objection;
 use crate::plan::steps::{Extent, Step, Treatment};
 use crate::plan::target::Target;
 use crate::scan::{Finding, Scan};
-use crate::store::Stores;
+use crate::store::{Object, Stores};
 use crate::terragrunt::references::{UnitReferences, references_in};
 use crate::tfstate::{Detail, State};
 use rustc_hash::FxHashSet;
@@ -33,6 +34,17 @@ pub fn survey(
     destructions: &[&Destruction<'_>],
     also_going: &[Address],
 ) -> (Survey, Vec<Objection>) {
+    survey_ahead(scan, stores, destructions, also_going, &Prospect::default())
+}
+
+/// Does what [`survey`] does, for a destroy that is to follow some moves.
+pub fn survey_ahead(
+    scan: &Scan,
+    stores: &Stores,
+    destructions: &[&Destruction<'_>],
+    also_going: &[Address],
+    prospect: &Prospect,
+) -> (Survey, Vec<Objection>) {
     let removes_content = |each: &Destruction<'_>| {
         each.run.extent == Extent::WholeState && !each.target.contents.content.is_vacant()
     };
@@ -45,6 +57,7 @@ pub fn survey(
         stores,
         destructions,
         going: own.chain(also_going).collect(),
+        prospect,
     };
     let (survey, mut objections, unread) = change.survey(changing.map(|each| &each.target));
     if change.may_destroy() {
@@ -54,17 +67,21 @@ pub fn survey(
 }
 
 /// Runs `dependents` on states that are to be forgotten, for those who read them. A forget can be
-/// undone, so what could not be read gives only a warning.
+/// undone, so what could not be read gives only a warning. The states in `also_going` are gone by
+/// then, and so read nothing.
 pub fn survey_for_forget(
     scan: &Scan,
     stores: &Stores,
     targets: &[Target<'_>],
+    also_going: &[Address],
 ) -> (Survey, Vec<Objection>, Option<Notice>) {
+    let own = targets.iter().map(|each| &each.state().address);
     let change = Change {
         scan,
         stores,
         destructions: &[],
-        going: targets.iter().map(|each| &each.state().address).collect(),
+        going: own.chain(also_going).collect(),
+        prospect: &Prospect::default(),
     };
     // Whatever is no orphan is refused for that.
     let is_orphan = |each: &&Target<'_>| each.selected.finding().is_some_and(Finding::is_orphan);
@@ -90,8 +107,32 @@ pub fn look_again(
         stores,
         destructions,
         going: steps.iter().map(|step| &step.state.address).collect(),
+        prospect: &Prospect::default(),
     };
     change.look_again(survey)
+}
+
+/// Returns the objections to a destroy that some of the other states account for by themselves.
+pub fn objections_from(
+    scan: &Scan,
+    stores: &Stores,
+    survey: &Survey,
+    destructions: &[&Destruction<'_>],
+    states: &[Object],
+) -> Vec<Objection> {
+    let own = destructions.iter().map(|each| &each.target.state().address);
+    let change = Change {
+        scan,
+        stores,
+        destructions,
+        going: own.collect(),
+        prospect: &Prospect::default(),
+    };
+    let unread = &mut Unread::default();
+    let regardless = change.ask_states(survey, &survey.changing, &[], unread);
+    let mut objections = change.ask_states(survey, &survey.changing, states, unread);
+    objections.retain(|objection| !regardless.contains(objection));
+    objections
 }
 
 /// What an encrypted state tracks is not known until its engine has read it.
@@ -106,6 +147,7 @@ struct Change<'a> {
     destructions: &'a [&'a Destruction<'a>],
     /// The states of all its targets.
     going: FxHashSet<&'a Address>,
+    prospect: &'a Prospect,
 }
 
 impl Change<'_> {
@@ -193,21 +235,33 @@ impl Change<'_> {
             !is_unchanged && !self.going.contains(&state.address)
         });
 
-        let doomed = Doomed::new(self.destructions);
-        let questions = Questions {
-            doomed: &doomed,
-            changing: &changing,
-            foundations: &Foundations::default(),
-        };
-        let answers = states::read(stores, written.iter(), &questions, &mut unread);
-        let mut objections = doomed.index.objections(&answers.sightings);
-        objections.extend(answers.readers.objections(scan, &changing));
-        let judged = answers.judged.iter();
-        let with_resources = judged.filter(|(_, judged)| judged.may_have_resources);
-        objections.extend(self.on_dependents(survey, with_resources.map(|(address, _)| address)));
+        let mut objections = self.ask_states(survey, &changing, &written, &mut unread);
         if self.may_destroy() {
             objections.extend(unread.objections());
         }
+        objections
+    }
+
+    /// Reads just these states, and returns what they have against the change.
+    fn ask_states(
+        &self,
+        survey: &Survey,
+        changing: &[Changing],
+        states: &[Object],
+        unread: &mut Unread,
+    ) -> Vec<Objection> {
+        let doomed = Doomed::new(self.destructions);
+        let questions = Questions {
+            doomed: &doomed,
+            changing,
+            foundations: &Foundations::default(),
+        };
+        let answers = states::read(self.stores, states.iter(), &questions, unread);
+        let mut objections = doomed.index.objections(&answers.sightings);
+        objections.extend(answers.readers.objections(self.scan, changing));
+        let judged = answers.judged.iter();
+        let with_resources = judged.filter(|(_, judged)| judged.may_have_resources);
+        objections.extend(self.on_dependents(survey, with_resources.map(|(address, _)| address)));
         objections
     }
 
@@ -260,11 +314,19 @@ impl Change<'_> {
         if survey.dependents.is_empty() {
             return Vec::new();
         }
-        let readings = with_resources.flat_map(|address| self.scan.listing.readings(address));
-        let mut inhabited: FxHashSet<StateGroup> = readings.map(|state| state.group).collect();
+        let groups_tracking = |address: &Address| -> Vec<StateGroup> {
+            let trackers = self.prospect.trackers(address).iter();
+            let readings = trackers.flat_map(|each| self.scan.listing.readings(each));
+            readings.map(|state| state.group).collect()
+        };
+        let mut inhabited: FxHashSet<StateGroup> =
+            with_resources.flat_map(groups_tracking).collect();
         for Destruction { target, run, .. } in self.destructions {
-            if run.has_any(Treatment::Forget) || run.has_any(Treatment::Untouched) {
+            if run.has_any(Treatment::Forget) {
                 inhabited.insert(target.state().group.clone());
+            }
+            if run.has_any(Treatment::Untouched) {
+                inhabited.extend(groups_tracking(&target.state().address));
             }
         }
         let targets = survey.changing.iter();

@@ -1,6 +1,6 @@
 //! The states and the live units that read a target's state through `terraform_remote_state`.
 
-use crate::backend::{Address, RemoteRead, StateGroup};
+use crate::backend::{Address, RemoteRead, StateGroup, StateRef};
 use crate::base::text::some_of;
 use crate::plan::guards::survey::Changing;
 use crate::plan::objection::{Guard, Objection};
@@ -23,6 +23,13 @@ pub fn targets_read_by(state: &State, targets: &[Changing]) -> Vec<usize> {
     reads
         .flat_map(|read| positions_of(&read, targets))
         .collect()
+}
+
+/// Whether a state, which must have been read in full, has read another through
+/// `terraform_remote_state`.
+pub fn has_read(reader: &State, other: &StateRef) -> bool {
+    let mut reads = reader.data_sources.iter().filter_map(read_by);
+    reads.any(|read| read.may_read(other))
 }
 
 /// Whether a unit's configuration may read any of the targets.
