@@ -26,7 +26,7 @@ impl Narrowing {
             return Ok(narrowing);
         };
         let check = Check::of(scan, FailOn::Orphans, Some(base))?;
-        let older = scan.orphans().filter(|orphan| !check.counts(orphan));
+        let older = scan.orphans().filter(|orphan| check.is_older(orphan));
         narrowing.left_out.older = older.map(|each| each.state().address.clone()).collect();
         if !narrowing.left_out.older.is_empty() {
             narrowing.notes.push(format!(

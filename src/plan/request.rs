@@ -91,7 +91,6 @@ pub struct MoveOnlyRequest {
 pub enum AskedBy {
     Command,
     /// A block that the trunk does not have yet, so it cannot have been carried out.
-    #[allow(dead_code)]
     NewBlock,
     /// A block that may have been carried out at any time since it was merged.
     MergedBlock,
