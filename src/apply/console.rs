@@ -1,7 +1,8 @@
 //! The person at the terminal, if there is one.
 
+use super::block_record::BlockRecord;
 use super::record::Record;
-use crate::base::Result;
+use crate::base::{Notice, Result};
 
 /// What carrying out a plan needs of the command line.
 pub trait Console {
@@ -10,6 +11,12 @@ pub trait Console {
 
     /// Shows all that is about to be done.
     fn propose(&self, record: &Record);
+
+    /// Shows all that `apply` is about to do, and the blocks that it will leave undone.
+    fn propose_blocks(&self, blocks: &[BlockRecord]);
+
+    /// Shows a risk of what is about to be done.
+    fn warn(&self, warning: &Notice);
 
     /// Asks, and returns whether the answer was yes. A signal counts as no.
     fn confirm(&self) -> bool;

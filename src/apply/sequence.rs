@@ -17,6 +17,7 @@ use crate::plan::{Approval, Command, Plan, Step, StepId, Survey, aim_at_targets}
 use crate::scan::Scan;
 use crate::store::{BackupFolder, BackupId, WritableStores};
 use miette::WrapErr;
+use std::collections::BTreeMap;
 
 /// All that carrying out a plan needs, beyond the plan.
 pub struct Sequence<'a> {
@@ -28,6 +29,8 @@ pub struct Sequence<'a> {
     pub run: Run,
     pub approval: Approval,
     pub allowances: &'a Allowances,
+    /// The ID under which each of these targets is backed up. The others share a new one.
+    pub backup_ids: &'a BTreeMap<Address, BackupId>,
 }
 
 impl Sequence<'_> {
@@ -64,7 +67,9 @@ impl Sequence<'_> {
             Ok(()) => {}
             Err(stop) if record.errors.is_empty() => return Err(stop),
             // Something was left behind, so this is no longer a plain refusal or failure.
-            Err(Stop::Failed(error)) => record.errors.insert(0, error.into()),
+            Err(Stop::Failed(error) | Stop::Unplanned { error, .. }) => {
+                record.errors.insert(0, error.into());
+            }
             Err(Stop::Refused(objections)) => {
                 for Objection { guard, reason, .. } in objections {
                     let message = format!("{}: {reason}", guard.name());
@@ -126,7 +131,11 @@ impl Sequence<'_> {
     ) -> Result<(), Stop> {
         let mut objections = Vec::new();
         for (position, StepRecord { step, .. }) in record.steps.iter_mut().enumerate() {
-            let weighed = self.allowances.weigh(engine.plan(StepId(position), step)?);
+            let state = step.state.address.clone();
+            let planned = engine.plan(StepId(position), step);
+            let weighed = self
+                .allowances
+                .weigh(planned.map_err(|error| Stop::Unplanned { state, error })?);
             step.notes
                 .extend(weighed.lifted.into_iter().map(|lifted| lifted.reason));
             objections.extend(weighed.standing);
@@ -176,7 +185,8 @@ impl Sequence<'_> {
         let interrupt = &self.tools.interrupt;
         let backups = map_waiting(record.planned_steps(), |step| -> Result<_> {
             interrupt.check()?;
-            undo::back_up(stores, locks, tree, step, &id)
+            let id = self.backup_ids.get(&step.state.address).unwrap_or(&id);
+            undo::back_up(stores, locks, tree, step, id)
         });
         for (each, backup) in record.steps.iter_mut().zip(backups) {
             each.backup = backup?;

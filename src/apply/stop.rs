@@ -1,5 +1,6 @@
 //! Why a change did not start.
 
+use crate::backend::Address;
 use crate::base::Error;
 use crate::plan::guards::Objection;
 
@@ -8,6 +9,11 @@ pub enum Stop {
     /// These objections stand. They are sorted by guard.
     Refused(Vec<Objection>),
     Failed(Error),
+    /// The engine could not plan the step for this state. The other steps may be sound.
+    Unplanned {
+        state: Address,
+        error: Error,
+    },
 }
 
 impl From<Error> for Stop {

@@ -10,10 +10,9 @@ use crate::plan::{self, Approval, Command, Narrowing, Request};
 use crate::report::model::ChangeReport;
 use crate::report::{json, text};
 use crate::scan::Scope;
-use crate::store::WritableStores;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args};
-use miette::miette;
+use std::collections::BTreeMap;
 
 /// Sets up a command's `--allow`. Its help lists only the guards that can stand for the command,
 /// but it takes any, so that a script can pass one list to every command.
@@ -75,12 +74,8 @@ pub fn change(
     bulk: &BulkFlags,
     request: &Request,
 ) -> Ending {
-    if context.options.mirror.is_some() {
-        let hint = "Leave out --mirror to change the real bucket.";
-        return Err(miette!(help = hint, "a mirror is read-only").into());
-    }
     let terminal = context.terminal;
-    let stores = WritableStores::new(&context.environment, &terminal.interrupt)?;
+    let stores = context.writable_stores()?;
     let scope = Scope {
         breadth: request.breadth(),
         base: bulk.base.as_deref(),
@@ -100,6 +95,7 @@ pub fn change(
         run: if flags.dry_run { Run::Dry } else { Run::Real },
         approval: flags.approval(),
         allowances: &flags.allowances(),
+        backup_ids: &BTreeMap::new(),
     };
     let ending = plan_and_run(terminal, &sequence, bulk, request);
 

@@ -5,9 +5,11 @@ use super::terminal::Terminal;
 use crate::base::text::count;
 use crate::base::{Environment, Notice, Result};
 use crate::engine::{self, Tools};
+use crate::plan::declared::breadth_for;
 use crate::scan::{self, Finding, Scan, Scope};
-use crate::store::Stores;
+use crate::store::{Stores, WritableStores};
 use crate::terragrunt::{self, Request, Tree};
+use miette::bail;
 use std::path::{Path, PathBuf};
 
 /// How many causes of unresolved units are shown in full.
@@ -72,6 +74,24 @@ impl Context<'_> {
         self.terminal.with_progress("Reading the tree", |progress| {
             scan::gather(self.load_tree(progress)?, stores, scope.into(), progress)
         })
+    }
+
+    /// Loads the tree, and scans as much of it as the guards need to judge its blocks.
+    pub fn scan_for_blocks(&self, stores: &Stores, base: Option<&str>) -> Result<Scan> {
+        self.terminal.with_progress("Reading the tree", |progress| {
+            let tree = self.load_tree(progress)?;
+            let breadth = breadth_for(&tree);
+            scan::gather(tree, stores, Scope { breadth, base }, progress)
+        })
+    }
+
+    /// Returns a handle that can change the buckets. It fails if a mirror was named.
+    pub fn writable_stores(&self) -> Result<WritableStores> {
+        if self.options.mirror.is_some() {
+            let hint = "Leave out --mirror to change the real bucket.";
+            bail!(help = hint, "a mirror is read-only");
+        }
+        WritableStores::new(&self.environment, &self.terminal.interrupt)
     }
 
     /// Prints one warning for each cause of unresolved units in the working directory. A template

@@ -5,9 +5,13 @@ use crate::base::{Notice, Result};
 use crate::plan::left_locks;
 use crate::report::model::ScanReport;
 use crate::report::{github, json, markdown, text};
-use crate::scan::{Breadth, Scan, Scope};
+use crate::scan::Scan;
 use crate::store::Stores;
 use clap::ValueEnum;
+use miette::{IntoDiagnostic, WrapErr};
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
 
 /// How many of a scan's errors are printed in full. The JSON has them all.
 const MOST_ERRORS: usize = 20;
@@ -22,14 +26,12 @@ pub enum ScanFormat {
     Github,
 }
 
-/// Scans the working directory, and notes the locks that a crashed run may have left there.
-pub fn scan_for_report(context: &Context<'_>, stores: &Stores, base: Option<&str>) -> Result<Scan> {
-    let breadth = Breadth::Focused;
-    let mut scan = context.scan(stores, Scope { breadth, base })?;
+/// Notes in a scan the locks that a crashed run may have left in the working directory.
+pub fn with_left_locks(mut scan: Scan, stores: &Stores) -> Scan {
     let runs = left_locks(&scan, stores);
     let warnings: Vec<Notice> = runs.iter().map(|run| run.warning()).collect();
     scan.notes.extend(warnings);
-    Ok(scan)
+    scan
 }
 
 /// Prints a scan's warnings and errors on stderr, and then its report on stdout.
@@ -48,4 +50,12 @@ pub fn print_scan(
         ScanFormat::Markdown => terminal.print_plain(&markdown::scan(report)),
         ScanFormat::Github => terminal.print_plain(&github::scan(report)),
     }
+}
+
+/// Adds Markdown to the file that `--summary` names.
+pub fn append(path: &Path, text: &str) -> Result<()> {
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .into_diagnostic()
+        .wrap_err_with(|| format!("cannot write {}", path.display()))
 }

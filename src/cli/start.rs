@@ -69,7 +69,7 @@ fn run(arguments: &Arguments, mut environment: Environment) -> Exit {
     };
     match dispatch(&context, &arguments.command) {
         Ok(exit) => exit,
-        Err(Stop::Failed(error)) => {
+        Err(Stop::Failed(error) | Stop::Unplanned { error, .. }) => {
             terminal.complain(&error.into());
             Exit::Failed
         }

@@ -2,10 +2,10 @@
 
 use super::flags::Global;
 use super::stderr::{self, MOST_LINE_CHARACTERS};
-use crate::apply::{Console, Record};
+use crate::apply::{BlockRecord, Console, Record};
 use crate::base::text::{printable, shortened};
 use crate::base::{Interrupt, Notice, Result};
-use crate::report::model::ChangeReport;
+use crate::report::model::{BlockEntry, ChangeReport};
 use crate::report::text::{self, Page};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -152,6 +152,16 @@ impl Console for Terminal {
         let page = Page::new(width_of(&io::stderr()));
         let proposal = text::proposal(&ChangeReport::of(record), page);
         self.tell(&format!("\n{proposal}\n"));
+    }
+
+    fn propose_blocks(&self, blocks: &[BlockRecord]) {
+        let page = Page::new(width_of(&io::stderr()));
+        let blocks: Vec<BlockEntry> = blocks.iter().map(BlockEntry::of).collect();
+        self.tell(&format!("\n{}\n", text::proposed_blocks(&blocks, page)));
+    }
+
+    fn warn(&self, warning: &Notice) {
+        self.complain(warning);
     }
 
     fn confirm(&self) -> bool {

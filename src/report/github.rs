@@ -1,6 +1,6 @@
 //! Annotations for GitHub Actions. It shows only ten of each level, so the worst come first.
 
-use super::model::{Action, FindingEntry, ScanReport, StatusKind};
+use super::model::{Action, BlockEntry, FindingEntry, ScanReport, StatusKind, effect_of};
 use crate::base::text::printable;
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -83,8 +83,17 @@ pub fn scan(report: &ScanReport) -> String {
         );
         annotations.push(Annotation::new(Level::Error, "Incomplete scan", message));
     }
-    for orphan in report.orphans() {
-        annotations.push(on_orphan(orphan));
+    annotations.extend(report.blocks().iter().map(on_block));
+    let advice = report.advice_to_declare();
+    for orphan in report.listed_orphans() {
+        let mut annotation = on_orphan(orphan);
+        if orphan.counts == Some(true) {
+            annotation.message.extend(advice.clone());
+        }
+        annotations.push(annotation);
+    }
+    if let Some(older) = report.older_orphans() {
+        annotations.push(Annotation::new(Level::Notice, "Older orphans", vec![older]));
     }
     for collision in &report.collisions {
         let message = format!("{} share {}", collision.units.join(", "), collision.address);
@@ -111,6 +120,35 @@ pub fn scan(report: &ScanReport) -> String {
     text + &report.verdict() + "\n"
 }
 
+fn on_block(block: &BlockEntry) -> Annotation<'_> {
+    let level = match block.counts() {
+        Some(true) => Level::Error,
+        _ if block.is_stopped() => Level::Warning,
+        _ => Level::Notice,
+    };
+    let change = &block.change;
+    let mut message = Vec::new();
+    for refusal in change.refused.iter().take(MOST_ERRORS) {
+        message.push(format!(
+            "{}: {} {}",
+            refusal.guard, refusal.reason, refusal.remedy
+        ));
+    }
+    message.extend(change.errors.iter().chain(&change.notes).cloned());
+    if let Some(effect) = effect_of(std::slice::from_ref(block)) {
+        message.push(format!("`tgorphan apply` will {effect}."));
+    }
+    if !block.allow.is_empty() {
+        message.push(format!("The block lifts {}.", block.allow.join(", ")));
+    }
+    let verb = if block.is_stopped() { "Cannot" } else { "Will" };
+    Annotation {
+        file: Some(&block.place.file),
+        line: block.place.line,
+        ..Annotation::new(level, format!("{verb} {}", block.request()), message)
+    }
+}
+
 fn on_orphan(orphan: &FindingEntry) -> Annotation<'_> {
     let is_mild = match orphan.counts {
         Some(counts) => !counts,
@@ -124,7 +162,7 @@ fn on_orphan(orphan: &FindingEntry) -> Annotation<'_> {
     let message = vec![
         format!("{}: {}", orphan.address, orphan.what_happened),
         orphan.resource_summary(MOST_RESOURCES).join(", "),
-        orphan.reason.clone(),
+        orphan.explanation(),
         orphan.what_is_kept(MOST_RESOURCES).unwrap_or_default(),
         orphan.command.clone().unwrap_or_default(),
     ];

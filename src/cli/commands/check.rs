@@ -1,20 +1,18 @@
 //! `tgorphan check`.
 
-use crate::base::Result;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::scanning::{ScanFormat, print_scan, scan_for_report};
+use crate::cli::scanning::{ScanFormat, append, print_scan, with_left_locks};
 use crate::plan::Keeping;
+use crate::plan::declared::Review;
 use crate::report::markdown;
 use crate::report::model::ScanReport;
-use crate::scan::{Check, FailOn};
+use crate::scan::{Breadth, Check, FailOn};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
-use miette::{IntoDiagnostic, WrapErr, miette};
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use miette::miette;
+use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +45,8 @@ pub struct Options {
     /// What fails the check; `resources` tolerates empty orphans
     #[arg(long, value_enum, default_value_t = FailOn::Orphans, value_name = "WHAT")]
     fail_on: FailOn,
-    /// Count only orphans whose address was owned at the merge base with this branch or commit
+    /// Review the change since the merge base with this branch or commit: count only its orphans,
+    /// and pass those whose blocks can be applied
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Judge what could be scanned, instead of exiting 1
@@ -65,10 +64,21 @@ pub struct Options {
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let base = options.base.as_deref();
     let stores = context.stores()?;
-    let scan = scan_for_report(context, &stores, base)?;
+    let scan = match base {
+        Some(_) => context.scan_for_blocks(&stores, base)?,
+        None => context.scan(&stores, Breadth::Focused)?,
+    };
+    let scan = with_left_locks(scan, &stores);
     let keeping = Keeping::in_orphans(&scan, &stores);
-    let check = Check::of(&scan, options.fail_on, base)?;
-    let report = ScanReport::of(&scan, Some(&check), &keeping, Timestamp::now());
+    let mut check = Check::of(&scan, options.fail_on, base)?;
+    let review = context.terminal.with_progress("Planning the blocks", |_| {
+        let review = base.map(|base| Review::of(&scan, &stores, base, &mut check));
+        review.transpose()
+    })?;
+    let mut report = ScanReport::of(&scan, Some(&check), &keeping, Timestamp::now());
+    if let Some(review) = &review {
+        report.add_review(&scan, review);
+    }
     print_scan(context, &scan, &report, options.format)?;
     if let Some(path) = &options.summary {
         append(path, &markdown::scan(&report))?;
@@ -82,16 +92,10 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         )
         .into());
     }
-    Ok(if check.has_failed() {
+    let has_failed = check.has_failed() || review.is_some_and(|review| review.has_failed());
+    Ok(if has_failed {
         Exit::Orphans
     } else {
         Exit::Done
     })
-}
-
-fn append(path: &Path, text: &str) -> Result<()> {
-    let file = File::options().create(true).append(true).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes()))
-        .into_diagnostic()
-        .wrap_err_with(|| format!("cannot write {}", path.display()))
 }

@@ -1,5 +1,6 @@
 //! One finding, as the reports tell it.
 
+use super::declaration::{AcknowledgementEntry, DeclarationEntry};
 use super::resources::Resources;
 use super::wording::{what_is_kept, when_removed};
 use crate::base::paths::relative_name;
@@ -38,6 +39,10 @@ pub struct FindingEntry {
     pub action: Action,
     pub reason: String,
     pub command: Option<String>,
+    pub declaration: Option<DeclarationEntry>,
+    pub acknowledgement: Option<AcknowledgementEntry>,
+    /// Whether it was an orphan already at the merge base that a check was given.
+    pub is_older: bool,
     /// Whether it fails the check. It is `None` in a report that is no check.
     pub counts: Option<bool>,
 }
@@ -105,6 +110,9 @@ impl FindingEntry {
             action: finding.action(),
             reason: finding.advice.reason.clone(),
             command: command_for(names, finding),
+            declaration: finding.declaration().map(DeclarationEntry::of),
+            acknowledgement: finding.acknowledgement().map(AcknowledgementEntry::of),
+            is_older: false,
             counts: None,
         }
     }
@@ -112,6 +120,30 @@ impl FindingEntry {
     /// Whether it is an orphan, but one that does not fail this check.
     pub fn is_tolerated(&self) -> bool {
         self.status.is_orphan() && self.counts == Some(false)
+    }
+
+    /// Says where it is declared or acknowledged, if it is.
+    pub fn what_blocks_say(&self) -> Option<String> {
+        let Some(declaration) = &self.declaration else {
+            return Some(self.acknowledgement.as_ref()?.sentence());
+        };
+        Some(
+            [vec![declaration.whereabouts()], declaration.caveats()]
+                .concat()
+                .join(" "),
+        )
+    }
+
+    /// Returns its reason, with whatever that leaves out of what the blocks say.
+    pub fn explanation(&self) -> String {
+        let mut sentences = vec![self.reason.clone()];
+        match &self.declaration {
+            Some(declaration) if self.reason.contains(&declaration.blocks[0].label()) => {
+                sentences.extend(declaration.caveats());
+            }
+            _ => sentences.extend(self.what_blocks_say()),
+        }
+        sentences.join(" ")
     }
 
     /// Says what the `keep` settings would spare, if anything, and names at most `most` instances.

@@ -1,13 +1,15 @@
 //! The report of `plan` and `check`.
 
+use super::blocks::{BlockEntry, effect_of};
 use super::finding::FindingEntry;
 use super::units::UnresolvedEntry;
 use super::wording::when_removed;
 use crate::base::Notice;
 use crate::base::paths::relative_name;
-use crate::base::text::count;
+use crate::base::text::{count, shell_flag, some_of};
 use crate::history::Depth;
 use crate::plan::Keeping;
+use crate::plan::declared::{Review, Task};
 use crate::scan::{Action, Check, Scan, Tally};
 use crate::select::{Names, moved_subtrees};
 use crate::terragrunt::{Role, Templates};
@@ -29,6 +31,10 @@ pub struct ScanReport {
     pub collisions: Vec<CollisionEntry>,
     pub errors: Vec<Message>,
     pub notes: Vec<Message>,
+    /// What `apply` would do. Only a review and `plan --out` have planned that.
+    pub planned_blocks: Option<Vec<BlockEntry>>,
+    /// In a review, what the change is compared with.
+    base: Option<String>,
     /// Why the scan is incomplete, beyond its errors.
     incomplete_because: Vec<String>,
 }
@@ -113,6 +119,8 @@ impl ScanReport {
             collisions: Vec::new(),
             errors: scan.errors.iter().map(Message::of).collect(),
             notes: scan.notes.iter().map(Message::of).collect(),
+            planned_blocks: None,
+            base: None,
             incomplete_because: scan.incomplete_because.clone(),
         };
         for (bucket, tally) in &scan.tallies {
@@ -136,6 +144,21 @@ impl ScanReport {
         report
     }
 
+    /// Adds what `apply` would do with these tasks.
+    pub fn add_tasks(&mut self, scan: &Scan, tasks: &[Task]) {
+        self.planned_blocks = Some(BlockEntry::previews(scan, tasks));
+    }
+
+    /// Makes it the review of a change.
+    pub fn add_review(&mut self, scan: &Scan, review: &Review) {
+        let mut blocks = BlockEntry::previews(scan, &review.tasks);
+        for (block, task) in blocks.iter_mut().zip(&review.tasks) {
+            block.is_own = Some(review.is_own(task));
+        }
+        self.planned_blocks = Some(blocks);
+        self.base = Some(review.base.clone());
+    }
+
     fn add_findings(
         &mut self,
         names: &Names<'_>,
@@ -146,6 +169,7 @@ impl ScanReport {
         for finding in &names.scan.findings {
             self.findings.push(FindingEntry {
                 counts: check.map(|check| check.counts(finding)),
+                is_older: check.is_some_and(|check| check.is_older(finding)),
                 ..FindingEntry::of(names, finding, keeping, now)
             });
         }
@@ -178,8 +202,97 @@ impl ScanReport {
         orphans
     }
 
-    /// Sums the scan up in a sentence or two.
+    /// Returns the blocks that were planned, if any were.
+    pub fn blocks(&self) -> &[BlockEntry] {
+        self.planned_blocks.as_deref().unwrap_or_default()
+    }
+
+    /// Returns the orphans that no planned block speaks for.
+    fn orphans_beside_blocks(&self) -> Vec<&FindingEntry> {
+        let taken: BTreeSet<&String> = self.blocks().iter().flat_map(|it| &it.addresses).collect();
+        let mut orphans = self.orphans();
+        orphans.retain(|it| it.declaration.is_none() || !taken.contains(&it.address));
+        orphans
+    }
+
+    /// Returns the orphans that a report for people shows one by one, in the order of `orphans`.
+    pub fn listed_orphans(&self) -> Vec<&FindingEntry> {
+        let mut orphans = self.orphans_beside_blocks();
+        orphans.retain(|orphan| !orphan.is_older);
+        orphans
+    }
+
+    /// Sums up the orphans that are older than the change under review, if there are any.
+    pub fn older_orphans(&self) -> Option<String> {
+        let orphans = self.orphans_beside_blocks().into_iter();
+        let older: Vec<&String> = orphans
+            .filter(|it| it.is_older)
+            .map(|it| &it.name)
+            .collect();
+        if older.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "Not from this change: {} ({}). `tgorphan plan` has the details.",
+            count(older.len(), "older orphan"),
+            some_of(older, 3)
+        ))
+    }
+
+    fn undeclared_orphans(&self) -> usize {
+        let failing = self.findings.iter().filter(|it| it.counts == Some(true));
+        failing.filter(|it| it.declaration.is_none()).count()
+    }
+
+    /// Returns the command that declares a change's orphans, if the review fails for want of it.
+    pub fn declare_command(&self) -> Option<String> {
+        let base = self
+            .base
+            .as_ref()
+            .filter(|_| self.undeclared_orphans() > 0)?;
+        Some(format!("tgorphan declare {}", shell_flag("--base", base)))
+    }
+
+    /// Says how to make a review pass, if it fails for orphans that no block takes.
+    pub fn advice_to_declare(&self) -> Option<String> {
+        Some(format!(
+            "To say what should become of the states that this change orphans, run `{}` and commit \
+             what it writes. `tgorphan apply` carries that out after the merge.",
+            self.declare_command()?
+        ))
+    }
+
+    /// Sums the scan up in a few sentences.
     pub fn verdict(&self) -> String {
+        if self.blocks().is_empty() {
+            return self.verdict_on_orphans();
+        }
+        let effect = effect_of(self.blocks()).unwrap_or("change nothing".into());
+        let mut sentences = match self.base {
+            Some(_) => vec![format!("The merge will {effect}.")],
+            None => vec![
+                self.verdict_on_orphans(),
+                format!("The saved plan will {effect}."),
+            ],
+        };
+        let blocks = self.blocks().iter();
+        let stopped = blocks
+            .filter(|it| it.counts().unwrap_or(it.is_stopped()))
+            .count();
+        if stopped > 0 {
+            sentences.push(format!("{} cannot be applied.", count(stopped, "block")));
+        }
+        let undeclared = self.undeclared_orphans();
+        if undeclared > 0 {
+            sentences.push(format!(
+                "It leaves {}.",
+                count(undeclared, "undeclared orphan")
+            ));
+        }
+        sentences.join(" ")
+    }
+
+    fn verdict_on_orphans(&self) -> String {
         let orphans = self.orphans();
         if orphans.is_empty() {
             return self.verdict_without_orphans().into();

@@ -1,5 +1,6 @@
 //! Reports for people at a terminal, in one file for each kind of report.
 
+mod blocks;
 mod change;
 mod graph;
 mod page;
@@ -7,6 +8,7 @@ mod scan;
 mod show;
 mod units;
 
+pub use blocks::{applied, proposed_blocks, refused_blocks};
 pub use change::{backups, proposal, refusal, result};
 pub use graph::graph;
 pub use page::Page;

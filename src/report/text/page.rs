@@ -78,6 +78,16 @@ impl Page {
         }
     }
 
+    /// Writes a report's last word on one line, or else with a line for each sentence.
+    pub(super) fn verdict(&mut self, style: Style, text: &str) {
+        if text.chars().count() <= self.width {
+            return self.line(0, &[(style, text)]);
+        }
+        for sentence in text.split_inclusive(". ") {
+            self.line(0, &[(style, sentence.trim_end())]);
+        }
+    }
+
     /// Writes one line for each item, but at most `most` lines. The last then counts the rest.
     pub(super) fn list(&mut self, indent: usize, items: &[impl AsRef<str>], most: usize) {
         let shown = if items.len() > most {

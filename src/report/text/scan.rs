@@ -1,5 +1,6 @@
 //! A scan for people. Each orphan has its verdict first, then the evidence, then the command.
 
+use super::blocks::write_previews;
 use super::page::{BOLD, COMMAND, DETAIL, DIM, GREEN, PLAIN, Page, Piece, RED, YELLOW};
 use crate::base::text::{count, some_of};
 use crate::report::model::{Action, FindingEntry, MovedSubtree, ScanReport, StatusKind};
@@ -30,7 +31,15 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
         .collect();
     page.list(0, &buckets, MOST_BUCKETS);
 
+    write_previews(&mut page, report.blocks());
     write_orphans(&mut page, report);
+    for text in [report.older_orphans(), report.advice_to_declare()]
+        .iter()
+        .flatten()
+    {
+        page.gap();
+        page.prose(0, text);
+    }
     for status in [
         StatusKind::Uncertain,
         StatusKind::OnBranch,
@@ -55,7 +64,7 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
     page.gap();
     let is_clean = report.orphans().is_empty() && report.is_complete();
     let style = if is_clean { GREEN } else { BOLD };
-    page.line(0, &[(style, &report.verdict())]);
+    page.verdict(style, &report.verdict());
     if let Some(why) = report.incompleteness() {
         page.prose(0, &why);
     }
@@ -63,7 +72,7 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
 }
 
 fn write_orphans(page: &mut Page, report: &ScanReport) {
-    let mut orphans = report.orphans();
+    let mut orphans = report.listed_orphans();
     let mut namesakes = BTreeMap::<&str, usize>::new();
     for orphan in &orphans {
         *namesakes.entry(&orphan.name).or_default() += 1;
@@ -77,11 +86,15 @@ fn write_orphans(page: &mut Page, report: &ScanReport) {
             .iter()
             .filter(|each| is_moved(each))
             .collect();
-        write_subtree(page, subtree, &moved);
+        if moved.iter().any(|finding| !finding.is_older) {
+            write_subtree(page, subtree, &moved);
+        }
         orphans.retain(|orphan| !is_moved(orphan));
     }
 
-    let is_empty = |orphan: &FindingEntry| orphan.action == Action::Prune;
+    let is_empty = |orphan: &FindingEntry| {
+        orphan.action == Action::Prune && orphan.what_blocks_say().is_none()
+    };
     let empty: Vec<&FindingEntry> = orphans
         .iter()
         .copied()
@@ -150,7 +163,9 @@ fn write_details(page: &mut Page, orphan: &FindingEntry, length: Length) {
     if length == Length::Full {
         let resources = orphan.resource_summary(MOST_RESOURCE_LINES);
         page.list(DETAIL, &resources, MOST_RESOURCE_LINES);
-        page.prose(DETAIL, &orphan.reason);
+        page.prose(DETAIL, &orphan.explanation());
+    } else if let Some(said) = orphan.what_blocks_say() {
+        page.prose(DETAIL, &said);
     }
     if let Some(kept) = orphan.what_is_kept(MOST_RESOURCE_LINES) {
         page.prose(DETAIL, &kept);

@@ -51,7 +51,7 @@ fn write_state(page: &mut Page, state: &StateEntry) {
     }
     if let Some(finding) = &state.finding {
         page.gap();
-        page.prose(HEADING, &finding.reason);
+        page.prose(HEADING, &finding.explanation());
         // The command for a review is this very one.
         if let Some(command) = &finding.command
             && finding.action != Action::Review

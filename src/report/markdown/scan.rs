@@ -1,16 +1,13 @@
-//! A job summary or a pull-request comment.
+//! The report of `plan` and `check`.
 
-use super::model::{FindingEntry, ScanReport};
-use crate::base::text::{count, printable, some_of};
+use super::blocks;
+use super::escape::{code, plain, prose};
+use super::size::{MOST_BYTES, as_many_as_fit};
+use crate::base::text::some_of;
+use crate::report::model::{FindingEntry, ScanReport};
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const MOST_BYTES: usize = 60_000;
-/// No single name may use up the page.
-const LONGEST_TEXT: usize = 2_000;
 const MOST_ERRORS: usize = 10;
 const MOST_RESOURCES: usize = 3;
-/// GitHub finds mentions and links after unescaping, so only this invisible character stops them.
-const WORD_JOINER: &str = "&#8288;";
 
 /// Draws a scan. What matters least comes last, and is left out if the page is full.
 pub fn scan(report: &ScanReport) -> String {
@@ -21,12 +18,28 @@ pub fn scan(report: &ScanReport) -> String {
     for error in report.errors.iter().take(MOST_ERRORS) {
         lines.push(format!("- Error: {}\n\n", plain(&error.text)));
     }
-    let orphans = report.orphans();
+    if let Some(advice) = report.advice_to_declare() {
+        lines.push(format!("{}\n\n", prose(&advice)));
+    }
+    // The blocks come before the table, which could fill the page, and get most of the room.
+    lines.extend(blocks::sections(report.blocks(), MOST_BYTES / 4 * 3));
+    let orphans = report.listed_orphans();
     if !orphans.is_empty() {
+        if !report.blocks().is_empty() {
+            lines.push("#### Other orphans\n\n".into());
+        }
         lines
             .push("| Orphan | What happened | Tracks | To settle it |\n|---|---|---|---|\n".into());
-        lines.extend(orphans.into_iter().map(table_row));
+        let declare = report.declare_command();
+        lines.extend(
+            orphans
+                .into_iter()
+                .map(|orphan| table_row(orphan, declare.as_deref())),
+        );
         lines.push("\n".into());
+    }
+    if let Some(older) = report.older_orphans() {
+        lines.push(format!("{}\n\n", prose(&older)));
     }
     for collision in &report.collisions {
         lines.push(list_item(
@@ -62,23 +75,14 @@ pub fn scan(report: &ScanReport) -> String {
     as_many_as_fit(&lines)
 }
 
-fn as_many_as_fit(lines: &[String]) -> String {
-    let mut text = String::new();
-    for (position, line) in lines.iter().enumerate() {
-        if text.len() + line.len() > MOST_BYTES {
-            let rest = count(lines.len() - position, "more line");
-            return format!("{text}\n{rest} did not fit. `tgorphan plan` shows everything.\n");
-        }
-        text += line;
-    }
-    text
-}
-
-fn table_row(orphan: &FindingEntry) -> String {
+fn table_row(orphan: &FindingEntry, declare_command: Option<&str>) -> String {
     let name = code(&orphan.name);
     let mut what_happened = plain(&orphan.what_happened);
     if orphan.is_tolerated() {
         what_happened += " (tolerated)";
+    }
+    if let Some(said) = orphan.what_blocks_say() {
+        what_happened += &format!("<br>{}", plain(&said));
     }
     let resources = orphan.resource_summary(MOST_RESOURCES);
     let resources: Vec<String> = resources.iter().map(|line| code(line)).collect();
@@ -91,41 +95,13 @@ fn table_row(orphan: &FindingEntry) -> String {
         let kept = code(&some_of(&orphan.kept, MOST_RESOURCES));
         tracks += &format!("<br>A destroy keeps {kept}");
     }
-    let command = orphan.command.as_deref().map(code).unwrap_or_default();
+    let mut command = orphan.command.as_deref().map(code).unwrap_or_default();
+    if let Some(declare) = declare_command.filter(|_| orphan.counts == Some(true)) {
+        command = format!("{}<br>or by hand: {command}", code(declare));
+    }
     format!("| {name} | {what_happened} | {tracks} | {command} |\n")
 }
 
 fn list_item(lead: &str, subject: &str, text: &str) -> String {
     format!("- {lead} {}: {}\n", code(subject), plain(text))
-}
-
-/// Returns text that can hold no markup, link or mention.
-fn plain(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in printable(text).chars().take(LONGEST_TEXT) {
-        match character {
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            '@' | '#' => escaped += &format!("\\{character}{WORD_JOINER}"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => {
-                escaped += &format!("\\{character}");
-            }
-            _ => escaped.push(character),
-        }
-    }
-    escaped
-        .replace("://", &format!(":{WORD_JOINER}//"))
-        .replace("www.", &format!("www{WORD_JOINER}."))
-}
-
-/// Returns a code span, in which everything is text.
-fn code(text: &str) -> String {
-    let text = printable(text);
-    let could_leave_backticks = text.contains(['`', '<', '>', '|']);
-    if could_leave_backticks || text.len() > LONGEST_TEXT {
-        format!("<code>{}</code>", plain(&text))
-    } else {
-        format!("`{text}`")
-    }
 }
