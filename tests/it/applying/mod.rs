@@ -1,1 +1,12 @@
-//! Reviewing the blocks of a pull request, and carrying them out after the merge.
+//! `apply`, saved plans, and `check --base` as the review of a pull request.
+
+mod faults;
+mod output;
+#[cfg(unix)]
+mod prompt;
+mod related_blocks;
+mod review;
+mod rounds;
+mod saved_plans;
+mod scene;
+mod with_engine;

@@ -1,0 +1,83 @@
+//! A pull request against a bare remote.
+
+use crate::support::*;
+use serde_json::Value;
+
+pub const APPLY: &str = "apply --auto-approve";
+pub const REVIEW: &str = "check --base origin/main";
+
+pub fn moved(from: &str, to: &str, more: &str) -> String {
+    format!("moved {{\n  from = {from:?}\n  to   = {to:?}\n  {more}\n}}\n")
+}
+
+pub fn forgotten(from: &str, more: &str) -> String {
+    format!("removed {{\n  from    = {from:?}\n  destroy = false\n  {more}\n}}\n")
+}
+
+pub fn destroyed(from: &str, more: &str) -> String {
+    forgotten(from, more).replace("destroy = false", "destroy = true")
+}
+
+/// These units are deployed from the remote's `main`, and a branch is checked out for the change.
+pub fn pull_request(units: &[&str]) -> Scene {
+    let scene = Scene::new();
+    scene.units(units);
+    scene.deployed(units);
+    publish(&scene);
+    scene
+}
+
+/// Pushes `main` to a new remote, and starts a branch.
+pub fn publish(scene: &Scene) {
+    scene.git("init -q --bare -b main ../origin.git");
+    scene.git("remote add origin ../origin.git");
+    scene.git("push -q origin main");
+    scene.git("remote set-head origin main");
+    scene.git("switch -q -c change");
+}
+
+/// Commits these blocks as all that the settings hold.
+pub fn declare(scene: &Scene, blocks: &[String]) {
+    scene.write(".tgorphan.hcl", &blocks.concat());
+    scene.commit();
+}
+
+/// Squashes the branch into the remote's `main`, and stays on `main`.
+pub fn merge(scene: &Scene) {
+    scene.git("switch -q main");
+    scene.git("merge -q --squash change");
+    scene.commit();
+    scene.git("push -q origin main");
+    scene.git("branch -q -D change");
+}
+
+/// Gives one line for each block of a report: its action, its outcome and the guards that refuse it.
+pub fn outcomes(report: &Value) -> Vec<String> {
+    let line = |block: &Value| {
+        let mut words = vec![block["action"].clone(), block["outcome"].clone()];
+        words.extend(column(&block["refused"], "guard"));
+        words.dedup();
+        Vec::from_iter(words.iter().map(|word| word.as_str().unwrap())).join(" ")
+    };
+    items(&report["blocks"]).iter().map(line).collect()
+}
+
+/// Runs a command for its JSON, asserts its exit code, and returns the [`outcomes`].
+#[track_caller]
+pub fn outcomes_of(scene: &Scene, command: &str, code: i32) -> Vec<String> {
+    outcomes(
+        &scene
+            .run(&format!("{command} --format json"))
+            .exits(code)
+            .json(),
+    )
+}
+
+/// Asserts that just these units have an object in the bucket.
+#[track_caller]
+pub fn assert_states(scene: &Scene, units: &[&str]) {
+    assert_eq!(
+        scene.names(),
+        Vec::from_iter(units.iter().map(|unit| key(unit)))
+    );
+}
