@@ -38,7 +38,7 @@ pub fn on_handovers(tree: &Tree, handovers: &[Handover<'_>]) -> Notice {
         applied, run `tgorphan declare --tidy` and give the folders their final names.";
     let hint = match commands(tree, handovers) {
         Some(commands) => format!(
-            "{risk} Commit the change, and run this in {} before any of them is applied:\n\n{}\n\n\
+            "{risk} Commit the change, and before any of them is applied, run this once in {}:\n\n{}\n\n\
              Or {in_two_changes}",
             printable(&tree.root.to_string_lossy()),
             commands.join("\n")

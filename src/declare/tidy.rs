@@ -51,7 +51,11 @@ pub fn blocks_that_are_done(scan: &Scan, stores: &Stores) -> Result<Vec<Origin>>
     needed.extend(scan.orphans().flat_map(|it| it.evidence.ruling.origins()));
     for block in &blocks {
         let mut findings = scan.findings.iter();
-        if !is_in_sight(scan, block) || findings.any(|it| may_take_later(scan, block, it)) {
+        // Nothing shows whether a faulty block has already taken its resources from a live unit.
+        let is_faulty_split = block.moved.is_some_and(Moved::is_partial)
+            && scan.mistakes.iter().any(|it| it.involves(block.origin));
+        let may_be_waiting = is_faulty_split || findings.any(|it| may_take_later(block, it));
+        if may_be_waiting || !is_in_sight(scan, block) {
             needed.insert(block.origin);
         }
     }
@@ -98,13 +102,11 @@ fn is_in_sight(scan: &Scan, block: &Block<'_>) -> bool {
 
 /// Whether a block names a state that it does not take today, but may take yet: once another branch
 /// has given it up, once a unit resolves again, or once a mistake in the blocks is mended.
-fn may_take_later(scan: &Scan, block: &Block<'_>, finding: &Finding) -> bool {
-    let ruling = &finding.evidence.ruling;
+fn may_take_later(block: &Block<'_>, finding: &Finding) -> bool {
     let is_open = match finding.status() {
         Status::OnBranch { .. } | Status::Uncertain { .. } => true,
         Status::Renamed { .. } | Status::Deleted { .. } | Status::Unclaimed => {
-            let is_at_fault = scan.mistakes.iter().any(|it| it.involves(block.origin));
-            is_at_fault && ruling.declaration.is_none() && !ruling.outdated.contains(block.origin)
+            finding.evidence.ruling.has_mistake
         }
         Status::OtherEnvironment { .. }
         | Status::Owned { .. }

@@ -3,7 +3,7 @@
 use super::fields::Fields;
 use super::origin::Origin;
 use super::source::Source;
-use crate::backend::StateRef;
+use crate::backend::{Address, StateRef};
 use crate::config::file::ConfigBlock;
 use crate::config::glob::Glob;
 use crate::config::guard::Guard;
@@ -108,7 +108,7 @@ impl Removed {
 #[derive(Debug)]
 pub struct Acknowledged {
     pub origin: Origin,
-    state: Glob,
+    state: States,
     /// Why they wait, as raw text.
     pub reason: String,
     /// The first day, in UTC, on which they count again.
@@ -120,7 +120,7 @@ impl Acknowledged {
         let fields = Fields::new(block, root, &["state", "reason", "until"])?;
         let (written, state) = fields.required("state", "an address or a glob", |value| {
             let text = value.to_text()?;
-            Ok((text.clone(), keys::state_glob(&text)?))
+            Ok((text.clone(), States::read(&text)?))
         })?;
         let reason = fields.required("reason", "why the orphans may wait", |value| {
             let text = value.to_text()?;
@@ -149,7 +149,30 @@ impl Acknowledged {
 
     /// Whether `state` matches a state's address, or spells out its unit's key.
     pub fn names(&self, state: &StateRef) -> bool {
-        self.state.names_state(state)
+        match &self.state {
+            States::At(address) => address.is_address_of(state),
+            States::Matching(glob) => glob.names_state(state),
+        }
+    }
+}
+
+/// The value of `state`. A file may have thousands of plain addresses, and every command reads it,
+/// so those are not compiled as globs.
+#[derive(Debug)]
+enum States {
+    At(Source),
+    Matching(Box<Glob>),
+}
+
+impl States {
+    fn read(text: &str) -> Result<Self, Gap> {
+        let is_plain =
+            globset::escape(text) == text && !text.contains('\\') && !text.ends_with('/');
+        let address = Address::parse(text).filter(|it| is_plain && !it.object.is_empty());
+        Ok(match address {
+            Some(address) => Self::At(Source::Address(address)),
+            None => Self::Matching(keys::state_glob(text)?.into()),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The `from` of a block.
 
-use crate::backend::{Address, StateGroup, StateRef};
+use crate::backend::{Address, StateRef};
 use crate::base::text::printable;
 use std::fmt::{self, Display, Formatter};
 
@@ -24,14 +24,15 @@ impl Source {
 
     /// Whether it is the address of a state, or the key of that state's group.
     pub fn is_address_of(&self, state: &StateRef) -> bool {
-        match self {
-            Self::Path(_) => false,
-            Self::Address(address) => {
-                let is_same_bucket = address.bucket == state.address.bucket;
-                *address == state.address
-                    || (is_same_bucket && StateGroup::at(address) == state.group)
-            }
-        }
+        let Self::Address(Address { bucket, object }) = self else {
+            return false;
+        };
+        // Each block is held against each orphan, so the key's spelling is looked up last.
+        let is_key = |key: &str| key.trim_end_matches('/') == object;
+        let is_spelled_key =
+            || state.address.object.starts_with(object) && is_key(state.spelled_key());
+        *bucket == state.address.bucket
+            && (*object == state.address.object || is_key(&state.group.key) || is_spelled_key())
     }
 }
 

@@ -75,6 +75,8 @@ pub struct Ruling {
     pub acknowledgement: Option<Arc<Acknowledged>>,
     /// The blocks that name it, but were merged before it was removed.
     pub outdated: Vec<Origin>,
+    /// Whether a mistake in its blocks keeps them from saying anything.
+    pub has_mistake: bool,
 }
 
 impl Ruling {

@@ -25,7 +25,8 @@ impl Mistake {
         }
     }
 
-    fn shared_with<'a>(mut self, others: impl IntoIterator<Item = &'a Origin>) -> Self {
+    /// Counts some more blocks among those at fault.
+    pub(super) fn shared_with<'a>(mut self, others: impl IntoIterator<Item = &'a Origin>) -> Self {
         self.blocks.extend(others.into_iter().cloned());
         self
     }
@@ -40,7 +41,7 @@ impl Mistake {
         let block = &self.blocks[0];
         Notice::warning(&self.notice.message)
             .at(&block.file, block.file_text(), block.span())
-            .with_hint("The block still names an orphan, so correct it by hand.")
+            .with_hint("The block may still have something to do, so correct it by hand.")
     }
 
     /// Whether it is that some blocks never reach an end.

@@ -112,8 +112,14 @@ impl<'a> Routes<'a> {
 
     /// Returns the blocks that name an orphan, by its address or by the path of its former unit.
     pub fn naming(&self, state: Option<&StateRef>, former: Option<&Former>) -> Vec<Whole<'a>> {
-        let mut blocks = self.by_address.clone();
-        blocks.retain(|block| state.is_some_and(|state| block.source().is_address_of(state)));
+        let has_address =
+            |block: &Whole<'_>| state.is_some_and(|it| block.source().is_address_of(it));
+        let mut blocks: Vec<_> = self
+            .by_address
+            .iter()
+            .copied()
+            .filter(has_address)
+            .collect();
         let Some(former) = former else {
             return blocks;
         };

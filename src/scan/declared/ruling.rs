@@ -71,6 +71,7 @@ impl<'a> Ruler<'_, 'a> {
             transfers,
             acknowledgement: self.acknowledgement(orphan).filter(|_| is_undeclared),
             outdated: outdated.iter().map(|it| it.origin().clone()).collect(),
+            has_mistake: false,
         })
     }
 
@@ -91,10 +92,10 @@ impl<'a> Ruler<'_, 'a> {
             let mut formers = self.inventory.formers.iter();
             let has_gone = formers.any(|former| former.unit.path == block.to);
             let may_have_gone = has_gone || !self.inventory.limits_of_history.is_empty();
-            return match may_have_gone {
-                true => Ok(None),
-                false => Err(Mistake::no_destination(block)),
-            };
+            if may_have_gone {
+                return Ok(None);
+            }
+            return Err(Mistake::no_destination(block));
         };
         let origins = [vec![block.origin.clone()], route.origins()].concat();
         Ok(match route.end {

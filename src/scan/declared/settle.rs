@@ -84,14 +84,15 @@ pub fn shared_destinations(inventory: &Inventory<'_>, all: &[Evidence]) -> Vec<M
     mistakes
 }
 
-/// Returns each block with `only` that has a state to take from, in the order of the files.
+/// Returns each block with `only` that has a state to take from, in the order of the files, and
+/// the mistakes of those that lead nowhere.
 ///
 /// `is_shown` says whether a unit's path concerns the working directory.
 pub fn transfers(
     ruler: &Ruler<'_, '_>,
     all: &[Evidence],
     is_shown: impl Fn(&str) -> bool,
-) -> Result<Vec<Transfer>, Mistake> {
+) -> (Vec<Transfer>, Vec<Mistake>) {
     let mut transfers = BTreeMap::<Origin, Transfer>::new();
     let mut add = |transfer: &Transfer, state: &StateRef| {
         let known = transfers.entry(transfer.block.origin.clone());
@@ -106,10 +107,16 @@ pub fn transfers(
 
     let listing = ruler.inventory.listing;
     let is_finding = |state: &StateRef| all.iter().any(|each| each.state == *state);
+    let mut mistakes = Vec::new();
     for block in ruler.partial_blocks() {
         let live = block.from.path().and_then(|it| ruler.routes.live_unit(it));
-        let (Some(live), Some(transfer)) = (live, ruler.transfer(block, &|_| true)?) else {
-            continue;
+        let (live, transfer) = match (live, ruler.transfer(block, &|_| true)) {
+            (Some(live), Ok(Some(transfer))) => (live, transfer),
+            (Some(_), Err(mistake)) => {
+                mistakes.push(mistake.shared_with([&block.origin]));
+                continue;
+            }
+            (None, _) | (_, Ok(None)) => continue,
         };
         if !is_shown(&live.path) && !is_shown(&transfer.to) {
             continue;
@@ -125,5 +132,5 @@ pub fn transfers(
     for transfer in &mut transfers {
         transfer.states.sort();
     }
-    Ok(transfers)
+    (transfers, mistakes)
 }

@@ -33,7 +33,7 @@ pub struct BlockPass<'i, 'a> {
 impl<'i, 'a> BlockPass<'i, 'a> {
     /// Rules on each orphan, and gives those that a block moves their new successor.
     pub fn start(ruler: Option<Ruler<'i, 'a>>, statuses: &mut [(StateRef, Status)]) -> Self {
-        let mut rulings = FxHashMap::default();
+        let mut rulings = FxHashMap::<Address, Ruling>::default();
         let mut mistakes = Vec::new();
         for (state, status) in statuses {
             let Some(ruler) = ruler.as_ref().filter(|_| status.kind().is_orphan()) else {
@@ -50,7 +50,11 @@ impl<'i, 'a> BlockPass<'i, 'a> {
                     }
                     rulings.insert(state.address.clone(), ruling);
                 }
-                Err(mistake) => mistakes.push(mistake),
+                Err(mistake) => {
+                    mistakes.push(mistake);
+                    let ruling = rulings.entry(state.address.clone()).or_default();
+                    ruling.has_mistake = true;
+                }
             }
         }
         Self {
@@ -86,10 +90,9 @@ impl<'i, 'a> BlockPass<'i, 'a> {
         verdicts.mistakes.append(&mut self.mistakes);
         let shared = settle::shared_destinations(ruler.inventory, evidence);
         verdicts.mistakes.extend(shared);
-        match settle::transfers(ruler, evidence, |path| tree.is_in_focus(path)) {
-            Ok(transfers) => verdicts.transfers = transfers,
-            Err(mistake) => verdicts.mistakes.push(mistake),
-        }
+        let (transfers, mistakes) = settle::transfers(ruler, evidence, |it| tree.is_in_focus(it));
+        verdicts.transfers = transfers;
+        verdicts.mistakes.extend(mistakes);
 
         let mut unknown = validator.with_unknown_source();
         unknown.retain(|(_, from)| from.path().is_some_and(|path| tree.is_in_focus(path)));

@@ -4,7 +4,7 @@ use super::block_dates::BlockDates;
 use crate::backend::StateRef;
 use crate::base::Result;
 use crate::base::paths::relative_name;
-use crate::git::Repository;
+use crate::git::{Commit, Repository};
 use crate::history::{
     Branches, Former, History, Legacy, Likeness, TrackedNames, units_at_merge_base,
 };
@@ -183,34 +183,40 @@ impl<'a> Change<'a> {
         all.filter(|it| it.former.unit.may_be_deployed()).collect()
     }
 
+    /// The addresses of swapped folders are those of the merge base, so only history shows a swap.
     fn handovers(&self) -> Vec<Handover<'a>> {
         let tree = self.tree;
-        let base_states: FxHashSet<_> = self.at_base.iter().filter_map(Unit::state).collect();
-        let base_units: FxHashSet<_> = self
-            .at_base
-            .iter()
-            .map(|it| (&it.path, it.state()))
-            .collect();
         let live_states: FxHashSet<_> = tree.owners().filter_map(Unit::state).collect();
+        let formers = self.history.formers.iter();
+        let leaves_to_another = |former: &&Former| {
+            let is_live = former
+                .unit
+                .state()
+                .is_some_and(|it| live_states.contains(it));
+            is_live && former.unit.may_be_deployed() && self.has_removed(former)
+        };
+        let handed_over: Vec<&Former> = formers.clone().filter(leaves_to_another).collect();
         let handover = |former: &'a Former| {
             let successor = tree.unit(former.successor.as_ref()?)?;
             let (old, new) = (former.unit.state()?, successor.state()?);
-            let takes_over = base_states.contains(new);
-            let is_tangled = old != new && (takes_over || live_states.contains(old));
-            let was_at_base = base_units.contains(&(&former.unit.path, Some(old)));
-            let counts = is_tangled && was_at_base && former.unit.may_be_deployed();
-            (counts && self.has_removed(former)).then_some(Handover {
+            let was_handed_over =
+                |state| handed_over.iter().any(|it| it.unit.state() == Some(state));
+            let takes_over = was_handed_over(new);
+            let is_tangled = old != new && (takes_over || was_handed_over(old));
+            (is_tangled && self.has_removed(former)).then_some(Handover {
                 former,
                 successor,
                 takes_over,
             })
         };
-        self.history.formers.iter().filter_map(handover).collect()
+        formers.filter_map(handover).collect()
     }
 
+    /// Whether the merge base had a former unit, and this change took it away.
     fn has_removed(&self, former: &Former) -> bool {
-        let removal = former.removal.as_ref();
-        !removal.is_some_and(|commit| self.repository.contains(&self.merge_base, &commit.id))
+        let is_older = |commit: &Commit| self.repository.contains(&self.merge_base, &commit.id);
+        !self.lacks(Some(&self.merge_base), &former.unit)
+            && !former.removal.as_ref().is_some_and(is_older)
     }
 
     /// Finds the heirs as a scan does, but guesses which units have no state: the new ones, unless
@@ -279,8 +285,8 @@ impl<'a> Change<'a> {
     }
 
     /// `None` stands for the time before the first commit.
-    fn lacks(&self, commit: Option<&str>, live: &Unit) -> bool {
-        !commit.is_some_and(|commit| self.versions.has_file(commit, &live.declared_in))
+    fn lacks(&self, commit: Option<&str>, unit: &Unit) -> bool {
+        !commit.is_some_and(|commit| self.versions.has_file(commit, &unit.declared_in))
     }
 }
 
