@@ -15,6 +15,8 @@ pub const SETTINGS_FILE: &str = ".tgorphan.hcl";
 pub struct ConfigFile {
     path: PathBuf,
     document: Document,
+    /// Where each line feed is. A file may have thousands of blocks, which each ask for their line.
+    line_feeds: Vec<usize>,
 }
 
 impl ConfigFile {
@@ -24,6 +26,7 @@ impl ConfigFile {
         let source = source_of(&files.origin(path), &bytes)?;
         Ok(Self {
             path: path.into(),
+            line_feeds: source.text.match_indices('\n').map(|(at, _)| at).collect(),
             document: hcl::parse(source)?,
         })
     }
@@ -112,6 +115,12 @@ impl ConfigBlock<'_> {
     /// Returns the file that the block is in.
     pub fn file(&self) -> &ConfigFile {
         self.file
+    }
+
+    /// Returns the line on which the block starts, counting from 1.
+    pub fn line(&self) -> usize {
+        let start = self.syntax.span.start;
+        self.file.line_feeds.partition_point(|&at| at < start) + 1
     }
 
     /// Returns where the block is written.

@@ -1,9 +1,7 @@
 //! `tgorphan declare`.
 
 use crate::apply::Console;
-use crate::base::text::{
-    count, printable, printable_lines, shell_flag, some_of, without_ci_commands,
-};
+use crate::base::text::{count, printable, shell_flag, some_of, without_ci_commands};
 use crate::base::time::today;
 use crate::base::{Error, Result};
 use crate::cli::context::Context;
@@ -217,9 +215,8 @@ fn tidy(context: &Context<'_>) -> Result<Exit> {
 
     let mut text = String::new();
     for block in &done {
-        let lines = block.file_text()[block.span()].lines();
-        let lines: Vec<&str> = lines.collect();
-        text += &format!("Took out the block at {block}:\n\n{}\n\n", lines.join("\n"));
+        let written = &block.file_text()[block.span()];
+        text += &format!("Took out the block at {block}:\n\n{written}\n\n");
     }
     let left = scan.tree.settings.blocks.origins().count() - done.len();
     let summary = format!(
@@ -248,5 +245,9 @@ fn write(terminal: &Terminal, tree: &Tree, drafts: &[Draft]) -> Result<()> {
 
 /// Prints text that holds names from the tree or from a bucket.
 fn say(terminal: &Terminal, text: &str) -> Result<()> {
-    terminal.print_plain(&without_ci_commands(&printable_lines(text)))
+    let lines: String = text
+        .lines()
+        .map(|it| format!("{}\n", printable(it)))
+        .collect();
+    terminal.print_plain(&without_ci_commands(&lines))
 }

@@ -104,11 +104,10 @@ impl<'a> Fields<'a> {
 
     /// Returns the block's origin. `meaning` must differ between blocks that say different things.
     pub fn origin(&self, meaning: &str) -> Origin {
-        let place = self.block.place();
         Origin {
             file: relative_name(self.root, self.block.file().path()),
-            line: place.line(),
-            place,
+            line: self.block.line(),
+            place: self.block.place(),
             meaning: format!("{} {meaning}", self.block.kind()).into(),
         }
     }

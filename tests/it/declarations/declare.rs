@@ -2,8 +2,8 @@
 
 use super::*;
 
-/// Runs `declare --base`, and asserts that it asks nothing of the bucket, that it leaves no block
-/// missing, and that a scan then has each orphan declared. Returns the file.
+/// Runs `declare --base`, and asserts that it needs no bucket and leaves no block missing. Returns
+/// the root's file.
 #[track_caller]
 fn declared(scene: &mut Scene, flags: &str) -> String {
     let server = scene.env["STORAGE_EMULATOR_HOST"].clone();
@@ -12,7 +12,10 @@ fn declared(scene: &mut Scene, flags: &str) -> String {
     scene.ok(&format!("declare --base main {flags}"));
     let text = text_of(scene, FILE);
     scene.ok("declare --base main --check");
-    scene.ok("declare --base main").says("No block is missing");
+    assert_eq!(
+        scene.ok("declare --base main").out,
+        "No block is missing.\n"
+    );
     assert_eq!(text_of(scene, FILE), text);
     scene.set("STORAGE_EMULATOR_HOST", &server);
     text
@@ -102,6 +105,43 @@ fn a_block_goes_to_the_nearest_file_and_any_name_stays_text() {
     );
     let forgotten = format!("team/{name} forget");
     assert_eq!(scene.findings("action"), [&forgotten, "team/db move"]);
+}
+
+#[test]
+fn a_unit_that_resolves_only_in_ci_is_declared_by_its_path() {
+    let mut scene = Scene::new();
+    scene.write(
+        "root.hcl",
+        &root_config("${get_env(\"STAGE\")}/${path_relative_to_include()}"),
+    );
+    scene.units(&["app", "db"]);
+    scene.put("prod/db/default.tfstate", &state(&["db"]));
+    scene.git("switch -q -c change");
+    scene.delete(&["db"]);
+    assert_eq!(
+        declared(&mut scene, "--deleted forget"),
+        removed("db", false)
+    );
+    scene.set("STAGE", "prod");
+    assert_eq!(scene.findings("action"), ["prod/db forget"]);
+}
+
+#[test]
+fn a_second_change_of_address_gets_blocks_of_its_own() {
+    let mut scene = pull_request(&["app"]);
+    for version in ["v2", "v3"] {
+        let prefix = format!("{version}/${{path_relative_to_include()}}");
+        scene.write("root.hcl", &root_config(&prefix));
+        declared(&mut scene, "");
+        merge(&scene);
+        assert!(scene.findings("command")[0].ends_with("tgorphan apply"));
+        scene.ok("move --orphans --auto-approve");
+    }
+    let expected = [
+        moved("app", "app"),
+        moved(&format!("gs://{BUCKET}/v2/app"), "app"),
+    ];
+    assert_eq!(text_of(&scene, FILE), expected.join("\n"));
 }
 
 #[test]
