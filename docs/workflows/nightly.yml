@@ -13,10 +13,11 @@ jobs:
   audit:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # with every branch, so that a unit applied from one is no orphan
-      - uses: google-github-actions/auth@v2
+          persist-credentials: false
+      - uses: google-github-actions/auth@v3
         with:
           workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
           service_account: ${{ vars.STATE_READER }}
