@@ -1,5 +1,5 @@
 name: tgorphan check
-description: Fails if a Terragrunt state is orphaned, with annotations and a job summary.
+description: Fails if a Terragrunt state is orphaned, with annotations, a job summary and a comment.
 
 inputs:
   working-directory:
@@ -14,6 +14,12 @@ inputs:
   allow-incomplete:
     description: Set to `true` to judge what could be scanned.
     default: "false"
+  comment:
+    description: "Set to `true` to keep the report in one comment. The job needs `pull-requests: write`."
+    default: "false"
+  token:
+    description: The token with which the comment is written.
+    default: ${{ github.token }}
 
 outputs:
   exit-code:
@@ -23,6 +29,11 @@ outputs:
 runs:
   using: composite
   steps:
+    - shell: bash
+      run: bash "$GITHUB_ACTION_PATH/../setup/install"
+      env:
+        INSTALL_REPOSITORY: ${{ github.action_repository }}
+        INSTALL_REF: ${{ github.action_ref }}
     - id: check
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/run"
@@ -31,3 +42,14 @@ runs:
         CHECK_BASE: ${{ inputs.base }}
         CHECK_FAIL_ON: ${{ inputs.fail-on }}
         CHECK_ALLOW_INCOMPLETE: ${{ inputs.allow-incomplete }}
+    # Only this step gets the token, since a tree can read any variable with get_env.
+    - if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number }}
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/comment"
+      env:
+        COMMENT_REPORT: ${{ steps.check.outputs.report }}
+        COMMENT_EXIT_CODE: ${{ steps.check.outputs.exit-code }}
+        COMMENT_SUBJECT: ${{ inputs.working-directory }}
+        COMMENT_PULL_REQUEST: ${{ github.event.pull_request.number }}
+        COMMENT_COMMIT: ${{ github.event.pull_request.head.sha }}
+        COMMENT_TOKEN: ${{ inputs.token }}
