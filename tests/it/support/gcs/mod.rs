@@ -17,6 +17,6 @@ mod store;
 mod upload;
 
 pub use faults::{Effect, Logged};
-pub use http::{json_reply, serve};
+pub use http::{Request, Response, json_reply, respond, serve};
 pub use object::{Attributes, Object, Target};
 pub use running::Gcs;
