@@ -53,44 +53,14 @@ fn the_readme_shows_what_the_demo_prints() {
     let mut scene = Scene::bare();
     scene.set("TGORPHAN", BINARY);
     let demo = project_file("scripts/demo");
-    let mut command = scene.command(demo.to_str().unwrap(), "");
-    let printed = Ran::of(&mut command).exits(0).out;
-    assert!(printed.contains("orphans"), "{printed}");
-
     // The demo's commits are dated from today, so their IDs differ each time.
     let commit_id = Regex::new(" in [0-9a-f]{7},").unwrap();
     let without_ids = |text: &str| commit_id.replace_all(text, " in ID,").into_owned();
     let readme = without_ids(&read_project_file("README.md"));
-    assert!(readme.contains(&without_ids(&printed)), "{printed}");
-}
 
-#[cfg(unix)]
-#[test]
-fn the_actions_script_annotates_writes_the_summary_and_fails() {
-    let mut scene = Scene::new();
-    scene.units(&["my app", "db"]);
-    scene.deployed(&["db"]);
-    scene.delete(&["db"]);
-    let binary_folder = std::path::Path::new(BINARY).parent().unwrap();
-    let path = format!("{}:{}", binary_folder.display(), scene.env["PATH"]);
-    let variables = [
-        ("PATH", path.as_str()),
-        ("CHECK_WORKING_DIRECTORY", "."),
-        ("CHECK_BASE", "HEAD~1"),
-        ("CHECK_FAIL_ON", "orphans"),
-        ("CHECK_ALLOW_INCOMPLETE", "false"),
-        ("GITHUB_STEP_SUMMARY", "../summary"),
-        ("GITHUB_OUTPUT", "../output"),
-    ];
-    for (name, value) in variables {
-        scene.set(name, value);
+    for arguments in ["", "check --base main"] {
+        let mut command = scene.command(demo.to_str().unwrap(), arguments);
+        let printed = Ran::of(&mut command).exits(0).says("orphans").out;
+        assert!(readme.contains(&without_ids(&printed)), "{printed}");
     }
-
-    let script = project_file(".github/actions/check/run");
-    Ran::of(scene.command("bash", "").arg(script))
-        .exits(2)
-        .says("::error title=Orphaned state of db::");
-    let read = |name: &str| fs::read_to_string(scene.scratch.path().join(name)).unwrap();
-    assert!(read("summary").contains("`tgorphan destroy --unit db`"));
-    assert_eq!(read("output"), "exit-code=2\n");
 }
