@@ -16,10 +16,15 @@ const FENCE: &str = "```";
 /// The command that made the backup is its first group.
 static BACKUP_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\d{8}T\d{6}Z-([a-z]+)-[0-9a-f]{6}").unwrap());
-/// Commit IDs, times and ages, which differ from run to run.
+/// Commit IDs, times, ages and sizes, which differ between runs or between engines.
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b[0-9a-f]{7,40}\b|\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?|just\s+now|\d+\s+\w+\s+ago")
-        .unwrap()
+    let patterns = [
+        r"\b[0-9a-f]{7,40}\b",
+        r"\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?",
+        r"just\s+now|\d+\s+\w+\s+ago",
+        r"\d+ bytes",
+    ];
+    Regex::new(&patterns.join("|")).unwrap()
 });
 
 /// Runs a page in a scene, and asserts that it shows what happens.
