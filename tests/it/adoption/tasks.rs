@@ -54,3 +54,18 @@ fn recover_from_a_mistake() {
     assert_eq!(scene.objects()[&key("zones")], before[&key("dns")]);
     assert_eq!(scene.objects()[&key("network")], before[&key("network")]);
 }
+
+#[test]
+#[ignore = "needs Terragrunt and an engine"]
+fn split_or_merge_units() {
+    let mut scene = team().with_engines();
+    let module = ["web", "db", "queue"].map(|name| data(name, ""));
+    scene.deploy("shop", &module.concat(), "");
+    open_pull_request(&mut scene);
+    assert_page_is_true(&scene, "docs/tasks/split-or-merge.md");
+    assert_eq!(
+        scene.names(),
+        ["database", "dns", "network", "shop"].map(key)
+    );
+    scene.terragrunt("shop", "plan -detailed-exitcode").exits(0);
+}
