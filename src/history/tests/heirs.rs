@@ -211,7 +211,7 @@ fn a_unit_of_another_module_that_takes_up_the_resources_names_is_an_heir() {
         .add_with_module("shop", &buckets(&["orders", "clips", "stills"]))
         .add_with_module("blog", &buckets(&["posts", "drafts"]))
         .commit();
-    assert_eq!(repo.heirs(&[]), ["media shop GainedResources"]);
+    assert_eq!(repo.heirs(&[]), ["media shop GainedNames"]);
 }
 
 #[test]
@@ -323,7 +323,7 @@ fn a_unit_that_imports_or_lists_a_deleted_units_name_is_an_heir() {
             .write(&format!("store/{file}"), &text)
             .commit();
         assert_eq!(
-            repo.heirs(&[]) == ["old store GainedResources"],
+            repo.heirs(&[]) == ["old store GainedNames"],
             is_heir,
             "{text}"
         );
@@ -332,7 +332,7 @@ fn a_unit_that_imports_or_lists_a_deleted_units_name_is_an_heir() {
 
 #[test]
 fn a_later_unit_with_other_names_is_an_heir_only_if_it_shares_much_else() {
-    let (little, much) = (r#"place = "EU""#, r#"place = "EU", days = 9, key = "k1""#);
+    let (little, much) = (r#"place = "EU""#, r#"place = "EU", days = 900, key = "k1""#);
     let cases = [
         (
             r#"name = "acme-logs""#,
