@@ -10,8 +10,8 @@ use crate::config::NamedEnvironment;
 use crate::scan::Scan;
 use crate::select::{Naming, Owner, Selected};
 use crate::store::Stores;
-use crate::terragrunt::{Environments, ModuleTree, Resolver, UnitConfig};
-use crate::tfstate::{Content, Detail, Instance};
+use crate::terragrunt::{Environments, Moves, Resolver, UnitConfig};
+use crate::tfstate::{Content, Detail, Instance, Selector};
 use miette::{WrapErr, miette};
 use std::borrow::Cow;
 
@@ -117,11 +117,44 @@ impl<'a> Destruction<'a> {
 
     /// Returns those of some resources of which any instance is to be destroyed.
     pub(super) fn destroyed_among(&self, mut resources: Vec<String>) -> Vec<String> {
+        let moves = self.moves();
         resources.retain(|resource| {
             let mut destroyed = self.instances(Treatment::Destroy);
-            destroyed.any(|instance| ModuleTree::names(resource, instance))
+            destroyed.any(|instance| moves.is_named_by(instance, resource))
         });
         resources
+    }
+
+    /// Returns the instances that the module says are never to be destroyed.
+    pub(super) fn let_go(&self) -> Vec<String> {
+        let Some(config) = &self.config else {
+            return Vec::new();
+        };
+        let names = config.module.let_go();
+        let moves = self.moves();
+        let instances = self.target.contents.instances.iter();
+        instances
+            .filter(|instance| names.iter().any(|name| moves.is_named_by(instance, name)))
+            .map(|instance| instance.address.clone())
+            .collect()
+    }
+
+    /// Returns the instances that some selectors name only by an address that the module's `moved`
+    /// blocks are still to give them.
+    pub(super) fn selected_once_moved(&self, selectors: &[Selector]) -> Vec<String> {
+        let moves = self.moves();
+        let is_selected = |address: &String| selectors.iter().any(|it| it.selects(address));
+        let instances = self.target.contents.instances.iter();
+        instances
+            .filter(|instance| !is_selected(&instance.address))
+            .filter(|instance| moves.addresses_of(instance).iter().any(is_selected))
+            .map(|instance| instance.address.clone())
+            .collect()
+    }
+
+    fn moves(&self) -> Moves {
+        let config = self.config.as_ref();
+        config.map(|it| it.module.moves()).unwrap_or_default()
     }
 
     /// Whether there is anything for an engine to do. An empty state is simply removed.

@@ -51,7 +51,7 @@ mod workspace_tests;
 pub use environments::Environments;
 pub use evaluation::CHECKOUT_NAME;
 pub use graph::UnitGraph;
-pub use module::{ModuleTree, is_engine_file, is_generated};
+pub use module::{ModuleTree, Moves, is_engine_file, is_generated};
 pub use parsing::parse_file;
 pub use remedy::explain_unresolved;
 pub use resolver::Resolver;

@@ -26,6 +26,7 @@ mod state;
 mod version3;
 mod version4;
 
+pub use address::steps as address_steps;
 pub use comparison::Comparison;
 pub use content::Content;
 pub use file::Detail;

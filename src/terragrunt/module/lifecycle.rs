@@ -5,7 +5,6 @@
 
 use super::module_tree::{ModuleTree, constant_text};
 use crate::hcl::syntax::{Block, Document};
-use crate::tfstate::Instance;
 
 impl ModuleTree {
     /// Returns the resources that `prevent_destroy` protects. One whose setting is computed counts
@@ -36,23 +35,8 @@ impl ModuleTree {
 
     /// Returns what is to be forgotten and never destroyed, as `destroy = false` says in a resource
     /// or in a `removed` block. That may be a whole module.
-    ///
-    /// The state may not have caught up with the module's `moved` blocks, so the address that such
-    /// a thing was moved from is returned too. Only such an address can have an index.
     pub fn let_go(&self) -> Vec<String> {
-        let mut addresses = self.resources_where(lets_go);
-        let mut moves = self.moves();
-        let is_let_go = |to: &str, known: &[String]| known.iter().any(|it| is_at_or_in(to, it));
-        while let Some(found) = moves.iter().position(|(_, to)| is_let_go(to, &addresses)) {
-            let (from, _) = moves.swap_remove(found);
-            addresses.push(from);
-        }
-        addresses
-    }
-
-    /// Whether an instance is, or lies in, what one of these lists' addresses names.
-    pub fn names(address: &str, instance: &Instance) -> bool {
-        is_at_or_in(&instance.address, address) || is_at_or_in(&instance.resource(), address)
+        self.resources_where(lets_go)
     }
 
     /// Returns the addresses of the `resource` and `removed` blocks that pass a test.
@@ -74,22 +58,6 @@ impl ModuleTree {
             }
         }
         addresses
-    }
-
-    /// Returns the `from` and the `to` of each `moved` block.
-    fn moves(&self) -> Vec<(String, String)> {
-        let mut moves = Vec::new();
-        for (document, moved) in self.blocks("moved") {
-            let from = address_in(document, moved, "from");
-            moves.extend(from.zip(address_in(document, moved, "to")));
-        }
-        for (label, child) in &self.children {
-            let from_root = |address: String| format!("module.{label}.{address}");
-            for (from, to) in child.moves() {
-                moves.push((from_root(from), from_root(to)));
-            }
-        }
-        moves
     }
 }
 
@@ -116,7 +84,7 @@ fn mentions_destroy(document: &Document, block: &Block, name: &str) -> bool {
 }
 
 /// Reads an address, which is written bare in the native syntax and as a string in JSON.
-fn address_in(document: &Document, block: &Block, name: &str) -> Option<String> {
+pub(super) fn address_in(document: &Document, block: &Block, name: &str) -> Option<String> {
     if let Some(quoted) = constant_text(document, block, name) {
         return Some(quoted.to_string());
     }
@@ -124,15 +92,11 @@ fn address_in(document: &Document, block: &Block, name: &str) -> Option<String> 
     Some(bare.trim().into())
 }
 
-fn is_at_or_in(address: &str, outer: &str) -> bool {
-    let rest = address.strip_prefix(outer);
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::files::Disk;
+    use crate::tfstate::Instance;
     use std::collections::BTreeMap;
     use std::fs;
 
@@ -175,13 +139,14 @@ mod tests {
                 &[4]),
         ];
         for (root, child, expected) in cases {
-            let let_go = module(root, child).let_go();
+            let module = module(root, child);
+            let (let_go, moves) = (module.let_go(), module.moves());
             let is_kept = |position: &usize| {
                 let instance = Instance {
                     address: STATE[*position].into(),
                     ..Instance::default()
                 };
-                let_go.iter().any(|it| ModuleTree::names(it, &instance))
+                let_go.iter().any(|it| moves.is_named_by(&instance, it))
             };
             let kept: Vec<usize> = (0..STATE.len()).filter(is_kept).collect();
             assert_eq!(kept, expected, "{root} / {child}");

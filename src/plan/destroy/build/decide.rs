@@ -28,18 +28,22 @@ pub fn decide(
     only: &[Selector],
 ) -> Result<Vec<Vec<String>>> {
     let mut named = Vec::new();
+    let mut all_notes = Vec::new();
     for destruction in &*destructions {
         let mut selectors = keep.to_vec();
         selectors.extend(kept_by_settings(scan, &destruction.target)?);
-        selectors.extend(exactly(&let_go(destruction))?);
+        let moved = destruction.selected_once_moved(&selectors);
+        selectors.extend(exactly(&moved)?);
+        all_notes.push(Vec::from_iter(note_on_moved(moved)));
+        selectors.extend(exactly(&destruction.let_go())?);
         named.push((&destruction.target.contents.instances[..], selectors));
     }
     let inside_kept = treatments::inside_kept_elsewhere(&named);
     let named: Vec<_> = named.into_iter().map(|(_, selectors)| selectors).collect();
 
-    let mut all_notes = Vec::new();
-    for ((destruction, keep), inside_kept) in destructions.iter_mut().zip(named).zip(inside_kept) {
-        all_notes.push(decide_one(destruction, &keep, inside_kept, only)?);
+    for (position, (keep, inside_kept)) in named.into_iter().zip(inside_kept).enumerate() {
+        let destruction = &mut destructions[position];
+        all_notes[position].extend(decide_one(destruction, &keep, inside_kept, only)?);
     }
     Ok(all_notes)
 }
@@ -65,7 +69,7 @@ fn decide_one(
 
     let reasons = [
         (
-            let_go(destruction),
+            destruction.let_go(),
             "of a `removed` block or `destroy = false`",
         ),
         (
@@ -82,19 +86,6 @@ fn decide_one(
     Ok(notes)
 }
 
-/// Returns the instances that the module says are never to be destroyed.
-fn let_go(destruction: &Destruction<'_>) -> Vec<String> {
-    let Some(config) = &destruction.config else {
-        return Vec::new();
-    };
-    let addresses = config.module.let_go();
-    let instances = destruction.target.contents.instances.iter();
-    instances
-        .filter(|instance| addresses.iter().any(|it| ModuleTree::names(it, instance)))
-        .map(|instance| instance.address.clone())
-        .collect()
-}
-
 /// Returns selectors of just these instances, even if a key has a star.
 fn exactly(addresses: &[String]) -> Result<Vec<Selector>> {
     let selector = |address: &String| {
@@ -102,6 +93,13 @@ fn exactly(addresses: &[String]) -> Result<Vec<Selector>> {
         Ok(with_wildcards.literal_if_among(iter::once(address.as_str())))
     };
     addresses.iter().map(selector).collect()
+}
+
+fn note_on_moved(addresses: Vec<String>) -> Option<String> {
+    (!addresses.is_empty()).then(|| {
+        let kept = some_of(addresses, 20);
+        format!("These are kept, because a `moved` block gives them a kept address: {kept}.")
+    })
 }
 
 /// Names those of some instances that are kept. `--only` may have left the others alone.

@@ -11,7 +11,6 @@ use crate::plan::objection::{Guard, Objection};
 use crate::plan::steps::Treatment;
 use crate::scan::Scan;
 use crate::store::{Backup, BackupFolder, StoreErrorKind, Stores};
-use crate::terragrunt::ModuleTree;
 use crate::tfstate::{self, Detail, Instance, Selector, State};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -39,13 +38,13 @@ impl Kept {
     fn by(destruction: &Destruction<'_>) -> Vec<Self> {
         let asked = destruction.run.asked.keep.iter();
         let selectors: Vec<Selector> = asked.flat_map(|text| Selector::new(text)).collect();
-        let let_go = destruction.config.as_ref().map(|it| it.module.let_go());
-        let let_go = let_go.unwrap_or_default();
+        let mut named_by_module = destruction.let_go();
+        named_by_module.extend(destruction.selected_once_moved(&selectors));
         let kept = |instance: &Instance| Self {
             address: instance.address.clone(),
             resource: tfstate::Record::of(instance),
             named: selectors.iter().any(|it| it.selects(&instance.address))
-                || let_go.iter().any(|it| ModuleTree::names(it, instance)),
+                || named_by_module.contains(&instance.address),
         };
         destruction.instances(Treatment::Forget).map(kept).collect()
     }
