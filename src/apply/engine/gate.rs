@@ -5,7 +5,7 @@ use crate::backend::Address;
 use crate::engine::EnginePlan;
 use crate::plan::Treatment;
 use crate::plan::guards::Mismatch;
-use crate::tfstate::State;
+use crate::tfstate::{Instance, State};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Why a plan does not pass.
@@ -47,7 +47,7 @@ pub fn check<'a>(
         });
         entry.untreated += 1;
     }
-    let unasked = tick_off_changes(plan, &mut expected);
+    let unasked = tick_off_changes(plan, &moved_by_plan(plan, state), &mut expected);
     if !unasked.is_empty() {
         return Err(Fault::Mismatch(Mismatch::UnaskedChanges(unasked)));
     }
@@ -70,8 +70,35 @@ pub fn check<'a>(
     }
 }
 
+/// Returns the state's address for each instance that the plan deletes at another one.
+///
+/// A `-destroy` plan follows `moved` blocks without saying so. The instance is then the one of the
+/// same type and ID whose own address the plan does not have.
+fn moved_by_plan<'a>(plan: &'a EnginePlan, state: &'a State) -> BTreeMap<&'a str, &'a str> {
+    let instances = state.instances.iter();
+    let mut missing: Vec<&Instance> = instances
+        .filter(|it| !it.deposed && !plan.remaining.contains(&it.address))
+        .collect();
+    let mut moved = BTreeMap::new();
+    for deleted in &plan.refreshed {
+        let is_it = |own: &&Instance| {
+            own.has_type_of(deleted) && own.attributes.get("id") == deleted.attributes.get("id")
+        };
+        if state.objects_at(&deleted.address).is_empty()
+            && let Some(position) = missing.iter().position(is_it)
+        {
+            moved.insert(&*deleted.address, &*missing.swap_remove(position).address);
+        }
+    }
+    moved
+}
+
 /// Counts each change against what is expected, and says what the plan would do beyond that.
-fn tick_off_changes(plan: &EnginePlan, expected: &mut BTreeMap<&str, Expected>) -> Vec<String> {
+fn tick_off_changes(
+    plan: &EnginePlan,
+    moved: &BTreeMap<&str, &str>,
+    expected: &mut BTreeMap<&str, Expected>,
+) -> Vec<String> {
     let mut unasked = Vec::new();
     let mut changed = BTreeSet::new();
     for change in &plan.changes {
@@ -82,8 +109,10 @@ fn tick_off_changes(plan: &EnginePlan, expected: &mut BTreeMap<&str, Expected>) 
             "forget" => Some(Treatment::Forget),
             _ => None,
         };
-        changed.insert(change.address.as_str());
-        match expected.get_mut(change.address.as_str()) {
+        let in_plan = change.address.as_str();
+        let in_state = moved.get(in_plan).copied().unwrap_or(in_plan);
+        changed.insert(in_state);
+        match expected.get_mut(in_state) {
             Some(own) if Some(own.treatment) == treatment && own.untreated > 0 => {
                 own.untreated -= 1
             }
@@ -103,7 +132,7 @@ fn tick_off_changes(plan: &EnginePlan, expected: &mut BTreeMap<&str, Expected>) 
 mod tests {
     use super::*;
     use crate::engine::PlannedChange;
-    use crate::tfstate::{Content, Instance};
+    use crate::tfstate::Content;
 
     #[derive(Debug, PartialEq)]
     enum Verdict {

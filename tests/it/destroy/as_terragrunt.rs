@@ -267,3 +267,28 @@ fn an_orphan_of_a_listed_environment_gets_that_blocks_values() {
     assert_eq!(scene.files(), ["prod-drained"]);
     assert_eq!(scene.names(), ["prod/vault/default.tfstate"]);
 }
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_moved_block_that_was_never_applied_counts_for_keep_protection_and_the_gate() {
+    let scene = scene();
+    let moved = |more: &str| {
+        let block = "moved {\nfrom = local_file.old\nto = local_file.db\n}\n";
+        file_at("db", "old", more).replace("content  = \"db\"", "content = \"old\"") + block
+    };
+    scene.deploy("shop", &file("old", ""), "");
+    let protected = moved("lifecycle { prevent_destroy = true }");
+    scene.write_module("shop/main.tf", &protected);
+    let from_state = "destroy --unit shop --from state --allow live --auto-approve";
+    scene.refused(&["prevent-destroy"], from_state);
+
+    scene.write_module("shop/main.tf", &moved(""));
+    scene.write(".tgorphan.hcl", "keep = [\"local_file.db\"]\n");
+    scene
+        .ok("destroy --unit shop --dry-run")
+        .says("These are kept, because a `moved` block");
+
+    fs::remove_file(scene.repo.join(".tgorphan.hcl")).unwrap();
+    scene.ok("destroy --unit shop --allow live --auto-approve");
+    assert_eq!(scene.files(), NONE);
+}
