@@ -109,6 +109,12 @@ pub fn words_in(text: &str) -> impl Iterator<Item = &str> {
         .flat_map(|word| [Some(word), name_within(word)].into_iter().flatten())
 }
 
+/// Returns each `Key=value` of a text that is written like Azure's connection strings.
+pub fn pairs_in(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split([';', '(', ')']);
+    parts.filter(|part| part.len() <= LONGEST_NAME && part.contains('='))
+}
+
 /// Returns the name at the end of a longer word, such as the host in `postgres://user@host`, the
 /// account in `serviceAccount:ci@acme`, or the server in `/cloudsql/acme:us-east1:main`.
 fn name_within(word: &str) -> Option<&str> {

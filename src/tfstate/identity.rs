@@ -133,6 +133,12 @@ impl<'a> Identity<'a> {
 }
 
 impl Instance {
+    /// Returns the name that someone chose for its resource, which for a file is the file's name.
+    pub fn given_name(&self) -> Option<&str> {
+        let identity = Identity::of(self);
+        identity.name.or(identity.file().map(last_segment))
+    }
+
     /// Whether its identifiers say nothing about any resource outside its own state.
     pub fn is_anonymous(&self) -> bool {
         Identity::of(self).is_anonymous()

@@ -3,7 +3,7 @@
 //! The index only proposes candidates by their names, and the rules in `identity` and `reference`
 //! decide. So looking an instance up costs a few hashes for each of its values.
 
-use super::full_name::{Form, ancestors, form_of, normalize, words_in};
+use super::full_name::{Form, ancestors, form_of, normalize, pairs_in, words_in};
 use super::identity::Identity;
 use super::instance::Instance;
 use super::reference::Relation;
@@ -86,7 +86,9 @@ impl<'a> Index<'a> {
             // What AWS knows by such an ID may share its name, as every `default` group does.
             let has_aws_id = identity.id.and_then(form_of) == Some(Form::AwsId);
             let name = identity.name.filter(|_| !has_aws_id);
-            for name in [identity.id, name].into_iter().flatten() {
+            let defines = identity.facts.defines.as_ref();
+            let defined = defines.and_then(|path| identity.instance.attributes.get(path));
+            for name in [identity.id, name, defined].into_iter().flatten() {
                 self.by_short_name.add(name, position);
             }
             self.add_other_names(&identity, position);
@@ -99,16 +101,8 @@ impl<'a> Index<'a> {
     }
 
     fn add_other_names(&mut self, identity: &Identity<'a>, position: usize) {
-        let paths = identity.facts.also_named.iter();
-        for name in paths.filter_map(|path| identity.instance.attributes.get(path)) {
-            // Every network may have a 10.0.0.5.
-            let address = name.parse::<std::net::Ipv4Addr>();
-            if address.is_ok_and(|address| address.is_private()) {
-                continue;
-            }
-            let name = normalize(name);
-            let host_or_name = name.rsplit("://").next().unwrap_or_default();
-            self.by_full_name.add(host_or_name, position);
+        for name in identity.other_names() {
+            self.by_full_name.add(&name, position);
             // A project's number stands for its ID in paths too.
             if let Some((collection, _)) = identity.id.and_then(|id| id.split_once('/'))
                 && identity.facts.is_global
@@ -285,7 +279,7 @@ impl<'a> Index<'a> {
         if self.by_full_name.0.is_empty() {
             return named;
         }
-        for word in words_in(text) {
+        for word in words_in(text).chain(pairs_in(text)) {
             let name = normalize(word);
             // Many types repeat their own ID in another attribute.
             if holder.full_names.iter().any(|(_, own)| *own == name) {

@@ -2,6 +2,7 @@
 
 use super::address::steps;
 use super::attributes::Attributes;
+use super::full_name::last_segment;
 use super::resource_types::{ResourceType, TABLE};
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
@@ -58,9 +59,10 @@ impl Instance {
 
     /// Makes the instance that an `import` block will bring into a state.
     pub fn imported(address: &str, kind: &str, id: &str) -> Self {
+        let attributes = manifest_in(id).unwrap_or_else(|| json!({"id": id}));
         Self {
             is_import: true,
-            ..Self::new(address, kind, &json!({"id": id}))
+            ..Self::new(address, kind, &attributes)
         }
     }
 
@@ -103,7 +105,8 @@ impl Instance {
         let facts = self.facts();
         let scheme = facts.scheme.as_ref()?;
         let name = self.attributes.get(facts.name.as_deref().unwrap_or("name"));
-        let name = name.or(self.attributes.get("id"))?;
+        // An `import` block may put the project before the name.
+        let name = name.or(self.attributes.get("id").map(last_segment))?;
         Some(format!("{scheme}://{name}"))
     }
 
@@ -146,4 +149,12 @@ impl Instance {
         let names: Vec<&str> = steps(&self.address).iter().map(|step| step.name).collect();
         names.join(".")
     }
+}
+
+/// Reads the ID by which a Kubernetes manifest is imported: `apiVersion=v1,kind=Secret,name=db`.
+fn manifest_in(id: &str) -> Option<Json> {
+    let pairs = id.split(',').filter_map(|pair| pair.trim().split_once('='));
+    let parts: BTreeMap<&str, &str> = pairs.collect();
+    let metadata = json!({"name": parts.get("name")?, "namespace": parts.get("namespace")});
+    Some(json!({"manifest": {"kind": parts.get("kind")?, "metadata": metadata}}))
 }

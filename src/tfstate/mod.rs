@@ -14,6 +14,7 @@ mod identity;
 mod index;
 mod instance;
 mod keep;
+mod other_names;
 mod protection;
 mod provider;
 mod record;

@@ -3,7 +3,7 @@
 use super::attributes::Attribute;
 use super::full_name::form_of;
 use super::identity::{Identity, noun_in};
-use super::resource_types::TABLE;
+use super::resource_types::{TABLE, fits};
 
 /// How one instance stands to another. An earlier variant is the closer tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,8 +47,14 @@ impl Identity<'_> {
     /// Names such as `default` are everywhere, so the attribute must be one for resources of that
     /// type, and the two must be in one scope.
     pub fn means_by_short_name(&self, attribute: &Attribute, named: &Self) -> bool {
+        // A cluster's `node_pool.name` lists its own pools, and never uses another cluster's.
+        let mut held_types = self.facts.holds.keys();
+        let lists_own_contents =
+            self.family != named.family && held_types.any(|it| fits(it, &named.family));
         let is_for_that_type = self.is_held_by(named, &attribute.path)
+            || named.facts.named_in.iter().any(|it| it == attribute.name())
             || (self.provider() == named.provider()
+                && !lists_own_contents
                 && (self.is_attribute_for(attribute, named) || is_generated_id(attribute, named)));
         let is_own_name = self.family == named.family && self.name == Some(&attribute.text);
         let is_in_scope = named.facts.is_global || self.scope.may_be(&named.scope);

@@ -27,10 +27,24 @@ every_type {
   protecting_values = [
     "true", "PREVENT", "PROTECTED", "ACTIVE", "ENABLED", "DELETE_PROTECTION_ENABLED",
   ]
-  abandoning = { deletion_policy = "ABANDON", skip_destroy = "true", retain_on_delete = "true" }
+  abandoning = {
+    deletion_policy    = "ABANDON"
+    disable_on_destroy = "false"
+    retain_on_delete   = "true"
+    skip_destroy       = "true"
+  }
 
   prose  = ["description", "tags", "tags_all", "labels", "effective_labels", "terraform_labels"]
   grants = ["role", "member", "members", "condition.title"]
+
+  host_endings = [
+    "address", "dns_name", "domain_name", "endpoint", "fqdn", "host", "hostname", "uri", "url",
+  ]
+  cloud_domains = [
+    ".amazonaws.com", ".amazonaws.com.cn", ".on.aws", ".azure.com", ".azure.net", ".azureedge.net",
+    ".azurefd.net", ".azurewebsites.net", ".azure-api.net", ".windows.net", ".cloudfunctions.net",
+    ".pkg.dev", ".run.app",
+  ]
 
   clouds = ["google", "aws", "azurerm"]
   qualifiers = [
@@ -87,6 +101,12 @@ type "google_bigtable_instance" { holds = { "google_bigtable_*" = "instance_name
 type "google_bigquery_dataset" {
   name  = "dataset_id"
   holds = { "google_bigquery_*" = "dataset_id" }
+}
+type "google_bigquery_table" {
+  spellings = ["{project}.{dataset_id}.{table_id}", "{project}:{dataset_id}.{table_id}"]
+}
+type "google_artifact_registry_repository" {
+  spellings = ["{location}-docker.pkg.dev/{project}/{repository_id}"]
 }
 type "google_container_cluster" {
   also_named = ["endpoint"]
@@ -172,10 +192,12 @@ type "aws_iam_user_policy_attachment" { known_by = ["user", "policy_arn"] }
 type "aws_iam_group_policy_attachment" { known_by = ["group", "policy_arn"] }
 type "aws_iam_role" { mirrors_contents = true }
 type "aws_iam_user" { holds = { aws_iam_access_key = "user" } }
+type "aws_kms_alias" { named_in = ["kms_key_id", "kms_master_key_id"] }
 type "aws_db_instance" {
   name           = "identifier"
   unique_id      = "resource_id"
   also_named     = ["address"]
+  named_in       = ["replicate_source_db"]
   lists_users    = ["replicas"]
   takes_snapshot = true
 }
@@ -214,11 +236,13 @@ type "azurerm_subscription" { is_owner = "subscription_id" }
 type "azurerm_resource_group" { holds = { "azurerm_*" = "resource_group_name" } }
 type "azurerm_storage_account" {
   is_global = true
+  spellings = ["AccountName={name}"]
   holds     = { "azurerm_storage_*" = "storage_account_name" }
 }
 type "azurerm_management_lock" { locks = "scope" }
 type "azurerm_key_vault" {
   also_named = ["vault_uri"]
+  spellings  = ["VaultName={name}"]
   holds      = { "azurerm_key_vault_*" = "key_vault_id" }
 }
 type "azurerm_container_registry" { also_named = ["login_server"] }
@@ -241,5 +265,10 @@ type "kubernetes_namespace" {
   }
 }
 type "kubernetes_manifest" { kind = "manifest.kind" }
+# Only a manifest can stand for this type.
+type "kubernetes_custom_resource_definition" {
+  defines = "manifest.spec.names.kind"
+  holds   = { kubernetes_manifest = "manifest.kind" }
+}
 type "kubernetes_daemon_set" { aliases = ["kubernetes_daemonset"] }
 type "helm_release" { unique_id = "metadata.first_deployed" }

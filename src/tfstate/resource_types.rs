@@ -49,6 +49,10 @@ pub struct EveryType {
     pub prose: Vec<String>,
     /// What says who is granted what, in Google's IAM types.
     pub grants: Vec<String>,
+    /// The endings of the attributes in which a cloud gives a resource its host name or its URL.
+    pub host_endings: Vec<String>,
+    /// The domains under which the clouds make up such names.
+    pub cloud_domains: Vec<String>,
     /// The providers whose types have a service as their second word.
     pub clouds: Vec<String>,
     /// Words that may come before a type in the name of an attribute that refers to it.
@@ -84,6 +88,12 @@ pub struct ResourceType {
     pub unique_id: Option<String>,
     /// Attributes by whose values others refer to it, such as a host name.
     pub also_named: Vec<String>,
+    /// Other texts by which others refer to it. `{name}` stands for the value of an attribute.
+    pub spellings: Vec<String>,
+    /// Attributes of any type that hold its short name, though they are not called after it.
+    pub named_in: Vec<String>,
+    /// The attribute with the name of a kind of resource that it adds to a cluster.
+    pub defines: Option<String>,
     /// The types that lie inside it, each with the attribute in which it names its container.
     pub holds: BTreeMap<String, String>,
     /// For an account, the attribute with the ID that everything in it has for an owner.

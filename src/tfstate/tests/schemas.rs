@@ -15,8 +15,14 @@ const PROVIDERS: [&str; 7] = [
     "local",
     "random",
 ];
-/// These types have no attribute in the table, so their providers are not worth installing.
-const UNCHECKED: [&str; 3] = ["null_resource", "time_*", "tls_*"];
+/// The first has no schema. The others have no attribute in the table, so their providers are not
+/// worth installing.
+const UNCHECKED: [&str; 4] = [
+    "kubernetes_custom_resource_definition",
+    "null_resource",
+    "time_*",
+    "tls_*",
+];
 /// No path in the table has more names, and some of AWS's schemas nest very deeply.
 const DEEPEST: usize = 3;
 
@@ -108,6 +114,11 @@ fn attributes_in_table() -> Vec<(&'static str, &'static str)> {
         .chain(every_type.abandoning.keys());
     let mut named: Vec<(&str, &str)> = general.map(|path| ("*", path.as_str())).collect();
     for (name, facts) in &TABLE.types {
+        named.extend(facts.named_in.iter().map(|path| ("*", path.as_str())));
+        for spelling in &facts.spellings {
+            let paths = spelling.split(['{', '}']).skip(1).step_by(2);
+            named.extend(paths.map(|path| (name.as_str(), path)));
+        }
         named.extend(own_attributes(facts).map(|path| (name.as_str(), path)));
         named.extend(
             facts
