@@ -51,7 +51,9 @@ impl<'a> DestroyedIndex<'a> {
     pub fn new(destructions: impl IntoIterator<Item = &'a Destruction<'a>>) -> Self {
         let mut destroyed = Vec::new();
         for destruction in destructions {
+            // What the provider only lets go of keeps running, so nobody misses it.
             let instances = destruction.instances(Treatment::Destroy);
+            let instances = instances.filter(|it| it.abandoning_setting().is_none());
             destroyed.extend(instances.map(|instance| (&destruction.target, instance)));
         }
         Self {
