@@ -298,6 +298,10 @@ impl<'a> Walk<'a> {
 
     /// Records a unit that lost its path or its address in a step, unless it got both back later.
     fn record(&mut self, unit: Unit, step: &Step<'_>, line: &Line) {
+        // A side branch that catches up with this one shows removals that it did not make.
+        if !line.is_on_branch() && step.commit.is_some_and(Commit::is_merge) {
+            return;
+        }
         let fate = line.fate_of(self.tree, &unit.path);
         let fate = fate.unwrap_or_else(|| self.lineage.end(&unit, step.parent, Vec::new()));
         if fate.live_path() == Some(&unit.path) && self.is_still_live(&unit) {

@@ -113,3 +113,17 @@ fn a_unit_that_chooses_another_workspace_leaves_a_former_unit() {
         .add("db", &in_workspace("green"));
     assert_eq!(repo.successors(), ["db db"]);
 }
+
+#[test]
+fn a_branch_that_catches_up_with_a_removal_did_not_make_it() {
+    let repo = Repo::new();
+    repo.add("db", &remote("sql", "")).commit();
+    repo.git("switch -q -c side").write("notes", "").commit();
+    repo.git("switch -q main").remove("db").wait(1);
+    repo.git("switch -q side").wait(1);
+    repo.git("merge -q -m catch-up main").git("switch -q main");
+    repo.git("merge -q --no-ff -m merge side");
+
+    let days = repo.formers(|it| Some(((it.landed?.as_second() - START) / DAY).to_string()));
+    assert_eq!(days, ["db 1"]);
+}
