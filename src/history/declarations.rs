@@ -8,7 +8,7 @@ use super::profile::{Profile, Setting};
 use super::tracked::{Fit, ResourceName, TrackedNames};
 
 /// A name that more units than this spell out is a convention, such as `default`.
-const MAX_UNITS_WITH_NAME: usize = 8;
+pub const MAX_UNITS_WITH_NAME: usize = 8;
 
 /// A resource of an orphan that another unit seems to declare.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

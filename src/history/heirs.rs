@@ -6,6 +6,7 @@
 use super::accounts::{are_in_different_accounts, may_reach_any_account, new_variables};
 use super::census::{LiveUnits, Rarity};
 use super::declarations::{Declared, Estate};
+use super::entries::Entries;
 use super::former::Former;
 use super::gains::Gains;
 use super::module::Mark;
@@ -13,11 +14,9 @@ use super::past::{Deleted, Past};
 use super::profile::{Profile, Profiler};
 use super::resemblance::{Timing, resembles};
 use super::similarity::{Comparison, Naming};
-use super::timeline::{Age, Ending};
+use super::timeline::{ADJACENT_COMMITS, Age, Ending};
 use crate::terragrunt::Unit;
 
-/// How many commits may lie between an addition and a removal that are one change.
-const ADJACENT_COMMITS: usize = 2;
 /// How many of the units that were added just before a removal, and just after, are compared with
 /// it whatever they look like today.
 const MAX_CONTEMPORARIES: usize = 32;
@@ -30,8 +29,8 @@ pub enum Likeness {
     Folded,
     /// It would be the successor, if another unit had not as good a claim.
     Tied,
-    /// It is a new unit under the former unit's folder.
-    Beneath,
+    /// It is a new unit under the former unit's folder, or in a folder above that.
+    Nested,
     /// It gained the former unit's resource blocks, a call of its module or its inputs.
     GainedResources,
     /// It took up the names of the former unit's resources.
@@ -90,6 +89,7 @@ pub struct HeirSearch<'a> {
     past: &'a Past<'a>,
     live: &'a LiveUnits,
     gains: Gains<'a>,
+    entries: Entries<'a>,
     /// The age of each live unit's birth with its position in `live`, the youngest first.
     by_birth: Vec<(Age, usize)>,
 }
@@ -109,6 +109,7 @@ impl<'a> HeirSearch<'a> {
             past,
             live,
             gains,
+            entries: Entries::new(past, live),
             by_birth,
         }
     }
@@ -148,7 +149,8 @@ impl<'a> HeirSearch<'a> {
         let reasons = [
             (Likeness::Folded, self.folded(&deleted, &ending.unit)),
             (Likeness::Tied, tied.collect()),
-            (Likeness::Beneath, self.beneath(&deleted)),
+            (Likeness::Nested, self.beneath(&deleted)),
+            (Likeness::Nested, self.above(&deleted)),
             (Likeness::GainedResources, gainers),
             (Likeness::GainedNames, gainers_of_names),
             (Likeness::Resembles, resembling),
@@ -190,6 +192,18 @@ impl<'a> HeirSearch<'a> {
             let declared = estate.declared_by(live, waits, |name| spelled_beside_it(live, name));
             if !declared.is_empty() {
                 let heir = Heir::new(live.path.clone(), Likeness::Namesake);
+                heirs.push(Heir { declared, ..heir });
+            }
+        }
+        if let Some(ending) = former.ending {
+            let takers = self
+                .entries
+                .takers(&timeline.endings[ending], estate.tracked);
+            for (position, declared) in takers {
+                let heir = Heir::new(
+                    self.live.profiles[position].path.clone(),
+                    Likeness::Namesake,
+                );
                 heirs.push(Heir { declared, ..heir });
             }
         }
@@ -237,17 +251,10 @@ impl<'a> HeirSearch<'a> {
         let folder = format!("{}/", deleted.profile.path);
         let profiles = &self.live.profiles;
         let first = profiles.partition_point(|it| it.path < folder);
-        let is_new = |path: &str| {
-            let earlier = self
-                .past
-                .timeline
-                .whereabouts_at(self.past.tree, path, deleted.baseline);
-            earlier.is_none()
-        };
         let now_beneath =
             (first..profiles.len()).take_while(|&it| profiles[it].path.starts_with(&folder));
         let mut found: Vec<usize> = now_beneath
-            .filter(|&it| is_new(&profiles[it].path))
+            .filter(|&it| self.is_new(deleted, &profiles[it].path))
             .collect();
 
         for unit in self.contemporaries(deleted) {
@@ -260,6 +267,21 @@ impl<'a> HeirSearch<'a> {
             }
         }
         found
+    }
+
+    /// Finds the units into which a folder of units may have been merged.
+    fn above(&self, deleted: &Deleted) -> Vec<usize> {
+        let path = &deleted.profile.path;
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let positions = folders.filter_map(|folder| self.position(folder));
+        positions
+            .filter(|&it| self.is_new(deleted, &self.live.profiles[it].path))
+            .collect()
+    }
+
+    fn is_new(&self, deleted: &Deleted, live_path: &str) -> bool {
+        let timeline = self.past.timeline;
+        timeline.birth_since(live_path, deleted.baseline).is_some()
     }
 
     /// Returns the units that were added nearest to a removal.

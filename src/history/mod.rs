@@ -18,6 +18,7 @@ mod census;
 mod declarations;
 mod definition;
 mod edits;
+mod entries;
 mod fates;
 mod first_names;
 mod former;

@@ -8,6 +8,8 @@ use crate::terragrunt::{Site, Tree, Unit};
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashMap;
 
+/// How many commits may lie between an addition and a removal that are one change.
+pub const ADJACENT_COMMITS: usize = 2;
 /// How long a move that takes several commits is expected to take at most.
 const LONGEST_MOVE: SignedDuration = SignedDuration::from_hours(30 * 24);
 

@@ -89,7 +89,7 @@ impl TrackedNames {
 fn name_of(instance: &Instance) -> Option<&str> {
     let attributes = &instance.attributes;
     let end_of_id = || attributes.get("id")?.rsplit(['/', ':']).next();
-    let name = attributes.get("name").or_else(end_of_id)?;
+    let name = instance.given_name().or_else(end_of_id)?;
     name.contains(char::is_alphabetic).then_some(name)
 }
 

@@ -138,7 +138,7 @@ fn only_new_units_under_the_former_folder_are_heirs() {
     repo.remove("shop/terragrunt.hcl")
         .add("shop/web", &remote("web", ""))
         .commit();
-    assert_eq!(repo.heirs(&[]), ["shop shop/web Beneath"]);
+    assert_eq!(repo.heirs(&[]), ["shop shop/web Nested"]);
 }
 
 #[test]
@@ -414,5 +414,18 @@ fn a_sibling_that_replaces_a_unit_is_an_heir_though_most_settings_have_new_keys(
             .commit();
         let heirs = repo.heirs(&["secrets/backends"]);
         assert_eq!(!heirs.is_empty(), is_heir, "{chart}");
+    }
+}
+
+#[test]
+fn a_new_unit_in_a_folder_above_is_an_heir() {
+    for (path, expected) in [("shop", &["shop/db shop Nested"][..]), ("sho", &[])] {
+        let repo = Repo::new();
+        repo.add("shop/db", &remote("sql", r#"name = "orders""#))
+            .commit();
+        repo.remove("shop")
+            .add(path, &remote("service", "size = 1"))
+            .commit();
+        assert_eq!(repo.heirs(&[]), expected);
     }
 }

@@ -149,8 +149,8 @@ fn a_deleted_unit_is_destroyed_only_if_no_heir_may_be_waiting() {
         (vec![(Likeness::Namesake, has(&["b", "a"]))], "forget"),
         (vec![(Likeness::HadAddress, has(&["x"]))], "destroy"),
         (vec![(Likeness::GainedResources, has(&["x", "a", "b"]))], "forget"),
-        (vec![(Likeness::Beneath, has(&["a"])), (Likeness::Beneath, has(&["b"]))], "forget"),
-        (vec![(Likeness::Beneath, has(&["a"])), (Likeness::Beneath, empty())], held_back),
+        (vec![(Likeness::Nested, has(&["a"])), (Likeness::Nested, has(&["b"]))], "forget"),
+        (vec![(Likeness::Nested, has(&["a"])), (Likeness::Nested, empty())], held_back),
     ];
     for (row, (heirs, expected)) in cases.into_iter().enumerate() {
         let advice = advise_with(&left_by(deleted(old())), |evidence| {

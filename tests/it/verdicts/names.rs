@@ -196,3 +196,53 @@ fn a_twin_that_only_a_deployed_branch_still_has_may_be_waiting_for_the_state() {
     scene.delete(&["streams"]);
     assert_eq!(scene.findings("action"), ["events review"]);
 }
+
+#[test]
+fn a_unit_that_gains_an_entry_from_which_a_name_is_made_is_an_heir() {
+    let pool = "resource \"google_KIND\" \"each\" {\n  for_each = var.apps\n  \
+                name = \"${each.key}-events\"\n}\n";
+    let local = |kind: &str| Some(pool.replace("KIND", kind));
+    let heir = r#"shop/events review ["all"]"#;
+    let none = "shop/events destroy []";
+    let cases = [
+        // The module of `all`, unless that is remote, its inputs afterwards, and the finding.
+        (
+            local("container_node_pool"),
+            r#"apps = ["audit", "orders"]"#,
+            heir,
+        ),
+        (
+            local("container_node_pool"),
+            "apps = { audit = {}, orders = { size = 1 } }",
+            heir,
+        ),
+        (None, r#"apps = ["audit", "orders"]"#, heir),
+        (
+            local("container_node_pool"),
+            r#"apps = ["audit", "search"]"#,
+            none,
+        ),
+        (local("pubsub_topic"), r#"apps = ["audit", "orders"]"#, none),
+    ];
+    for (module, inputs, expected) in cases {
+        let scene = without_engine();
+        let source = match &module {
+            Some(_) => "",
+            None => "terraform {\n  source = \"tfr:///acme/all/google\"\n}\n",
+        };
+        let write_all = |inputs: &str| {
+            scene.write_unit("all", &format!("{source}inputs = {{\n  {inputs}\n}}\n"));
+        };
+        write_all(r#"apps = ["audit"]"#);
+        if let Some(module) = &module {
+            scene.write("all/main.tf", module);
+        }
+        write_pools(&scene, "shop/events", &["orders-events"]);
+        scene.commit();
+        scene.put(&key("all"), &state(&["audit-events"]));
+        scene.put(&key("shop/events"), &state(&["orders-events"]));
+        write_all(inputs);
+        scene.delete(&["shop"]);
+        assert_eq!(scene.findings("action candidates"), [expected], "{inputs}");
+    }
+}
