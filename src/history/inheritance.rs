@@ -3,6 +3,7 @@
 
 use super::accounts::are_in_different_accounts;
 use super::declarations::Estate;
+use super::departures::{Departure, Departures};
 use super::former::Former;
 use super::heirs::{Heir, HeirSearch, Likeness};
 use super::outsiders::{Outsider, OutsiderSearch};
@@ -30,6 +31,8 @@ pub struct Inheritance {
     /// The path of another unit that had the address, if the resources bear its names and none of
     /// the former unit's.
     pub other_writer: Option<String>,
+    /// How the successor differs from what the states hold, while they await their move.
+    pub departure: Option<Departure>,
 }
 
 /// Says whether a live unit may have no state of the kind that a former unit had.
@@ -55,6 +58,7 @@ impl History {
             history: self,
             past: &past,
             holders: Holders::new(&self.formers),
+            departures: Departures::new(self, &past),
             is_waiting,
             outsiders,
             among_live: OnceCell::new(),
@@ -79,6 +83,7 @@ struct Inquiry<'a> {
     history: &'a History,
     past: &'a Past<'a>,
     holders: Holders<'a>,
+    departures: Departures<'a>,
     is_waiting: IsWaiting<'a>,
     outsiders: &'a [Outsider],
     among_live: OnceCell<HeirSearch<'a>>,
@@ -106,9 +111,11 @@ impl<'a> Inquiry<'a> {
             }
         }
         heirs.retain(|heir| former.successor.as_ref() != Some(&heir.path));
+        let departure = || self.departures.of(former, &legacy.tracked);
         Inheritance {
             heirs: Heir::merged(heirs),
             other_writer,
+            departure: legacy.awaits_move.then(departure).flatten(),
         }
     }
 

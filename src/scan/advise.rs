@@ -8,7 +8,7 @@ use super::no_orphan::why_no_orphan;
 use super::successors;
 use crate::backend::{Location, StateRef};
 use crate::base::text::{printable, some_of};
-use crate::history::Former;
+use crate::history::{Departure, Former};
 use crate::tfstate::{Comparison, Content, State};
 use rustc_hash::FxHashMap;
 
@@ -154,6 +154,17 @@ fn before_first_apply(evidence: &Evidence, successor: &str) -> Advice {
     advice
         .doubts
         .extend(successors::doubt_from_other_writer(evidence, successor));
+    match evidence.departure {
+        Some(Departure::OtherAccount) => {
+            let doubt = successors::doubt_from_other_account(evidence, successor);
+            advice.doubts.push(doubt);
+        }
+        Some(Departure::OtherNames) => {
+            advice.reason += " But it gives other names than these resources have, so after a \
+                move its next apply may replace them.";
+        }
+        None => {}
+    }
     let mut candidates = successors::waiting_runners_up(&evidence.heirs);
     if !candidates.is_empty() {
         candidates.push(successor);

@@ -5,7 +5,7 @@ use super::namespace::Placement;
 use super::status::Status;
 use crate::backend::StateRef;
 use crate::base::text::printable;
-use crate::history::{Declared, Likeness};
+use crate::history::{Declared, Departure, Likeness};
 use crate::store::{Fetched, Lock, Object};
 use crate::tfstate::{Content, State};
 
@@ -89,6 +89,8 @@ pub struct Evidence {
     /// Another unit that had its address, if the resources bear that one's names and not its own
     /// unit's.
     pub other_writer: Option<String>,
+    /// How a successor that has no state yet differs from what this one holds.
+    pub departure: Option<Departure>,
     /// How far its unit's removal has got. A state with no former unit counts as merged.
     pub merge: Merge,
     /// The removal is not merged, and `require_merged` covers its unit.
@@ -109,6 +111,7 @@ impl Evidence {
             successor_state: None,
             heirs: Vec::new(),
             other_writer: None,
+            departure: None,
             merge: Merge::Merged { on: None },
             must_be_merged: false,
             missing_branches: Vec::new(),

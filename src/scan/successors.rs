@@ -180,6 +180,22 @@ pub fn doubt_from_other_writer(orphan: &Evidence, successor: &str) -> Option<Dou
     Some(Doubt::new(DoubtKind::Superseded, reason, remedy))
 }
 
+/// Doubts a rename to a unit that deploys elsewhere, and so may only have replaced the former one.
+pub fn doubt_from_other_account(orphan: &Evidence, successor: &str) -> Doubt {
+    let reason = format!(
+        "{} looks like {}, but deploys to another project or account. With this state, its next \
+         apply would replace these resources.",
+        printable(successor),
+        orphan.name()
+    );
+    let remedy = format!(
+        "If it is the same unit, run `{} {}`. Otherwise apply it first.",
+        command("move", &orphan.state.address.url()),
+        shell_flag("--to", successor)
+    );
+    Doubt::new(DoubtKind::Renamed, reason, remedy)
+}
+
 /// Doubts an orphan whose unit has written a later state at another of its former addresses.
 pub fn doubt_from_later_state(orphan: &Evidence, later: &Evidence) -> Doubt {
     let reason = format!(

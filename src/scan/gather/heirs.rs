@@ -54,6 +54,7 @@ pub fn add_heirs(
         let former = &inventory.former(id).unit;
         for orphan in orphans {
             orphan.other_writer.clone_from(&inheritance.other_writer);
+            orphan.departure = inheritance.departure;
             let mut states = Vec::new();
             for heir in &inheritance.heirs {
                 let unit = match heir.outsider {

@@ -1,0 +1,72 @@
+//! Finds where a successor would not simply go on with its former unit's resources.
+//!
+//! Two units may be alike enough for a rename although one has only replaced the other, as when
+//! `dev` is deleted and `staging` added.
+
+use super::accounts::are_in_different_accounts;
+use super::former::Former;
+use super::past::Past;
+use super::profile::Profiler;
+use super::read::History;
+use super::tracked::{Fit, TrackedNames};
+use crate::base::paths::folder_of;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+/// How a successor differs from what its former unit has made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// It deploys to another project, account or subscription.
+    OtherAccount,
+    /// The resources bear the former unit's names, and none of the successor's.
+    OtherNames,
+}
+
+/// A former unit's last commit and the folder around it, and the folder around its successor.
+type FolderMove = (String, PathBuf, PathBuf);
+
+/// Compares former units with their successors.
+pub struct Departures<'a> {
+    history: &'a History,
+    past: &'a Past<'a>,
+    /// Units that moved unchanged take their account from the files above them. So one is evaluated
+    /// for all that moved with it, which keeps the rename of a large folder quick.
+    changes_account: RefCell<FxHashMap<FolderMove, bool>>,
+}
+
+impl<'a> Departures<'a> {
+    /// Starts with nothing evaluated.
+    pub fn new(history: &'a History, past: &'a Past<'a>) -> Self {
+        Self {
+            history,
+            past,
+            changes_account: RefCell::default(),
+        }
+    }
+
+    /// Returns how a former unit's successor departs from it, if it has one that does.
+    pub fn of(&self, former: &Former, tracked: &TrackedNames) -> Option<Departure> {
+        let tree = self.past.tree;
+        let successor = tree.unit(former.successor.as_ref()?)?;
+        let old_files = self.past.revisions.files_at(&former.last_commit);
+        let old = Profiler::new(tree, &old_files);
+        let new = Profiler::new(tree, &tree.disk);
+        let changes_account = || are_in_different_accounts((&former.unit, &old), (successor, &new));
+
+        if self.history.is_unchanged(tree, former, successor) {
+            let around = |path: &str| folder_of(Path::new(path)).to_path_buf();
+            let commit = former.last_commit.clone();
+            let moved = (commit, around(&former.unit.path), around(&successor.path));
+            let mut known = self.changes_account.borrow_mut();
+            let has_changed = *known.entry(moved).or_insert_with(changes_account);
+            return has_changed.then_some(Departure::OtherAccount);
+        }
+        if changes_account() {
+            return Some(Departure::OtherAccount);
+        }
+        let gives_other_names = tracked.fit_of(&old.profile(&former.unit)) == Fit::Fits
+            && tracked.fit_of(&new.profile(successor)) == Fit::Stranger;
+        gives_other_names.then_some(Departure::OtherNames)
+    }
+}
