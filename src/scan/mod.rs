@@ -19,6 +19,7 @@ mod namespace;
 mod no_orphan;
 mod notes;
 mod outcome;
+mod reused_addresses;
 mod status;
 mod successors;
 #[cfg(test)]

@@ -10,9 +10,9 @@ use crate::scan::classify::classify;
 use crate::scan::finding::Finding;
 use crate::scan::inventory::Inventory;
 use crate::scan::namespace::{Namespaces, Placement};
-use crate::scan::notes;
 use crate::scan::outcome::Tally;
 use crate::scan::status::Status;
+use crate::scan::{notes, reused_addresses};
 use crate::store::Stores;
 use crate::terragrunt::Tree;
 use std::cell::LazyCell;
@@ -64,6 +64,7 @@ pub fn judge(
     });
     let tallies = tally(inventory, &statuses);
     let mut notes = notes::on_owned_states(tree, inventory.listing, &statuses);
+    notes.extend(reused_addresses::notes(tree, inventory));
     notes.extend(notes::on_stranded_orphans(tree, &statuses));
     let in_any_environment = with_other_environments(inventory, &statuses);
     statuses.retain(|(state, status)| is_shown_finding(tree, inventory.namespaces, state, status));
