@@ -4,6 +4,7 @@ use super::guards::{self, Takes};
 use super::steps::{Command, Operation, Plan};
 use super::target::Target;
 use crate::base::Result;
+use crate::scan::Action;
 use crate::select::{Names, Prefer, Selection, select};
 use crate::store::Stores;
 use crate::tfstate::Detail;
@@ -23,6 +24,12 @@ pub fn plan(names: &Names<'_>, stores: &Stores, selection: &Selection) -> Result
         if !target.contents.content.is_legible() {
             step.notes
                 .push("What this state tracks cannot be read.".into());
+        }
+        // Its reason says that the successor would start from nothing.
+        if let Some(finding) = target.selected.finding()
+            && finding.action() == Action::Move
+        {
+            step.notes.push(finding.advice.reason.clone());
         }
         plan.steps.push(step);
     }

@@ -59,3 +59,64 @@ fn of_two_orphans_with_one_successor_only_the_later_is_moved() {
     scene.ok("move --unit broker --auto-approve");
     assert_eq!(scene.names(), [key("bus"), key("queue"), key("web")]);
 }
+
+/// Writes a unit that makes one node pool.
+fn write_pool(scene: &Scene, unit: &str, project: &str, name: &str) {
+    let source = "terraform {\n  source = \"tfr:///acme/pool/google\"\n}\n";
+    let inputs = format!("inputs = {{\n  project = {project:?}\n  name = {name:?}\n}}\n");
+    scene.write_unit(unit, &format!("{source}{inputs}"));
+}
+
+#[test]
+fn a_successor_in_another_project_is_doubted_and_one_with_other_names_is_pointed_out() {
+    let cases = [
+        ("shop", "dev-pool", "move", "start from nothing."),
+        ("shop", "next-pool", "move", "may replace them."),
+        ("shop-next", "dev-pool", "review", "another project"),
+    ];
+    for (project, name, action, reason) in cases {
+        let scene = without_engine();
+        write_pool(&scene, "dev/pool", "shop", "dev-pool");
+        scene.commit();
+        scene.put(&key("dev/pool"), &state(&["dev-pool"]));
+        write_pool(&scene, "next/pool", project, name);
+        scene.delete(&["dev"]);
+
+        let finding = &scene.json("plan")["findings"][0];
+        assert_eq!(finding["action"], action, "{finding}");
+        assert!(
+            finding["reason"].as_str().unwrap().contains(reason),
+            "{finding}"
+        );
+    }
+}
+
+#[test]
+fn a_unit_that_takes_a_renamed_units_folder_is_warned_of_its_state() {
+    const WARNING: &str = "db has the address that db-old had";
+    let mut scene = without_engine();
+    write_pool(&scene, "db", "shop", "orders");
+    scene.commit();
+    deployed_days_ago(&scene, "db", 2);
+    commit_days_ago(&mut scene, 1);
+    scene.move_folder("db", "db-old");
+    scene.write_unit(
+        "db",
+        "terraform {\n  source = \"tfr:///acme/sql/google\"\n}\n",
+    );
+    scene.commit();
+    scene.ok("plan").says(WARNING);
+
+    scene.deployed(&["db", "db-old"]);
+    let settled = scene.ok("plan").to_string();
+    assert!(!settled.contains(WARNING), "{settled}");
+}
+
+#[test]
+fn forgetting_a_renamed_units_state_says_what_its_successor_loses() {
+    let scene = web_and_queue();
+    scene.rename("web", "site");
+    scene
+        .ok("forget --unit web --dry-run")
+        .says("site has no state yet");
+}
