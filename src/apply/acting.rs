@@ -62,7 +62,7 @@ impl Acting<'_> {
         {
             return Err(guards::locked(&only.step.state.address, None).into());
         }
-        write_down(endings, record);
+        write_down(endings, record, self.interrupt);
         Ok(())
     }
 
@@ -122,7 +122,7 @@ fn is_another_lock(step: &Step, error: &Error) -> bool {
         && cause.is_some_and(|cause| cause.kind == StoreErrorKind::Changed)
 }
 
-fn write_down(endings: Vec<Ending>, record: &mut Record) {
+fn write_down(endings: Vec<Ending>, record: &mut Record, interrupt: &Interrupt) {
     let mut why_stopped = None;
     for (each, ending) in record.steps.iter_mut().zip(endings) {
         each.outcome = match ending {
@@ -131,6 +131,10 @@ fn write_down(endings: Vec<Ending>, record: &mut Record) {
                 Outcome::Done
             }
             Ending::Failed(error) => {
+                // A signal cuts a request short, which then looks like an outage.
+                if interrupt.is_raised() {
+                    why_stopped = Some("interrupted".into());
+                }
                 record.errors.push(error.into());
                 Outcome::Failed
             }
@@ -155,5 +159,7 @@ fn write_down(endings: Vec<Ending>, record: &mut Record) {
         .any(|each| each.outcome == Outcome::Done)
     {
         record.undo = Some(undo::how_to_undo(record));
+    } else {
+        record.undo = undo::after_failure(record);
     }
 }

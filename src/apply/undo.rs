@@ -70,7 +70,22 @@ pub fn how_to_undo(record: &Record) -> String {
     }
 }
 
+/// Returns whole sentences for a change whose steps have all failed or were skipped, if it got as
+/// far as its backup.
+pub fn after_failure(record: &Record) -> Option<String> {
+    let id = record.backup.as_ref()?;
+    Some(format!(
+        "The states are backed up as {id}. Run the command again to finish."
+    ))
+}
+
 fn after_restore(record: &Record, backup: Option<&BackupId>) -> String {
+    if record
+        .planned_steps()
+        .all(|step| step.operation == Operation::Leave)
+    {
+        return "There is nothing to undo: the states were back already.".into();
+    }
     let undid_move = record.planned_steps().any(Step::removes_state);
     let way_back = match backup {
         _ if undid_move => "run the `tgorphan move` again".into(),

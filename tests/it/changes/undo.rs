@@ -28,8 +28,8 @@ fn a_restored_move_leaves_no_copy() {
     let scene = deleted_db();
     let before = scene.objects();
     let restore = change(&scene, WRONG_MOVE);
-    for _ in 0..2 {
-        scene.ok(&restore);
+    for way_back in ["run the `tgorphan move` again", "nothing to undo"] {
+        scene.ok(&restore).says(way_back);
         assert_eq!(scene.objects(), before);
     }
 }

@@ -57,6 +57,21 @@ fn locks_that_cannot_be_released_get_one_command() {
     unlock_as_documented(&scene, PRUNE, "the outage");
 }
 
+#[test]
+fn a_move_that_fails_halfway_names_its_backup_and_the_way_on() {
+    let scene = Scene::new();
+    scene.units(&["web"]);
+    scene.deployed(&["web"]);
+    scene.rename("web", "site");
+    answer_with(&scene, Effect::Refuse(403), deletes_state);
+    let ran = scene.run("move --orphans --auto-approve --format json");
+    let record = ran.exits(1).json();
+
+    let undo = record["undo"].as_str().unwrap();
+    assert!(undo.contains(record["backup"].as_str().unwrap()), "{undo}");
+    assert!(undo.contains("Run the command again"), "{undo}");
+}
+
 #[cfg(unix)]
 mod ctrl_c {
     use super::*;
