@@ -5,7 +5,7 @@ use super::steps::{Command, Operation, Plan};
 use super::target::Target;
 use crate::backend::Address;
 use crate::base::Result;
-use crate::scan::Scan;
+use crate::scan::{Action, Scan};
 use crate::select::{Names, Prefer, Selected, Selection, select};
 use crate::store::Stores;
 use crate::tfstate::Detail;
@@ -34,6 +34,12 @@ pub(super) fn plan_selected(
         if !target.contents.content.is_legible() {
             step.notes
                 .push("What this state tracks cannot be read.".into());
+        }
+        // Its reason says that the successor would start from nothing.
+        if let Some(finding) = target.selected.finding()
+            && finding.action() == Action::Move
+        {
+            step.notes.push(finding.advice.reason.clone());
         }
         plan.steps.push(step);
     }

@@ -55,7 +55,7 @@ pub use environments::Environments;
 pub use evaluation::CHECKOUT_NAME;
 pub use graph::UnitGraph;
 pub use lone_unit::{LoneUnit, is_in_hook};
-pub use module::{ModuleTree, is_engine_file, is_generated};
+pub use module::{ModuleTree, Moves, is_engine_file, is_generated};
 pub use parsing::parse_file;
 pub use remedy::explain_unresolved;
 pub use resolver::Resolver;

@@ -138,7 +138,7 @@ fn only_new_units_under_the_former_folder_are_heirs() {
     repo.remove("shop/terragrunt.hcl")
         .add("shop/web", &remote("web", ""))
         .commit();
-    assert_eq!(repo.heirs(&[]), ["shop shop/web Beneath"]);
+    assert_eq!(repo.heirs(&[]), ["shop shop/web Nested"]);
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn a_unit_of_another_module_that_takes_up_the_resources_names_is_an_heir() {
         .add_with_module("shop", &buckets(&["orders", "clips", "stills"]))
         .add_with_module("blog", &buckets(&["posts", "drafts"]))
         .commit();
-    assert_eq!(repo.heirs(&[]), ["media shop GainedResources"]);
+    assert_eq!(repo.heirs(&[]), ["media shop GainedNames"]);
 }
 
 #[test]
@@ -323,7 +323,7 @@ fn a_unit_that_imports_or_lists_a_deleted_units_name_is_an_heir() {
             .write(&format!("store/{file}"), &text)
             .commit();
         assert_eq!(
-            repo.heirs(&[]) == ["old store GainedResources"],
+            repo.heirs(&[]) == ["old store GainedNames"],
             is_heir,
             "{text}"
         );
@@ -332,7 +332,7 @@ fn a_unit_that_imports_or_lists_a_deleted_units_name_is_an_heir() {
 
 #[test]
 fn a_later_unit_with_other_names_is_an_heir_only_if_it_shares_much_else() {
-    let (little, much) = (r#"place = "EU""#, r#"place = "EU", days = 9, key = "k1""#);
+    let (little, much) = (r#"place = "EU""#, r#"place = "EU", days = 900, key = "k1""#);
     let cases = [
         (
             r#"name = "acme-logs""#,
@@ -414,5 +414,18 @@ fn a_sibling_that_replaces_a_unit_is_an_heir_though_most_settings_have_new_keys(
             .commit();
         let heirs = repo.heirs(&["secrets/backends"]);
         assert_eq!(!heirs.is_empty(), is_heir, "{chart}");
+    }
+}
+
+#[test]
+fn a_new_unit_in_a_folder_above_is_an_heir() {
+    for (path, expected) in [("shop", &["shop/db shop Nested"][..]), ("sho", &[])] {
+        let repo = Repo::new();
+        repo.add("shop/db", &remote("sql", r#"name = "orders""#))
+            .commit();
+        repo.remove("shop")
+            .add(path, &remote("service", "size = 1"))
+            .commit();
+        assert_eq!(repo.heirs(&[]), expected);
     }
 }
