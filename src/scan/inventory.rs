@@ -5,8 +5,8 @@ use super::namespace::Namespaces;
 use super::status::{FormerId, Status};
 use crate::backend::{Bucket, StateRef};
 use crate::config::Settings;
-use crate::history::Former;
-use crate::terragrunt::{Role, Unit, Unseen, is_within};
+use crate::history::{Former, History};
+use crate::terragrunt::{Role, Tree, Unit, Unseen, is_within};
 use std::collections::BTreeSet;
 
 /// The tree, its history and its buckets at the time of one scan.
@@ -29,6 +29,27 @@ pub struct Inventory<'a> {
 }
 
 impl<'a> Inventory<'a> {
+    /// Takes stock of a tree and its history.
+    pub fn new(
+        tree: &'a Tree,
+        history: &'a History,
+        namespaces: &'a Namespaces,
+        listing: &'a Listing,
+        judged_buckets: &'a BTreeSet<Bucket>,
+    ) -> Self {
+        Self {
+            units: &tree.units,
+            owners: tree.owners().collect(),
+            unseen: &tree.unseen,
+            formers: &history.formers,
+            limits_of_history: &history.notes,
+            settings: &tree.settings,
+            namespaces,
+            listing,
+            judged_buckets,
+        }
+    }
+
     /// Returns the live unit at a path.
     pub fn unit(&self, path: &str) -> Option<&'a Unit> {
         let position = self.units.partition_point(|unit| unit.path.as_str() < path);

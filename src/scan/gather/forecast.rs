@@ -69,17 +69,8 @@ pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<
     };
 
     let listing = Listing::new(Vec::new());
-    let inventory = Inventory {
-        units: &tree.units,
-        owners: tree.owners().collect(),
-        unseen: &tree.unseen,
-        formers: &history.formers,
-        limits_of_history: &history.notes,
-        settings: &tree.settings,
-        namespaces: &Namespaces::new(std::iter::empty(), &[]),
-        listing: &listing,
-        judged_buckets: &BTreeSet::new(),
-    };
+    let namespaces = Namespaces::new(std::iter::empty(), &[]);
+    let inventory = Inventory::new(tree, history, &namespaces, &listing, &listing.buckets);
     let routes = Routes::new(&tree.settings.blocks, &tree.units, &history.formers);
     if let Some(mistake) = Validator::new(&inventory, &routes).mistakes().first() {
         return Err(mistake.clone().into());

@@ -101,17 +101,8 @@ pub fn gather_despite_mistakes(
     let states = listing.addresses().flat_map(|each| listing.readings(each));
     namespaces.add_unlisted_environments(deployed.into_iter(), states);
 
-    let inventory = Inventory {
-        units: &tree.units,
-        owners: tree.owners().collect(),
-        unseen: &tree.unseen,
-        formers: &history.formers,
-        limits_of_history: &history.notes,
-        settings: &tree.settings,
-        namespaces: &namespaces,
-        listing: &listing,
-        judged_buckets: &(&listing.buckets & &shown_buckets),
-    };
+    let judged_buckets = &listing.buckets & &shown_buckets;
+    let inventory = Inventory::new(&tree, &history, &namespaces, &listing, &judged_buckets);
     let sources = Sources {
         tree: &tree,
         history: &history,
