@@ -15,7 +15,8 @@ use crate::config::Origin;
 use crate::engine::Tools;
 use crate::plan::Approval;
 use crate::plan::declared::{
-    Agenda, Approved, Ended, Hindrance, Progress, Round, Task, Work, refuse_those_concerned,
+    Agenda, Approved, Ended, Hindrance, Progress, Round, Task, Work, on_states_that_are_no_orphans,
+    refuse_those_concerned,
 };
 use crate::plan::guards::{self, Objection, Unconfirmed};
 use crate::scan::Scan;
@@ -133,6 +134,7 @@ impl Session<'_> {
         if let Some(saved) = &self.approved {
             self.applied.refused = saved.objections_to_lacking(&agenda.tasks);
         }
+        self.applied.notes = on_states_that_are_no_orphans(first_scan);
         let mut later_scan = None;
         loop {
             match self.advance(later_scan.as_ref().unwrap_or(first_scan), agenda) {
@@ -196,13 +198,12 @@ impl Session<'_> {
 
         let mut members = tasks.clone();
         members.retain(|task| round.tasks.contains(&task.id));
-        let may_uncover_more = may_uncover_more(scan, &members);
         let next = if self.applier.run == Run::Dry && needs_earlier_moves(&members, &tasks) {
             self.pass_over_in_dry_run(members)
         } else {
             self.run_round(scan, round, members)
         };
-        if !may_uncover_more && !tasks.iter().any(|task| self.is_open(task)) {
+        if !tasks.iter().any(|task| self.is_open(task)) {
             return Next::Finish;
         }
         next
@@ -331,12 +332,6 @@ fn with_way_by_hand(error: Notice, state: &Address) -> Notice {
         }
         None => error,
     }
-}
-
-/// An `only` block may take from a live unit whose state has only now arrived.
-fn may_uncover_more(scan: &Scan, round: &[Task]) -> bool {
-    let mut blocks = scan.tree.settings.blocks.moved.iter();
-    round.iter().any(|task| task.id.work == Work::Move) && blocks.any(|it| !it.only.is_empty())
 }
 
 /// An engine would plan from the whole state, which in a dry run still has what is to leave it.

@@ -1,17 +1,18 @@
 //! The `keep` of a `removed` block, which may cover several states.
 
+use super::named::names;
 use super::round::Planner;
 use super::task::Task;
 use crate::backend::StateRef;
 use crate::base::Result;
 use crate::base::text::{printable, some_of};
-use crate::config::{Origin, Source};
+use crate::config::Origin;
 use crate::plan::destroy::kept_by_block;
 use crate::plan::guards::kept_earlier;
 use crate::scan::{Finding, Scan};
-use crate::terragrunt::is_within;
 use crate::tfstate::Selector;
 use miette::bail;
+use std::collections::BTreeSet;
 
 /// Returns those of an orphan's instances that its block keeps, as `--keep` would name them. The
 /// record of what was kept then says that a person chose them.
@@ -30,10 +31,11 @@ pub(super) fn check_keeps<'a>(
     instances_of: impl Fn(&'a Finding) -> Vec<&'a str>,
 ) -> Result<()> {
     let scan = planner.scan;
+    let mut checked = BTreeSet::new();
     for orphan in planner.orphans_with_content(&[task]) {
         let is_of_same_block = |other: &&Finding| removing_block(other) == removing_block(orphan);
         let keep = kept_by_block(orphan);
-        if keep.is_empty() {
+        if keep.is_empty() || !checked.insert(removing_block(orphan)) {
             continue;
         }
         let covered: Vec<&Finding> = scan.orphans().filter(is_of_same_block).collect();
@@ -74,10 +76,5 @@ fn is_covered(scan: &Scan, orphan: &Finding, state: &StateRef) -> bool {
     }
     let mut blocks = scan.tree.settings.blocks.removed.iter();
     let block = blocks.find(|block| Some(&block.origin) == removing_block(orphan));
-    let Some(Source::Path(folder)) = block.map(|block| &block.from) else {
-        return false;
-    };
-    let formers = scan.history.formers.iter().map(|former| &former.unit);
-    let mut beneath = formers.filter(|unit| is_within(&unit.path, folder));
-    beneath.any(|unit| unit.states().any(|own| own.group == state.group))
+    block.is_some_and(|block| names(scan, &block.from, state))
 }

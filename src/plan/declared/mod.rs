@@ -7,6 +7,7 @@ mod agenda;
 mod approved;
 mod keeps;
 mod moves;
+mod named;
 mod progress;
 mod remedies;
 mod removals;
@@ -17,6 +18,7 @@ mod unreviewed;
 
 pub use agenda::{Agenda, breadth_for};
 pub use approved::Approved;
+pub use named::on_states_that_are_no_orphans;
 pub use progress::{Ended, Progress};
 pub use review::Review;
 pub use round::Round;

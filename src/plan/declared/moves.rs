@@ -2,7 +2,7 @@
 
 use super::round::{Planner, Round, hold_up_followers};
 use super::task::{Hindrance, Task, TaskId, Work};
-use crate::backend::Address;
+use crate::backend::{Address, StateRef};
 use crate::base::Result;
 use crate::base::text::{printable, some_of};
 use crate::plan::build::build;
@@ -27,9 +27,12 @@ pub(super) fn plan(planner: Planner<'_>, tasks: &mut Vec<Task>) -> Vec<Round> {
     let mut rounds = Vec::new();
     loop {
         hold_up_followers(tasks);
-        for task in tasks.iter().filter(|task| !task.is_clear()) {
-            waiting.remove(&task.id);
-        }
+        let clear: BTreeSet<&TaskId> = tasks
+            .iter()
+            .filter(|it| it.is_clear())
+            .map(|it| &it.id)
+            .collect();
+        waiting.retain(|id| clear.contains(id));
         if waiting.is_empty() {
             return rounds;
         }
@@ -60,9 +63,24 @@ pub(super) fn plan(planner: Planner<'_>, tasks: &mut Vec<Task>) -> Vec<Round> {
         };
         if let Some(round) = round {
             traffic.add(planner.scan, &round.plan.steps);
+            drop_emptied_orphans(planner.scan, &traffic, &round.plan.steps, tasks);
             rounds.push(round);
         }
     }
+}
+
+/// An orphan goes with the last resource that an `only` block takes, and leaves no rest for another
+/// block to move or remove.
+fn drop_emptied_orphans(scan: &Scan, traffic: &Traffic, steps: &[Step], tasks: &mut Vec<Task>) {
+    for step in steps {
+        let is_transfer = matches!(step.operation, Operation::Transfer(_));
+        if is_transfer && traffic.empties_orphan(scan, &step.state) {
+            for task in tasks.iter_mut().filter(|it| it.id.work != Work::MoveOnly) {
+                task.drop_state(&step.state);
+            }
+        }
+    }
+    tasks.retain(|task| !task.states.is_empty());
 }
 
 fn id_of(task: &Task) -> TaskId {
@@ -210,6 +228,16 @@ impl Traffic {
             let arrivals = self.arrivals.entry(to.state.address.clone()).or_default();
             arrivals.extend(instances);
         }
+    }
+
+    fn empties_orphan(&self, scan: &Scan, state: &StateRef) -> bool {
+        let tracked = scan
+            .finding(state)
+            .and_then(|it| it.evidence.stored.legible_state());
+        let (Some(tracked), Some(gone)) = (tracked, self.departures.get(&state.address)) else {
+            return false;
+        };
+        tracked.addresses().iter().all(|it| gone.contains(*it))
     }
 
     fn clashes_with(&self, steps: &[Step]) -> Vec<Objection> {

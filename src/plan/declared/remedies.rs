@@ -74,7 +74,7 @@ mod tests {
             (
                 Guard::DeletionProtection,
                 format!("Ask, or pass --keep a.b-c {keyed} to leave it running."),
-                r#"Ask, or add `keep = ["a.b-c", "module.a[\"it's $${x}\"].b.c"]` to the block to leave it running."#,
+                r#"Ask, or add `keep = ["a.b-c", "module.a[\"it's \u0024{x}\"].b.c"]` to the block to leave it running."#,
             ),
             (
                 Guard::SharedResources,

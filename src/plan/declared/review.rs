@@ -1,6 +1,7 @@
 //! What `check --base` makes of the blocks. It reads buckets and git, and runs nothing of the tree.
 
 use super::agenda::Agenda;
+use super::named::on_states_that_are_no_orphans;
 use super::task::{Hindrance, Task, TaskId, Work};
 use super::unreviewed;
 use crate::base::Result;
@@ -14,6 +15,8 @@ pub struct Review {
     pub base: String,
     /// Also those that earlier merges have left undone, since the same `apply` will take them.
     pub tasks: Vec<Task>,
+    /// Why some blocks will do nothing yet.
+    pub notes: Vec<String>,
     /// The tasks whose block or whose orphans the change has brought.
     own: BTreeSet<TaskId>,
 }
@@ -46,6 +49,7 @@ impl Review {
         Ok(Self {
             base: base.into(),
             tasks,
+            notes: on_states_that_are_no_orphans(scan),
             own,
         })
     }

@@ -254,6 +254,14 @@ impl Task {
         self.hindrance.is_none()
     }
 
+    /// Takes a state out of a task that is not planned yet.
+    pub(super) fn drop_state(&mut self, state: &StateRef) {
+        if let Some(position) = self.states.iter().position(|own| own == state) {
+            self.states.remove(position);
+            self.names.remove(position);
+        }
+    }
+
     /// Stops the task. The first hindrance is the one that is reported.
     pub fn hinder(&mut self, hindrance: Hindrance) {
         self.hindrance.get_or_insert(hindrance);

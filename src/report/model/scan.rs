@@ -157,6 +157,10 @@ impl ScanReport {
         }
         self.planned_blocks = Some(blocks);
         self.base = Some(review.base.clone());
+        self.notes.extend(review.notes.iter().map(|text| Message {
+            subject: "blocks".into(),
+            text: text.clone(),
+        }));
     }
 
     fn add_findings(

@@ -175,3 +175,29 @@ fn the_rest_of_a_state_waits_for_the_block_that_takes_a_part_of_it() {
         .refused(&["locked"], APPLY)
         .says("destroy shop (held up)");
 }
+
+#[test]
+fn a_state_that_only_blocks_empty_leaves_no_rest_to_move() {
+    let scene = pull_request(&["other", "shop"]);
+    scene.delete(&["shop"]);
+    scene.units(&["db", "web"]);
+    let only = r#"only = ["google_container_node_pool.r0"]"#;
+    declare(
+        &scene,
+        &[moved("shop", "web", ""), moved("web", "db", only)],
+    );
+    assert_eq!(outcomes_of(&scene, REVIEW, 0), ["move-only planned"]);
+}
+
+#[test]
+fn a_unit_is_destroyed_before_one_whose_state_it_reads() {
+    let scene = pull_request(&["gke/a", "gke/b", "other"]);
+    scene.delete(&["gke"]);
+    declare(&scene, &[destroyed("gke", "")]);
+    for [reader, read] in [["gke/a", "gke/b"], ["gke/b", "gke/a"]] {
+        scene.deployed(&[read]);
+        scene.put(&key(reader), &state_reading(reader, read));
+        let changes = &scene.json(REVIEW)["blocks"][0]["changes"];
+        assert_eq!(column(changes, "unit"), [reader, read]);
+    }
+}

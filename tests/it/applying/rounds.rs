@@ -141,3 +141,34 @@ fn a_bucket_that_cannot_be_listed_is_not_nothing_to_do() {
     scene.gcs.inject(|_, _, _| Some(gcs::Effect::Refuse(403)));
     scene.fails(APPLY, "Nothing was applied.");
 }
+
+#[test]
+fn a_block_says_why_it_leaves_a_state_that_another_branch_deploys() {
+    let scene = pull_request(&["app", "legacy"]);
+    scene.git("push -q origin main:staging");
+    scene.delete(&["legacy"]);
+    declare(&scene, &[forgotten("legacy", "")]);
+    let note = "cannot take gs://acme-state/live/legacy/default.tfstate, which is on-branch";
+    scene.ok(REVIEW).says(note);
+    merge(&scene);
+    scene.ok(APPLY).says(note);
+    assert_states(&scene, &["app", "legacy"]);
+}
+
+#[test]
+fn a_state_of_an_unknown_environment_does_not_hold_up_the_rest_of_its_block() {
+    let mut scene = Scene::new();
+    scene.write("root.hcl", &staged_root());
+    scene.units(&["app", "dns"]);
+    for name in ["dev/app", "dev/dns", "prod/app", "prod/dns"] {
+        scene.put(&format!("{name}/default.tfstate"), &state(&[name]));
+    }
+    scene.rename("dns", "zones");
+    declare(&scene, &[moved("dns", "zones", "")]);
+    assert_eq!(
+        outcomes_of(&scene, APPLY, 1),
+        ["move refused plan-mismatch", "move done"]
+    );
+    scene.set("STAGE", "prod");
+    assert_eq!(outcomes_of(&scene, APPLY, 0), ["move done"]);
+}
