@@ -2,10 +2,11 @@
 
 use super::scene::*;
 use crate::faults::injection::{
-    Counts, Kill, assert_locks_released, run_losing_replies, run_refused_at, run_until_killed,
-    unlock_as_documented,
+    Counts, Kill, assert_locks_released, own_requests, run_losing_replies, run_refused_at,
+    run_until_killed, unlock_as_documented,
 };
 use crate::support::engines::{data, on_destroy};
+use crate::support::gcs::Logged;
 use crate::support::*;
 use std::collections::BTreeMap;
 use std::fs;
@@ -44,13 +45,23 @@ impl Sweep {
         }
     }
 
-    fn survives_everything(&self) {
+    /// Loses every reply, and puts a refusal and a kill at each request that is chosen.
+    fn survives_faults(&self, is_chosen: impl Fn(&Logged) -> bool) {
         self.reset();
         self.scene.ok(APPLY);
         self.assert_finished("no fault");
         let undisturbed = Counts::of(&self.scene);
+        let mut requests = own_requests(&self.scene);
+        let chosen_among = |requests: &[Logged]| -> Vec<usize> {
+            let positions = 0..requests.len();
+            positions.filter(|at| is_chosen(&requests[*at])).collect()
+        };
+        let refusals = chosen_among(&requests);
+        requests.retain(Logged::changes_something);
+        let kills = chosen_among(&requests);
+        assert!(kills.len() >= 4, "only {} changes", kills.len());
 
-        for at in 0..undisturbed.requests {
+        for at in refusals {
             self.reset();
             let what = format!("a refusal of request {at}");
             let ran = run_refused_at(&self.scene, APPLY, at);
@@ -67,7 +78,7 @@ impl Sweep {
         run_losing_replies(&self.scene, APPLY, undisturbed);
         self.assert_finished("the lost replies");
 
-        for at in 0..undisturbed.changes {
+        for at in kills {
             self.reset();
             run_until_killed(&self.scene, APPLY, at, Kill::AfterItHappens);
             self.scene.git("worktree prune");
@@ -111,7 +122,7 @@ fn a_move_and_two_forgets() {
     scene.units(&units);
     scene.deployed(&units);
     scene.delete(&["a", "b"]);
-    Sweep::new(scene, &[forgotten("a", ""), forgotten("b", "")]).survives_everything();
+    Sweep::new(scene, &[forgotten("a", ""), forgotten("b", "")]).survives_faults(|_| true);
 }
 
 #[test]
@@ -123,5 +134,7 @@ fn a_move_and_a_destroy() {
     // `rm` fails on a file that is gone, so a second delete of the resource would show.
     scene.deploy("app", &data("vm", &on_destroy("rm CLOUD/vm")), "");
     scene.delete(&["app"]);
-    Sweep::new(scene, &[destroyed("app", "")]).survives_everything();
+    // The other requests are those of the sweep above, and of the sweep of `destroy`.
+    let changes_app = |it: &Logged| it.changes_something() && it.object.contains("live/app/");
+    Sweep::new(scene, &[destroyed("app", "")]).survives_faults(changes_app);
 }

@@ -66,7 +66,10 @@ fn an_apply_that_does_some_blocks_and_refuses_another() {
 
     let mut transcript = Transcript::default();
     let apply = format!("{APPLY} --summary ../summary.md");
-    transcript.run_all(&scene, &["apply --dry-run", &apply, APPLY]);
+    transcript.run(&scene, "apply --dry-run");
+    // The order of two backups' names depends on the clock, so this run's objects are left out.
+    transcript.note(&format!("{apply}{}", scene.run(&apply).exits(1)));
+    transcript.run(&scene, APPLY);
     let summary = std::fs::read_to_string(scene.scratch.path().join("summary.md")).unwrap();
     transcript.note(&format!("summary.md\n{summary}"));
     transcript.assert_matches("apply");
