@@ -3,7 +3,7 @@
 use crate::hcl::syntax::{Block, Document};
 use crate::hcl::{self, Value};
 use crate::terragrunt::ModuleTree;
-use crate::tfstate::{AddressStep, address_steps};
+use crate::tfstate::{AddressStep, Instance, address_steps};
 
 /// The answer. Of the answers for a module call and for what is in it, the lesser counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,10 +14,19 @@ pub enum Declares {
     Yes,
 }
 
-/// Says whether a root module declares the instance at an address.
+/// Says whether a root module declares the instance at an address, or at one that the module's own
+/// `moved` blocks lead it to.
 pub fn declares(module: &ModuleTree, address: &str) -> Declares {
-    let steps = address_steps(address);
-    declares_within(module, steps.as_chunks().0)
+    let instance = Instance {
+        address: address.into(),
+        ..Instance::default()
+    };
+    let declares_at = |at: &String| declares_within(module, address_steps(at).as_chunks().0);
+    let addresses = module.moves().addresses_of(&instance);
+    addresses
+        .iter()
+        .map(declares_at)
+        .fold(Declares::No, Ord::max)
 }
 
 /// Each pair is a module call, except for the last, which is the resource.
@@ -37,28 +46,10 @@ fn declares_within(module: &ModuleTree, pairs: &[[AddressStep<'_>; 2]]) -> Decla
         // The block is in a file that we lack, or an override file changes it.
         _ => Declares::Perhaps,
     };
-    let answer = match module.children.get(named.name) {
+    match module.children.get(named.name) {
         Some(child) if !inner.is_empty() => here.min(declares_within(child, inner)),
         _ => here,
-    };
-    if answer == Declares::No && may_be_renamed(module, pairs) {
-        return Declares::Perhaps;
     }
-    answer
-}
-
-/// Whether one of the engine's own `moved` blocks starts from the resource or a module around it.
-fn may_be_renamed(module: &ModuleTree, pairs: &[[AddressStep<'_>; 2]]) -> bool {
-    let names: Vec<&str> = pairs.iter().flatten().map(|step| step.name).collect();
-    module.blocks("moved").any(|(document, moved)| {
-        let Some(from) = moved.body.attribute("from") else {
-            return false;
-        };
-        // In JSON the address is a string.
-        let from = document.source.slice(&from.span).trim().trim_matches('"');
-        let from: Vec<&str> = address_steps(from).iter().map(|step| step.name).collect();
-        names.starts_with(&from)
-    })
 }
 
 /// Says whether a block's `count` or `for_each` gives an index, which is spelled with its brackets.
@@ -127,7 +118,8 @@ mod tests {
             (r#"resource t a { for_each = toset(["x"]) }"#, r#"t.a["x"]"#, Yes),
             (r#"resource t a { for_each = toset(["x"]) }"#, r#"t.a["y"]"#, No),
             ("resource t a { for_each = var.names }", r#"t.a["x"]"#, Perhaps),
-            ("moved {;from = t.a[0];to = t.b;};resource t b {}", "t.a[0]", Perhaps),
+            ("moved {;from = t.a[0];to = t.b;};resource t b {}", "t.a[0]", Yes),
+            ("moved {;from = t.a;to = t.b;}", "t.a", No),
             ("moved {;from = t.a;to = t.b;};resource t b {}", "t.ab", No),
             ("resource t {", "t.a", Perhaps),
             (CALL, r#"module.m["a.b"].t.inner"#, Yes),
