@@ -1,5 +1,6 @@
 //! Moving some resources between units, and verifying a move.
 
+mod blocks;
 mod moving;
 mod refusals;
 pub mod states;
