@@ -17,10 +17,7 @@ use crate::support::*;
 /// Gives a scene a bare remote that has `main`, and starts the branch `change`.
 fn open_pull_request(scene: &mut Scene) {
     scene.put_binary_on_path();
-    scene.git("init -q --bare -b main ../origin.git");
-    scene.git("remote add origin ../origin.git");
-    scene.git("push -q origin main");
-    scene.git("switch -q -c change");
+    blocks::publish(scene);
 }
 
 /// A pull request that renames the deployed unit `dns` to `zones`, and does not declare that.

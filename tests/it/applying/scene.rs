@@ -1,22 +1,11 @@
 //! A pull request against a bare remote.
 
+pub use crate::support::blocks::*;
 use crate::support::*;
 use serde_json::Value;
 
 pub const APPLY: &str = "apply --auto-approve";
 pub const REVIEW: &str = "check --base origin/main";
-
-pub fn moved(from: &str, to: &str, more: &str) -> String {
-    format!("moved {{\n  from = {from:?}\n  to   = {to:?}\n  {more}\n}}\n")
-}
-
-pub fn forgotten(from: &str, more: &str) -> String {
-    format!("removed {{\n  from    = {from:?}\n  destroy = false\n  {more}\n}}\n")
-}
-
-pub fn destroyed(from: &str, more: &str) -> String {
-    forgotten(from, more).replace("destroy = false", "destroy = true")
-}
 
 /// These units are deployed from the remote's `main`, and a branch is checked out for the change.
 pub fn pull_request(units: &[&str]) -> Scene {
@@ -25,15 +14,6 @@ pub fn pull_request(units: &[&str]) -> Scene {
     scene.deployed(units);
     publish(&scene);
     scene
-}
-
-/// Pushes `main` to a new remote, and starts a branch.
-pub fn publish(scene: &Scene) {
-    scene.git("init -q --bare -b main ../origin.git");
-    scene.git("remote add origin ../origin.git");
-    scene.git("push -q origin main");
-    scene.git("remote set-head origin main");
-    scene.git("switch -q -c change");
 }
 
 /// Commits these blocks as all that the settings hold.

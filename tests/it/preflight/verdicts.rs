@@ -1,6 +1,7 @@
 //! When a unit with no state may start from nothing.
 
 use super::*;
+use crate::support::blocks::{forgotten, moved};
 use serde_json::{Value, json};
 
 const MOVE: &str = "move --unit dns --to zones --auto-approve";
@@ -12,14 +13,6 @@ const ALL_ACKNOWLEDGED: &str = r#"acknowledged {
   until  = "2999-01-01"
 }
 "#;
-
-fn moved(from: &str, to: &str, more: &str) -> String {
-    format!("moved {{\n  from = \"{from}\"\n  to = \"{to}\"\n  {more}\n}}\n")
-}
-
-fn removed(from: &str) -> String {
-    format!("removed {{\n  from = \"{from}\"\n  destroy = false\n}}\n")
-}
 
 /// Runs the command that a refusal advises, as it is printed.
 #[track_caller]
@@ -61,7 +54,7 @@ fn a_new_unit_passes_whatever_is_wrong_with_its_neighbours() {
     scene.write_unit("fresh", "");
     scene.write("broken/terragrunt.hcl", "inputs = {");
     scene.write("far/terragrunt.hcl", &backend("no-such-bucket", "far", ""));
-    scene.write(".tgorphan.hcl", &removed("db"));
+    scene.write(".tgorphan.hcl", &forgotten("db", ""));
     passes(&scene, "fresh").says("fresh has no state, and none was found");
     refuses(&scene, "zones");
 }
@@ -70,7 +63,7 @@ fn a_new_unit_passes_whatever_is_wrong_with_its_neighbours() {
 fn a_removed_block_or_an_allowance_lets_it_start_anew_and_an_acknowledgement_does_not() {
     let mut scene = renamed();
     scene.ok("preflight --working-dir zones --allow unmoved");
-    scene.write(".tgorphan.hcl", &removed("dns"));
+    scene.write(".tgorphan.hcl", &forgotten("dns", ""));
     passes(&scene, "zones");
     scene.write(".tgorphan.hcl", ALL_ACKNOWLEDGED);
     refuses(&scene, "zones");
@@ -146,7 +139,7 @@ fn a_former_address_counts_though_something_else_has_a_claim_to_it() {
     scene.git("branch staging");
     scene.rename("dns", "zones");
     refuses(&scene, "zones").says("The branch staging still deploys dns.");
-    scene.write(".tgorphan.hcl", &removed("dns"));
+    scene.write(".tgorphan.hcl", &forgotten("dns", ""));
     passes(&scene, "zones");
 
     let scene = renamed();

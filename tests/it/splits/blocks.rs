@@ -1,6 +1,7 @@
 //! `moved` blocks with `only` whose source is a live unit.
 
 use super::states::{names_at, state_with};
+use crate::support::blocks::{moved, publish};
 use crate::support::engines::data;
 use crate::support::*;
 
@@ -16,10 +17,7 @@ fn pull_request(scene: Scene) -> Scene {
         scene.put(&key(unit), &state_with(names));
     }
     scene.commit();
-    scene.git("init -q --bare -b main ../origin.git");
-    scene.git("remote add origin ../origin.git");
-    scene.git("push -q origin main");
-    scene.git("switch -q -c change");
+    publish(&scene);
     declare(&scene, "storage", &["db", "files"]);
     write_block(&scene, "terraform_data.db");
     scene
@@ -29,10 +27,6 @@ fn declare(scene: &Scene, unit: &str, names: &[&str]) {
     let module: String = names.iter().map(|name| data(name, "")).collect();
     scene.write_unit(unit, "");
     scene.write(&format!("{unit}/main.tf"), &module);
-}
-
-fn moved(from: &str, to: &str, more: &str) -> String {
-    format!("moved {{\n from = {from:?}\n to = {to:?}\n {more}\n}}\n")
 }
 
 fn write_block(scene: &Scene, only: &str) {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here can leave loopback. A helper panics when it fails, which fails its test.
 
+pub mod blocks;
 mod configs;
 pub mod engines;
 mod files;
