@@ -145,7 +145,7 @@ fn allow_lists_only_a_commands_own_guards_and_takes_any() {
         |command: &str, word: &str| scene.ok(&format!("{command} --help")).out.contains(word);
     assert!(lists("destroy", "recreated") && lists("move", "renamed"));
     assert!(
-        !lists("move", "recreated") && !lists("forget", "renamed") && !lists("prune", "--allow")
+        !lists("move", "recreated") && !lists("forget", "recreated") && !lists("prune", "--allow")
     );
     scene.ok("prune --allow recreated,live");
     scene.ok("move --orphans --dry-run --allow recreated");
