@@ -6,8 +6,10 @@ use super::orphans::{awaited_orphans, awaited_resources};
 use super::other_checkouts::moved_away;
 use crate::backend::StateRef;
 use crate::base::paths::relative_name;
+use crate::base::text::shell_word;
 use crate::base::{Notice, Result};
 use crate::plan::objection::Objection;
+use crate::plan::{Command, list_backups};
 use crate::scan::Scan;
 use crate::store::Stores;
 use crate::terragrunt::{LoneUnit, Unit};
@@ -50,12 +52,34 @@ pub fn unmoved(scan: &Scan, stores: &Stores, lone: &LoneUnit, state: &StateRef) 
 
     let mut warnings = awaited.warnings;
     if objections.is_empty() {
+        warnings.extend(once_forgotten(&newcomer));
         warnings.extend(blind_spots(&newcomer));
     }
     Ok(Verdict {
         objections,
         warnings,
     })
+}
+
+/// Warns if the last change to the unit's state was to forget it, as when that removal is reverted.
+/// Its resources then still run. It is no refusal, since another unit may have taken the name.
+fn once_forgotten(newcomer: &Newcomer<'_>) -> Option<Notice> {
+    let backups = list_backups(newcomer.scan, newcomer.stores).backups;
+    let latest = backups
+        .iter()
+        .rfind(|it| it.state.address == newcomer.state.address)?;
+    if latest.id.command() != Command::Forget.name() {
+        return None;
+    }
+    let message = format!(
+        "{} has no state, but an earlier one there was forgotten, and its resources may still run",
+        newcomer.unit.path
+    );
+    let hint = format!(
+        "If they are this unit's, run `tgorphan restore {}` before you apply it.",
+        shell_word(&latest.id.0)
+    );
+    Some(Notice::warning(message).with_hint(hint))
 }
 
 /// Says what may have hidden the unit's state from the scan.

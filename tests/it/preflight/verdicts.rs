@@ -192,3 +192,14 @@ fn what_hides_the_state_is_an_error_for_its_own_address_and_otherwise_a_warning(
     scene.clone_with("--depth 1");
     passes(&scene, "zones").says("The clone is shallow");
 }
+
+#[test]
+fn a_unit_that_comes_back_after_it_was_forgotten_is_told_of_its_backup() {
+    let scene = deployed();
+    scene.delete(&["dns"]);
+    scene.ok("forget --unit dns --auto-approve");
+    scene.git("revert --no-edit HEAD");
+    let warned = passes(&scene, "dns").says("was forgotten");
+    follow_advice(&scene, &warned);
+    passes(&scene, "dns").says("dns has its state");
+}
