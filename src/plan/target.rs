@@ -102,6 +102,7 @@ impl<'a> Target<'a> {
     /// been renamed or given another address since, it returns what it was and what it has become.
     ///
     /// What it has become is a live unit, or else the last form of one that was deleted later.
+    /// A `moved` block outranks history.
     pub fn follow_dependency<'s>(
         &self,
         scan: &'s Scan,
@@ -115,13 +116,14 @@ impl<'a> Target<'a> {
         let was_there = |former: &&Former| former.unit.path == path && order(former) >= own_removal;
         let then = formers.iter().rfind(was_there)?;
 
-        let now = match &then.successor {
-            Some(successor) => scan.tree.unit(successor)?,
+        let by_history = || match &then.successor {
+            Some(successor) => scan.tree.unit(successor),
             None => {
                 let ending = Some(then.ending?);
-                &formers.iter().find(|former| former.ending == ending)?.unit
+                Some(&formers.iter().find(|former| former.ending == ending)?.unit)
             }
         };
+        let now = scan.declared_successor(then).or_else(by_history)?;
         Some((&then.unit, now))
     }
 

@@ -2,6 +2,7 @@
 
 use super::declared::declaration::{Declaration, Fate, Transfer};
 use super::declared::mistake::Mistake;
+use super::declared::routes::{End, Routes};
 use super::evidence::Stored;
 use super::finding::Finding;
 use super::listing::Listing;
@@ -92,6 +93,18 @@ impl Scan {
     /// Returns the former unit that a status or a step names.
     pub fn former(&self, id: FormerId) -> &Former {
         &self.history.formers[id.0]
+    }
+
+    /// Returns the live unit to which `moved` blocks give a former unit's states, if they do.
+    pub fn declared_successor(&self, former: &Former) -> Option<&Unit> {
+        let tree = &self.tree;
+        let routes = Routes::new(&tree.settings.blocks, &tree.units, &self.history.formers);
+        let first = routes.naming(former.unit.state(), Some(former));
+        let route = routes.follow(&first, Some(&former.unit.path), &|_| true);
+        match route.ok()??.end {
+            End::Unit(path) => tree.unit(&path),
+            End::Destroyed | End::Forgotten => None,
+        }
     }
 
     /// Returns the former unit that had a finding's state.

@@ -56,6 +56,25 @@ fn a_renamed_dependency_gives_its_outputs_under_its_new_name_and_no_mocks() {
 
 #[test]
 #[ignore = "needs Terragrunt"]
+fn a_dependency_is_followed_through_a_block_where_history_pairs_nothing() {
+    let scene = app_on_net("");
+    scene.delete(&["net"]);
+    scene.units(&["alpha"]);
+    scene.write(
+        ".tgorphan.hcl",
+        "moved {\n  from = \"net\"\n  to = \"alpha\"\n}\n",
+    );
+    scene.commit();
+    scene.ok("move --unit net --to alpha --auto-approve");
+
+    scene
+        .ok("destroy --unit app --dry-run")
+        .says("net is alpha now");
+    assert_eq!(seen(&scene), "real\n");
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
 fn mocks_that_are_meant_for_destroy_stand_in_for_a_dependency_that_is_gone() {
     let scene = app_on_net(
         r#"
