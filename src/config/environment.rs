@@ -6,7 +6,7 @@ use crate::hcl::{Gap, Value};
 use std::collections::BTreeMap;
 
 /// One `environment` block: the values with which the tree is resolved once more.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct NamedEnvironment {
     /// The block's label.
     pub name: String,

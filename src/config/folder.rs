@@ -21,6 +21,8 @@ pub enum Reading {
     /// Only [`SAFEGUARD_KEYS`]. Another commit's file may be written for another release, and may
     /// name trees that are not on this machine.
     Safeguards,
+    /// Only `keep`, `ignore_states` and the `environment` blocks, for the units of an old commit.
+    AboutUnits,
 }
 
 /// The contents of one folder's `.tgorphan.hcl`. The fields are named after its keys.
@@ -66,6 +68,16 @@ impl FolderSettings {
                     if SAFEGUARD_KEYS.contains(&attribute.key()) {
                         settings.add_attribute(&attribute)?;
                     }
+                }
+            }
+            Reading::AboutUnits => {
+                for attribute in file.attributes() {
+                    if matches!(attribute.key(), "keep" | "ignore_states") {
+                        settings.add_attribute(&attribute)?;
+                    }
+                }
+                for block in file.blocks().filter(|it| it.kind() == "environment") {
+                    settings.add_block(&block, root)?;
                 }
             }
         }

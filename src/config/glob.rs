@@ -27,6 +27,11 @@ impl Glob {
         })
     }
 
+    /// Returns the glob as it is matched, without a leading `./` and with `/**` for a trailing `/`.
+    pub fn text(&self) -> &str {
+        self.matcher.glob().glob()
+    }
+
     /// Whether the glob matches the whole of a name.
     pub fn matches(&self, name: &str) -> bool {
         self.matcher.is_match(name)
@@ -37,18 +42,18 @@ impl Glob {
         // A unit's key stands for all its workspaces, as it does for `--unit`.
         let key = state.spelled_key().trim_end_matches('/');
         let group = state.address.bucket.object(key);
-        self.matches(&state.address.url()) || self.matcher.glob().glob() == group.url()
+        self.matches(&state.address.url()) || self.text() == group.url()
     }
 
     /// Returns the one name that it matches, if it has no wildcard.
     pub fn only_name(&self) -> Option<&str> {
-        let text = self.matcher.glob().glob();
+        let text = self.text();
         (globset::escape(text) == text).then_some(text)
     }
 
     /// Whether the glob starts above the folder that it is relative to.
     pub fn leaves_its_folder(&self) -> bool {
-        self.matcher.glob().glob().starts_with("../")
+        self.text().starts_with("../")
     }
 
     /// Whether the glob names all that is in a folder, as `templates/**` does for `templates`.

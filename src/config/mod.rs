@@ -3,9 +3,10 @@
 //! `file` parses one file, and keeps the place of each declaration for messages. `keys` and
 //! `environment` say what the declarations mean, and `folder` holds those of one file. [`Settings`]
 //! answers for all the files together. `blocks` has the `moved`, `removed` and `acknowledged`
-//! blocks of docs/declarations.md.
+//! blocks of docs/declarations.md, and `dropped` has what went with a former unit.
 
 mod blocks;
+mod dropped;
 mod environment;
 mod file;
 mod folder;
@@ -17,6 +18,7 @@ mod settings;
 mod tests;
 
 pub use blocks::{Acknowledged, Blocks, Meanings, Moved, Origin, Removed, Source};
+pub use dropped::{DroppedSettings, Removal, folders_with_file};
 pub use environment::NamedEnvironment;
 pub use file::SETTINGS_FILE;
 pub use guard::Guard;

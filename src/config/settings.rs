@@ -38,10 +38,15 @@ impl Settings {
         folders: &[&Path],
         working_dir: &Path,
     ) -> Result<Self> {
-        let mut above_root = root.ancestors().skip(1);
-        let nearest_above = above_root.find(|folder| has_file(files, folder));
-        let folders = folders.iter().copied().chain(nearest_above);
+        let folders = folders.iter().copied().chain(nearest_above(files, root));
         Self::read(files, root, folders, Reading::Whole, working_dir)
+    }
+
+    /// Does what [`Self::of_tree`] does for an earlier commit, but reads only `keep`,
+    /// `ignore_states` and the `environment` blocks.
+    pub fn of_old_tree(files: &dyn Files, root: &Path, folders: &[&Path]) -> Result<Self> {
+        let folders = folders.iter().copied().chain(nearest_above(files, root));
+        Self::read(files, root, folders, Reading::AboutUnits, root)
     }
 
     /// Reads `keep`, `branches` and `require_merged` from the files between `root` and `folder`,
@@ -206,6 +211,14 @@ impl Settings {
         globs.any(|glob| glob.covers_folder(&url) || glob.covers_folder(&scheme_folder))
     }
 
+    pub(super) fn files(&self) -> impl Iterator<Item = &FolderSettings> {
+        self.files.iter()
+    }
+
+    pub(super) fn file_in(&self, folder: &Path) -> Option<&FolderSettings> {
+        self.files().find(|file| file.folder == folder)
+    }
+
     fn files_that_may_cover(
         &self,
         unit_folder: Option<&Path>,
@@ -216,11 +229,16 @@ impl Settings {
     }
 }
 
-fn has_file(files: &dyn Files, folder: &Path) -> bool {
+fn nearest_above<'a>(files: &dyn Files, root: &'a Path) -> Option<&'a Path> {
+    let mut above_root = root.ancestors().skip(1);
+    above_root.find(|folder| has_file(files, folder))
+}
+
+pub(super) fn has_file(files: &dyn Files, folder: &Path) -> bool {
     files.entry(&folder.join(SETTINGS_FILE)).is_some()
 }
 
-fn combined_environments<'a>(
+pub(super) fn combined_environments<'a>(
     outermost_first: impl Iterator<Item = &'a FolderSettings>,
 ) -> Vec<NamedEnvironment> {
     let mut blocks = Vec::new();

@@ -1,8 +1,11 @@
 //! A unit that the tree once had.
 
+use crate::base::paths::folder_of;
+use crate::config::{DroppedSettings, NamedEnvironment};
 use crate::git::Commit;
-use crate::terragrunt::Unit;
+use crate::terragrunt::{Tree, Unit};
 use jiff::Timestamp;
+use std::sync::Arc;
 
 /// A former unit, which is one whose path or whose address is gone from the tree, or has passed to
 /// another unit.
@@ -15,6 +18,10 @@ pub struct Former {
     pub removal: Option<Commit>,
     /// When the removal reached this branch, which for a merged branch is the time of the merge.
     pub landed: Option<Timestamp>,
+    /// The ID of the commit that followed `last_commit`, which for a merged branch is the merge.
+    pub landed_in: Option<String>,
+    /// The settings that went with it.
+    pub dropped_settings: Arc<DroppedSettings>,
     /// The path of the live unit that it has certainly become, by edits and renames.
     pub successor: Option<String>,
     /// If it has no successor, a number that it shares with the same unit at its other paths and
@@ -48,6 +55,8 @@ impl Former {
             last_commit: String::new(),
             removal: None,
             landed: None,
+            landed_in: None,
+            dropped_settings: Arc::default(),
             successor: None,
             ending: None,
             runners_up: Vec::new(),
@@ -57,5 +66,12 @@ impl Former {
             first_named: None,
             remnant: None,
         }
+    }
+
+    /// Returns the `environment` blocks with which its unit is evaluated.
+    pub fn environment_blocks(&self, tree: &Tree) -> Vec<NamedEnvironment> {
+        let folder = folder_of(&self.unit.declared_in);
+        self.dropped_settings
+            .environments_in(folder, &tree.settings)
     }
 }

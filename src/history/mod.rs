@@ -32,6 +32,7 @@ mod lineage;
 mod marks;
 mod matching;
 mod module;
+mod old_settings;
 mod outsiders;
 mod past;
 mod profile;

@@ -11,6 +11,7 @@ use super::first_names::FirstNames;
 use super::former::Former;
 use super::landings::Landings;
 use super::lineage::{Lineage, Moves};
+use super::old_settings::add_dropped_settings;
 use super::renames::{self, Pairing, Version};
 use super::revisions::{Revisions, resolve_sites, resolve_units};
 use super::shared_addresses::note_shared_addresses;
@@ -325,6 +326,7 @@ impl<'a> Walk<'a> {
             last_commit: step.parent.into(),
             removal: step.commit.cloned(),
             landed: step.landed,
+            landed_in: step.commit.map(|commit| commit.id.clone()),
             runners_up: self.lineage.runners_up(&fate),
             ..Former::new(unit)
         };
@@ -348,6 +350,7 @@ impl<'a> Walk<'a> {
             }
             formers.push(former);
         }
+        add_dropped_settings(self.tree, self.revisions, &mut formers);
         note_shared_addresses(self.tree, &mut formers);
         let findings = Findings {
             timeline: self.lineage.timeline,

@@ -97,6 +97,15 @@ impl<'i, 'a> Doubter<'i, 'a> {
             });
         }
         let former = self.inventory.former(orphan.status.former()?);
+        if former.dropped_settings.ignored(&orphan.state) {
+            let reason = format!(
+                "ignore_states named {} until {} went, so it may be someone else's.",
+                orphan.state,
+                printable(&former.unit.path)
+            );
+            let remedy = "If it is, name it in ignore_states again.";
+            return Some(Doubt::new(DoubtKind::NoHistory, reason, remedy));
+        }
         let reason = fits_only_through_variable(orphan, former)
             .or_else(|| is_older_than_its_unit(orphan, former))
             .or_else(|| self.lies_among_states_in_use(orphan, former))?;

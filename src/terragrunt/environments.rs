@@ -2,7 +2,8 @@
 
 use super::source_map::{SOURCE_MAP_VARIABLES, SourceMap};
 use crate::base::Environment;
-use crate::config::NamedEnvironment;
+use crate::base::paths::relative_name;
+use crate::config::{NamedEnvironment, Settings};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -89,6 +90,23 @@ impl Environments {
         };
         for block in blocks {
             environments.add_block(block);
+        }
+        environments
+    }
+
+    /// Does what [`Self::new`] does for each folder of the tree at `root` that has blocks.
+    pub fn of_tree(
+        environment: &Environment,
+        features: &BTreeMap<String, String>,
+        settings: &Settings,
+        root: &Path,
+    ) -> Self {
+        let in_folder =
+            |folder| Self::new(environment, features, &settings.environments_in(folder));
+        let mut environments = in_folder(root);
+        for folder in settings.subfolders_with_environments() {
+            let path = relative_name(root, folder).into();
+            environments.in_subfolders.insert(path, in_folder(folder));
         }
         environments
     }

@@ -268,12 +268,9 @@ impl Loader<'_> {
         let folders = folders_with_settings(&copy);
         let settings = Settings::of_tree(&copy.disk, root, &folders, self.working_dir)?;
 
-        let mut environments = self.environments(&settings.environments_in(root));
-        for folder in settings.subfolders_with_environments() {
-            let path = relative_name(root, folder).into();
-            let in_folder = self.environments(&settings.environments_in(folder));
-            environments.in_subfolders.insert(path, in_folder);
-        }
+        let request = self.request;
+        let environments =
+            Environments::of_tree(request.environment, request.features, &settings, root);
         let discovery = Discovery::of(&copy, root, &environments, &settings);
         // History resolves sites on the disk again, and must not take these for roots either.
         copy.disk.known_as_ignored.clone_from(&discovery.leftovers);

@@ -1,17 +1,18 @@
 //! The `keep` settings that cover a target.
 
 use crate::base::Result;
-use crate::config::{SETTINGS_FILE, Settings};
-use crate::files::Files;
+use crate::base::text::some_of;
+use crate::history::Former;
 use crate::plan::target::Target;
 use crate::scan::{Fate, Scan};
 use crate::tfstate::Selector;
-use miette::WrapErr;
+use miette::bail;
+use std::collections::BTreeSet;
 
 /// Returns what the settings and the target's `removed` blocks keep of its resources.
 ///
-/// A subfolder's `keep` still holds once its file has gone with the units that it covered. It
-/// fails if such a file cannot be understood, since it may have kept anything.
+/// A `keep` that went with the unit still holds. It fails if a file that went with the unit cannot
+/// be understood, since that may have kept anything.
 pub fn kept_by_settings(scan: &Scan, target: &Target<'_>) -> Result<Vec<Selector>> {
     let tree = &scan.tree;
     let unit_folder = target.unit().map(|unit| tree.root.join(&unit.path));
@@ -19,26 +20,40 @@ pub fn kept_by_settings(scan: &Scan, target: &Target<'_>) -> Result<Vec<Selector
     let mut kept: Vec<Selector> = current.into_iter().cloned().collect();
     kept.extend(kept_by_blocks(target));
 
-    let old_files = target
-        .former
-        .and_then(|former| scan.history.files_before_removal(former));
-    let (Some(old_files), Some(unit_folder)) = (old_files, unit_folder) else {
-        return Ok(kept);
-    };
-    for folder in unit_folder
-        .ancestors()
-        .take_while(|folder| *folder != tree.root)
-    {
-        // A file that is still there speaks for itself, also where it has dropped a `keep`.
-        if !folder.starts_with(&tree.root) || tree.disk.is_file(&folder.join(SETTINGS_FILE)) {
-            continue;
+    for former in forms_of(scan, target) {
+        if let Some(mistake) = &former.dropped_settings.mistake {
+            let name = target.name();
+            bail!("cannot read the settings that went with {name}: {mistake}");
         }
-        let deleted = Settings::above(&old_files, folder, folder).wrap_err_with(|| {
-            format!("cannot read the settings that went with {}", target.name())
-        })?;
-        kept.extend(deleted.keep_for(Some(&unit_folder)).into_iter().cloned());
+        kept.extend(former.dropped_settings.keep().cloned());
     }
     Ok(kept)
+}
+
+/// Names the entries of `keep` that spare something of a target, though they went with its unit.
+pub(super) fn note_on_dropped_keep(scan: &Scan, target: &Target<'_>) -> Option<String> {
+    let addresses = target.contents.addresses();
+    let dropped = forms_of(scan, target).flat_map(|former| former.dropped_settings.keep());
+    let holding = dropped.filter(|entry| addresses.iter().any(|it| entry.selects(it)));
+    let entries = some_of(BTreeSet::from_iter(holding.map(|entry| &entry.text)), 5);
+    (!entries.is_empty()).then(|| {
+        format!(
+            "`keep` named {entries} until the unit went, and still holds. To lift a `keep`, drop \
+             it in a change that leaves the unit in place."
+        )
+    })
+}
+
+/// Returns a target's former unit, and its later forms if it was renamed and then deleted.
+fn forms_of<'s>(scan: &'s Scan, target: &Target<'s>) -> impl Iterator<Item = &'s Former> {
+    let ending = target.former.and_then(|former| former.ending);
+    let formers = scan.history.formers.iter();
+    let with_same_ending = formers.filter(move |it| ending.is_some() && it.ending == ending);
+    // An earlier form's `keep` may only have moved with its folder, and been dropped there since.
+    let own = target.former;
+    let is_own = move |former: &&Former| own.is_some_and(|own| std::ptr::eq(own, *former));
+    let later = with_same_ending.take_while(move |former| !is_own(former));
+    later.chain(own)
 }
 
 /// What a block with `only` has yet to move is spared too, in case the destroy comes first.

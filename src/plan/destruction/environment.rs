@@ -9,19 +9,28 @@ use crate::terragrunt::Unit;
 
 /// Returns the values of the block that leads a former unit to the target, if any block does.
 pub fn listed_environment(scan: &Scan, target: &Target<'_>) -> Option<NamedEnvironment> {
-    environment_leading_to(scan, &target.former?.unit, target.state())
+    let former = target.former?;
+    let blocks = former.environment_blocks(&scan.tree);
+    values_leading_to(blocks, &former.unit, target.state())
 }
 
-/// Returns the values of the block that leads a unit to a state, if any block does.
-///
-/// If several do, we cannot tell which was used, so only the values that they share are returned.
+/// Returns the values of the block that leads a live unit to a state, if any block does.
 pub fn environment_leading_to(
     scan: &Scan,
     unit: &Unit,
     state: &StateRef,
 ) -> Option<NamedEnvironment> {
     let folder = folder_of(&unit.declared_in);
-    let mut blocks = scan.tree.settings.environments_in(folder);
+    values_leading_to(scan.tree.settings.environments_in(folder), unit, state)
+}
+
+/// If several blocks lead there, we cannot tell which was used, so only the values that they share
+/// are returned.
+fn values_leading_to(
+    mut blocks: Vec<NamedEnvironment>,
+    unit: &Unit,
+    state: &StateRef,
+) -> Option<NamedEnvironment> {
     blocks.retain(|block| {
         let there = unit.environments.get(&block.name);
         let leads_to_state = there.is_some_and(|there| there.group == state.group);

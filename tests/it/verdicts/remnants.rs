@@ -31,12 +31,64 @@ fn a_subfolders_keep_holds_for_its_own_units_after_it_went_with_them() {
 }
 
 #[test]
-fn a_keep_that_was_taken_out_of_a_file_that_stays_keeps_nothing() {
+fn a_keep_holds_if_the_change_that_removed_the_unit_dropped_it() {
+    // The root's file goes, and another takes its place.
     let scene = shop_that_keeps_its_database();
-    scene.write("shop/.tgorphan.hcl", "keep = []\n");
+    scene.rename("shop/.tgorphan.hcl", ".tgorphan.hcl");
+    scene.remove_folder("shop/db");
+    scene.write(".tgorphan.hcl", "branches = [\"main\"]\n");
+    passes_guards(&scene, "--unit shop/db");
+    scene.commit();
+    passes_guards(&scene, "--unit shop/db");
+
+    // A merge is one change, however many commits it brings.
+    let scene = shop_that_keeps_its_database();
+    scene.git("switch -q -c change");
     scene.delete(&["shop/db"]);
-    let destroy = "destroy --unit shop/db --auto-approve";
-    scene.refused(&["deletion-protection"], destroy);
+    scene.write("shop/.tgorphan.hcl", "keep = []\n");
+    scene.commit();
+    scene.git("switch -q main");
+    scene.git("merge -q --no-ff --no-edit change");
+    passes_guards(&scene, "--unit shop/db");
+
+    // The state is still at the address that the unit had before a rename.
+    let scene = shop_that_keeps_its_database();
+    scene.rename("shop/db", "shop/sql");
+    scene.write("shop/.tgorphan.hcl", "keep = []\n");
+    scene.delete(&["shop/sql"]);
+    passes_guards(&scene, "--unit shop/db");
+}
+
+#[test]
+fn a_keep_that_an_earlier_or_a_later_change_dropped_keeps_nothing() {
+    let drop_keep = |scene: &Scene| {
+        scene.write("shop/.tgorphan.hcl", "keep = []\n");
+        scene.commit()
+    };
+    let delete_unit = |scene: &Scene| scene.delete(&["shop/db"]);
+    for changes in [[drop_keep, delete_unit], [delete_unit, drop_keep]] {
+        let scene = shop_that_keeps_its_database();
+        for change in changes {
+            change(&scene);
+        }
+        let destroy = "destroy --unit shop/db --auto-approve";
+        scene.refused(&["deletion-protection"], destroy);
+    }
+}
+
+#[test]
+fn a_state_that_was_ignored_until_its_unit_went_may_be_someone_elses() {
+    let scene = web_and_queue();
+    let theirs = "live/shop/db/dba.tfstate";
+    let address = format!("gs://{BUCKET}/{theirs}");
+    let ignoring = format!("ignore_states = [{address:?}]");
+    scene.write("shop/.tgorphan.hcl", &ignoring);
+    scene.units(&["shop/db"]);
+    scene.deployed(&["shop/db"]);
+    scene.put(theirs, &state(&["theirs"]));
+    scene.delete(&["shop"]);
+    guarded_by(&scene, "no-history", &address).says("ignore_states named");
+    passes_guards(&scene, &format!("--unit gs://{BUCKET}/{}", key("shop/db")));
 }
 
 #[test]

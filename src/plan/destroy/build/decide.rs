@@ -5,7 +5,7 @@
 
 use crate::base::Result;
 use crate::base::text::{printable, some_of};
-use crate::plan::destroy::kept::kept_by_settings;
+use crate::plan::destroy::kept::{kept_by_settings, note_on_dropped_keep};
 use crate::plan::destroy::notes::notes_on;
 use crate::plan::destroy::treatments;
 use crate::plan::destruction::Destruction;
@@ -27,13 +27,19 @@ pub fn decide(
     only: &[Selector],
 ) -> Result<Vec<Vec<String>>> {
     let mut named = Vec::new();
-    let mut all_notes = Vec::new();
+    let mut all_notes: Vec<Vec<String>> = Vec::new();
     for destruction in &*destructions {
         let mut selectors = parse_all(&destruction.run.asked.keep)?;
         selectors.extend(kept_by_settings(scan, &destruction.target)?);
         let moved = destruction.selected_once_moved(&selectors);
         selectors.extend(exactly(&moved)?);
-        all_notes.push(Vec::from_iter(note_on_moved(moved)));
+        let on_dropped_keep = note_on_dropped_keep(scan, &destruction.target);
+        all_notes.push(
+            note_on_moved(moved)
+                .into_iter()
+                .chain(on_dropped_keep)
+                .collect(),
+        );
         selectors.extend(exactly(&destruction.let_go())?);
         named.push((&destruction.target.contents.instances[..], selectors));
     }
