@@ -5,7 +5,7 @@ use crate::backend::{Address, StateRef};
 use crate::base::Notice;
 use crate::base::text::{printable, some_of};
 use crate::config::Source;
-use crate::history::Former;
+use crate::history::{Departure as Difference, Former};
 use crate::scan::{Departure, rebased};
 use crate::select::Folders;
 use crate::terragrunt::{Tree, is_within};
@@ -82,6 +82,39 @@ pub fn on_heirs(tree: &Tree, departure: &Departure<'_>) -> Notice {
         printable(&example.file),
         example.text
     ))
+}
+
+/// Warns that a unit which was taken for renamed may have been replaced, if its successor differs.
+pub fn on_difference(departure: &Departure<'_>) -> Option<Notice> {
+    let difference = match departure.difference? {
+        Difference::OtherAccount => "deploys to another project or account",
+        Difference::OtherNames => "gives its resources other names",
+    };
+    let from = printable(path_of(departure));
+    let to = printable(successor_of(departure));
+    let message = format!(
+        "{from} is taken to be renamed to {to}, which {difference}. Once it has the state, the \
+         next apply of {to} may destroy and replace the resources of {from}"
+    );
+    Some(Notice::warning(message).with_hint(format!(
+        "If it is the same unit, `declare` without --deleted writes the `moved` block. If {to} is \
+         a new unit, write a `removed` block for {from} instead, with `allow = [\"renamed\"]`."
+    )))
+}
+
+/// Says why the states of an environment that is no longer listed get no block, and what to write.
+pub fn on_unlisted(states: &[StateRef]) -> Option<Notice> {
+    let example = Draft::removed(".", &Source::Address(key_of(states.first()?)), false);
+    let message = format!(
+        "no `environment` block leads to {} any more, so a block for each has to be written by hand",
+        some_of(states.iter().map(|state| state.address.url()), 5)
+    );
+    Some(Notice::warning(message).with_hint(format!(
+        "If the environment is still deployed, list it again. If it is retired, add a block like \
+         this to {}, with `allow = [\"no-history\"]`:\n\n{}",
+        printable(&example.file),
+        example.text
+    )))
 }
 
 struct Composer<'a> {

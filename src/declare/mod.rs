@@ -12,7 +12,7 @@ mod handovers;
 mod tidy;
 
 pub use acknowledge::acknowledgements;
-pub use compose::{Removal, compose, on_heirs};
+pub use compose::{Removal, compose, on_difference, on_heirs, on_unlisted};
 pub use draft::Draft;
 pub use edit::{append, take_out};
 pub use handovers::on_handovers;

@@ -10,6 +10,7 @@ use super::profile::Profiler;
 use super::read::History;
 use super::tracked::{Fit, TrackedNames};
 use crate::base::paths::folder_of;
+use crate::terragrunt::Tree;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -68,5 +69,24 @@ impl<'a> Departures<'a> {
         let gives_other_names = tracked.fit_of(&old.profile(&former.unit)) == Fit::Fits
             && tracked.fit_of(&new.profile(successor)) == Fit::Stranger;
         gives_other_names.then_some(Departure::OtherNames)
+    }
+}
+
+impl History {
+    /// Whether a former unit's settings named its resources, and its successor at another path
+    /// spells none of those names. It stands in for [`Departure::OtherNames`] without a state.
+    pub fn spells_other_names(&self, tree: &Tree, former: &Former) -> bool {
+        let successor = former.successor.as_ref().and_then(|path| tree.unit(path));
+        let (Some(successor), Some(old_files)) = (successor, self.files_before_removal(former))
+        else {
+            return false;
+        };
+        if successor.path == former.unit.path || self.is_unchanged(tree, former, successor) {
+            return false;
+        }
+        let old = Profiler::new(tree, &old_files).profile(&former.unit);
+        let new = Profiler::new(tree, &tree.disk).profile(successor);
+        let (old_names, new_names) = (old.resource_names(), new.resource_names());
+        !old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)
     }
 }

@@ -3,7 +3,7 @@
 use crate::apply::Console;
 use crate::base::text::{count, printable, shell_flag, some_of, without_ci_commands};
 use crate::base::time::today;
-use crate::base::{Error, Result};
+use crate::base::{Error, Notice, Result};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::terminal::Terminal;
@@ -102,28 +102,50 @@ fn declare_change(context: &Context<'_>, base: &str, options: &Options) -> Resul
     if !forecast.handovers.is_empty() {
         terminal.complain(&declare::on_handovers(&tree, &forecast.handovers));
     }
-    let departures = forecast.departures.iter();
-    let (certain, doubtful): (Vec<_>, Vec<_>) = departures.partition(|it| it.heirs.is_empty());
-    for departure in &doubtful {
-        terminal.complain(&declare::on_heirs(&tree, departure));
+    let is_deletion = |it: &Departure<'_>| it.former.successor.is_none();
+    let is_flag_unused = options.deleted.is_some() && !forecast.departures.iter().any(is_deletion);
+    let is_certain = |departure: &&Departure<'_>| {
+        // Whoever passes `--deleted` thinks that a unit was deleted, and this may be the one.
+        let may_be_meant = is_flag_unused && departure.difference.is_some();
+        departure.heirs.is_empty() && !may_be_meant
+    };
+    let (certain, doubtful): (Vec<_>, Vec<_>) = forecast.departures.iter().partition(is_certain);
+    for departure in &forecast.departures {
+        if !departure.heirs.is_empty() {
+            terminal.complain(&declare::on_heirs(&tree, departure));
+        } else if let Some(warning) = declare::on_difference(departure) {
+            terminal.complain(&warning);
+        }
     }
-    if forecast.departures.is_empty() {
+    if let Some(warning) = declare::on_unlisted(&forecast.unlisted) {
+        terminal.complain(&warning);
+    }
+    if forecast.departures.is_empty() && forecast.unlisted.is_empty() {
         say(terminal, "No block is missing.\n")?;
         return Ok(Exit::Done);
     }
     if options.check {
-        say(terminal, &list_missing(&forecast.departures, base))?;
+        if !forecast.departures.is_empty() {
+            say(terminal, &list_missing(&forecast.departures, base))?;
+        }
         return Ok(Exit::Orphans);
     }
 
-    let is_renamed = |departure: &&Departure<'_>| departure.former.successor.is_some();
-    let (renamed, deleted): (Vec<_>, Vec<_>) = certain.into_iter().partition(is_renamed);
+    let (deleted, renamed): (Vec<_>, Vec<_>) = certain.into_iter().partition(|it| is_deletion(it));
     let removals = choose_removals(terminal, &deleted, options.deleted)?;
     let deleted: Vec<_> = deleted.into_iter().zip(removals).collect();
     let drafts = declare::compose(&tree, &history.formers, &renamed, &deleted);
     write(terminal, &tree, &drafts)?;
+    if is_flag_unused && !renamed.is_empty() {
+        let paths = paths_of(&renamed);
+        let message = format!("--deleted was not used, because {paths} counts as renamed");
+        terminal.complain(&Notice::warning(message));
+    }
     if !doubtful.is_empty() {
         bail!("no block was written for {}", paths_of(&doubtful));
+    }
+    if !forecast.unlisted.is_empty() {
+        bail!("no block was written for the environments that are no longer listed");
     }
     Ok(Exit::Done)
 }

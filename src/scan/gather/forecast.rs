@@ -6,7 +6,8 @@ use crate::base::Result;
 use crate::base::paths::relative_name;
 use crate::git::{Commit, Repository};
 use crate::history::{
-    Branches, Former, History, Legacy, Likeness, TrackedNames, units_at_merge_base,
+    Branches, Departure as Difference, Former, History, Legacy, Likeness, TrackedNames,
+    units_at_merge_base,
 };
 use crate::scan::block_versions::BlockVersions;
 use crate::scan::classify::classify_states;
@@ -17,7 +18,8 @@ use crate::scan::declared::validate::Validator;
 use crate::scan::inventory::Inventory;
 use crate::scan::listing::Listing;
 use crate::scan::namespace::Namespaces;
-use crate::terragrunt::{ChosenWorkspace, Tree, Unit};
+use crate::scan::status::Status;
+use crate::terragrunt::{ChosenWorkspace, Role, Tree, Unit};
 use jiff::{SignedDuration, Timestamp};
 use miette::miette;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +36,8 @@ pub struct Departure<'a> {
     pub states: Vec<StateRef>,
     /// The live units that may be waiting for its states, besides any successor.
     pub heirs: Vec<String>,
+    /// How its successor differs, if that may be a new unit which only looks like it.
+    pub difference: Option<Difference>,
 }
 
 /// A renamed unit that leaves its address to another, or takes one that another had.
@@ -44,11 +48,14 @@ pub struct Handover<'a> {
     pub takes_over: bool,
 }
 
-/// What a change leaves to be declared. Both lists are sorted by path.
+/// What a change leaves to be declared. The units are sorted by path.
 pub struct Forecast<'a> {
     pub departures: Vec<Departure<'a>>,
     /// These make up swaps and shifts, which no block can describe.
     pub handovers: Vec<Handover<'a>>,
+    /// The states, with no block yet, of environments that the change no longer lists. No former
+    /// unit has them.
+    pub unlisted: Vec<StateRef>,
 }
 
 /// Compares a tree with its merge base with `base`, as `check --base` would if every unit there had
@@ -94,9 +101,6 @@ pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<
                 .flat_map(Ruling::destinations)
                 .map(String::from),
         );
-        // Without the state, nobody can tell whether blocks with `only` take all of it.
-        let is_declared =
-            |ruling: &Ruling| ruling.origins().next().is_some() || ruling.acknowledgement.is_some();
         let mut declared = rulings.iter().map(is_declared);
         departure.states.retain(|_| declared.next() == Some(false));
         let is_handover = |it: &Handover<'_>| std::ptr::eq(it.former, departure.former);
@@ -105,6 +109,17 @@ pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<
         }
     }
     change.add_heirs(&mut departures, &provided_for);
+
+    let mut unlisted = Vec::new();
+    for state in change.unlisted(&inventory) {
+        let orphan = Orphan {
+            state: Some(&state),
+            former: None,
+        };
+        if !is_declared(&ruler.rule_on(orphan)?) {
+            unlisted.push(state);
+        }
+    }
 
     let is_shown = |former: &Former| {
         let mut paths = std::iter::once(&former.unit.path).chain(&former.successor);
@@ -119,7 +134,13 @@ pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<
     Ok(Forecast {
         departures,
         handovers,
+        unlisted,
     })
+}
+
+/// Without the state, nobody can tell whether blocks with `only` take all of it.
+fn is_declared(ruling: &Ruling) -> bool {
+    ruling.origins().next().is_some() || ruling.acknowledgement.is_some()
 }
 
 /// Returns the ruling on each state of a departure, or one on the unit if it has no known state.
@@ -169,9 +190,24 @@ impl<'a> Change<'a> {
             former: &formers[position],
             states,
             heirs: Vec::new(),
+            difference: None,
         };
         let all = states_by_former.into_iter().map(departure);
         all.filter(|it| it.former.unit.may_be_deployed()).collect()
+    }
+
+    /// Returns the states that units in the working directory had under `environment` blocks at the
+    /// merge base, and that neither a live nor a former unit has.
+    fn unlisted(&self, inventory: &Inventory<'_>) -> Vec<StateRef> {
+        let units = self.at_base.iter().filter(|unit| {
+            let role = self.tree.unit(&unit.path).unwrap_or(unit).role;
+            role == Role::Unit && !unit.environments.is_empty() && self.tree.is_in_focus(&unit.path)
+        });
+        let states: BTreeSet<StateRef> = units.flat_map(states_in_use).collect();
+        let readings = states.into_iter().map(|state| vec![state]);
+        let mut verdicts = classify_states(inventory, readings, Vec::new);
+        verdicts.retain(|(_, status)| matches!(status, Status::Unclaimed | Status::Foreign));
+        verdicts.into_iter().map(|(state, _)| state).collect()
     }
 
     /// The addresses of swapped folders are those of the merge base, so only history shows a swap.
@@ -243,6 +279,13 @@ impl<'a> Change<'a> {
             .inheritances(self.tree, &legacies, &[], &is_waiting);
         for (departure, inheritance) in departures.iter_mut().zip(inheritances) {
             let former = departure.former;
+            let by_names = || {
+                let differs = self.history.spells_other_names(self.tree, former);
+                differs.then_some(Difference::OtherNames)
+            };
+            if former.successor.as_ref() != Some(&former.unit.path) {
+                departure.difference = inheritance.departure.or_else(by_names);
+            }
             let waits = |path: &str| {
                 self.tree
                     .unit(path)

@@ -250,3 +250,30 @@ fn acknowledging_names_each_undeclared_orphan_exactly_and_once() {
     let too_late = "declare --acknowledge --until 2020-01-01 --reason late";
     scene.fails(too_late, "has come already");
 }
+
+#[test]
+fn a_successor_that_gives_other_names_is_warned_of_and_does_not_override_the_flag() {
+    let named = |name: &str| {
+        format!(
+            "terraform {{\n  source = \"tfr:///acme/svc/x\"\n}}\ninputs = {{ name = {name:?} }}\n"
+        )
+    };
+    let scene = pull_request(&["dns"]);
+    scene.write_unit("mail", &named("mail"));
+    merge(&scene);
+    scene.remove_folder("mail");
+    scene.write_unit("chat", &named("chat"));
+
+    let with_flag = "declare --base main --deleted forget";
+    scene.fails(with_flag, "no block was written for mail");
+    assert_eq!(text_of(&scene, FILE), "");
+    scene.ok("declare --base main").says("other names");
+    assert_eq!(text_of(&scene, FILE), moved("mail", "chat"));
+
+    // With the same names it is a plain rename.
+    scene.write(FILE, "");
+    scene.write_unit("chat", &named("mail"));
+    let ran = scene.ok(with_flag).says("--deleted was not used");
+    assert!(!ran.err.contains("other names"), "{}", ran.err);
+    assert_eq!(text_of(&scene, FILE), moved("mail", "chat"));
+}

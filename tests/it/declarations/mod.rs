@@ -1,6 +1,7 @@
 //! The `moved`, `removed` and `acknowledged` blocks, and `declare`, which writes them.
 
 mod declare;
+mod environments;
 mod meaning;
 mod merges;
 mod tidy;
