@@ -170,6 +170,6 @@ fn write_down(endings: Vec<Ending>, record: &mut Record, interrupt: &Interrupt) 
     {
         record.undo = Some(undo::how_to_undo(record));
     } else {
-        record.undo = undo::after_failure(record);
+        record.notes.extend(undo::after_failure(record));
     }
 }

@@ -123,12 +123,18 @@ pub fn how_to_undo(record: &Record) -> String {
 }
 
 /// Returns whole sentences for a change whose steps have all failed or were skipped, if it got as
-/// far as its backup.
+/// far as its backup. A failure of the engine says for itself what to do next.
 pub fn after_failure(record: &Record) -> Option<String> {
     let id = record.backup.as_ref()?;
-    Some(format!(
-        "The states are backed up as {id}. Run the command again to finish."
-    ))
+    let has_run_engine = record
+        .planned_steps()
+        .any(|step| step.engine_run().is_some());
+    let way_on = if has_run_engine {
+        ""
+    } else {
+        " Run the command again to finish."
+    };
+    Some(format!("The states are backed up as {id}.{way_on}"))
 }
 
 fn after_restore(record: &Record, backup: Option<&BackupId>) -> String {

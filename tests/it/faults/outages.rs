@@ -67,9 +67,9 @@ fn a_move_that_fails_halfway_names_its_backup_and_the_way_on() {
     let ran = scene.run("move --orphans --auto-approve --format json");
     let record = ran.exits(1).json();
 
-    let undo = record["undo"].as_str().unwrap();
-    assert!(undo.contains(record["backup"].as_str().unwrap()), "{undo}");
-    assert!(undo.contains("Run the command again"), "{undo}");
+    let id = record["backup"].as_str().unwrap();
+    let note = format!("The states are backed up as {id}. Run the command again to finish.");
+    assert_eq!(items(&record["notes"]), [note]);
 }
 
 #[cfg(unix)]
