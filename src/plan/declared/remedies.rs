@@ -21,21 +21,27 @@ pub(super) fn in_terms_of_a_block(mut objection: Objection) -> Objection {
     let guard = objection.guard;
     let remedy = objection.remedy.strip_suffix(&guard.way_past());
     let remedy = remedy.unwrap_or(&objection.remedy);
-    let mut remedy = KEEP_FLAGS.replace_all(remedy, keep_in_block).replace(
-        "add each with --unit",
-        "give each a `removed` block that destroys it",
-    );
+    let mut remedy = KEEP_FLAGS
+        .replace_all(remedy, keep_in_block)
+        .replace(
+            "add each with --unit",
+            "give each a `removed` block that destroys it",
+        )
+        .replace("add --only '*'", "add `only = [\"*\"]` to the block");
     if remedy.contains("--from ")
         && let Some(state) = &objection.state
     {
-        let by_hand = command("destroy", &state.url());
+        let mut by_hand = command("destroy", &state.url());
+        if remedy.contains("--from state") {
+            by_hand += " --from state";
+        }
         remedy += &format!(" A block has no --from, so that takes `{by_hand}`.");
     }
     // Nobody has reviewed a block that is not merged, so it cannot vouch for itself.
     let can_be_lifted = guard.is_allowable() && !matches!(guard, Guard::Unmerged | Guard::Live);
-    if can_be_lifted {
-        let name = guard.name();
-        remedy += &format!(" To go on regardless, add `allow = [\"{name}\"]` to the block.");
+    let allow = format!("`allow = [\"{}\"]`", guard.name());
+    if can_be_lifted && !remedy.contains(&allow) {
+        remedy += &format!(" To go on regardless, add {allow} to the block.");
     }
     objection.remedy = remedy;
     objection
@@ -85,7 +91,17 @@ mod tests {
             (
                 Guard::PlanMismatch,
                 "Pass --from state.".into(),
-                "Pass --from state. A block has no --from, so that takes `tgorphan destroy --unit gs://b/default.tfstate`.",
+                "Pass --from state. A block has no --from, so that takes `tgorphan destroy --unit gs://b/default.tfstate --from state`.",
+            ),
+            (
+                Guard::Occupied,
+                "To merge them, add --only '*'.".into(),
+                r#"To merge them, add `only = ["*"]` to the block."#,
+            ),
+            (
+                Guard::Renamed,
+                r#"If not, add `allow = ["renamed"]` to it."#.into(),
+                r#"If not, add `allow = ["renamed"]` to it."#,
             ),
         ];
         let state = Address::parse("gs://b/default.tfstate").unwrap();
