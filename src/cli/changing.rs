@@ -9,6 +9,7 @@ use crate::plan::guards::{Allowances, Guard};
 use crate::plan::{self, Approval, Command, Narrowing, Request};
 use crate::report::model::ChangeReport;
 use crate::report::{json, text};
+use crate::scan::OtherBranches;
 use crate::scan::Scope;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args};
@@ -77,6 +78,7 @@ pub fn change(
     let terminal = context.terminal;
     let stores = context.writable_stores()?;
     let scope = Scope {
+        other_branches: OtherBranches::AsTheyAre,
         breadth: request.breadth(),
         base: bulk.base.as_deref(),
     };

@@ -6,7 +6,7 @@ use crate::base::text::count;
 use crate::base::{Environment, Notice, Result};
 use crate::engine::{self, Tools};
 use crate::plan::declared::breadth_for;
-use crate::scan::{self, Finding, Scan, Scope};
+use crate::scan::{self, Finding, OtherBranches, Scan, Scope};
 use crate::store::{Stores, WritableStores};
 use crate::terragrunt::{self, Request, Tree};
 use miette::bail;
@@ -78,10 +78,25 @@ impl Context<'_> {
 
     /// Loads the tree, and scans as much of it as the guards need to judge its blocks.
     pub fn scan_for_blocks(&self, stores: &Stores, base: Option<&str>) -> Result<Scan> {
+        self.scan_supposing(OtherBranches::AsTheyAre, stores, base)
+    }
+
+    /// Scans as [`Self::scan_for_blocks`] does, or as it will once the other branches have caught up.
+    pub fn scan_supposing(
+        &self,
+        other_branches: OtherBranches,
+        stores: &Stores,
+        base: Option<&str>,
+    ) -> Result<Scan> {
         self.terminal.with_progress("Reading the tree", |progress| {
             let tree = self.load_tree(progress)?;
             let breadth = breadth_for(&tree);
-            scan::gather(tree, stores, Scope { breadth, base }, progress)
+            let scope = Scope {
+                breadth,
+                base,
+                other_branches,
+            };
+            scan::gather(tree, stores, scope, progress)
         })
     }
 

@@ -5,7 +5,7 @@ use crate::base::time::today;
 use crate::base::{Error, Result};
 use crate::config::{Moved, Origin, Source};
 use crate::history::Depth;
-use crate::scan::{Finding, Scan, Status, overlap};
+use crate::scan::{Finding, Misplaced, Scan, Status, overlap};
 use crate::store::Stores;
 use crate::terragrunt::is_within;
 use crate::tfstate::Detail;
@@ -49,7 +49,17 @@ pub fn blocks_that_are_done(scan: &Scan, stores: &Stores) -> Result<Vec<Origin>>
 
     let mut needed = with_resources_to_move(scan, stores)?;
     needed.extend(scan.orphans().flat_map(|it| it.evidence.ruling.origins()));
+    let misplaced = Misplaced::unwritten(scan, stores)?;
     for block in &blocks {
+        // A block that was never applied is not done just because a new unit has taken its `from`.
+        let is_its_own = |it: &Misplaced<'_>| {
+            let path = block.from.path();
+            block.from.is_address_of(it.state)
+                || path.is_some_and(|from| is_within(&it.former.unit.path, from))
+        };
+        if misplaced.iter().any(is_its_own) {
+            needed.insert(block.origin);
+        }
         let mut findings = scan.findings.iter();
         // Nothing shows whether a faulty block has already taken its resources from a live unit.
         let is_faulty_split = block.moved.is_some_and(Moved::is_partial)

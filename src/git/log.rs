@@ -129,6 +129,17 @@ impl Repository {
         Some((time(written)?, time(committed)?))
     }
 
+    /// Returns when the first of the commits that follow `commit` on this branch was written. A
+    /// rebase does not change that.
+    pub fn first_written_since(&self, commit: &str) -> Option<Timestamp> {
+        let range = format!("{commit}..HEAD");
+        let times = self
+            .query(&["log", "--no-patch", "--format=%at", &range, "--"])
+            .ok()?;
+        let seconds = times.lines().filter_map(|line| line.parse().ok());
+        Timestamp::from_second(seconds.min()?).ok()
+    }
+
     fn log_command(&self) -> Command {
         // A commit with no parent removes nothing, so the list of all its files is not needed.
         let mut command = self.read_only_command(&["-c", "log.showRoot=false", "log"]);

@@ -83,6 +83,10 @@ pub fn scan(report: &ScanReport) -> String {
         );
         annotations.push(Annotation::new(Level::Error, "Incomplete scan", message));
     }
+    for misplaced in &report.misplaced {
+        let message = vec![misplaced.reason.clone()];
+        annotations.push(Annotation::new(Level::Error, "Misplaced state", message));
+    }
     annotations.extend(report.blocks().iter().map(on_block));
     let advice = report.advice_to_declare();
     for orphan in report.listed_orphans() {

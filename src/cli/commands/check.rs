@@ -4,10 +4,10 @@ use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::scanning::{ScanFormat, append, print_scan, with_left_locks};
 use crate::plan::Keeping;
-use crate::plan::declared::Review;
+use crate::plan::declared::{Review, has_waiting_blocks};
 use crate::report::markdown;
 use crate::report::model::ScanReport;
-use crate::scan::{Breadth, Check, FailOn};
+use crate::scan::{Breadth, Check, FailOn, Misplaced, OtherBranches};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
@@ -76,8 +76,18 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         review.transpose()
     })?;
     let mut report = ScanReport::of(&scan, Some(&check), &keeping, Timestamp::now());
+    let mut has_failed = check.has_failed();
     if let Some(review) = &review {
+        let misplaced = Misplaced::by_change(&scan, &stores, &review.base)?;
         report.add_review(&scan, review);
+        report.add_misplaced(&misplaced);
+        has_failed |= review.has_failed() || !misplaced.is_empty();
+        if has_waiting_blocks(&scan) {
+            let later = context.scan_supposing(OtherBranches::CaughtUp, &stores, base)?;
+            let waiting = Review::of_waiting_blocks(&scan, &later, &stores, &review.base)?;
+            report.add_waiting(&scan, &later, &waiting);
+            has_failed |= waiting.has_failed();
+        }
     }
     print_scan(context, &scan, &report, options.format)?;
     if let Some(path) = &options.summary {
@@ -92,7 +102,6 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         )
         .into());
     }
-    let has_failed = check.has_failed() || review.is_some_and(|review| review.has_failed());
     Ok(if has_failed {
         Exit::Orphans
     } else {

@@ -6,9 +6,11 @@
 mod agenda;
 mod approved;
 mod keeps;
+mod last_commits;
 mod moves;
 mod named;
 mod progress;
+mod remarks;
 mod remedies;
 mod removals;
 mod review;
@@ -18,7 +20,7 @@ mod unreviewed;
 
 pub use agenda::{Agenda, breadth_for};
 pub use approved::Approved;
-pub use named::on_states_that_are_no_orphans;
+pub use named::{has_waiting_blocks, on_states_that_are_no_orphans};
 pub use progress::{Ended, Progress};
 pub use review::Review;
 pub use round::Round;

@@ -2,7 +2,7 @@
 
 use crate::backend::StateRef;
 use crate::config::Source;
-use crate::scan::{Finding, Scan};
+use crate::scan::{Finding, Scan, StatusKind};
 use crate::terragrunt::is_within;
 
 /// Returns a note for each state that a block names, but cannot take because it is no orphan. That
@@ -30,6 +30,16 @@ pub fn on_states_that_are_no_orphans(scan: &Scan) -> Vec<String> {
     };
     let others = scan.findings.iter().filter(|finding| !finding.is_orphan());
     others.filter_map(note_on).collect()
+}
+
+/// Whether a block names a state that only another branch keeps from being an orphan.
+pub fn has_waiting_blocks(scan: &Scan) -> bool {
+    let blocks = &scan.tree.settings.blocks;
+    let moved = blocks.moved.iter().map(|block| &block.from);
+    let sources = moved.chain(blocks.removed.iter().map(|block| &block.from));
+    let findings = scan.findings.iter();
+    let mut on_branches = findings.filter(|it| it.status().kind() == StatusKind::OnBranch);
+    on_branches.any(|it| sources.clone().any(|from| names(scan, from, it.state())))
 }
 
 /// Whether a block's `from` is a state's address, or holds a former unit that had the state.

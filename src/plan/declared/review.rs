@@ -3,9 +3,10 @@
 use super::agenda::Agenda;
 use super::named::on_states_that_are_no_orphans;
 use super::task::{Hindrance, Task, TaskId, Work};
-use super::unreviewed;
+use super::{remarks, unreviewed};
+use crate::backend::StateRef;
 use crate::base::Result;
-use crate::scan::{Check, Scan};
+use crate::scan::{BlockVersions, Check, FailOn, Scan, StatusKind};
 use crate::store::Stores;
 use std::collections::BTreeSet;
 
@@ -27,7 +28,11 @@ impl Review {
     pub fn of(scan: &Scan, stores: &Stores, base: &str, check: &mut Check) -> Result<Self> {
         let mut tasks = Agenda::for_review(scan, stores).tasks;
         let mut own = BTreeSet::new();
+        let versions = BlockVersions::new(&scan.tree);
         for task in &mut tasks {
+            let early = remarks::on_early_block(scan, task, check, &versions, base)?;
+            task.notes.extend(early);
+            task.notes.extend(remarks::on_other_successor(scan, task));
             if task.id.work == Work::Destroy
                 && let Some(notice) = unreviewed::configuration_of(scan, task, base)?
             {
@@ -52,6 +57,31 @@ impl Review {
             notes: on_states_that_are_no_orphans(scan),
             own,
         })
+    }
+
+    /// Reviews what the blocks will do to the states that other branches still have in the scan
+    /// `now`. No pull request shows that when the time comes. `later` is a scan that takes those
+    /// branches to have caught up.
+    pub fn of_waiting_blocks(
+        now: &Scan,
+        later: &Scan,
+        stores: &Stores,
+        base: &str,
+    ) -> Result<Self> {
+        let mut check = Check::of(later, FailOn::Orphans, Some(base))?;
+        let mut review = Self::of(later, stores, base, &mut check)?;
+        let waits = |state: &StateRef| {
+            let finding = now.finding(state);
+            finding.is_some_and(|it| it.status().kind() == StatusKind::OnBranch)
+        };
+        for task in &mut review.tasks {
+            for state in task.states.clone().iter().filter(|state| !waits(state)) {
+                task.drop_state(state);
+            }
+            task.steps.retain(|step| waits(&step.state));
+        }
+        review.tasks.retain(|task| !task.states.is_empty());
+        Ok(review)
     }
 
     /// Whether a task belongs to this change, and not to an earlier one.

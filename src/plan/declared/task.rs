@@ -100,7 +100,7 @@ pub struct Task {
     pub notes: Vec<String>,
     pub hindrance: Option<Hindrance>,
     /// Every block that has a say in it, since blocks may chain.
-    pub(super) origins: BTreeSet<Origin>,
+    pub origins: BTreeSet<Origin>,
     /// What `unmerged` has against it.
     pub(super) unmerged: Vec<Objection>,
 }

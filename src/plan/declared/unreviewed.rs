@@ -2,6 +2,7 @@
 //! difference between the merge base and the change's last commit, so a hook that one commit adds
 //! and the next deletes would run unseen, with the credentials of production.
 
+use super::last_commits;
 use super::task::Task;
 use crate::base::paths::{folder_of, relative_name};
 use crate::base::text::{printable, some_of};
@@ -36,9 +37,16 @@ pub(super) fn configuration_of(scan: &Scan, task: &Task, base: &str) -> Result<O
         if !checked.insert(id) {
             continue;
         }
-        let former = scan.former(id);
-        let files = files_unlike_the_base(scan, repository, former, base)?;
-        if !files.is_empty() {
+        let removed = scan.former(id);
+        for last_commit in last_commits::of(repository, removed, base)? {
+            let former = Former {
+                last_commit,
+                ..Former::new(removed.unit.clone())
+            };
+            let files = files_unlike_the_base(scan, repository, &former, base)?;
+            if files.is_empty() {
+                continue;
+            }
             let message = format!(
                 "{} would be destroyed with the configuration of commit {:.7}, which the merge \
                  base lacks. That commit has another {}",

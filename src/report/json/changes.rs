@@ -117,6 +117,8 @@ pub(super) struct Block<'a> {
     undo: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     counts: Option<bool>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    waits_for: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -145,6 +147,7 @@ pub(super) fn block(entry: &BlockEntry) -> Block<'_> {
         backup: change.backup.as_deref(),
         undo: change.undo.as_deref(),
         counts: entry.counts(),
+        waits_for: &entry.waits_for,
     }
 }
 

@@ -143,6 +143,8 @@ pub fn scan(report: &ScanReport) -> String {
         blocks: Option<Vec<Block<'a>>>,
         unresolved: Vec<Unresolved<'a>>,
         collisions: Vec<Collision<'a>>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        misplaced: Vec<Misplaced<'a>>,
         errors: Vec<Remark<'a>>,
         notes: Vec<Remark<'a>>,
         summary: Summary,
@@ -161,6 +163,19 @@ pub fn scan(report: &ScanReport) -> String {
         ignored: usize,
         foreign: usize,
     }
+    #[derive(Serialize)]
+    struct Misplaced<'a> {
+        address: &'a str,
+        unit: &'a str,
+        former_unit: &'a str,
+        reason: &'a str,
+    }
+    let misplaced = report.misplaced.iter().map(|entry| Misplaced {
+        address: &entry.address,
+        unit: &entry.unit,
+        former_unit: &entry.former_unit,
+        reason: &entry.reason,
+    });
     let collisions = report.collisions.iter().map(|collision| Collision {
         address: &collision.address,
         units: &collision.units,
@@ -176,6 +191,7 @@ pub fn scan(report: &ScanReport) -> String {
             .map(|blocks| blocks.iter().map(block).collect()),
         unresolved: report.unresolved.iter().map(unresolved).collect(),
         collisions: collisions.collect(),
+        misplaced: misplaced.collect(),
         errors: sorted_remarks(&report.errors),
         notes: sorted_remarks(&report.notes),
         summary: Summary {

@@ -78,7 +78,12 @@ fn write_block(lines: &mut Vec<String>, block: &BlockEntry, limits: Limits) {
     };
     lines.push(format!("#### {lead} {}\n\n", plain(&block.request())));
 
-    let mut about = format!("Declared at {}.", code(&block.place.label()));
+    let places: Vec<String> = block.labels().iter().map(|label| code(label)).collect();
+    let mut about = format!("Declared at {}.", places.join(" and "));
+    if !block.waits_for.is_empty() {
+        about += " Another branch still has the unit. The first `tgorphan apply` after that branch \
+                  has dropped it will do this, with no further review.";
+    }
     if block.is_own == Some(false) {
         about += " An earlier change has left this undone, so it does not fail this check.";
     }

@@ -11,12 +11,18 @@ const MOST_RESOURCES: usize = 3;
 
 /// Draws a scan. What matters least comes last, and is left out if the page is full.
 pub fn scan(report: &ScanReport) -> String {
-    let mut lines = vec![format!("### tgorphan: {}\n\n", report.verdict())];
+    let mut lines = vec![format!("### tgorphan: {}\n\n", plain(&report.verdict()))];
     if let Some(why) = report.incompleteness() {
         lines.push(format!("**{}**\n\n", plain(&why)));
     }
     for error in report.errors.iter().take(MOST_ERRORS) {
         lines.push(format!("- Error: {}\n\n", plain(&error.text)));
+    }
+    for misplaced in &report.misplaced {
+        lines.push(format!(
+            "- **Misplaced state:** {}\n\n",
+            prose(&misplaced.reason)
+        ));
     }
     if let Some(advice) = report.advice_to_declare() {
         lines.push(format!("{}\n\n", prose(&advice)));
@@ -59,7 +65,10 @@ pub fn scan(report: &ScanReport) -> String {
         ));
     }
     for note in &report.notes {
-        lines.push(list_item("Note on", &note.subject, &note.text));
+        lines.push(match note.subject.as_str() {
+            "" => format!("- Note: {}\n", prose(&note.text)),
+            subject => list_item("Note on", subject, &note.text),
+        });
     }
     for bucket in &report.buckets {
         lines.push(list_item("Scanned", &bucket.url, &bucket.description()));

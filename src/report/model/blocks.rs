@@ -7,7 +7,7 @@ use crate::base::text::{count, some_of};
 use crate::plan::declared::{Task, Work};
 use crate::plan::{Command, Operation, Step, Verification};
 use crate::scan::{Origin, Scan};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Where a block is written.
 #[derive(Clone)]
@@ -34,6 +34,8 @@ impl BlockPlace {
 /// What one block asks for, and what came of it.
 pub struct BlockEntry {
     pub place: BlockPlace,
+    /// The other blocks of its chain.
+    pub chained: Vec<BlockPlace>,
     pub work: Work,
     pub outcome: BlockOutcome,
     /// The addresses of the states that it takes, or takes from.
@@ -56,6 +58,8 @@ pub struct BlockEntry {
     illegible_states: usize,
     /// In a review, whether it belongs to the change and not to an earlier one.
     pub is_own: Option<bool>,
+    /// In a review, the branches that must drop its units before it does anything.
+    pub waits_for: Vec<String>,
 }
 
 impl BlockEntry {
@@ -68,8 +72,10 @@ impl BlockEntry {
             .iter()
             .filter(|step| step.destination().is_none());
         let seen = seen.filter_map(|step| step.seen.as_ref());
+        let chained = task.origins.iter().filter(|it| **it != task.id.origin);
         Self {
             place: BlockPlace::of(&task.id.origin),
+            chained: chained.map(BlockPlace::of).collect(),
             work: task.id.work,
             outcome: block.outcome,
             addresses: task.states.iter().map(|it| it.address.url()).collect(),
@@ -82,6 +88,7 @@ impl BlockEntry {
             carried: BTreeMap::new(),
             illegible_states: seen.filter(|seen| !seen.content.is_legible()).count(),
             is_own: None,
+            waits_for: Vec::new(),
         }
     }
 
@@ -129,15 +136,27 @@ impl BlockEntry {
 
     /// Says what it asks for, as in "move dns to zones".
     pub fn request(&self) -> String {
-        let names = some_of(&self.names, 3);
+        // A unit has one name for its states in all environments.
+        let mut seen = BTreeSet::new();
+        let names = some_of(self.names.iter().filter(|name| seen.insert(*name)), 3);
         let to = some_of(&self.destinations, 3);
-        match self.work {
+        let request = match self.work {
             Work::Move if to.is_empty() => format!("remove the emptied state of {names}"),
             Work::Move => format!("move {names} to {to}"),
             Work::MoveOnly => format!("move some of {names} to {to}"),
             Work::Forget => format!("forget {names}"),
             Work::Destroy => format!("destroy {names}"),
+        };
+        if self.waits_for.is_empty() {
+            return request;
         }
+        format!("{request} {}", once_caught_up(&self.waits_for))
+    }
+
+    /// Returns where it and the other blocks of its chain are written.
+    pub fn labels(&self) -> Vec<String> {
+        let places = std::iter::once(&self.place).chain(&self.chained);
+        places.map(BlockPlace::label).collect()
     }
 
     /// Whether something has stopped it, or would.
@@ -174,6 +193,12 @@ impl BlockEntry {
             BlockOutcome::Skipped => Some("skipped"),
         }
     }
+}
+
+/// Says when a waiting block acts, as in "once origin/production has caught up".
+pub(super) fn once_caught_up(branches: &[String]) -> String {
+    let verb = if branches.len() == 1 { "has" } else { "have" };
+    format!("once {} {verb} caught up", some_of(branches, 3))
 }
 
 /// Says what the planned blocks will do, in words that go on from "will". It is `None` if there are
@@ -256,8 +281,13 @@ impl ApplyReport {
     /// Sums it up in a sentence or two.
     pub fn verdict(&self) -> String {
         let mut tallies: Vec<(&str, usize)> = Vec::new();
+        // One block may have several entries, such as one for each environment.
+        let mut counted = BTreeSet::new();
         for block in &self.blocks {
             let word = block.setback().unwrap_or(block.outcome.into());
+            if !counted.insert((word, block.place.label())) {
+                continue;
+            }
             match tallies.iter_mut().find(|(other, _)| *other == word) {
                 Some((_, number)) => *number += 1,
                 None => tallies.push((word, 1)),

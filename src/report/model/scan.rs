@@ -1,16 +1,16 @@
 //! The report of `plan` and `check`.
 
-use super::blocks::{BlockEntry, effect_of};
+use super::blocks::{BlockEntry, effect_of, once_caught_up};
 use super::finding::FindingEntry;
 use super::units::UnresolvedEntry;
 use super::wording::when_removed;
 use crate::base::Notice;
 use crate::base::paths::relative_name;
-use crate::base::text::{count, shell_flag, some_of};
+use crate::base::text::{command, count, printable, shell_flag, some_of};
 use crate::history::Depth;
 use crate::plan::Keeping;
 use crate::plan::declared::{Review, Task};
-use crate::scan::{Action, Check, Scan, Tally};
+use crate::scan::{Action, Check, Misplaced, Scan, Status, Tally};
 use crate::select::{Names, moved_subtrees};
 use crate::terragrunt::{Role, Templates};
 use jiff::Timestamp;
@@ -33,6 +33,8 @@ pub struct ScanReport {
     pub notes: Vec<Message>,
     /// What `apply` would do. Only a review and `plan --out` have planned that.
     pub planned_blocks: Option<Vec<BlockEntry>>,
+    /// In a review, the states that the change hands to units which did not write them.
+    pub misplaced: Vec<MisplacedEntry>,
     /// In a review, what the change is compared with.
     base: Option<String>,
     /// Why the scan is incomplete, beyond its errors.
@@ -63,6 +65,17 @@ pub struct CollisionEntry {
     pub units: Vec<String>,
     /// The file that declares the first of them, from the tree's root.
     pub first_file: Option<String>,
+}
+
+/// A state at an address that has passed to another unit.
+pub struct MisplacedEntry {
+    pub address: String,
+    /// The path of the live unit that has the address now.
+    pub unit: String,
+    /// The path of the unit that left the state there.
+    pub former_unit: String,
+    /// What would happen and what to do, as whole sentences.
+    pub reason: String,
 }
 
 /// An error or a note.
@@ -120,6 +133,7 @@ impl ScanReport {
             errors: scan.errors.iter().map(Message::of).collect(),
             notes: scan.notes.iter().map(Message::of).collect(),
             planned_blocks: None,
+            misplaced: Vec::new(),
             base: None,
             incomplete_because: scan.incomplete_because.clone(),
         };
@@ -151,16 +165,64 @@ impl ScanReport {
 
     /// Makes it the review of a change.
     pub fn add_review(&mut self, scan: &Scan, review: &Review) {
-        let mut blocks = BlockEntry::previews(scan, &review.tasks);
-        for (block, task) in blocks.iter_mut().zip(&review.tasks) {
-            block.is_own = Some(review.is_own(task));
-        }
-        self.planned_blocks = Some(blocks);
+        self.planned_blocks = Some(reviewed_blocks(scan, review));
         self.base = Some(review.base.clone());
         self.notes.extend(review.notes.iter().map(|text| Message {
             subject: "blocks".into(),
             text: text.clone(),
         }));
+    }
+
+    /// Adds to a review what its blocks will do once the other branches have caught up, as the scan
+    /// `later` supposes.
+    pub fn add_waiting(&mut self, now: &Scan, later: &Scan, review: &Review) {
+        let branch_with = |state| match now.finding(state)?.status() {
+            Status::OnBranch { branch, .. } => Some(branch.clone()),
+            _ => None,
+        };
+        for (mut block, task) in reviewed_blocks(later, review)
+            .into_iter()
+            .zip(&review.tasks)
+        {
+            let branches: BTreeSet<String> = task.states.iter().filter_map(branch_with).collect();
+            block.waits_for = branches.into_iter().collect();
+            self.planned_blocks.get_or_insert_default().push(block);
+        }
+    }
+
+    /// Adds to a review the states that its change misplaces.
+    pub fn add_misplaced(&mut self, misplaced: &[Misplaced<'_>]) {
+        let base = shell_flag("--base", self.base.as_deref().unwrap_or_default());
+        for each in misplaced {
+            let address = each.state.address.url();
+            let newcomer = printable(&each.newcomer.path);
+            let (whose, remedy) = match &each.former.successor {
+                Some(successor) => (
+                    format!("the unit that is now {}", printable(successor)),
+                    format!(
+                        "No block can move it. Run `tgorphan declare {base}`, which prints the commands that do, or else choose another folder."
+                    ),
+                ),
+                None => (
+                    format!("the deleted unit {}", printable(&each.former.unit.path)),
+                    "Choose another folder, or first settle that state in a change of its own."
+                        .into(),
+                ),
+            };
+            let reason = format!(
+                "{newcomer} gets the state of {whose}, so applying {newcomer} would destroy those \
+                 resources. `{}` lists them. {remedy}",
+                command("show", &address)
+            );
+            self.notes
+                .retain(|note| note.subject != each.newcomer.path || !note.text.contains(&address));
+            self.misplaced.push(MisplacedEntry {
+                address,
+                unit: each.newcomer.path.clone(),
+                former_unit: each.former.unit.path.clone(),
+                reason,
+            });
+        }
     }
 
     fn add_findings(
@@ -259,6 +321,13 @@ impl ScanReport {
 
     /// Says how to make a review pass, if it fails for orphans that no block takes.
     pub fn advice_to_declare(&self) -> Option<String> {
+        if !self.misplaced.is_empty() {
+            return Some(format!(
+                "Run `{}`. It prints the commands for a swap or a shift of folders, and writes \
+                 blocks for the other states that this change orphans.",
+                self.declare_command()?
+            ));
+        }
         Some(format!(
             "To say what should become of the states that this change orphans, run `{}` and commit \
              what it writes. `tgorphan apply` carries that out after the merge.",
@@ -268,10 +337,27 @@ impl ScanReport {
 
     /// Sums the scan up in a few sentences.
     pub fn verdict(&self) -> String {
+        if self.misplaced.is_empty() {
+            return self.verdict_on_blocks();
+        }
+        let danger = format!(
+            "This change hands {} to the wrong unit, whose next apply would destroy the resources.",
+            count(self.misplaced.len(), "state")
+        );
+        if self.blocks().is_empty() && self.orphans().is_empty() {
+            return danger;
+        }
+        format!("{danger} {}", self.verdict_on_blocks())
+    }
+
+    fn verdict_on_blocks(&self) -> String {
         if self.blocks().is_empty() {
             return self.verdict_on_orphans();
         }
-        let effect = effect_of(self.blocks()).unwrap_or("change nothing".into());
+        // The blocks that wait are added last.
+        let first_waiting = self.blocks().partition_point(|it| it.waits_for.is_empty());
+        let (due, waiting) = self.blocks().split_at(first_waiting);
+        let effect = effect_of(due).unwrap_or("change nothing".into());
         let mut sentences = match self.base {
             Some(_) => vec![format!("The merge will {effect}.")],
             None => vec![
@@ -279,6 +365,11 @@ impl ScanReport {
                 format!("The saved plan will {effect}."),
             ],
         };
+        if let Some(effect) = effect_of(waiting) {
+            let branches = BTreeSet::from_iter(waiting.iter().flat_map(|it| it.waits_for.clone()));
+            let when = once_caught_up(&Vec::from_iter(branches));
+            sentences.push(format!("Later, {when}, the blocks will {effect}."));
+        }
         let blocks = self.blocks().iter();
         let stopped = blocks
             .filter(|it| it.counts().unwrap_or(it.is_stopped()))
@@ -343,6 +434,14 @@ impl ScanReport {
         }
         Some(format!("The scan is incomplete: {}.", reasons.join("; ")))
     }
+}
+
+fn reviewed_blocks(scan: &Scan, review: &Review) -> Vec<BlockEntry> {
+    let mut blocks = BlockEntry::previews(scan, &review.tasks);
+    for (block, task) in blocks.iter_mut().zip(&review.tasks) {
+        block.is_own = Some(review.is_own(task));
+    }
+    blocks
 }
 
 fn unresolved_entries(scan: &Scan) -> Vec<UnresolvedEntry> {

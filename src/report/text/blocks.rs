@@ -73,7 +73,7 @@ pub fn refused_blocks(report: &ApplyReport, mut page: Page) -> String {
 }
 
 fn write_heading(page: &mut Page, block: &BlockEntry) {
-    let place = format!("{}: ", block.place.label());
+    let place = format!("{}: ", block.labels().join(", "));
     let request = block.request();
     let mut pieces = vec![(DIM, place.as_str()), (BOLD, &request)];
     let setback = block.setback().map(|word| format!(" ({word})"));

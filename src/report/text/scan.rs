@@ -31,6 +31,11 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
         .collect();
     page.list(0, &buckets, MOST_BUCKETS);
 
+    for misplaced in &report.misplaced {
+        page.gap();
+        page.heading((RED, "!"), &misplaced.address, "misplaced");
+        page.prose(DETAIL, &misplaced.reason);
+    }
     write_previews(&mut page, report.blocks());
     write_orphans(&mut page, report);
     for text in [report.older_orphans(), report.advice_to_declare()]
@@ -62,7 +67,10 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
     }
 
     page.gap();
-    let is_clean = report.orphans().is_empty() && report.is_complete();
+    let is_clean = report.orphans().is_empty()
+        && report.misplaced.is_empty()
+        && report.blocks().is_empty()
+        && report.is_complete();
     let style = if is_clean { GREEN } else { BOLD };
     page.verdict(style, &report.verdict());
     if let Some(why) = report.incompleteness() {

@@ -138,7 +138,9 @@ impl<'i, 'a> Validator<'i, 'a> {
 /// Warns of a block whose `from` is probably mistyped.
 pub fn on_unknown_source(origin: &Origin, from: &Source) -> Notice {
     let message = format!("this tree has never had a unit at {from}, so the block takes nothing");
-    let hint = "Paths start at the block's own file, and are no globs.";
+    let hint = "Paths start at the block's own file, and are no globs. If the file has moved with \
+        its folder, the block no longer takes what it was written for. Write it in a file above \
+        both folders, with the unit's former path.";
     origin.warning(message).with_hint(hint)
 }
 

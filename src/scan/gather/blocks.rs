@@ -84,7 +84,7 @@ impl<'i, 'a> BlockPass<'i, 'a> {
         let validator = Validator::new(ruler.inventory, ruler.routes);
         let mut verdicts = BlockVerdicts {
             mistakes: validator.mistakes(),
-            notes: on_outdated_blocks(evidence),
+            notes: on_outdated_blocks(evidence.iter()),
             ..BlockVerdicts::default()
         };
         verdicts.mistakes.append(&mut self.mistakes);
@@ -120,15 +120,16 @@ fn is_unexplained(orphan: &Evidence) -> bool {
 }
 
 /// Says why a block that names some undeclared orphans does not take them.
-fn on_outdated_blocks(evidence: &[Evidence]) -> Vec<Notice> {
+pub fn on_outdated_blocks<'a>(evidence: impl Iterator<Item = &'a Evidence>) -> Vec<Notice> {
     let mut names_by_block = BTreeMap::<_, Vec<String>>::new();
-    for orphan in evidence.iter().filter(|it| it.ruling.declaration.is_none()) {
+    for orphan in evidence.filter(|it| it.ruling.declaration.is_none()) {
         for block in &orphan.ruling.outdated {
             names_by_block.entry(block).or_default().push(orphan.name());
         }
     }
     let hint = "A block covers only what was orphaned no later than its own merge. Write a new \
-        block. If that would say the very same, give it the state's address as its `from`.";
+        block, as `tgorphan declare --base` does before a merge. If that would say the very same, \
+        give it the state's address as its `from`.";
     let mut notes = Vec::new();
     for (block, names) in names_by_block {
         let message = format!("this block is too old to take {}", some_of(names, 3));

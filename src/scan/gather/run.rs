@@ -23,12 +23,21 @@ pub enum Breadth {
     WholeTree,
 }
 
+/// Whether the units of other branches keep a state from being an orphan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OtherBranches {
+    AsTheyAre,
+    /// They are taken to have caught up with this one. Only a review may suppose that.
+    CaughtUp,
+}
+
 /// What a scan looks at.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub breadth: Breadth,
     /// The value of `--base`. It is the trunk if it names a deployed branch.
     pub base: Option<&'a str>,
+    pub other_branches: OtherBranches,
 }
 
 impl From<Breadth> for Scope<'_> {
@@ -36,6 +45,7 @@ impl From<Breadth> for Scope<'_> {
         Self {
             breadth,
             base: None,
+            other_branches: OtherBranches::AsTheyAre,
         }
     }
 }
@@ -108,6 +118,7 @@ pub fn gather_despite_mistakes(
         history: &history,
         stores,
         base: scope.base,
+        other_branches: scope.other_branches,
     };
     let verdicts = verdicts::judge(&sources, &inventory, progress);
     let Verdicts {

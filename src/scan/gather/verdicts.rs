@@ -2,6 +2,7 @@
 
 use super::block_dates::BlockDates;
 use super::blocks::{BlockPass, BlockVerdicts};
+use super::run::OtherBranches;
 use super::{downloads, heirs, merges};
 use crate::backend::{Bucket, StateRef};
 use crate::base::Notice;
@@ -43,6 +44,7 @@ pub struct Sources<'a> {
     pub stores: &'a Stores,
     /// The value of `--base`, which may name the trunk.
     pub base: Option<&'a str>,
+    pub other_branches: OtherBranches,
 }
 
 /// Classifies every state, and advises on those that are findings in the working directory.
@@ -56,6 +58,7 @@ pub fn judge(
         history,
         stores,
         base,
+        other_branches,
     } = *sources;
     let branches = LazyCell::new(|| Branches::list(tree, history, base));
     let mut branch_units = Vec::new();
@@ -67,7 +70,10 @@ pub fn judge(
                 branch_error = Some(error.wrap_err("cannot read what the other branches deploy"));
             }
         }
-        branch_units.clone()
+        match other_branches {
+            OtherBranches::AsTheyAre => branch_units.clone(),
+            OtherBranches::CaughtUp => Vec::new(),
+        }
     });
     // A branch that could not be read may deploy any orphan, just as an unknown trunk may.
     let has_unread_branch = branch_error.is_some();

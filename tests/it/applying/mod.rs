@@ -1,6 +1,7 @@
 //! `apply`, saved plans, and `check --base` as the review of a pull request.
 
 mod faults;
+mod misplaced;
 mod output;
 #[cfg(unix)]
 mod prompt;
@@ -9,4 +10,5 @@ mod review;
 mod rounds;
 mod saved_plans;
 mod scene;
+mod waiting;
 mod with_engine;

@@ -137,9 +137,13 @@ fn a_destroy_may_run_only_what_the_merge_base_has_or_the_diff_shows() {
         }
         scene.remove_folder(unit);
         declare(&scene, &[destroyed(unit, "")]);
-        let ran = scene.run(REVIEW);
-        assert_eq!(ran.code, Some(code), "{file} {fate}:{ran}");
-        assert_eq!(ran.out.contains(file), code == 2, "{file} {fate}:{ran}");
+        let on_branch = scene.run(REVIEW);
+        check_out_trial_merge(&scene);
+        for ran in [on_branch, scene.run(REVIEW)] {
+            assert_eq!(ran.code, Some(code), "{file} {fate}:{ran}");
+            assert_eq!(ran.out.contains(file), code == 2, "{file} {fate}:{ran}");
+        }
+        scene.git("switch -q change");
     }
 }
 
@@ -188,4 +192,36 @@ fn names_stay_text_in_every_format() {
             );
         }
     }
+}
+
+#[test]
+fn a_block_that_was_committed_before_its_removal_is_pointed_out_before_and_after_the_merge() {
+    let scene = pull_request(&["app", "db"]);
+    declare(&scene, &[forgotten("db", "")]);
+    scene.delete(&["db"]);
+    scene.ok(REVIEW).says("committed before the removal of db");
+    check_out_trial_merge(&scene);
+    scene.ok(REVIEW).says("committed before the removal of db");
+
+    scene.git("switch -q -C main change");
+    scene.git("push -q origin main");
+    scene.ok(APPLY).says("this block is too old to take db");
+}
+
+#[test]
+fn a_chain_names_all_its_blocks_and_a_move_against_history_gets_a_note() {
+    let scene = pull_request(&["app", "db", "dns"]);
+    scene.delete(&["db"]);
+    scene.rename("dns", "zones");
+    scene.units(&["other"]);
+    let blocks = [
+        moved("db", "old", ""),
+        forgotten("old", ""),
+        moved("dns", "other", ""),
+    ];
+    declare(&scene, &blocks);
+    let ran = scene.run(&format!("{REVIEW} --format markdown"));
+    assert!(!ran.out.contains("committed before"), "{ran}");
+    ran.says("Declared at `.tgorphan.hcl:1` and `.tgorphan.hcl:6`.")
+        .says("dns became zones, but the block gives its state to other");
 }

@@ -31,6 +31,12 @@ pub fn merge(scene: &Scene) {
     scene.git("branch -q -D change");
 }
 
+/// Checks out the detached merge of the branch into `main`, as GitHub does for a pull request.
+pub fn check_out_trial_merge(scene: &Scene) {
+    scene.git("switch -q --detach origin/main");
+    scene.git("merge -q --no-ff -m trial change");
+}
+
 /// Gives one line for each block of a report: its action, its outcome and the guards that refuse it.
 pub fn outcomes(report: &Value) -> Vec<String> {
     let line = |block: &Value| {
