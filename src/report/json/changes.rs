@@ -1,6 +1,6 @@
 //! The documents of the commands that change something, and the list of their backups.
 
-use super::{Place, document, list_document, place};
+use super::common::{Place, document, list_document, place};
 use crate::report::model::{
     ApplyReport, BackupEntry, BlockEntry, ChangeReport, ObjectionEntry, StepEntry,
 };

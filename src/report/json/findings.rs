@@ -1,7 +1,7 @@
 //! The documents of `plan`, `check` and `show`.
 
 use super::changes::{Block, block};
-use super::{Place, Unresolved, document, place, unresolved};
+use super::common::{Place, Unresolved, document, place, unresolved};
 use crate::report::model::{
     AcknowledgementEntry, DeclarationEntry, FindingEntry, InspectionReport, LockEntry, Message,
     ScanReport,

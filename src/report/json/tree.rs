@@ -1,6 +1,6 @@
 //! The documents of `units` and `graph`.
 
-use super::{Unresolved, list_document, unresolved};
+use super::common::{Unresolved, list_document, unresolved};
 use crate::report::model::{GraphReport, NodeStatus, UnitAddress, UnitsReport};
 use serde::Serialize;
 use std::collections::BTreeMap;
