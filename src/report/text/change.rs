@@ -63,6 +63,7 @@ pub(super) fn write_proposed_step(page: &mut Page, command: Command, step: &Step
     }
     let verb = match command {
         _ if !step.moves.is_empty() => "from",
+        Command::Move if step.to.is_none() => "remove",
         Command::Move | Command::Unlock => command.name(),
         _ if step.removes_state => "remove",
         Command::Restore => command.name(),
