@@ -14,4 +14,5 @@ mod verdicts;
 
 pub use blocks::on_outdated_blocks;
 pub use forecast::{Departure, Handover, forecast};
-pub use run::{Breadth, OtherBranches, Scope, gather, gather_despite_mistakes};
+pub use run::{Breadth, Scope, gather, gather_despite_mistakes};
+pub use verdicts::OtherBranches;

@@ -1,7 +1,7 @@
 //! One scan, from the tree to its findings.
 
 use super::buckets::{self, BucketLister, buckets_named_by};
-use super::verdicts::{self, Sources, Verdicts};
+use super::verdicts::{self, OtherBranches, Sources, Verdicts};
 use crate::backend::{Layout, Scheme};
 use crate::base::Result;
 use crate::base::parallel::while_waiting;
@@ -21,14 +21,6 @@ pub enum Breadth {
     Focused,
     /// Those of every unit, for the guards that ask what else is alive.
     WholeTree,
-}
-
-/// Whether the units of other branches keep a state from being an orphan.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OtherBranches {
-    AsTheyAre,
-    /// They are taken to have caught up with this one. Only a review may suppose that.
-    CaughtUp,
 }
 
 /// What a scan looks at.

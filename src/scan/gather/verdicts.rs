@@ -2,7 +2,6 @@
 
 use super::block_dates::BlockDates;
 use super::blocks::{BlockPass, BlockVerdicts};
-use super::run::OtherBranches;
 use super::{downloads, heirs, merges};
 use crate::backend::{Bucket, StateRef};
 use crate::base::Notice;
@@ -35,6 +34,14 @@ pub struct Verdicts {
     /// What there is to say of the states that live units own.
     pub notes: Vec<Notice>,
     pub blocks: BlockVerdicts,
+}
+
+/// Whether the units of other branches keep a state from being an orphan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OtherBranches {
+    AsTheyAre,
+    /// They are taken to have caught up with this one. Only a review may suppose that.
+    CaughtUp,
 }
 
 /// What the verdicts may read, beyond the inventory.
