@@ -111,7 +111,7 @@ fn an_empty_state_is_removed_and_not_moved_over_another() {
     scene.emptied(&["dns"]);
     scene.deployed(&["zones"]);
     let zones = scene.objects()[&key("zones")].clone();
-    scene.ok(APPLY).says("remove  gs://").says("pruned");
+    scene.ok(APPLY).says("remove gs://").says("pruned");
     assert_eq!(Vec::from_iter(scene.objects()), [(key("zones"), zones)]);
 }
 
