@@ -1,12 +1,12 @@
 //! Chooses the blocks for `declare --base`. Each takes just the orphans that it is written for.
 
-use super::draft::{Draft, common_folder, home_of};
+use super::draft::{Draft, common_folder, file_in, home_of};
 use crate::backend::{Address, StateRef};
 use crate::base::Notice;
 use crate::base::text::{printable, some_of};
-use crate::config::Source;
+use crate::config::{Blocks, Source};
 use crate::history::{Departure as Difference, Former};
-use crate::scan::{Departure, rebased};
+use crate::scan::{BlockVersions, Departure, rebased};
 use crate::select::Folders;
 use crate::terragrunt::{Tree, is_within};
 use std::collections::BTreeMap;
@@ -31,6 +31,7 @@ enum Outcome {
 pub fn compose(
     tree: &Tree,
     formers: &[Former],
+    base: &str,
     renamed: &[&Departure<'_>],
     deleted: &[(&Departure<'_>, Removal)],
 ) -> Vec<Draft> {
@@ -45,7 +46,10 @@ pub fn compose(
     for &(departure, removal) in deleted {
         outcomes.insert(path_of(departure), Outcome::Removed(removal));
     }
+    let versions = BlockVersions::new(tree);
     let mut composer = Composer {
+        merge_base: versions.merge_base_with(base),
+        versions,
         tree,
         formers,
         outcomes,
@@ -120,6 +124,8 @@ pub fn on_unlisted(states: &[StateRef]) -> Option<Notice> {
 struct Composer<'a> {
     tree: &'a Tree,
     formers: &'a [Former],
+    versions: BlockVersions<'a>,
+    merge_base: Option<String>,
     /// What is to be written for each unit, by its former path.
     outcomes: BTreeMap<&'a str, Outcome>,
     drafts: Vec<Draft>,
@@ -210,14 +216,22 @@ impl Composer<'_> {
     }
 
     /// Such a block is from an earlier merge, or the unit would have been declared already. Another
-    /// with the same `from` would contradict it, or count as just as old.
+    /// with the same `from` would contradict it, or count as just as old. The latter holds even if
+    /// this change has tidied that block away.
     fn has_block_for(&self, path: &str) -> bool {
-        let blocks = &self.tree.settings.blocks;
-        let whole = blocks.moved.iter().filter(|block| !block.is_partial());
-        let removed = blocks.removed.iter().map(|block| &block.from);
-        let mut sources = whole.map(|block| &block.from).chain(removed);
-        sources.any(|from| from.path() == Some(path))
+        let file = file_in(&home_of(self.tree, path));
+        let at_base = || self.versions.read(self.merge_base.as_ref()?, &file);
+        takes_whole(&self.tree.settings.blocks, path)
+            || at_base().is_some_and(|it| takes_whole(it.blocks(), path))
     }
+}
+
+/// Whether a `removed` block, or a `moved` block without `only`, has a path as its `from`.
+fn takes_whole(blocks: &Blocks, path: &str) -> bool {
+    let whole = blocks.moved.iter().filter(|block| !block.is_partial());
+    let removed = blocks.removed.iter().map(|block| &block.from);
+    let mut sources = whole.map(|block| &block.from).chain(removed);
+    sources.any(|from| from.path() == Some(path))
 }
 
 fn path_of<'a>(departure: &Departure<'a>) -> &'a str {

@@ -51,14 +51,18 @@ impl Draft {
         for (key, value) in fields {
             text += &format!("  {key:width$} = {value}\n");
         }
-        let file = match folder {
-            "." => SETTINGS_FILE.into(),
-            _ => format!("{folder}/{SETTINGS_FILE}"),
-        };
         Self {
-            file,
+            file: file_in(folder),
             text: text + "}\n",
         }
+    }
+}
+
+/// Returns the path of a folder's configuration file.
+pub(super) fn file_in(folder: &str) -> String {
+    match folder {
+        "." => SETTINGS_FILE.into(),
+        _ => format!("{folder}/{SETTINGS_FILE}"),
     }
 }
 

@@ -47,6 +47,11 @@ impl<'a> BlockVersions<'a> {
         self.look_for(commit, block) == Some(true)
     }
 
+    /// Returns what a commit's version of a file says, if that can be read.
+    pub fn read(&self, commit: &str, file: &str) -> Option<Meanings> {
+        Meanings::read(&self.files_at(commit)?, &self.repository()?.root, file)
+    }
+
     /// Whether a commit has the file at an absolute path.
     pub fn has_file(&self, commit: &str, file: &Path) -> bool {
         self.files_at(commit).is_some_and(|it| it.is_file(file))
@@ -68,13 +73,7 @@ impl<'a> BlockVersions<'a> {
 
     /// Returns `None` if the commit's version of the file cannot be read.
     fn look_for(&self, commit: &str, block: &Origin) -> Option<bool> {
-        let read = || {
-            Meanings::read(
-                &self.files_at(commit)?,
-                &self.repository()?.root,
-                &block.file,
-            )
-        };
+        let read = || self.read(commit, &block.file);
         let mut meanings = self.meanings.borrow_mut();
         let version = meanings.entry((commit.into(), block.file.clone()));
         Some(version.or_insert_with(read).as_ref()?.has(block))

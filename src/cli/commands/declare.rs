@@ -134,7 +134,7 @@ fn declare_change(context: &Context<'_>, base: &str, options: &Options) -> Resul
     let (deleted, renamed): (Vec<_>, Vec<_>) = certain.into_iter().partition(|it| is_deletion(it));
     let removals = choose_removals(terminal, &deleted, options.deleted)?;
     let deleted: Vec<_> = deleted.into_iter().zip(removals).collect();
-    let drafts = declare::compose(&tree, &history.formers, &renamed, &deleted);
+    let drafts = declare::compose(&tree, &history.formers, base, &renamed, &deleted);
     write(terminal, &tree, &drafts)?;
     if is_flag_unused && !renamed.is_empty() {
         let paths = paths_of(&renamed);

@@ -67,7 +67,10 @@ impl Blocks {
 
 /// What the blocks of one version of one file say.
 #[derive(Default)]
-pub struct Meanings(FxHashSet<Arc<str>>);
+pub struct Meanings {
+    said: FxHashSet<Arc<str>>,
+    blocks: Blocks,
+}
 
 impl Meanings {
     /// Reads a file, which is given from `root`. A file that is not there has no blocks, and a
@@ -83,11 +86,17 @@ impl Meanings {
             blocks.add(&block, root).ok();
         }
         let meanings = blocks.origins().map(|origin| origin.meaning.clone());
-        Some(Self(meanings.collect()))
+        let said = meanings.collect();
+        Some(Self { said, blocks })
     }
 
     /// Whether some block says the same as this one, however it is written.
     pub fn has(&self, block: &Origin) -> bool {
-        self.0.contains(&block.meaning)
+        self.said.contains(&block.meaning)
+    }
+
+    /// Returns the blocks that have no mistake.
+    pub fn blocks(&self) -> &Blocks {
+        &self.blocks
     }
 }

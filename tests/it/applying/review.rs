@@ -225,3 +225,20 @@ fn a_chain_names_all_its_blocks_and_a_move_against_history_gets_a_note() {
     ran.says("Declared at `.tgorphan.hcl:1` and `.tgorphan.hcl:6`.")
         .says("dns became zones, but the block gives its state to other");
 }
+
+#[test]
+fn a_change_that_tidies_a_block_away_does_not_declare_the_same_one_again() {
+    let scene = pull_request(&["app", "db"]);
+    for version in ["v2", "v3"] {
+        scene.ok("declare --tidy");
+        let prefix = format!("live/{version}/${{path_relative_to_include()}}");
+        scene.write("root.hcl", &root_config(&prefix));
+        scene.ok("declare --base origin/main");
+        scene.commit();
+        scene.ok(REVIEW).says("will move 2 states");
+        merge(&scene);
+        scene.ok(APPLY);
+        scene.git("switch -q -c change");
+    }
+    assert_states(&scene, &["v3/app", "v3/db"]);
+}
