@@ -5,7 +5,7 @@ use super::definition::Definition;
 use super::former::Former;
 use super::remnants::find_remnants;
 use super::revisions::Revisions;
-use super::timeline::Timeline;
+use super::timeline::{Timeline, Whereabouts};
 use super::walk::{self, Findings};
 use crate::base::{ErrorExt, Result};
 use crate::files::Files;
@@ -95,6 +95,12 @@ impl History {
     /// Returns the files of the last commit that had a former unit, or `None` without history.
     pub fn files_before_removal(&self, former: &Former) -> Option<impl Files + use<>> {
         Some(self.revisions.as_ref()?.files_at(&former.last_commit))
+    }
+
+    /// Whether a commit has a unit at the path of this one, declared in the same file.
+    pub fn has_unit(&self, tree: &Tree, commit: &str, unit: &Unit) -> bool {
+        let files = self.revisions.as_ref().map(|it| it.files_at(commit));
+        files.is_some_and(|files| Whereabouts::of(tree, unit).resolve(tree, &files).is_some())
     }
 
     /// Returns the commits to read from, unless there is no history.

@@ -23,7 +23,7 @@ pub(super) fn on_early_block(
     let formers: Vec<&Former> = orphans.filter_map(|it| scan.former_of(it)).collect();
     for block in task.origins.iter().filter(|block| check.is_new(block)) {
         for former in &formers {
-            let commits = last_commits::of(repository, former, base)?;
+            let commits = last_commits::of(scan, repository, former, base)?;
             if commits.iter().any(|commit| versions.has(commit, block)) {
                 return Ok(Some(format!(
                     "The block at {block} was committed before the removal of {}. After a rebase \

@@ -38,7 +38,7 @@ pub(super) fn configuration_of(scan: &Scan, task: &Task, base: &str) -> Result<O
             continue;
         }
         let removed = scan.former(id);
-        for last_commit in last_commits::of(repository, removed, base)? {
+        for last_commit in last_commits::of(scan, repository, removed, base)? {
             let former = Former {
                 last_commit,
                 ..Former::new(removed.unit.clone())
