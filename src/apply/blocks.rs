@@ -19,7 +19,7 @@ use crate::plan::declared::{
     refuse_those_concerned,
 };
 use crate::plan::guards::{self, Objection, Unconfirmed};
-use crate::scan::{Scan, on_outdated_blocks};
+use crate::scan::Scan;
 use crate::store::{BackupId, WritableStores};
 use std::collections::BTreeMap;
 
@@ -135,10 +135,8 @@ impl Session<'_> {
             self.applied.refused = saved.objections_to_lacking(&agenda.tasks);
         }
         self.applied.notes = on_states_that_are_no_orphans(first_scan);
-        let outdated = on_outdated_blocks(first_scan.orphans().map(|it| &it.evidence));
-        self.applied
-            .notes
-            .extend(outdated.iter().map(Notice::sentence));
+        let on_blocks = first_scan.notes_on_blocks.iter().map(Notice::sentence);
+        self.applied.notes.extend(on_blocks);
         let mut later_scan = None;
         loop {
             match self.advance(later_scan.as_ref().unwrap_or(first_scan), agenda) {

@@ -57,6 +57,8 @@ pub struct Scan {
     pub mistakes: Vec<Mistake>,
     /// Why some blocks may have orphans that this clone cannot tie to them.
     pub beyond_history: Option<Notice>,
+    /// Those of `notes` that say why a block takes less than it seems to.
+    pub notes_on_blocks: Vec<Notice>,
     pub collisions: Vec<Collision>,
     /// What could not be listed or read. Each makes the scan incomplete.
     pub errors: Vec<Notice>,

@@ -120,7 +120,7 @@ fn is_unexplained(orphan: &Evidence) -> bool {
 }
 
 /// Says why a block that names some undeclared orphans does not take them.
-pub fn on_outdated_blocks<'a>(evidence: impl Iterator<Item = &'a Evidence>) -> Vec<Notice> {
+fn on_outdated_blocks<'a>(evidence: impl Iterator<Item = &'a Evidence>) -> Vec<Notice> {
     let mut names_by_block = BTreeMap::<_, Vec<String>>::new();
     for orphan in evidence.filter(|it| it.ruling.declaration.is_none()) {
         for block in &orphan.ruling.outdated {

@@ -12,7 +12,6 @@ mod merges;
 mod run;
 mod verdicts;
 
-pub use blocks::on_outdated_blocks;
 pub use forecast::{Departure, Handover, forecast};
 pub use run::{Breadth, Scope, gather, gather_despite_mistakes};
 pub use verdicts::OtherBranches;

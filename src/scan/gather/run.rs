@@ -127,7 +127,7 @@ pub fn gather_despite_mistakes(
     errors.extend(notes::unsupported_backends(&tree));
     errors.extend(verdicts.errors);
     notes.extend(verdicts.notes);
-    notes.extend(blocks.notes);
+    notes.extend(blocks.notes.iter().cloned());
     notes.extend(notes::notes(&tree, &history, &findings));
     let mut incomplete_because = notes::doubts_about_units(&tree, &findings);
     let seems_complete = errors.is_empty() && incomplete_because.is_empty();
@@ -144,6 +144,7 @@ pub fn gather_despite_mistakes(
         transfers: blocks.transfers,
         mistakes: blocks.mistakes,
         beyond_history: blocks.beyond_history,
+        notes_on_blocks: blocks.notes,
         errors,
         notes,
         incomplete_because,

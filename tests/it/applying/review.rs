@@ -148,6 +148,42 @@ fn a_destroy_may_run_only_what_the_merge_base_has_or_the_diff_shows() {
 }
 
 #[test]
+fn an_edit_to_a_stack_after_a_unit_has_left_it_fails_nothing() {
+    let stack = |units: &[&str]| -> String {
+        let block =
+            |name| format!("unit {name:?} {{\n source = \"../catalog\"\n path = {name:?}\n}}\n");
+        units.iter().map(block).collect()
+    };
+    const FILE: &str = "shop/terragrunt.stack.hcl";
+    const GONE: &str = "shop/.terragrunt-stack/db";
+    let scene = Scene::new();
+    scene.write_unit("catalog", "");
+    scene.write(FILE, &stack(&["db", "web"]));
+    scene.commit();
+    scene.deployed(&[GONE]);
+    publish(&scene);
+    scene.write(FILE, &stack(&["web"]));
+    declare(&scene, &[destroyed(GONE, "allow = [\"renamed\"]")]);
+    scene.write(FILE, &(stack(&["web"]) + "# edited\n"));
+    scene.commit();
+
+    check_out_trial_merge(&scene);
+    let ran = scene.ok(REVIEW).says("will destroy 1 resource");
+    assert!(!ran.out.contains("committed before"), "{ran}");
+}
+
+#[test]
+fn apply_names_a_block_whose_unit_a_squash_has_left_out_of_history() {
+    let scene = pull_request(&["app"]);
+    scene.units(&["draft"]);
+    scene.deployed(&["draft"]);
+    scene.rename("draft", "final");
+    declare(&scene, &[moved("draft", "final", "")]);
+    merge(&scene);
+    scene.ok(APPLY).says("never had a unit at draft");
+}
+
+#[test]
 fn a_huge_change_fits_a_comment_and_still_counts_what_it_destroys() {
     let scene = pull_request(&["app", "big", "small"]);
     let pools: Vec<String> = (0..3000).map(|number| format!("pool{number}")).collect();
