@@ -11,7 +11,7 @@ use crate::base::{Notice, Result};
 use crate::plan::objection::Objection;
 use crate::plan::{Command, list_backups};
 use crate::scan::Scan;
-use crate::store::Stores;
+use crate::store::{Backup, Stores};
 use crate::terragrunt::{LoneUnit, Unit};
 
 /// What a scan says of applying a unit that has no state.
@@ -46,14 +46,16 @@ pub fn unmoved(scan: &Scan, stores: &Stores, lone: &LoneUnit, state: &StateRef) 
     let mut objections = awaited.objections;
     objections.extend(awaited_resources(&newcomer)?);
     objections.extend(claimed_former_addresses(&newcomer)?);
-    if objections.is_empty() {
-        objections.extend(moved_away(&newcomer)?);
-    }
-
     let mut warnings = awaited.warnings;
     if objections.is_empty() {
-        warnings.extend(once_forgotten(&newcomer));
-        warnings.extend(blind_spots(&newcomer));
+        // Backups that cannot be listed are no reason to stop an apply, since git may still tell.
+        let backups = list_backups(scan, stores).backups;
+        if let Some(objection) = moved_away(&newcomer, &backups)? {
+            objections.push(objection);
+        } else {
+            warnings.extend(once_forgotten(&newcomer, &backups));
+            warnings.extend(blind_spots(&newcomer));
+        }
     }
     Ok(Verdict {
         objections,
@@ -63,8 +65,7 @@ pub fn unmoved(scan: &Scan, stores: &Stores, lone: &LoneUnit, state: &StateRef) 
 
 /// Warns if the last change to the unit's state was to forget it, as when that removal is reverted.
 /// Its resources then still run. It is no refusal, since another unit may have taken the name.
-fn once_forgotten(newcomer: &Newcomer<'_>) -> Option<Notice> {
-    let backups = list_backups(newcomer.scan, newcomer.stores).backups;
+fn once_forgotten(newcomer: &Newcomer<'_>, backups: &[Backup]) -> Option<Notice> {
     let latest = backups
         .iter()
         .rfind(|it| it.state.address == newcomer.state.address)?;

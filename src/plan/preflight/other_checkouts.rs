@@ -6,7 +6,6 @@ use crate::backend::{Address, StateRef};
 use crate::base::Result;
 use crate::base::text::{printable, shell_word};
 use crate::history::Tie;
-use crate::plan::list_backups;
 use crate::plan::objection::Objection;
 use crate::scan::Status;
 use crate::store::{Backup, UndoRecord};
@@ -17,11 +16,11 @@ use std::collections::BTreeSet;
 const MOST_MOVES: usize = 8;
 
 /// Objects if the unit's state has moved to a unit that this checkout does not have.
-pub fn moved_away(newcomer: &Newcomer<'_>) -> Result<Option<Objection>> {
+pub fn moved_away(newcomer: &Newcomer<'_>, backups: &[Backup]) -> Result<Option<Objection>> {
     if let Some(objection) = left_by_a_stack(newcomer)? {
         return Ok(Some(objection));
     }
-    if let Some(objection) = moved_by_us(newcomer)? {
+    if let Some(objection) = moved_by_us(newcomer, backups)? {
         return Ok(Some(objection));
     }
     renamed_on_a_branch(newcomer)
@@ -50,9 +49,7 @@ fn left_by_a_stack(newcomer: &Newcomer<'_>) -> Result<Option<Objection>> {
 }
 
 /// Goes by the record beside a move's backup, which is there even if no branch has been fetched.
-fn moved_by_us(newcomer: &Newcomer<'_>) -> Result<Option<Objection>> {
-    // Backups that cannot be listed are no reason to stop an apply, since git may still tell.
-    let backups = list_backups(newcomer.scan, newcomer.stores).backups;
+fn moved_by_us(newcomer: &Newcomer<'_>, backups: &[Backup]) -> Result<Option<Objection>> {
     let mut address = newcomer.state.address.clone();
     for _ in 0..MOST_MOVES {
         let latest = backups.iter().rfind(|it| it.state.address == address);
