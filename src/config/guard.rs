@@ -68,6 +68,13 @@ impl Guard {
         }
     }
 
+    /// Whether a block's `allow` can lift it. A block is carried out only after its merge and never
+    /// on a live unit, so it cannot lift those guards. Nor can it lift `unmoved`, which only
+    /// `preflight` has.
+    pub fn is_allowable_in_block(self) -> bool {
+        self.is_allowable() && !matches!(self, Self::Unmerged | Self::Live | Self::Unmoved)
+    }
+
     /// Returns the guards that `--allow` can lift.
     pub fn allowable() -> impl Iterator<Item = Self> {
         Self::iter().filter(|guard| guard.is_allowable())

@@ -130,19 +130,13 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// A block is carried out only after its merge and never on a live unit, so it cannot lift those
-/// guards. Nor can it lift `unmoved`, which only `preflight` has.
-fn is_liftable(guard: Guard) -> bool {
-    guard.is_allowable() && !matches!(guard, Guard::Unmerged | Guard::Live | Guard::Unmoved)
-}
-
 fn liftable_guard(name: &str) -> Result<Guard, Gap> {
-    let fact = match name.parse() {
-        Ok(guard) if is_liftable(guard) => return Ok(guard),
+    let fact = match name.parse::<Guard>() {
+        Ok(guard) if guard.is_allowable_in_block() => return Ok(guard),
         Ok(_) => format!("a block cannot allow `{name}`"),
         Err(_) => format!("no guard is named `{name}`"),
     };
-    let liftable = Guard::allowable().filter(|guard| is_liftable(*guard));
+    let liftable = Guard::allowable().filter(|guard| guard.is_allowable_in_block());
     let names: Vec<&str> = liftable.map(Guard::name).collect();
     let names = names.join(", ");
     Err(Gap::error(format!("{fact}. `allow` takes {names}.")))

@@ -3,7 +3,7 @@
 
 use crate::base::text::{command, printable};
 use crate::hcl::quote;
-use crate::plan::objection::{Guard, Objection};
+use crate::plan::objection::Objection;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
@@ -37,10 +37,8 @@ pub(super) fn in_terms_of_a_block(mut objection: Objection) -> Objection {
         }
         remedy += &format!(" A block has no --from, so that takes `{by_hand}`.");
     }
-    // Nobody has reviewed a block that is not merged, so it cannot vouch for itself.
-    let can_be_lifted = guard.is_allowable() && !matches!(guard, Guard::Unmerged | Guard::Live);
     let allow = format!("`allow = [\"{}\"]`", guard.name());
-    if can_be_lifted && !remedy.contains(&allow) {
+    if guard.is_allowable_in_block() && !remedy.contains(&allow) {
         remedy += &format!(" To go on regardless, add {allow} to the block.");
     }
     objection.remedy = remedy;
@@ -67,6 +65,7 @@ mod tests {
     use super::*;
     use crate::backend::Address;
     use crate::base::text::shell_flag;
+    use crate::plan::objection::Guard;
 
     #[test]
     fn a_remedy_names_what_a_block_can_say() {
