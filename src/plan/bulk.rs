@@ -1,6 +1,6 @@
 //! What `--orphans` takes.
 
-use super::guards::{Allowances, Guard, guard_of};
+use super::guards::{Allowances, Guard};
 use crate::scan::{Action, Fate, Finding};
 use crate::select::{Names, Naming, Selected, command_for};
 
@@ -57,14 +57,14 @@ fn why_left_to_apply(orphan: &Finding, action: Action, allowances: &Allowances) 
     let mut doubts = orphan.advice.doubts.iter();
     let needs_apply = matches!(declaration.fate, Fate::Move { verify: true, .. })
         || parts.next().is_some()
-        || doubts.any(|doubt| !allowances.lifts(guard_of(doubt)));
+        || doubts.any(|doubt| !allowances.lifts(doubt.kind.guard()));
     needs_apply.then(|| "It calls for `tgorphan apply`.".into())
 }
 
 /// `--allow` gives back the action that a guard has turned to `review`.
 fn action_with(orphan: &Finding, allowances: &Allowances) -> Action {
     let mut doubts = orphan.advice.doubts.iter();
-    if doubts.all(|doubt| allowances.lifts(guard_of(doubt))) {
+    if doubts.all(|doubt| allowances.lifts(doubt.kind.guard())) {
         orphan.advice.undoubted_action
     } else {
         orphan.action()

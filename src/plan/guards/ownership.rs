@@ -7,7 +7,7 @@ use crate::plan::objection::{Guard, Objection};
 use crate::plan::request::Approval;
 use crate::plan::steps::{Command, Plan};
 use crate::plan::target::Target;
-use crate::scan::{Action, Doubt, DoubtKind, Fate, Status};
+use crate::scan::{Action, DoubtKind, Fate, Status};
 use crate::select::{Names, Owner, Selected, command_for};
 
 /// Whose states a command may be aimed at.
@@ -15,11 +15,6 @@ use crate::select::{Names, Owner, Selected, command_for};
 pub enum Takes {
     OnlyOrphans,
     LiveUnitsToo,
-}
-
-/// Returns the guard that a doubt of the scan raises. The rule of each is in `scan/doubts.rs`.
-pub fn guard_of(doubt: &Doubt) -> Guard {
-    doubt.kind.guard()
 }
 
 /// Returns an objection for each of the scan's doubts about a target that `applies` accepts.
@@ -31,7 +26,7 @@ pub(super) fn from_doubts(
     let doubts = finding.iter().flat_map(|finding| &finding.advice.doubts);
     doubts
         .filter(|doubt| applies(doubt.kind))
-        .map(|doubt| guard_of(doubt).objects(&doubt.reason, &doubt.remedy))
+        .map(|doubt| doubt.kind.guard().objects(&doubt.reason, &doubt.remedy))
         .map(|objection| objection.about(&target.state().address))
         .collect()
 }
