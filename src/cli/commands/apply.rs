@@ -116,7 +116,7 @@ fn print(context: &Context<'_>, options: &Options, applied: &Applied) -> Result<
         }
     }
     terminal.complain_of_each(&applied.errors);
-    if applied.has_refusals() || (is_mere_refusal && !report.blocks.is_empty()) {
+    if applied.has_refusals() {
         terminal.tell(&text::refused_blocks(&report, terminal.page()));
     }
     if let Some(path) = &options.summary {
