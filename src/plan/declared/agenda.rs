@@ -99,7 +99,7 @@ fn as_error(warning: &Notice) -> Notice {
 /// A block takes an orphan whether or not the scan could read it, unless it has `only`.
 fn unread(scan: &Scan) -> Vec<Notice> {
     let blocks = &scan.tree.settings.blocks;
-    if blocks.moved.iter().any(|block| !block.only.is_empty()) {
+    if blocks.moved.iter().any(|block| block.is_partial()) {
         return scan.missed();
     }
     let mut failures: Vec<Notice> = scan.listing.failures_in_scanned_clouds().collect();

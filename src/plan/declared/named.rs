@@ -9,7 +9,7 @@ use crate::terragrunt::is_within;
 /// is so while another deployed branch still has the unit, for example.
 pub fn on_states_that_are_no_orphans(scan: &Scan) -> Vec<String> {
     let blocks = &scan.tree.settings.blocks;
-    let whole_moves = blocks.moved.iter().filter(|block| block.only.is_empty());
+    let whole_moves = blocks.moved.iter().filter(|block| !block.is_partial());
     let moved = whole_moves.map(|block| (&block.origin, &block.from));
     let removed = blocks
         .removed
