@@ -9,7 +9,7 @@ use crate::backend::Bucket;
 use crate::base::parallel::map_waiting;
 use crate::base::{Error, Interrupt, Notice, Result};
 use crate::plan::{Operation, Step, StepId, guards};
-use crate::store::{CopySource, StoreError, StoreErrorKind, WritableStores};
+use crate::store::{StoreError, StoreErrorKind, WritableStores};
 use miette::{WrapErr, bail};
 
 /// What the steps of one change act through.
@@ -105,7 +105,7 @@ impl Acting<'_> {
             Operation::Remove { .. } => operations::delete(locks.state(address)?.as_mut(), address),
             Operation::Move(to) => operations::move_state(locks, step, to),
             Operation::Restore { backup } => {
-                operations::copy(locks, CopySource::Backup(backup), address)
+                operations::restore(self.stores, locks, backup, address)
             }
             Operation::BreakLock { id } => self
                 .stores

@@ -1,19 +1,19 @@
 //! The locks that one change holds.
 
-use crate::backend::Address;
+use crate::backend::{Address, StateRef};
 use crate::base::parallel::map_waiting;
 use crate::base::text::{count, unlock_run_command};
 use crate::base::{Error, ErrorExt, Interrupt, Notice, Result};
 use crate::engine::Tools;
 use crate::plan::guards::{self, Objection};
-use crate::plan::{Command, Involved};
+use crate::plan::{Command, Involved, Step};
 use crate::store::{
-    Connection, LockError, LockLabel, LockRequest, LockedState, StoreError, StoreErrorKind,
-    WritableStores,
+    Connection, LockError, LockLabel, LockRequest, LockedState, StateChange, StoreError,
+    StoreErrorKind, WritableStores,
 };
 use crate::terragrunt::Tree;
 use miette::miette;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A locked state that one step has to itself for a while.
@@ -57,7 +57,9 @@ impl<'a> Locks<'a> {
             if self.interrupt.count() > signals_before {
                 return Err(miette!("interrupted"));
             }
-            let owner = each.written_for.and_then(|path| self.connection_of(path));
+            let owner = each
+                .written_for
+                .and_then(|path| self.connection_of(path, each.state));
             let answer = self.stores.lock(LockRequest {
                 state: each.state,
                 seen: each.seen,
@@ -91,9 +93,9 @@ impl<'a> Locks<'a> {
         }
     }
 
-    fn connection_of(&self, path: &str) -> Option<Connection> {
+    fn connection_of(&self, path: &str, state: &StateRef) -> Option<Connection> {
         Some(Connection {
-            settings: self.tree.unit(path)?.backend.clone(),
+            settings: self.tree.unit(path)?.backend_for(state).clone(),
             folder: self.tree.root.join(path),
         })
     }
@@ -109,6 +111,24 @@ impl<'a> Locks<'a> {
             Some(objection_for(address, error, "check"))
         });
         answers.into_iter().flatten().collect()
+    }
+
+    /// Returns what a person should know of these locks and their states before saying yes.
+    pub fn cautions<'s>(&self, steps: impl Iterator<Item = &'s Step>) -> BTreeSet<String> {
+        let mut changes = Vec::new();
+        for step in steps {
+            for involved in step.involved() {
+                let is_removed = *involved.state == step.state && step.removes_state();
+                let change = if is_removed {
+                    StateChange::Removed
+                } else {
+                    StateChange::Written
+                };
+                changes.extend(self.held.get(&involved.state.address).zip(Some(change)));
+            }
+        }
+        let cautions = map_waiting(changes, |(locked, change)| hold(locked).caution(change));
+        cautions.into_iter().flatten().collect()
     }
 
     /// Returns a state to change. It fails unless its lock is among these.

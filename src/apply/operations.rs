@@ -4,7 +4,7 @@ use super::locks::Locks;
 use crate::backend::Address;
 use crate::base::Result;
 use crate::plan::{Destination, Step};
-use crate::store::{BackupFolder, BackupId, CopySource, LockedState, WritableStores};
+use crate::store::{BackupFolder, BackupId, CopySource, LockedState, Object, WritableStores};
 use miette::WrapErr;
 
 /// Copies a locked state into the folder that `backups` names, or else into its own bucket's.
@@ -33,11 +33,15 @@ pub fn delete(locked: &mut dyn LockedState, address: &Address) -> Result<()> {
         .wrap_err_with(|| format!("cannot delete {address}"))
 }
 
-/// Overwrites the locked state at `to` with a copy.
-pub fn copy(locks: &Locks<'_>, from: CopySource<'_>, to: &Address) -> Result<()> {
-    let source = &from.object()?.address;
-    let copied = locks.state(to)?.replace(from);
-    copied.wrap_err_with(|| format!("cannot copy {source} to {to}"))
+/// Overwrites the locked state at `to` with a backup.
+pub fn restore(
+    stores: &WritableStores,
+    locks: &Locks<'_>,
+    backup: &Object,
+    to: &Address,
+) -> Result<()> {
+    let copied = stores.restore(backup, locks.state(to)?.as_mut());
+    copied.wrap_err_with(|| format!("cannot copy {} to {to}", backup.address))
 }
 
 /// Moves a step's state. The source goes only once the copy is there, so a crash between the two
@@ -45,7 +49,9 @@ pub fn copy(locks: &Locks<'_>, from: CopySource<'_>, to: &Address) -> Result<()>
 pub fn move_state(locks: &Locks<'_>, step: &Step, to: &Destination) -> Result<()> {
     let mut source = locks.state(&step.state.address)?;
     if source.current().is_some() && !to.holds_copy_of(step.seen.as_ref()) {
-        copy(locks, CopySource::State(source.as_ref()), &to.state.address)?;
+        let mut destination = locks.state(&to.state.address)?;
+        let copied = destination.replace(CopySource::State(source.as_ref()));
+        copied.wrap_err_with(|| format!("cannot copy {} to {}", step.state, to.state))?;
     }
     delete(source.as_mut(), &step.state.address)
 }

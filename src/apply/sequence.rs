@@ -88,6 +88,8 @@ impl Sequence<'_> {
         record: &mut Record,
     ) -> Result<(), Stop> {
         self.lock(locks, record)?;
+        let cautions = locks.cautions(record.planned_steps());
+        record.notes.extend(cautions);
         self.plan_with_engine(engine, record)?;
         if self.run == Run::Dry {
             return Ok(());

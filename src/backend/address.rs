@@ -2,8 +2,23 @@
 
 use crate::base::text::printable;
 use crate::hcl::normalized;
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+
+/// How the addresses of buckets start, for a message.
+pub const REMOTE_PREFIXES: &str = "gs://, s3:// or az://";
+
+/// The names that people give to a state's file where its folder names the unit.
+const USUAL_FILE_STEMS: [&str; 7] = [
+    "default",
+    "opentofu",
+    "state",
+    "terraform",
+    "terragrunt",
+    "tf",
+    "tofu",
+];
 
 /// The kind of storage, as the start of an address spells it.
 #[derive(
@@ -24,42 +39,19 @@ impl Scheme {
         self.into()
     }
 
-    /// Whether `store` can list and change such buckets. Other addresses are only resolved.
-    pub fn is_scanned(self) -> bool {
-        self == Self::Gs
+    /// Whether it keeps states in buckets, which are scanned, and not on the disk.
+    pub fn is_remote(self) -> bool {
+        self != Self::File
     }
 
-    /// Returns the schemes whose buckets are scanned.
-    pub fn scanned() -> impl Iterator<Item = Self> {
-        Self::iter().filter(|scheme| scheme.is_scanned())
-    }
-
-    /// Returns the schemes that keep states in a bucket, and not on the disk.
+    /// Returns the schemes that keep states in buckets.
     pub fn remote() -> impl Iterator<Item = Self> {
-        Self::iter().filter(|scheme| *scheme != Self::File)
+        Self::iter().filter(|scheme| scheme.is_remote())
     }
 
-    /// Names the scanned services for a message, as in "only GCS buckets can be listed".
-    pub fn scanned_services() -> String {
-        let services: Vec<&str> = Self::scanned().map(Self::service).collect();
-        services.join(" or ")
-    }
-
-    /// Spells how a scanned address starts for a message, as in "does not start with gs://".
-    pub fn scanned_prefixes() -> String {
-        let prefixes: Vec<String> = Self::scanned()
-            .map(|scheme| format!("{}://", scheme.name()))
-            .collect();
-        prefixes.join(" or ")
-    }
-
-    fn service(self) -> &'static str {
-        match self {
-            Self::Gs => "GCS",
-            Self::S3 => "S3",
-            Self::Azure => "Azure",
-            Self::File => "local",
-        }
+    /// Whether a name alone tells a state from other objects. Elsewhere a key can be any name.
+    pub fn has_one_suffix(self) -> bool {
+        self == Self::Gs
     }
 }
 
@@ -99,7 +91,7 @@ pub struct Address {
 }
 
 impl Address {
-    /// Reads the URL of a bucket or of an object in it. Only a scanned scheme is understood.
+    /// Reads the URL of a bucket or of an object in it. A local file has none.
     pub fn parse(url: &str) -> Option<Self> {
         let (scheme, rest) = url.split_once("://")?;
         Self::parse_path(scheme, rest)
@@ -108,14 +100,17 @@ impl Address {
     /// Reads the two parts of a URL that stand before and after its `://`.
     pub fn parse_path(scheme: &str, path: &str) -> Option<Self> {
         let scheme: Scheme = scheme.parse().ok()?;
-        let (name, object) = path.split_once('/').unwrap_or((path, ""));
-        if !scheme.is_scanned() || name.is_empty() {
+        let segments = if scheme == Scheme::Azure { 2 } else { 1 };
+        let mut parts = path.splitn(segments + 1, '/');
+        let names: Vec<&str> = parts.by_ref().take(segments).collect();
+        if !scheme.is_remote() || names.len() < segments || names.contains(&"") {
             return None;
         }
         let bucket = Bucket {
             scheme,
-            name: name.into(),
+            name: names.join("/"),
         };
+        let object = parts.next().unwrap_or_default();
         Some(bucket.object(object))
     }
 
@@ -132,10 +127,24 @@ impl Address {
         &self.object[..length]
     }
 
-    /// Returns the text before the value of `path_relative_to_include()`, if the folder holds one
+    /// Returns the part of a default workspace's name that tells its unit from others, as a folder.
+    ///
+    /// On GCS that is the name's folder. Elsewhere the file's name may be the unit's own, as in
+    /// `live/app.tfstate`, and so counts too unless it is a usual one such as `terraform.tfstate`.
+    pub fn unit_folder(&self) -> Cow<'_, str> {
+        let folder = self.folder();
+        let stem = self.object[folder.len()..].split('.').next();
+        let is_usual = stem.is_some_and(|stem| stem.is_empty() || USUAL_FILE_STEMS.contains(&stem));
+        if is_usual || self.bucket.scheme.has_one_suffix() {
+            return folder.into();
+        }
+        format!("{}/", self.object).into()
+    }
+
+    /// Returns the text before the value of `path_relative_to_include()`, if the name holds one
     /// of `relative_paths`, which are the values that the function had.
     pub fn namespace(&self, relative_paths: &[String]) -> Option<Self> {
-        let folder = self.folder();
+        let folder: &str = &self.unit_folder();
         let start = relative_paths
             .iter()
             .filter(|relative| *relative != ".")
@@ -160,5 +169,47 @@ fn find_path(folder: &str, path: &str) -> Option<usize> {
 impl Display for Address {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         formatter.write_str(&printable(&self.url()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bucket_on_azure_is_an_account_and_a_container() {
+        let cases = [
+            ("gs://b/a/c", Some(("b", "a/c"))),
+            ("s3://b", Some(("b", ""))),
+            ("az://account/container", Some(("account/container", ""))),
+            (
+                "az://account/container//a",
+                Some(("account/container", "/a")),
+            ),
+            ("az://account", None),
+            ("az://account/", None),
+            ("s3:///a", None),
+            ("file://a", None),
+        ];
+        for (url, expected) in cases {
+            let address = Address::parse(url);
+            let parts = address.as_ref().map(|it| (&*it.bucket.name, &*it.object));
+            assert_eq!(parts, expected, "{url}");
+        }
+    }
+
+    #[test]
+    fn a_namespace_ends_where_the_units_path_starts_in_a_folder_or_a_file() {
+        let cases = [
+            ("gs://b/live/app/default.tfstate", "live/"),
+            ("s3://b/live/app/terraform.tfstate", "live/"),
+            ("s3://b/live/app.tfstate", "live/"),
+            ("s3://b/live/app", "live/"),
+            ("az://a/c/prod-app.tfstate", "prod-"),
+        ];
+        for (url, expected) in cases {
+            let namespace = Address::parse(url).unwrap().namespace(&["app".into()]);
+            assert_eq!(namespace.unwrap().object, expected, "{url}");
+        }
     }
 }

@@ -17,18 +17,31 @@ impl BackendBlock {
     pub fn to_hcl(&self) -> String {
         let mut text = format!("backend {} {{\n", quote(self.kind));
         for (name, setting) in &self.arguments {
-            let value = match setting {
-                Setting::Text(text) => quote(text),
-                Setting::List(texts) => {
-                    let quoted: Vec<String> = texts.iter().map(|text| quote(text)).collect();
-                    format!("[{}]", quoted.join(", "))
-                }
-                Setting::Unknown(_) => continue,
-            };
-            text += &format!("{name} = {value}\n");
+            if let Some(value) = to_hcl(setting) {
+                text += &format!("{name} = {value}\n");
+            }
         }
         text + "}\n"
     }
+}
+
+/// Numbers and truth values are written as text, which the engines convert.
+fn to_hcl(setting: &Setting) -> Option<String> {
+    Some(match setting {
+        Setting::Text(text) => quote(text),
+        Setting::List(texts) => {
+            let quoted: Vec<String> = texts.iter().map(|text| quote(text)).collect();
+            format!("[{}]", quoted.join(", "))
+        }
+        Setting::Map(fields) => {
+            let mut written = Vec::new();
+            for (name, field) in fields {
+                written.push(format!("{} = {}", quote(name), to_hcl(field)?));
+            }
+            format!("{{ {} }}", written.join(", "))
+        }
+        Setting::Unknown(_) => return None,
+    })
 }
 
 /// Whether an engine takes the state's lock while it applies a plan.
@@ -37,6 +50,5 @@ pub enum EngineLocking {
     /// We still hold the lock, and the engine writes under it with `-lock=false`.
     Off,
     /// We have handed the lock over, and the engine must take it.
-    #[cfg_attr(not(test), expect(dead_code, reason = "only a lease needs it"))]
     On,
 }

@@ -22,7 +22,7 @@ pub(super) const ARGUMENTS: Arguments = Arguments {
     bucket: &["bucket"],
     key: "prefix",
     default_key: Some(""),
-    access: &[
+    access: &[&[
         "access_token",
         "credentials",
         "encryption_key",
@@ -30,7 +30,8 @@ pub(super) const ARGUMENTS: Arguments = Arguments {
         "impersonate_service_account_delegates",
         "kms_encryption_key",
         "storage_custom_endpoint",
-    ],
+        "universe_domain",
+    ]],
 };
 
 /// Returns the folder that the engines use for a `prefix`, which they clean like a path.

@@ -3,7 +3,7 @@
 use super::address::{Address, Scheme};
 use super::naming::{Arguments, Reading};
 use super::{azure, gcs, s3};
-use crate::hcl::{ANY_TEXT, Value};
+use crate::hcl::{ANY_SEGMENT, ANY_TEXT, Value};
 use strum::IntoEnumIterator;
 
 const LOCAL_ARGUMENTS: Arguments = Arguments {
@@ -133,11 +133,24 @@ impl Layout {
         }
     }
 
+    /// Returns what the names of all named workspaces start with, where those lie apart from their
+    /// unit's key.
+    pub fn workspace_folder(&self) -> Option<String> {
+        let Self::S3 { workspace_prefix } = self else {
+            return None;
+        };
+        let folder = format!("{workspace_prefix}/");
+        let mut parts = folder
+            .trim_start_matches('/')
+            .split([ANY_TEXT, ANY_SEGMENT]);
+        parts.next().map(String::from)
+    }
+
     /// Returns the object that would lock a state, where a lock can be an object.
     pub fn lock_file(&self, state: &Address) -> Option<Address> {
         match self {
             Self::Gcs => Some(gcs::lock_of(state)),
-            Self::S3 { .. } => Some(state.bucket.object(s3::lock_name(&state.object))),
+            Self::S3 { .. } => Some(s3::lock_of(state)),
             Self::Azure | Self::Local => None,
         }
     }

@@ -48,7 +48,11 @@ impl Location {
             None => Self::Known(state),
             Some(gap) => Self::Unresolved(gap.problem().clone(), Some(Pattern::new(state))),
         };
-        (location, BackendSettings::read(names.access, argument))
+        let mut settings = BackendSettings::default();
+        for access in names.access {
+            settings.read(access, &argument);
+        }
+        (location, settings)
     }
 
     /// Returns the state of the default workspace, if it is known.
@@ -62,6 +66,14 @@ impl Location {
     /// Returns the address of the default workspace, if it is known.
     pub fn address(&self) -> Option<&Address> {
         self.state().map(|state| &state.address)
+    }
+
+    /// Returns that address as far as it is known, with holes for the rest.
+    pub fn known_part(&self) -> Option<&Address> {
+        match self {
+            Self::Unresolved(_, pattern) => pattern.as_ref().map(Pattern::address),
+            Self::Known(_) | Self::NoBackend | Self::Unsupported(_) => self.address(),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each backend's rules are in a file of its own, and [`Layout`] chooses between them.
 
 mod address;
-mod azure;
+pub mod azure;
 mod block;
 mod foundation;
 pub mod gcs;
@@ -13,11 +13,11 @@ mod location;
 mod naming;
 mod pattern;
 mod remote_read;
-mod s3;
+pub mod s3;
 mod settings;
 mod state;
 
-pub use address::{Address, Bucket, Scheme};
+pub use address::{Address, Bucket, REMOTE_PREFIXES, Scheme};
 pub use block::{BackendBlock, EngineLocking};
 pub use foundation::Foundation;
 pub use holes::fits;

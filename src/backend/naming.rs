@@ -13,8 +13,8 @@ pub struct Arguments {
     pub key: &'static str,
     /// The value of `key` where it is not set, or `None` if it is required.
     pub default_key: Option<&'static str>,
-    /// The arguments that say how to reach the bucket.
-    pub access: &'static [&'static str],
+    /// The lists of arguments that say how to reach the bucket, and how to keep a state there.
+    pub access: &'static [&'static [&'static str]],
 }
 
 /// One way to read an object's name as a state.

@@ -55,6 +55,11 @@ impl Pattern {
         &self.0.address
     }
 
+    /// Returns the group, with its holes.
+    pub fn group(&self) -> &StateGroup {
+        &self.0.group
+    }
+
     /// Returns the key in its usual spelling, with its holes.
     pub fn key(&self) -> &str {
         &self.0.group.key
@@ -74,14 +79,25 @@ impl Pattern {
 
     /// Whether the pattern says nothing at all of the folder.
     pub fn is_blind(&self) -> bool {
-        self.address().folder().contains(ANY_TEXT) && !self.names_a_folder()
+        self.address().unit_folder().contains(ANY_TEXT) && !self.names_a_folder()
     }
 
     /// Whether any of the folder is known, beyond its slashes.
     pub fn names_a_folder(&self) -> bool {
-        let folder = self.address().folder();
+        let folder = self.address().unit_folder();
+        // An ending such as `.tfstate` says nothing of the unit.
+        let before_ending = match folder.rsplit_once('.') {
+            Some((before, ending)) if self.is_file_ending(ending) => before,
+            _ => &folder,
+        };
         let is_known = |character: char| !matches!(character, ANY_TEXT | ANY_SEGMENT | '/' | '\\');
-        !has_holes(folder) || folder.contains(is_known)
+        !has_holes(&folder) || before_ending.contains(is_known)
+    }
+
+    fn is_file_ending(&self, text: &str) -> bool {
+        let file = self.address().object.rsplit('/').next().unwrap_or_default();
+        let ending = file.rsplit_once('.').map(|(_, ending)| ending);
+        !self.0.group.bucket.scheme.has_one_suffix() && ending == text.strip_suffix('/')
     }
 
     /// Whether the key has any hole.
@@ -221,6 +237,23 @@ mod tests {
                 let fits = any_fits(&patterns, &group(Scheme::Gs, prefix));
                 assert_eq!(fits, fitting.contains(prefix), "{text} and {prefix}");
             }
+        }
+    }
+
+    #[test]
+    fn a_key_names_its_unit_in_a_folder_or_in_a_file_of_its_own() {
+        let cases = [
+            ("#/app/terraform.tfstate", false),
+            ("#/app.tfstate", false),
+            ("#/app", false),
+            ("#/terraform.tfstate", true),
+            ("#.tfstate", true),
+            ("#", true),
+        ];
+        for (text, is_blind) in cases {
+            let key = text.replace('#', &ANY_TEXT.to_string());
+            let pattern = Pattern::new(group(Scheme::S3, &key).workspace("default"));
+            assert_eq!(pattern.is_blind(), is_blind, "{text}");
         }
     }
 

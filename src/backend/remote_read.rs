@@ -43,13 +43,19 @@ impl RemoteRead {
     ///
     /// A key whose last folder is wholly unknown would fit nearly every state, and so fits none.
     pub fn may_read(&self, state: &StateRef) -> bool {
-        let last_folder = self.group.address().folder().rsplit('/').nth(1);
+        let folder = self.group.address().unit_folder();
+        let last_name = folder.rsplit('/').nth(1).unwrap_or_default();
+        let last_name = last_name.strip_suffix(".tfstate").unwrap_or(last_name);
         let is_all_holes =
             |name: &str| has_holes(name) && name.trim_matches([ANY_TEXT, ANY_SEGMENT]).is_empty();
-        if last_folder.is_some_and(is_all_holes) || is_all_holes(self.group.key()) {
+        if is_all_holes(last_name) || is_all_holes(self.group.key()) {
             return false;
         }
-        self.group.fits(&state.group) && fits(&self.workspace, &state.workspace)
+        let names_group_and_workspace =
+            self.group.fits(&state.group) && fits(&self.workspace, &state.workspace);
+        // On S3 and Azure a reader can spell a named workspace's whole name as its key.
+        let read = self.group.group().workspace(&self.workspace).address;
+        names_group_and_workspace || read == state.address
     }
 }
 
@@ -86,6 +92,25 @@ mod tests {
             let case = format!("{bucket} {prefix} {workspace:?}");
             assert_eq!(read.may_read(&state), expected, "{case}");
             assert_eq!(read.is_exact(), !case.contains('#'), "{case}");
+        }
+    }
+
+    #[test]
+    fn a_named_workspace_is_read_under_its_whole_name_too() {
+        for (backend, bucket, name) in [
+            ("s3", "s3://b", "env:/blue/vpc.tfstate"),
+            ("azurerm", "az://b/b", "vpc.tfstateenv:blue"),
+        ] {
+            let argument = |argument: &str| match argument {
+                "bucket" | "storage_account_name" | "container_name" => Some("b".into()),
+                "key" => Some(name.into()),
+                _ => None,
+            };
+            let read = RemoteRead::new(backend, argument, None).unwrap();
+            let state = StateRef::at(&Address::parse(&format!("{bucket}/{name}")).unwrap());
+            let state = state.unwrap();
+            assert!(read.may_read(&state), "{name}");
+            assert!(!read.may_read(&state.in_workspace("red")), "{name}");
         }
     }
 }

@@ -58,10 +58,11 @@ impl StateRef {
         }
     }
 
-    /// Reads an address as a state under its scheme's usual layout, if it can be one. A name that
-    /// can be read as a named workspace is taken as that.
+    /// Reads an address as a state under its scheme's usual layout, if it can be one. It takes the
+    /// likeliest reading.
     pub fn at(address: &Address) -> Option<Self> {
-        readings(address, &[Layout::usual_for(address.bucket.scheme)]).pop()
+        let layouts = [Layout::usual_for(address.bucket.scheme)];
+        readings(address, &layouts).into_iter().next()
     }
 
     /// Whether it is the workspace that a unit uses unless it selects another.
@@ -94,6 +95,18 @@ impl StateRef {
         own.map_or(&self.group.key, |reading| reading.key)
     }
 
+    /// Returns the address that its key spells. On S3 and Azure that is its default workspace's.
+    pub fn key_address(&self) -> Address {
+        self.address.bucket.object(self.spelled_key())
+    }
+
+    /// Whether its name has a workspace's mark in it. With an empty `workspace_key_prefix` there is
+    /// none, and any folder could be a workspace.
+    fn is_marked_as_workspace(&self) -> bool {
+        let folder = self.group.layout.workspace_folder();
+        !self.is_default_workspace() && folder.is_none_or(|folder| !folder.is_empty())
+    }
+
     /// Whether some backend block leads an engine here. None does where the engines would clean
     /// the name, as they do with `a//b` on GCS.
     pub fn is_reachable_by_engines(&self) -> bool {
@@ -109,7 +122,7 @@ impl Display for StateRef {
 }
 
 /// Returns every way to read an object's name as a state, under those of the layouts that its
-/// bucket can have. The object is owned if any reading is owned.
+/// bucket can have. The likeliest comes first. The object is owned if any reading is owned.
 pub fn readings(object: &Address, layouts: &[Layout]) -> Vec<StateRef> {
     let mut states = Vec::new();
     for layout in layouts {
@@ -128,12 +141,19 @@ pub fn readings(object: &Address, layouts: &[Layout]) -> Vec<StateRef> {
             });
         }
     }
+    states.sort_by_key(|state| {
+        (
+            !state.is_marked_as_workspace(),
+            !state.is_default_workspace(),
+        )
+    });
     states
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::hcl::ANY_SEGMENT;
 
     fn s3(workspace_prefix: &str) -> Layout {
         Layout::S3 {
@@ -182,17 +202,19 @@ mod tests {
     #[test]
     fn a_name_has_every_reading_that_its_layout_allows() {
         #[rustfmt::skip]
-        let cases: [(Layout, &str, &[&str]); 10] = [
+        let cases: [(Layout, &str, &[&str]); 12] = [
             // The layout, the object's name, and each reading as "workspace of key".
             (Layout::Gcs, "app/blue.tfstate", &["blue of app/"]),
             (Layout::Gcs, r"live\app/default.tfstate", &["default of live/app/"]),
             (Layout::Gcs, "app/default.tflock", &[]),
             (Layout::Gcs, "app/notes.txt", &[]),
             (s3("env:"), "app/state", &["default of app/state"]),
-            (s3("env:"), "env:/blue/state", &["default of env:/blue/state", "blue of state"]),
+            (s3("env:"), "env:/blue/state", &["blue of state", "default of env:/blue/state"]),
             (s3(""), "blue/app/state", &["default of blue/app/state", "blue of app/state"]),
             (s3("env:"), "app/state.tflock", &[]),
-            (Layout::Azure, "stateenv:blue", &["default of stateenv:blue", "blue of state"]),
+            (s3("env:"), "env:/default/state", &["default of env:/default/state"]),
+            (s3(&format!("ws-{ANY_SEGMENT}")), "ws-a/blue/x", &["blue of x", "default of ws-a/blue/x"]),
+            (Layout::Azure, "stateenv:blue", &["blue of state", "default of stateenv:blue"]),
             (Layout::Azure, "aenv:b/state", &["default of aenv:b/state"]),
         ];
         for (layout, name, expected) in cases {

@@ -1,9 +1,9 @@
 //! Times as people read them.
 
 use super::text::count;
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 const HOUR: usize = 60;
 const DAY: usize = 24 * HOUR;
@@ -28,4 +28,13 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
         _ => ("year", YEAR),
     };
     format!("{} ago", count(minutes / length, unit))
+}
+
+/// Spells a duration exactly, in the largest unit that can, as in "36 hours".
+pub fn in_words(duration: SignedDuration) -> String {
+    let seconds = usize::try_from(duration.as_secs()).unwrap_or(0);
+    let units = [("day", DAY * 60), ("hour", HOUR * 60), ("minute", 60)];
+    let whole = units.into_iter().find(|(_, length)| seconds % length == 0);
+    let (unit, length) = whole.unwrap_or(("second", 1));
+    count(seconds / length, unit)
 }

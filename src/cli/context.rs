@@ -43,22 +43,64 @@ impl Context<'_> {
 
     /// Loads the tree around the working directory. It reads no bucket.
     pub fn tree(&self) -> Result<Tree> {
-        self.terminal
-            .with_progress("Reading the tree", |progress| self.load_tree(progress))
+        self.terminal.with_progress("Reading the tree", |progress| {
+            let mut tree = self.load_tree(self.options.working_dir(), &self.environment)?;
+            self.render_if_asked(&mut tree, progress)?;
+            Ok(tree)
+        })
     }
 
-    fn load_tree(&self, progress: &dyn Fn(String)) -> Result<Tree> {
-        let mut tree = Tree::load(&Request {
-            working_dir: self.options.working_dir(),
-            environment: &self.environment,
+    fn load_tree(&self, working_dir: &Path, environment: &Environment) -> Result<Tree> {
+        let tree = Tree::load(&Request {
+            working_dir,
+            environment,
             features: &self.options.features(),
         })?;
         tracing::info!(root = ?tree.root, units = tree.units.len(), "read the tree");
+        Ok(tree)
+    }
+
+    /// With `--render-unresolved`, asks Terragrunt for the addresses that could not be worked out.
+    pub fn render_if_asked(&self, tree: &mut Tree, progress: &dyn Fn(String)) -> Result<()> {
         if self.options.render_unresolved {
             progress("Asking Terragrunt about unresolved units".into());
-            engine::render_unresolved(&mut tree, &self.tools(&|_| {}))?;
+            engine::render_unresolved(tree, &self.tools(&|_| {}))?;
         }
-        Ok(tree)
+        Ok(())
+    }
+
+    /// Loads the tree around a folder, for a command that reads buckets. If an address needs to know
+    /// who is signed in to AWS, it asks, and returns a warning too if that fails.
+    pub fn tree_with_aws_caller(
+        &self,
+        folder: &Path,
+        stores: &Stores,
+    ) -> Result<(Tree, Option<Notice>)> {
+        let tree = self.load_tree(folder, &self.environment)?;
+        match scan::with_aws_caller(&self.environment, tree.owners(), stores) {
+            Ok(Some(environment)) => {
+                drop(tree);
+                Ok((self.load_tree(folder, &environment)?, None))
+            }
+            Ok(None) => Ok((tree, None)),
+            Err(warning) => Ok((tree, Some(*warning))),
+        }
+    }
+
+    fn scan_within<'s>(
+        &self,
+        stores: &Stores,
+        scope_for: impl FnOnce(&Tree) -> Scope<'s>,
+    ) -> Result<Scan> {
+        self.terminal.with_progress("Reading the tree", |progress| {
+            let (mut tree, warning) =
+                self.tree_with_aws_caller(self.options.working_dir(), stores)?;
+            self.render_if_asked(&mut tree, progress)?;
+            let scope = scope_for(&tree);
+            let mut scan = scan::gather(tree, stores, scope, progress)?;
+            scan.notes.extend(warning);
+            Ok(scan)
+        })
     }
 
     /// Returns a read-only handle on the buckets, or on the mirror if one was named.
@@ -71,9 +113,7 @@ impl Context<'_> {
 
     /// Loads the tree and scans it.
     pub fn scan<'s>(&self, stores: &Stores, scope: impl Into<Scope<'s>>) -> Result<Scan> {
-        self.terminal.with_progress("Reading the tree", |progress| {
-            scan::gather(self.load_tree(progress)?, stores, scope.into(), progress)
-        })
+        self.scan_within(stores, |_| scope.into())
     }
 
     /// Loads the tree, and scans as much of it as the guards need to judge its blocks.
@@ -88,15 +128,10 @@ impl Context<'_> {
         stores: &Stores,
         base: Option<&str>,
     ) -> Result<Scan> {
-        self.terminal.with_progress("Reading the tree", |progress| {
-            let tree = self.load_tree(progress)?;
-            let breadth = breadth_for(&tree);
-            let scope = Scope {
-                breadth,
-                base,
-                other_branches,
-            };
-            scan::gather(tree, stores, scope, progress)
+        self.scan_within(stores, |tree| Scope {
+            breadth: breadth_for(tree),
+            base,
+            other_branches,
         })
     }
 

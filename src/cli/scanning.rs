@@ -3,11 +3,12 @@
 use super::context::Context;
 use crate::base::{Notice, Result};
 use crate::plan::left_locks;
-use crate::report::model::ScanReport;
-use crate::report::{github, json, markdown, text};
+use crate::report::model::{GraphReport, ScanReport};
+use crate::report::text::Length;
+use crate::report::{github, html, json, markdown, text};
 use crate::scan::Scan;
 use crate::store::Stores;
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use miette::{IntoDiagnostic, WrapErr};
 use std::fs::File;
 use std::io::Write;
@@ -18,12 +19,24 @@ const MOST_ERRORS: usize = 20;
 
 /// The formats of a scan's report.
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum ScanFormat {
+enum ScanFormat {
     #[default]
     Text,
     Json,
     Markdown,
     Github,
+    Html,
+}
+
+/// The flags that say how a scan is printed.
+#[derive(Args)]
+pub struct ScanOutput {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: ScanFormat,
+    /// Give each orphan's evidence and command, however many there are
+    #[arg(long)]
+    details: bool,
 }
 
 /// Notes in a scan the locks that a crashed run may have left in the working directory.
@@ -39,13 +52,24 @@ pub fn print_scan(
     context: &Context<'_>,
     scan: &Scan,
     report: &ScanReport,
-    format: ScanFormat,
+    output: &ScanOutput,
 ) -> Result<()> {
     let terminal = context.terminal;
     context.warn_of_unresolved(&scan.tree, &scan.findings);
     terminal.complain_of_each(scan.errors.iter().take(MOST_ERRORS));
-    match format {
-        ScanFormat::Text => terminal.print(&text::scan(report, terminal.page())),
+    match output.format {
+        ScanFormat::Text => {
+            let length = if output.details {
+                Length::Full
+            } else {
+                Length::for_report(report)
+            };
+            terminal.print(&text::scan(report, length, terminal.page()))
+        }
+        ScanFormat::Html => {
+            let graph = GraphReport::of(&scan.tree, &scan.history);
+            terminal.print_plain(&html::scan(report, &graph)?)
+        }
         ScanFormat::Json => terminal.print_plain(&json::scan(report)),
         ScanFormat::Markdown => terminal.print_plain(&markdown::scan(report)),
         ScanFormat::Github => terminal.print_plain(&github::scan(report)),

@@ -1,23 +1,24 @@
 //! `environment` blocks.
 
+use super::aws_identity::AwsVariable;
 use super::file::ConfigBlock;
 use super::keys;
 use crate::hcl::{Gap, Value};
 use std::collections::BTreeMap;
 
 /// One `environment` block: the values with which the tree is resolved once more.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NamedEnvironment {
     /// The block's label.
     pub name: String,
-    /// The environment variables that it sets.
+    /// The environment variables that it sets, and each [`AwsVariable`] by its name.
     pub env: BTreeMap<String, String>,
     /// The feature flags that it sets, spelled as they would be for `--feature`.
     pub features: BTreeMap<String, String>,
 }
 
 impl NamedEnvironment {
-    /// Reads a block. It fails unless that has one label, and nothing but `env` and `features`.
+    /// Reads a block. It fails unless that has one label, and only the keys that it takes.
     pub(super) fn read(block: &ConfigBlock<'_>) -> Result<Self, Gap> {
         let name = match block.labels() {
             [name] if !block.holds_blocks() => name,
@@ -40,16 +41,29 @@ impl NamedEnvironment {
         Ok(environment)
     }
 
-    fn set(&mut self, key: &str, map: &Value) -> Result<(), Gap> {
+    fn set(&mut self, key: &str, value: &Value) -> Result<(), Gap> {
+        if let Some(variable) = AwsVariable::with_key(key) {
+            self.env
+                .insert(variable.name(), value.to_text()?.to_string());
+            return Ok(());
+        }
         let values = match key {
             "env" => &mut self.env,
             "features" => &mut self.features,
             _ => return Err(keys::unknown(key)),
         };
-        for (name, value) in map.fields()? {
+        for (name, value) in value.fields()? {
             values.insert(name.to_string(), value.to_text()?.to_string());
         }
         Ok(())
+    }
+
+    /// Sets an environment variable, or a feature that is given as `feature.NAME`.
+    pub fn set_variable(&mut self, variable: &str, value: &str) {
+        match variable.strip_prefix("feature.") {
+            Some(feature) => self.features.insert(feature.into(), value.into()),
+            None => self.env.insert(variable.into(), value.into()),
+        };
     }
 
     /// Returns this block with the values of one from a file further down laid over its own.

@@ -40,9 +40,14 @@ impl Glob {
     /// Whether the glob matches a state's address, or spells out its unit's key.
     pub fn names_state(&self, state: &StateRef) -> bool {
         // A unit's key stands for all its workspaces, as it does for `--unit`.
-        let key = state.spelled_key().trim_end_matches('/');
-        let group = state.address.bucket.object(key);
-        self.matches(&state.address.url()) || self.text() == group.url()
+        let key = state.spelled_key();
+        let group = state.address.bucket.object(key.trim_end_matches('/'));
+        // On S3 a named workspace lies apart from its key, so a glob for the key's folder would
+        // otherwise miss it.
+        let lies_apart = state.group.layout.workspace_folder().is_some();
+        let is_in_named_folder =
+            lies_apart && self.folder_matcher.is_some() && self.matches(&group.url());
+        self.matches(&state.address.url()) || self.text() == group.url() || is_in_named_folder
     }
 
     /// Returns the one name that it matches, if it has no wildcard.

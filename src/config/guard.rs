@@ -13,6 +13,7 @@ pub enum Guard {
     Changed,
     NotOrphan,
     Occupied,
+    Retained,
     PlanMismatch,
     DeletionProtection,
     StateBucket,
@@ -47,6 +48,7 @@ impl Guard {
             | Self::Changed
             | Self::NotOrphan
             | Self::Occupied
+            | Self::Retained
             | Self::PlanMismatch
             | Self::DeletionProtection
             | Self::StateBucket => false,

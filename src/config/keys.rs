@@ -1,7 +1,7 @@
 //! Reads the values of the top-level keys. The caller adds the place to each failure.
 
 use super::glob::Glob;
-use crate::backend::{Address, Bucket, Scheme};
+use crate::backend::{Address, Bucket, REMOTE_PREFIXES};
 use crate::hcl::{Gap, Value};
 use crate::tfstate::Selector;
 use path_clean::PathClean;
@@ -13,8 +13,8 @@ pub fn unknown(key: &str) -> Gap {
         "`{key}` is not a known key. \
          The keys are ignore_states, ignore_units, other_trees, buckets, keep, backups, \
          branches and require_merged. \
-         `environment \"NAME\"` blocks take env and features. \
-         The other blocks are moved, removed and acknowledged."
+         `environment \"NAME\"` blocks take env, features and aws_account_id. \
+         The other blocks are moved, removed, acknowledged and expire."
     ))
 }
 
@@ -27,16 +27,17 @@ pub fn list_of<T>(list: &Value, read: impl Fn(&str) -> Result<T, Gap>) -> Result
 ///
 /// It fails if the glob starts with neither a scheme nor `**`, because no address could match it.
 pub fn state_glob(glob: &str) -> Result<Glob, Gap> {
-    let Some((_scheme, path)) = glob.split_once("://") else {
+    let Some((scheme, path)) = glob.split_once("://") else {
         if glob.starts_with("**") {
             return Glob::new(glob);
         }
-        let example = Scheme::scanned_prefixes();
         return Err(Gap::error(format!(
-            "`{glob}` has no scheme, such as {example}"
+            "`{glob}` has no scheme, such as {REMOTE_PREFIXES}"
         )));
     };
-    let names_only_a_bucket = !path.contains('/') && path != "**";
+    let most_slashes = if scheme == "az" { 1 } else { 0 };
+    let names_only_a_bucket =
+        path.matches('/').count() <= most_slashes && !path.ends_with("**") && !path.ends_with('/');
     if names_only_a_bucket {
         Glob::new(&format!("{glob}/**"))
     } else {
@@ -64,10 +65,14 @@ pub fn kept_resources(pattern: &str) -> Result<Selector, Gap> {
     Selector::policy(pattern).map_err(|error| Gap::error(error.to_string()))
 }
 
-/// Reads the URL of a bucket or of a folder in one. It fails unless such buckets are scanned.
+/// Reads the URL of a bucket or of a folder in one.
 pub fn address(url: &str) -> Result<Address, Gap> {
     Address::parse(url.trim_end_matches('/')).ok_or_else(|| {
-        let schemes = Scheme::scanned_prefixes();
-        Gap::error(format!("`{url}` does not start with {schemes}"))
+        if url.starts_with("az://") {
+            return Gap::error(format!(
+                "`{url}` does not start with az://ACCOUNT/CONTAINER"
+            ));
+        }
+        Gap::error(format!("`{url}` does not start with {REMOTE_PREFIXES}"))
     })
 }

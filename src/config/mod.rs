@@ -4,8 +4,11 @@
 //! `environment` say what the declarations mean, and `folder` holds those of one file. [`Settings`]
 //! answers for all the files together. `blocks` has the `moved`, `removed` and `acknowledged`
 //! blocks of docs/declarations.md, and `dropped` has what went with a former unit.
+//! `code_owners` reads the repository's CODEOWNERS file.
 
+mod aws_identity;
 mod blocks;
+mod code_owners;
 mod dropped;
 mod environment;
 mod file;
@@ -17,7 +20,9 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-pub use blocks::{Acknowledged, Blocks, Meanings, Moved, Origin, Removed, Source};
+pub use aws_identity::AwsVariable;
+pub use blocks::{Acknowledged, Blocks, Expire, Meanings, Moved, Origin, Removed, Source};
+pub use code_owners::{CodeOwners, CodeOwnersFile};
 pub use dropped::{DroppedSettings, Removal, folders_with_file};
 pub use environment::NamedEnvironment;
 pub use file::SETTINGS_FILE;

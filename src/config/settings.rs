@@ -23,7 +23,7 @@ pub struct Settings {
     files: Vec<FolderSettings>,
     /// The buckets to scan whole, besides those that the units name.
     pub buckets: Vec<Bucket>,
-    /// The `moved`, `removed` and `acknowledged` blocks of the files inside the tree.
+    /// The `moved`, `removed`, `acknowledged` and `expire` blocks of the files inside the tree.
     pub blocks: Blocks,
 }
 
@@ -208,7 +208,17 @@ impl Settings {
         // To a glob such as `s3://**`, the scheme is a folder named `s3:/` that holds every bucket.
         let scheme_folder = format!("{}:/", bucket.scheme.name());
         let mut globs = self.files.iter().flat_map(|file| &file.ignore_states);
-        globs.any(|glob| glob.covers_folder(&url) || glob.covers_folder(&scheme_folder))
+        // On Azure, the storage account is a folder in between.
+        let account = url.rsplit_once('/').map_or("", |(account, _)| account);
+        let folders = [&url, account, &scheme_folder];
+        globs.any(|glob| folders.iter().any(|folder| glob.covers_folder(folder)))
+    }
+
+    /// Whether `ignore_states` covers all that is in a folder of a bucket.
+    pub fn ignores_all_below(&self, folder: &Address) -> bool {
+        let url = folder.url();
+        let mut globs = self.files.iter().flat_map(|file| &file.ignore_states);
+        globs.any(|glob| glob.covers_folder(url.trim_end_matches('/')))
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &FolderSettings> {

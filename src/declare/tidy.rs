@@ -7,7 +7,7 @@ use crate::config::{Moved, Origin, Source};
 use crate::history::Depth;
 use crate::scan::{Finding, Misplaced, Scan, Status, overlap};
 use crate::store::Stores;
-use crate::terragrunt::is_within;
+use crate::terragrunt::{Unit, is_within};
 use crate::tfstate::Detail;
 use miette::bail;
 use std::collections::BTreeSet;
@@ -78,6 +78,9 @@ pub fn blocks_that_are_done(scan: &Scan, stores: &Stores) -> Result<Vec<Origin>>
         }
     }
 
+    // An `expire` block is a standing rule, so it is never done.
+    needed.extend(all.expire.iter().map(|block| &block.origin));
+
     let done: BTreeSet<&Origin> = all.origins().filter(|it| !needed.contains(it)).collect();
     Ok(done.into_iter().cloned().collect())
 }
@@ -103,11 +106,21 @@ fn with_resources_to_move<'a>(scan: &'a Scan, stores: &Stores) -> Result<BTreeSe
 /// Whether this scan would have shown all the orphans of a block.
 fn is_in_sight(scan: &Scan, block: &Block<'_>) -> bool {
     match block.from {
-        Source::Path(path) => scan.tree.is_in_focus(path),
+        Source::Path(path) => scan.tree.is_in_focus(path) && !has_unknown_address(scan, path),
         Source::Address(address) => {
             scan.tree.is_in_focus(block.origin.folder()) && scan.listing.covers(address)
         }
     }
+}
+
+/// Whether some unit that a folder once had is of no known address at any commit.
+fn has_unknown_address(scan: &Scan, folder: &str) -> bool {
+    let formers = scan.history.formers.iter().map(|former| &former.unit);
+    let (known, unknown): (Vec<&Unit>, Vec<&Unit>) = formers
+        .filter(|unit| unit.may_be_deployed() && is_within(&unit.path, folder))
+        .partition(|unit| !unit.is_unresolved() || unit.states().next().is_some());
+    let is_known_elsewhere = |unit: &&Unit| known.iter().any(|other| other.path == unit.path);
+    !unknown.iter().all(is_known_elsewhere)
 }
 
 /// Whether a block names a state that it does not take today, but may take yet: once another branch
@@ -115,9 +128,10 @@ fn is_in_sight(scan: &Scan, block: &Block<'_>) -> bool {
 fn may_take_later(block: &Block<'_>, finding: &Finding) -> bool {
     let is_open = match finding.status() {
         Status::OnBranch { .. } | Status::Uncertain { .. } => true,
-        Status::Renamed { .. } | Status::Deleted { .. } | Status::Unclaimed => {
-            finding.evidence.ruling.has_mistake
-        }
+        Status::Renamed { .. }
+        | Status::Deleted { .. }
+        | Status::Expired { .. }
+        | Status::Unclaimed => finding.evidence.ruling.has_mistake,
         Status::OtherEnvironment { .. }
         | Status::Owned { .. }
         | Status::Ignored

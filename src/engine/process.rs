@@ -7,11 +7,14 @@ use super::relay::Relay;
 use super::tools::Tools;
 use crate::base::{Environment, Result};
 use miette::{IntoDiagnostic, WrapErr, bail};
+use regex::Regex;
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
+use std::sync::LazyLock;
 use std::time::Duration;
 use tempfile::NamedTempFile;
 
@@ -77,12 +80,23 @@ impl Finished {
 
 /// Returns the last lines that are not blank, each after a line break.
 fn quote_last_lines(text: &str) -> String {
-    let lines: Vec<&str> = text
+    let without_colours = anstream::adapter::strip_str(text).to_string();
+    let lines: Vec<&str> = without_colours
         .lines()
         .filter(|line| !line.trim().is_empty())
         .collect();
     let last_lines = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
-    last_lines.iter().map(|line| format!("\n{line}")).collect()
+    last_lines
+        .iter()
+        .map(|line| format!("\n{}", without_signatures(line)))
+        .collect()
+}
+
+/// Hides the signature of each SAS, which an engine prints with the URL of a failed request.
+fn without_signatures(line: &str) -> Cow<'_, str> {
+    static SIGNATURE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([?&]sig=)[A-Za-z0-9%+/=]+").expect("the pattern is valid"));
+    SIGNATURE.replace_all(line, "${1}REDACTED")
 }
 
 impl Runner<'_> {
@@ -233,12 +247,24 @@ impl OutputFile {
         };
         let complete = &unshown[..=last_break];
         for line in String::from_utf8_lossy(complete).lines() {
-            echo(line);
+            echo(&without_signatures(line));
         }
         self.bytes_shown += complete.len();
     }
 
     fn into_text(self) -> String {
         String::from_utf8_lossy(&self.bytes).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sas_in_an_engines_error_is_not_quoted() {
+        let error = r#"Get "https://a.invalid/c?se=2099&sig=Ab%2B1%3D&sv=2019": EOF"#;
+        let expected = "\nGet \"https://a.invalid/c?se=2099&sig=REDACTED&sv=2019\": EOF";
+        assert_eq!(quote_last_lines(error), expected);
     }
 }

@@ -104,12 +104,14 @@ impl<'a> SavedPlan<'a> {
     /// If it fails, some resources may be gone already. If the engine could not write the state
     /// either, the error's hint says where the newer one has been kept.
     pub fn apply(self, locking: EngineLocking) -> Result<()> {
-        let lock_flag = match locking {
-            EngineLocking::Off => "-lock=false",
-            EngineLocking::On => "-lock=true",
+        let lock_flags: &[&str] = match locking {
+            EngineLocking::Off => &["-lock=false"],
+            // Someone's `plan` may take the lock in the moment of its handing over.
+            EngineLocking::On => &["-lock=true", "-lock-timeout=60s"],
         };
         let file = self.file.to_string_lossy();
-        let mut arguments = vec!["apply", lock_flag];
+        let mut arguments = vec!["apply"];
+        arguments.extend(lock_flags);
         arguments.extend(COMMON_FLAGS);
         arguments.extend(self.engine.apply_flags.iter().map(String::as_str));
         arguments.push(&file);

@@ -1,7 +1,7 @@
 //! Which programs to run, and in which environment.
 
 use crate::base::{Environment, Interrupt, Result};
-use crate::config::NamedEnvironment;
+use crate::config::{AwsVariable, NamedEnvironment};
 use crate::git::HOOK_VARIABLES;
 use miette::miette;
 use std::collections::BTreeMap;
@@ -36,7 +36,10 @@ impl Tools<'_> {
     pub fn in_environment(&self, block: &NamedEnvironment) -> Self {
         let mut tools = self.clone();
         for (name, value) in &block.env {
-            tools.environment.set(name, value);
+            // Terragrunt asks AWS for itself.
+            if AwsVariable::with_name(name).is_none() {
+                tools.environment.set(name, value);
+            }
         }
         tools.features.extend(block.features.clone());
         tools

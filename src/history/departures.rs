@@ -5,14 +5,16 @@
 
 use super::accounts::are_in_different_accounts;
 use super::former::Former;
+use super::module::Mark;
 use super::past::Past;
-use super::profile::Profiler;
+use super::profile::{Profile, Profiler, Setting};
 use super::read::History;
 use super::tracked::{Fit, TrackedNames};
 use crate::base::paths::folder_of;
 use crate::terragrunt::Tree;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// How a successor differs from what its former unit has made.
@@ -73,20 +75,41 @@ impl<'a> Departures<'a> {
 }
 
 impl History {
+    /// Returns the names of the inputs that a renamed unit's own files set otherwise now. It may
+    /// then be a new unit that has replaced the old one.
+    pub fn changed_inputs(&self, tree: &Tree, former: &Former) -> Vec<String> {
+        let Some((old, new)) = self.profiles_if_edited(tree, former) else {
+            return Vec::new();
+        };
+        let mut names = BTreeSet::new();
+        for (one, other) in [(&old, &new), (&new, &old)] {
+            let marks: FxHashSet<Mark> = other.settings.iter().map(|it| it.mark).collect();
+            let differing = one.settings.iter().filter(|it| !marks.contains(&it.mark));
+            names.extend(differing.filter_map(Setting::input));
+        }
+        names.into_iter().map(String::from).collect()
+    }
+
     /// Whether a former unit's settings named its resources, and its successor at another path
     /// spells none of those names. It stands in for [`Departure::OtherNames`] without a state.
     pub fn spells_other_names(&self, tree: &Tree, former: &Former) -> bool {
-        let successor = former.successor.as_ref().and_then(|path| tree.unit(path));
-        let (Some(successor), Some(old_files)) = (successor, self.files_before_removal(former))
-        else {
+        let Some((old, new)) = self.profiles_if_edited(tree, former) else {
             return false;
         };
+        let (old_names, new_names) = (old.resource_names(), new.resource_names());
+        !old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)
+    }
+
+    /// Returns the profiles of a former unit and of its successor, if that lies at another path and
+    /// its own files differ.
+    fn profiles_if_edited(&self, tree: &Tree, former: &Former) -> Option<(Profile, Profile)> {
+        let successor = tree.unit(former.successor.as_ref()?)?;
+        let old_files = self.files_before_removal(former)?;
         if successor.path == former.unit.path || self.is_unchanged(tree, former, successor) {
-            return false;
+            return None;
         }
         let old = Profiler::new(tree, &old_files).profile(&former.unit);
         let new = Profiler::new(tree, &tree.disk).profile(successor);
-        let (old_names, new_names) = (old.resource_names(), new.resource_names());
-        !old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)
+        Some((old, new))
     }
 }

@@ -33,6 +33,8 @@ pub struct Inheritance {
     pub other_writer: Option<String>,
     /// How the successor differs from what the states hold, while they await their move.
     pub departure: Option<Departure>,
+    /// The inputs that the successor sets otherwise, while the states await their move.
+    pub changed_inputs: Vec<String>,
 }
 
 /// Says whether a live unit may have no state of the kind that a former unit had.
@@ -112,10 +114,12 @@ impl<'a> Inquiry<'a> {
         }
         heirs.retain(|heir| former.successor.as_ref() != Some(&heir.path));
         let departure = || self.departures.of(former, &legacy.tracked);
+        let changed_inputs = || self.history.changed_inputs(self.past.tree, former);
         Inheritance {
             heirs: Heir::merged(heirs),
             other_writer,
             departure: legacy.awaits_move.then(departure).flatten(),
+            changed_inputs: legacy.awaits_move.then(changed_inputs).unwrap_or_default(),
         }
     }
 

@@ -16,7 +16,7 @@ use super::renames::{self, Pairing, Version};
 use super::revisions::{Revisions, resolve_sites, resolve_units};
 use super::shared_addresses::note_shared_addresses;
 use super::timeline::{Timeline, Whereabouts};
-use crate::backend::{Address, Pattern};
+use crate::backend::{Pattern, StateRef};
 use crate::base::paths::relative_name;
 use crate::files::Files;
 use crate::git::{Change, ChangeKind, Commit};
@@ -100,7 +100,7 @@ struct Step<'a> {
 #[derive(PartialEq, Eq, Hash)]
 struct Claim {
     path: String,
-    addresses: Vec<Address>,
+    states: Vec<StateRef>,
     in_other_environments: Vec<Pattern>,
     workspace: ChosenWorkspace,
 }
@@ -109,7 +109,7 @@ impl Claim {
     fn of(unit: &Unit) -> Self {
         Self {
             path: unit.path.clone(),
-            addresses: unit.addresses().cloned().collect(),
+            states: unit.states().cloned().collect(),
             in_other_environments: unit.owns_in_other_environments.clone(),
             workspace: unit.workspace.clone(),
         }

@@ -43,12 +43,18 @@ pub fn build(
     }
 
     let involved = plan.steps.iter().flat_map(Step::involved);
-    let listed_locks = involved.filter_map(|each| scan.listing.lock_on(&each.state.address));
-    let held = map_waiting(listed_locks, |listed| {
-        guards::locked(&listed.state, Some(&stores.read_lock(listed)))
+    // The scan has read the orphans' locks. A row on any other state shows when it is locked.
+    let held = map_waiting(involved, |each| {
+        let address = &each.state.address;
+        let lock = match scan.listing.lock_on(address) {
+            Some(listed) => stores.read_lock(listed),
+            None => scan.finding(each.state)?.evidence.lock.clone()?,
+        };
+        Some(guards::locked(address, Some(&lock)))
     });
-    let held = aim_at_targets(held, plan.steps.iter());
+    let held = aim_at_targets(held.into_iter().flatten().collect(), plan.steps.iter());
     plan.objections.extend(held);
+    plan.objections.extend(guards::retained(&plan.steps));
     Ok(plan)
 }
 

@@ -5,7 +5,7 @@ mod environment;
 pub use self::environment::environment_leading_to;
 
 use self::environment::listed_environment;
-use super::steps::{EngineRun, PlanSource, Step, Treatment};
+use super::steps::{EngineRun, PlanSource, Step, StepUnit, Treatment};
 use super::target::Target;
 use crate::base::Result;
 use crate::config::NamedEnvironment;
@@ -46,12 +46,14 @@ impl<'a> Destruction<'a> {
     }
 
     fn read_config(&self, scan: &Scan) -> Option<UnitConfig> {
-        if let Some(unit) = self.target.selected.live_unit() {
-            return scan.tree.resolver().unit_config(unit);
-        }
-        let former = self.target.former?;
+        let tree = &scan.tree;
+        let unit = self.target.unit()?;
+        let environments = self.environments(scan);
+        let Some(former) = self.target.former else {
+            return Resolver::new(&tree.root, &tree.disk, &environments).unit_config(unit);
+        };
         let files = scan.history.files_before_removal(former)?;
-        Resolver::new(&scan.tree.root, &files, &self.environments(scan)).unit_config(&former.unit)
+        Resolver::new(&tree.root, &files, &environments).unit_config(unit)
     }
 
     /// Returns the variables with which the unit is to be evaluated.
@@ -87,7 +89,9 @@ impl<'a> Destruction<'a> {
             .read_version(&seen.object, Detail::Full)
             .wrap_err_with(|| format!("cannot read {state}"))?;
 
-        let live_unit = step.unit.as_ref().filter(|unit| unit.former.is_none());
+        let expired_from = scan.finding(state).and_then(|it| scan.unit_of_expired(it));
+        let is_live = |unit: &&StepUnit| unit.former.is_none() && expired_from.is_none();
+        let live_unit = step.unit.as_ref().filter(is_live);
         let owner = match live_unit {
             Some(unit) => scan
                 .tree
@@ -104,6 +108,7 @@ impl<'a> Destruction<'a> {
                 naming: Naming::ByItself,
             },
             former: former.map(|id| scan.former(id)),
+            expired_from,
             object: Some(fetched.object),
             contents: fetched.state,
         };
@@ -160,7 +165,7 @@ impl<'a> Destruction<'a> {
     }
 
     /// Whether there is anything for an engine to do. An empty state is simply removed.
-    pub(super) fn needs_engine(&self) -> bool {
+    pub fn needs_engine(&self) -> bool {
         !self.target.contents.content.is_vacant()
     }
 }

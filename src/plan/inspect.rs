@@ -42,16 +42,18 @@ pub fn inspect<'a>(
         allowances: Allowances::default(),
     };
     let (mut objections, obstacle) = match destroy::plan(names, stores, &request) {
-        Ok(plan) => (plan.objections, None),
+        Ok(plan) => (
+            [guards::retained(&plan.steps), plan.objections].concat(),
+            None,
+        ),
         Err(error) => (Vec::new(), Some(error.into())),
     };
 
     let mut states = Vec::new();
     for selected in all_selected {
         let address = &selected.state.address;
-        let fetched = stores.read_current(address, Detail::Identifiers)?;
-        let listed_lock = names.scan.listing.lock_on(address);
-        let lock = listed_lock.map(|listed| stores.read_lock(listed));
+        let fetched = stores.read_current(address, Detail::Full)?;
+        let lock = names.scan.listing.read_lock(stores, address).ok().flatten();
         if let Some(lock) = &lock {
             objections.push(guards::locked(address, Some(lock)));
         }

@@ -5,7 +5,7 @@ use super::guards::{self, Intent, Mismatch, Occupant, Takes};
 use super::request::{MoveRequest, Targets};
 use super::steps::{Command, Destination, Operation, Plan, Seen, Verification};
 use super::target::Target;
-use crate::backend::{Scheme, StateRef};
+use crate::backend::StateRef;
 use crate::base::parallel::map_waiting;
 use crate::base::text::{command, printable, shell_flag};
 use crate::base::{Error, Notice, Result};
@@ -128,7 +128,7 @@ fn no_destination(source: &Target<'_>) -> Error {
 /// Returns where a unit keeps the source's workspace. If the source is of an environment whose
 /// variables we do not have, the plan gets an objection instead.
 ///
-/// It fails if the unit's address is unknown, or lies in another cloud.
+/// It fails if the unit's address is unknown, or lies on the disk.
 pub(super) fn destination(
     scan: &Scan,
     source: &Target<'_>,
@@ -136,9 +136,8 @@ pub(super) fn destination(
     plan: &mut Plan,
 ) -> Result<Option<StateRef>> {
     let own = unit.state().ok_or_else(|| unit.no_address())?;
-    if own.group.bucket.scheme != source.state().group.bucket.scheme {
-        let services = Scheme::scanned_services();
-        bail!("cannot move a state to {own}: only states in {services} can be changed");
+    if !own.group.bucket.scheme.is_remote() {
+        bail!("cannot move a state to {own}, which lies in no bucket");
     }
     let to = match source.unit() {
         Some(giver) => giver.counterpart(source.state(), unit),

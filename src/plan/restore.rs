@@ -30,7 +30,7 @@ pub fn list_backups(scan: &Scan, stores: &Stores) -> BackupListing {
     let folders: BTreeSet<BackupFolder> = defaults.chain(configured.clone()).collect();
 
     let mut backups = Vec::new();
-    let mut errors: Vec<Notice> = scan.listing.failures_in_scanned_clouds().collect();
+    let mut errors: Vec<Notice> = scan.listing.failures.values().cloned().collect();
     for (folder, listed) in map_waiting(&folders, |folder| (folder, folder.list(stores))) {
         let is_superseded = !configured.is_empty() && !configured.contains(folder);
         match listed {

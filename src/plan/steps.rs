@@ -91,6 +91,8 @@ pub struct StepId(pub usize);
 pub struct Step {
     pub state: StateRef,
     pub unit: Option<StepUnit>,
+    /// What people call it, if it is an expired preview. Its unit's path would not tell which.
+    pub preview: Option<String>,
     /// The version that was judged, or `None` if there was no state.
     pub seen: Option<Seen>,
     pub operation: Operation,
@@ -303,6 +305,7 @@ impl Step {
         Self {
             state: state.clone(),
             unit: None,
+            preview: None,
             seen,
             operation,
             after: Vec::new(),

@@ -6,6 +6,7 @@ use crate::base::Result;
 use crate::base::parallel::map_waiting;
 use crate::base::paths::relative_name;
 use crate::base::text::shell_word;
+use crate::config::NamedEnvironment;
 use crate::history::Former;
 use crate::scan::{Scan, Stored};
 use crate::select::Selected;
@@ -21,6 +22,8 @@ pub struct Target<'a> {
     pub selected: Selected<'a>,
     /// The former unit that had it.
     pub former: Option<&'a Former>,
+    /// The live unit whose preview it is, if it has expired.
+    pub expired_from: Option<&'a Unit>,
     /// The version that was judged, or `None` if there was no state.
     pub object: Option<Object>,
     pub contents: State,
@@ -65,12 +68,13 @@ impl<'a> Target<'a> {
             Some(Stored::Unread(_)) if finding.is_some_and(|each| each.is_orphan()) => read_now()?,
             // The `not-orphan` guard refuses it, so it is not worth downloading.
             Some(Stored::Unread(listed)) => (
-                Some(listed.clone()),
+                Some(Object::clone(listed)),
                 State::without_resources(Content::Unreadable),
             ),
         };
         Ok(Self {
             former: finding.and_then(|finding| scan.former_of(finding)),
+            expired_from: finding.and_then(|finding| scan.unit_of_expired(finding)),
             selected,
             object,
             contents,
@@ -82,10 +86,15 @@ impl<'a> Target<'a> {
         &self.selected.state
     }
 
-    /// Returns the live unit that owns it, or the former unit that had it.
+    /// Returns the live unit that owns it or has let it expire, or the former unit that had it.
     pub fn unit(&self) -> Option<&'a Unit> {
         let former = self.former.map(|former| &former.unit);
-        self.selected.live_unit().or(former)
+        self.selected.live_unit().or(self.expired_from).or(former)
+    }
+
+    /// Returns the values that its address shows, if it is an expired preview that needs any.
+    pub fn preview_values(&self) -> Option<&'a NamedEnvironment> {
+        self.selected.finding()?.status().expiry()?.values.as_ref()
     }
 
     /// Returns what a message calls it, safe to print.
@@ -164,6 +173,10 @@ impl<'a> Target<'a> {
         });
         Step {
             unit,
+            preview: self
+                .expired_from
+                .and(finding)
+                .map(|it| it.status().name_of(self.state())),
             ..Step::new(self.state(), self.seen(), operation)
         }
     }

@@ -9,7 +9,7 @@ use crate::base::{Notice, Result};
 use crate::scan::Scan;
 use crate::select::{Names, Prefer, Selected, Selection, select};
 use crate::store::{Lock, LockId, Stores};
-use miette::bail;
+use miette::{WrapErr, bail};
 
 /// It fails if none of the selected states is locked. A lock with another ID is an objection.
 pub fn plan(
@@ -18,13 +18,7 @@ pub fn plan(
     selection: &Selection,
     id: &LockId,
 ) -> Result<Plan> {
-    let mut selection = selection.clone();
-    // The ID says which workspace is meant.
-    if selection.workspaces.is_empty() {
-        selection.workspaces.push("*".into());
-    }
-    let selected = select(names, &selection, Prefer::Neither)?;
-
+    let selected = select_with_every_workspace(names, selection)?;
     let mut plan = Plan::new(Command::Unlock);
     for each in &selected {
         plan.objections
@@ -35,10 +29,12 @@ pub fn plan(
     }
 
     for each in &selected {
-        let Some(listed) = names.scan.listing.lock_on(&each.state.address) else {
+        let lock = names.scan.listing.read_lock(stores, &each.state.address);
+        let Some(lock) =
+            lock.wrap_err_with(|| format!("cannot read the lock on {}", each.state))?
+        else {
             continue;
         };
-        let lock = stores.read_lock(listed);
         if lock.id == *id {
             return Ok(Plan {
                 steps: vec![step_for(each, &lock)],
@@ -55,12 +51,35 @@ pub fn plan(
     Ok(plan)
 }
 
+/// The lock's ID says which workspace is meant. A live unit's default workspace counts even if
+/// nothing was listed there, since a first apply that crashes leaves only its row in a lock table.
+fn select_with_every_workspace<'a>(
+    names: &Names<'a>,
+    selection: &Selection,
+) -> Result<Vec<Selected<'a>>> {
+    let as_given = select(names, selection, Prefer::Neither);
+    if !selection.workspaces.is_empty() {
+        return as_given;
+    }
+    let everywhere = Selection {
+        workspaces: vec!["*".into()],
+        ..selection.clone()
+    };
+    let mut selected = select(names, &everywhere, Prefer::Neither).unwrap_or_default();
+    for each in as_given? {
+        if !selected.iter().any(|other| other.state == each.state) {
+            selected.push(each);
+        }
+    }
+    Ok(selected)
+}
+
 /// Takes the run's locks on any state, whoever owns that. A run that has none left is no failure,
 /// so that a recovery can be repeated. A lock that cannot be read may be the run's, and so
 /// fails the command.
 pub fn plan_for_run(scan: &Scan, stores: &Stores, run: &str) -> Plan {
     let mut plan = Plan::new(Command::Unlock);
-    plan.omissions = scan.listing.failures_in_scanned_clouds().collect();
+    plan.omissions = scan.listing.failures.values().cloned().collect();
     let locks = read_locks(scan, stores);
     for (address, lock) in &locks {
         if let Some(cause) = &lock.label.unread_because {

@@ -165,6 +165,7 @@ fn on_orphan(orphan: &FindingEntry) -> Annotation<'_> {
     };
     let message = vec![
         format!("{}: {}", orphan.address, orphan.what_happened),
+        orphan.leads().join("; "),
         orphan.resource_summary(MOST_RESOURCES).join(", "),
         orphan.explanation(),
         orphan.what_is_kept(MOST_RESOURCES).unwrap_or_default(),

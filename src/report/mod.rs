@@ -3,6 +3,7 @@
 
 pub mod dot;
 pub mod github;
+pub mod html;
 pub mod json;
 pub mod markdown;
 pub mod mermaid;

@@ -101,6 +101,9 @@ fn seeming_advice(inventory: &Inventory<'_>, evidence: &Evidence) -> Advice {
     if let Some(reason) = why_illegible(state) {
         return Advice::new(Action::Review, reason);
     }
+    if let Some(expiry) = evidence.status.expiry() {
+        return Advice::new(Action::Destroy, expiry.reason());
+    }
     let Some(former) = evidence.status.former() else {
         let reason = "It lies among this tree's states, but no known unit ever had it.";
         return Advice::new(Action::Review, reason);
@@ -174,6 +177,12 @@ fn before_first_apply(evidence: &Evidence, successor: &str) -> Advice {
                 move its next apply may replace them.";
         }
         None => {}
+    }
+    if !evidence.changed_inputs.is_empty() {
+        advice.reason += &format!(
+            " Its inputs have changed ({}), so it may be a replacement and not the same unit.",
+            some_of(&evidence.changed_inputs, 3)
+        );
     }
     let mut candidates = successors::waiting_runners_up(&evidence.heirs);
     if !candidates.is_empty() {

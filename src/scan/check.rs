@@ -45,9 +45,11 @@ impl Check {
         for orphan in scan.orphans() {
             let address = &orphan.state().address;
             let former = scan.former_of(orphan).map(|former| &former.unit);
-            let was_orphan_at_base = owners_at_base
-                .as_ref()
-                .is_some_and(|owners| owners.find_for(orphan.state(), former).is_none());
+            // A preview expires with time, and not through the change that is under review.
+            let was_orphan_at_base = owners_at_base.as_ref().is_some_and(|owners| {
+                orphan.status().expiry().is_some()
+                    || owners.find_for(orphan.state(), former).is_none()
+            });
             let is_newly_declared = orphan.evidence.ruling.origins().any(|it| check.is_new(it));
             let is_harmless = fail_on == FailOn::Resources && orphan.evidence.stored.is_vacant();
             if was_orphan_at_base && !is_newly_declared {

@@ -16,7 +16,7 @@ pub enum Stored {
     /// There is no state.
     Absent,
     /// There is a state, which was not downloaded or could not be.
-    Unread(Object),
+    Unread(Box<Object>),
     Read(Box<Fetched>),
 }
 
@@ -92,6 +92,8 @@ pub struct Evidence {
     pub other_writer: Option<String>,
     /// How a successor that has no state yet differs from what this one holds.
     pub departure: Option<Departure>,
+    /// The inputs that such a successor sets otherwise than the former unit did.
+    pub changed_inputs: Vec<String>,
     /// How far its unit's removal has got. A state with no former unit counts as merged.
     pub merge: Merge,
     /// The removal is not merged, and `require_merged` covers its unit.
@@ -115,6 +117,7 @@ impl Evidence {
             heirs: Vec::new(),
             other_writer: None,
             departure: None,
+            changed_inputs: Vec::new(),
             merge: Merge::Merged { on: None },
             must_be_merged: false,
             missing_branches: Vec::new(),
@@ -124,6 +127,6 @@ impl Evidence {
 
     /// Returns what a message calls an orphan, safe to print.
     pub fn name(&self) -> String {
-        printable(&self.state.name_under(self.status.unit())).into()
+        printable(&self.status.name_of(&self.state)).into()
     }
 }

@@ -96,6 +96,11 @@ impl Finding {
         self.status().successor().is_some() && !self.evidence.stored.is_vacant()
     }
 
+    /// Whether its successor has other inputs, and no block says that it is the same unit.
+    pub fn may_be_replaced(&self) -> bool {
+        !self.evidence.changed_inputs.is_empty() && self.declaration().is_none()
+    }
+
     /// Whether nothing that we know of still manages the state.
     pub fn is_orphan(&self) -> bool {
         self.status().kind().is_orphan()

@@ -1,16 +1,16 @@
 //! The states and locks that a scan has seen in its buckets.
 
-use crate::backend::{Address, Bucket, Layout, StateGroup, StateRef, readings};
+use super::state_names::StateNames;
+use crate::backend::{Address, Bucket, StateGroup, StateRef};
 use crate::base::Notice;
-use crate::store::{Listed, ListedLock, Object};
+use crate::store::{Listed, ListedLock, Lock, Object, StoreResult, Stores};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 /// What the buckets held when they were listed.
 pub struct Listing {
-    /// The layouts that the tree's units have or had, by which names are read as states.
-    layouts: Vec<Layout>,
+    names: StateNames,
     states: BTreeMap<Address, Object>,
     /// Each lock, under the address of its state.
     locks: BTreeMap<Address, ListedLock>,
@@ -21,33 +21,39 @@ pub struct Listing {
     pub buckets: BTreeSet<Bucket>,
     /// For each of those that could be listed only in part, the prefixes that were.
     pub parts: BTreeMap<Bucket, Vec<Address>>,
+    /// The folders of named workspaces that those prefixes leave out.
+    pub unlisted_workspaces: Vec<Address>,
     /// The buckets that should have been listed, and why they were not.
     pub failures: BTreeMap<Bucket, Notice>,
 }
 
 impl Listing {
     /// Starts a listing with no buckets in it.
-    pub fn new(layouts: Vec<Layout>) -> Self {
+    pub fn new(names: StateNames) -> Self {
         Self {
-            layouts,
+            names,
             states: BTreeMap::new(),
             locks: BTreeMap::new(),
             groups: OnceLock::new(),
             folder_markers: BTreeSet::new(),
             buckets: BTreeSet::new(),
             parts: BTreeMap::new(),
+            unlisted_workspaces: Vec::new(),
             failures: BTreeMap::new(),
         }
     }
 
     /// Whether a listing needs an entry. The rest are dropped as they arrive, to save memory.
-    pub fn needs(entry: &Listed) -> bool {
+    pub fn needs(&self, entry: &Listed) -> bool {
         match entry {
-            Listed::Lock(_) => true,
-            Listed::Object(object) => {
-                object.is_folder_marker() || StateRef::at(&object.address).is_some()
-            }
+            Listed::Lock(lock) => self.is_state(&lock.state),
+            Listed::Object(object) => object.is_folder_marker() || self.is_state(&object.address),
         }
+    }
+
+    /// Whether an object of this name is taken as a state.
+    pub fn is_state(&self, address: &Address) -> bool {
+        self.names.is_state(address)
     }
 
     /// Adds a bucket with those of its entries that [`Self::needs`] accepts.
@@ -98,9 +104,9 @@ impl Listing {
         self.states.keys().chain(only_locked)
     }
 
-    /// Returns every way to read an address as a state.
+    /// Returns every way to read an address as a state, the likeliest first.
     pub fn readings(&self, address: &Address) -> Vec<StateRef> {
-        readings(address, &self.layouts)
+        self.names.readings(address)
     }
 
     /// Returns the state at exactly this address.
@@ -111,6 +117,14 @@ impl Listing {
     /// Returns the lock on the state at exactly this address.
     pub fn lock_on(&self, address: &Address) -> Option<&ListedLock> {
         self.locks.get(address)
+    }
+
+    /// Says who holds the lock on a state, be that one that was listed or a row in a table.
+    pub fn read_lock(&self, stores: &Stores, address: &Address) -> StoreResult<Option<Lock>> {
+        match self.lock_on(address) {
+            Some(listed) => Ok(Some(stores.read_lock(listed))),
+            None => stores.unlisted_lock(address),
+        }
     }
 
     /// Whether there is a state or a lock at exactly this address.
@@ -141,13 +155,5 @@ impl Listing {
         };
         let mut spellings = self.workspaces_of(&state.group).iter();
         spellings.find(is_same_state).unwrap_or(state)
-    }
-
-    /// Says why buckets of the scanned clouds went unlisted. No command could change the others.
-    pub fn failures_in_scanned_clouds(&self) -> impl Iterator<Item = Notice> {
-        self.failures
-            .iter()
-            .filter(|(bucket, _)| bucket.scheme.is_scanned())
-            .map(|(_, failure)| failure.clone())
     }
 }

@@ -53,7 +53,7 @@ impl<'a> Misplaced<'a> {
                 continue;
             }
             let is_written_since = |time| suspect.object.written.is_some_and(|it| it >= time);
-            let was_moved_here = suspect.object.is_written_by_us() && is_written_since(began);
+            let was_moved_here = is_written_since(began) && stores.is_written_by_us(suspect.object);
             // Until its removal is merged, the trunk goes on applying the former unit.
             let is_newcomers_own = had_left && is_written_since(began + PRECISION_OF_COMMITS);
             if !was_moved_here && !is_newcomers_own && suspect.is_left_behind(scan, stores)? {

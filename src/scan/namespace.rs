@@ -39,7 +39,8 @@ impl Namespaces {
                 continue;
             }
             // A unit with no prefix claims its own state, and not the whole bucket.
-            for state in unit.states().filter(|state| !state.group.key.is_empty()) {
+            let has_place = |state: &&StateRef| !state.address.unit_folder().is_empty();
+            for state in unit.states().filter(has_place) {
                 let folder = folder_of_key(&state.group.key);
                 let (shared, closest) = written_by_hand
                     .entry(&state.group.bucket)

@@ -8,7 +8,10 @@ use crate::history::Tie;
 /// Returns the reason as whole sentences, or `None` for an orphan.
 pub fn why_no_orphan(inventory: &Inventory<'_>, status: &Status) -> Option<String> {
     let reason = match status {
-        Status::Renamed { .. } | Status::Deleted { .. } | Status::Unclaimed => return None,
+        Status::Renamed { .. }
+        | Status::Deleted { .. }
+        | Status::Expired { .. }
+        | Status::Unclaimed => return None,
         Status::Owned { unit } => format!("{} owns it.", printable(unit)),
         Status::Ignored => "ignore_states names it.".into(),
         Status::Foreign => "It lies outside this tree.".into(),

@@ -3,7 +3,7 @@
 use super::finding::Finding;
 use super::listing::Listing;
 use super::status::{Status, StatusKind};
-use crate::backend::{Address, Location, StateRef};
+use crate::backend::{Address, Layout, Location, StateRef};
 use crate::base::Notice;
 use crate::base::text::{command, count, shell_word, some_of};
 use crate::hcl::{Cause, Kind};
@@ -129,6 +129,16 @@ pub fn on_unfetched_branches(remote: &str) -> Notice {
     Notice::warning(message).about("history")
 }
 
+/// Tells that named workspaces may be out of sight, since their folder may not be listed.
+pub fn on_unlisted_workspaces(folder: &Address) -> Notice {
+    let glob = format!("{}**", folder.url());
+    let message = format!(
+        "Named workspaces lie under {folder}, which may not be listed. Allow that, or if you use \
+         none, add ignore_states = [{glob:?}] to .tgorphan.hcl."
+    );
+    Notice::warning(message).about(folder.bucket.url())
+}
+
 /// Says what the units leave in doubt. Each reason makes the scan incomplete.
 pub fn doubts_about_units(tree: &Tree, findings: &[Finding]) -> Vec<String> {
     let mut reasons = Vec::new();
@@ -168,24 +178,25 @@ pub fn has_only_unresolved_units(tree: &Tree) -> bool {
 
 /// Returns one error for each kind of backend that has no addresses here.
 pub fn unsupported_backends(tree: &Tree) -> Vec<Notice> {
-    let mut first_users = BTreeMap::<&str, &str>::new();
+    let mut users = BTreeMap::<&str, Vec<&str>>::new();
     for unit in deployed(tree.shown_units()) {
         if let Location::Unsupported(kind) = &unit.location {
-            first_users.entry(kind).or_insert(&unit.path);
+            users.entry(kind).or_default().push(&unit.path);
         }
     }
     let hint = "To scan the rest, add the units that use it to ignore_units in .tgorphan.hcl.";
-    let error = |(kind, path): (&str, &str)| {
-        let message = format!("cannot list the `{kind}` backend, which {path} uses");
-        Notice::error(message).with_hint(hint).about(path)
+    let error = |(kind, paths): (&str, Vec<&str>)| {
+        let names = some_of(&paths, 3);
+        let message = format!("the `{kind}` backend is not scanned, and is used by {names}");
+        Notice::error(message).with_hint(hint).about(paths[0])
     };
-    first_users.into_iter().map(error).collect()
+    users.into_iter().map(error).collect()
 }
 
 /// Returns the collisions in which a unit of the working directory takes part.
-pub fn collisions(tree: &Tree) -> Vec<Collision> {
+pub fn collisions(tree: &Tree, listing: &Listing) -> Vec<Collision> {
     // Units that choose different workspaces share a group, and still have a state each.
-    let mut owners = BTreeMap::<Cow<'_, Address>, BTreeSet<&str>>::new();
+    let mut owners = BTreeMap::<Cow<'_, Address>, BTreeMap<&str, &Layout>>::new();
     for unit in deployed(tree.units.iter()) {
         for state in unit.states() {
             let address = match &unit.workspace {
@@ -193,15 +204,20 @@ pub fn collisions(tree: &Tree) -> Vec<Collision> {
                 ChosenWorkspace::NotChosen => Cow::Borrowed(&state.address),
                 ChosenWorkspace::Unknown => continue,
             };
-            owners.entry(address).or_default().insert(&unit.path);
+            let units = owners.entry(address).or_default();
+            units.insert(&unit.path, &state.group.layout);
         }
     }
+    owners.retain(|_, units| units.len() > 1);
     let mut collisions = Vec::new();
-    for (address, paths) in owners {
-        if paths.len() > 1 && paths.iter().any(|path| tree.is_in_focus(path)) {
+    for (address, units) in owners {
+        // Units with a `workspace_key_prefix` each meet only in the default workspace.
+        let layouts: BTreeSet<&Layout> = units.values().copied().collect();
+        let keep_apart = layouts.len() == units.len() && listing.state_at(&address).is_none();
+        if !keep_apart && units.keys().any(|path| tree.is_in_focus(path)) {
             collisions.push(Collision {
                 address: address.into_owned(),
-                units: paths.into_iter().map(String::from).collect(),
+                units: units.into_keys().map(String::from).collect(),
             });
         }
     }

@@ -35,6 +35,7 @@ impl Tally {
             | StatusKind::Uncertain
             | StatusKind::Renamed
             | StatusKind::Deleted
+            | StatusKind::Expired
             | StatusKind::OnBranch
             | StatusKind::Unclaimed => {}
         }
@@ -88,7 +89,7 @@ impl Scan {
     pub fn finding(&self, state: &StateRef) -> Option<&Finding> {
         let position = self
             .findings
-            .binary_search_by(|finding| finding.state().cmp(state));
+            .binary_search_by(|finding| finding.state().address.cmp(&state.address));
         Some(&self.findings[position.ok()?])
     }
 
@@ -114,6 +115,12 @@ impl Scan {
         Some(self.former(finding.status().former()?))
     }
 
+    /// Returns the live unit whose preview a finding is, if it has expired.
+    pub fn unit_of_expired(&self, finding: &Finding) -> Option<&Unit> {
+        finding.status().expiry()?;
+        self.tree.unit(finding.status().unit()?)
+    }
+
     /// Returns a finding's successor, if its configuration is byte for byte the old one, or if a
     /// block names it. Only then may `move` go without `--to`.
     pub fn unchanged_successor(&self, finding: &Finding) -> Option<&Unit> {
@@ -128,7 +135,7 @@ impl Scan {
 
     /// Says what a command that takes all orphans cannot take, because the scan could not read it.
     pub fn missed(&self) -> Vec<Notice> {
-        let mut missed: Vec<Notice> = self.listing.failures_in_scanned_clouds().collect();
+        let mut missed: Vec<Notice> = self.listing.failures.values().cloned().collect();
         for orphan in self.orphans() {
             if let Stored::Unread(object) = &orphan.evidence.stored {
                 let message = format!("{} could not be read, so it was left alone", object.address);

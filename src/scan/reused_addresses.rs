@@ -7,17 +7,20 @@ use super::inventory::Inventory;
 use crate::base::Notice;
 use crate::base::text::{command, printable};
 use crate::history::Former;
+use crate::store::Stores;
 use crate::terragrunt::Tree;
 
 /// Returns a warning for each renamed unit whose state may still lie with the new unit in its old
 /// folder.
-pub fn notes(tree: &Tree, inventory: &Inventory<'_>) -> Vec<Notice> {
+pub fn notes(tree: &Tree, inventory: &Inventory<'_>, stores: &Stores) -> Vec<Notice> {
     let formers = inventory.formers.iter();
     let shown = formers.filter(|former| tree.is_in_focus(&former.unit.path));
-    shown.filter_map(|it| note_on(inventory, it)).collect()
+    shown
+        .filter_map(|it| note_on(inventory, stores, it))
+        .collect()
 }
 
-fn note_on(inventory: &Inventory<'_>, former: &Former) -> Option<Notice> {
+fn note_on(inventory: &Inventory<'_>, stores: &Stores, former: &Former) -> Option<Notice> {
     let state = former.unit.state()?;
     let newcomer = inventory.unit(&former.unit.path)?;
     let successor = inventory.unit(former.successor.as_ref()?)?;
@@ -35,7 +38,7 @@ fn note_on(inventory: &Inventory<'_>, former: &Former) -> Option<Notice> {
             .state_at(&successors_state.address)
             .is_none(),
     };
-    if !is_left_behind || object.is_written_by_us() {
+    if !is_left_behind || stores.is_written_by_us(object) {
         return None;
     }
     let (new, moved) = (printable(&newcomer.path), printable(&successor.path));

@@ -1,6 +1,10 @@
 //! Who owns a state, with the evidence for it. docs/findings.md defines each status.
 
+use crate::backend::StateRef;
+use crate::base::time::in_words;
+use crate::config::{Expire, NamedEnvironment};
 use crate::history::Tie;
+use std::sync::Arc;
 use strum::{EnumDiscriminants, IntoDiscriminant, IntoStaticStr};
 
 /// A former unit's place in the history of one scan.
@@ -33,6 +37,8 @@ pub enum Status {
     },
     /// A former unit had it, and has no successor.
     Deleted { unit: String, former: FormerId },
+    /// It is a preview of this live unit, and an `expire` block says that its time is up.
+    Expired { unit: String, expiry: Box<Expiry> },
     /// A unit on another branch owns it.
     OnBranch {
         unit: String,
@@ -43,6 +49,31 @@ pub enum Status {
     Unclaimed,
 }
 
+/// Why a preview has expired, and how its unit reaches it.
+#[derive(Clone, Debug)]
+pub struct Expiry {
+    pub block: Arc<Expire>,
+    /// The values that its address shows, unless it is only a workspace.
+    pub values: Option<NamedEnvironment>,
+}
+
+impl Expiry {
+    /// Says why the preview is an orphan, as one sentence.
+    pub fn reason(&self) -> String {
+        let Expire { origin, after, .. } = &*self.block;
+        let after = in_words(*after);
+        format!("The block at {origin} expires this preview {after} after its last write.")
+    }
+}
+
+impl PartialEq for Expiry {
+    fn eq(&self, other: &Self) -> bool {
+        self.block.origin == other.block.origin && self.values == other.values
+    }
+}
+
+impl Eq for Expiry {}
+
 impl StatusKind {
     /// Returns the name that the reports use.
     pub fn name(self) -> &'static str {
@@ -52,7 +83,7 @@ impl StatusKind {
     /// Whether nothing that we know of still manages such a state.
     pub fn is_orphan(self) -> bool {
         match self {
-            Self::Renamed | Self::Deleted | Self::Unclaimed => true,
+            Self::Renamed | Self::Deleted | Self::Expired | Self::Unclaimed => true,
             Self::Owned
             | Self::Ignored
             | Self::Foreign
@@ -77,6 +108,7 @@ impl Status {
             | Self::Uncertain { unit }
             | Self::Renamed { unit, .. }
             | Self::Deleted { unit, .. }
+            | Self::Expired { unit, .. }
             | Self::OnBranch { unit, .. } => Some(unit),
             Self::Ignored | Self::Foreign | Self::Unclaimed => None,
         }
@@ -91,8 +123,29 @@ impl Status {
             | Self::Foreign
             | Self::OtherEnvironment { .. }
             | Self::Uncertain { .. }
+            | Self::Expired { .. }
             | Self::OnBranch { .. }
             | Self::Unclaimed => None,
+        }
+    }
+
+    /// Returns why it has expired, if it has.
+    pub fn expiry(&self) -> Option<&Expiry> {
+        if let Self::Expired { expiry, .. } = self {
+            return Some(expiry);
+        }
+        None
+    }
+
+    /// Returns what people call a state of this status, as raw text. A state that a unit only might
+    /// own goes by its address.
+    pub fn name_of(&self, state: &StateRef) -> String {
+        let values = self.expiry().and_then(|expiry| expiry.values.as_ref());
+        match (self.unit().filter(|_| self.kind().is_orphan()), values) {
+            (Some(unit), Some(values)) => {
+                state.name_under(Some(&format!("{unit} ({})", values.name)))
+            }
+            (unit, _) => state.name_under(unit),
         }
     }
 

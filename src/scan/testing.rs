@@ -38,7 +38,9 @@ impl Example {
         units.sort_by(|first, second| first.path.cmp(&second.path));
         let bucket = bucket(&layout);
         let listed = |name: &&str| Listed::Object(Object::plain(bucket.object(*name), 1, 1));
-        let mut listing = Listing::new(vec![layout]);
+        let all_units = units.iter().chain(formers.iter().map(|it| &it.unit));
+        let names = super::state_names::StateNames::new(all_units, &Default::default());
+        let mut listing = Listing::new(names);
         listing.add(bucket.clone(), objects.iter().map(listed).collect());
         Self {
             units,
@@ -149,7 +151,7 @@ fn any_object() -> Object {
 
 /// Stands for a state that could not be downloaded.
 pub fn unread() -> Stored {
-    Stored::Unread(any_object())
+    Stored::Unread(Box::new(any_object()))
 }
 
 /// Stands for a state that was downloaded.

@@ -1,7 +1,7 @@
 //! What `--to` selects.
 
 use super::paths::{GivenPath, ambiguous, can_be_named, prefer};
-use crate::backend::{Address, StateGroup, StateRef};
+use crate::backend::{Address, StateRef};
 use crate::base::Result;
 use crate::base::text::printable;
 use crate::terragrunt::{Tree, Unit};
@@ -11,10 +11,13 @@ use miette::bail;
 /// segments of one, or the address of the unit's default workspace.
 pub fn live_unit<'a>(tree: &'a Tree, name: &str) -> Result<&'a Unit> {
     let given = GivenPath::new(tree, name);
-    let group = group_named_by(name)?;
+    let address = default_workspace_named_by(name)?;
     let has_given_address = |unit: &Unit| {
-        let own = unit.state().map(|state| &state.group);
-        group.is_some() && own == group.as_ref()
+        let is_own = |given: &StateRef| {
+            let own = unit.state().map(|own| (&own.group.bucket, &own.group.key));
+            own == Some((&given.group.bucket, &given.group.key))
+        };
+        address.as_ref().is_some_and(is_own)
     };
     let mut fitting: Vec<&Unit> = tree
         .units
@@ -43,12 +46,12 @@ pub fn live_unit<'a>(tree: &'a Tree, name: &str) -> Result<&'a Unit> {
 }
 
 /// Returns `None` for a name that is no address, and fails for that of a named workspace.
-fn group_named_by(name: &str) -> Result<Option<StateGroup>> {
+fn default_workspace_named_by(name: &str) -> Result<Option<StateRef>> {
     let Some(address) = Address::parse(name) else {
         return Ok(None);
     };
     match StateRef::at(&address) {
-        Some(state) if state.is_default_workspace() => Ok(Some(state.group)),
+        Some(state) if state.is_default_workspace() => Ok(Some(state)),
         _ => bail!(
             help = "Give the unit's path.",
             "--to names a unit, and each workspace keeps its name"

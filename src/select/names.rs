@@ -41,6 +41,11 @@ impl<'a> Entry<'a> {
         matches!(self.named, Named::Live(_))
     }
 
+    fn has_expired(&self) -> bool {
+        let findings = self.findings();
+        !findings.is_empty() && findings.iter().all(|it| it.status().expiry().is_some())
+    }
+
     fn is_orphan(&self) -> bool {
         self.findings().iter().any(|finding| finding.is_orphan())
     }
@@ -167,6 +172,8 @@ impl<'a> Names<'a> {
             .filter(|entry| given.fits(&entry.name))
             .collect();
 
+        // A unit's name stands for the unit, whatever previews of it have expired.
+        prefer(&mut fitting, |entry| !entry.has_expired());
         if preference == Prefer::Orphans {
             prefer(&mut fitting, |entry| entry.is_orphan());
         }

@@ -66,8 +66,10 @@ impl<'a> Selected<'a> {
 
     /// Returns what a message calls it, safe to print.
     pub fn name(&self) -> String {
-        let is_only_possible_owner = self.finding().is_some_and(|finding| !finding.is_orphan());
-        let unit = self.unit_path().filter(|_| !is_only_possible_owner);
-        printable(&self.state.name_under(unit)).into()
+        let name = match self.owner {
+            Owner::Live(unit) => self.state.name_under(Some(&unit.path)),
+            Owner::Nobody(finding) => finding.status().name_of(&self.state),
+        };
+        printable(&name).into()
     }
 }

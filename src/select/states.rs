@@ -126,8 +126,20 @@ impl<'a> Selector<'_, 'a> {
     /// possible where a prefix itself ends in `.tfstate`.
     fn state_meant_by(&self, given: &Address) -> Option<StateRef> {
         let locked = Layout::usual_for(given.bucket.scheme).locked_state(given);
-        let state = StateRef::at(locked.as_ref().unwrap_or(given))?;
         let listing = &self.scan.listing;
+        let mut readings = listing.readings(locked.as_ref().unwrap_or(given));
+        let is_finding = |state: &StateRef| {
+            let finding = self.scan.finding(state);
+            finding.is_some_and(|finding| finding.state() == state)
+        };
+        let is_owned = |state: &StateRef| {
+            let mut owned = self.scan.tree.owners().flat_map(Unit::states);
+            owned.any(|own| own.group == state.group)
+        };
+        let known = readings
+            .iter()
+            .position(|it| is_finding(it) || is_owned(it));
+        let state = readings.drain(..).nth(known.unwrap_or(0))?;
         let is_listed_key = !listing.workspaces_of(&StateGroup::at(given)).is_empty();
         (listing.has(&state.address) || !is_listed_key).then_some(state)
     }

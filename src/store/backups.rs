@@ -3,6 +3,7 @@
 //!
 //! Beside the backup of a destroy that kept something lies `<object>.kept`, the record of that.
 
+use super::backup_names::{KEPT_SUFFIX, SUFFIX};
 use super::error::StoreResult;
 use super::object::{Listed, Object};
 use super::stores::Stores;
@@ -13,8 +14,6 @@ use jiff::tz::Offset;
 use std::fmt::{self, Display, Formatter};
 
 const DEFAULT_FOLDER: &str = ".tgorphan/backups/";
-const SUFFIX: &str = ".backup";
-const KEPT_SUFFIX: &str = ".kept";
 const TIME_FORMAT: &str = "%Y%m%dT%H%M%SZ";
 const RANDOM_DIGITS: usize = 6;
 

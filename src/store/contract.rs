@@ -1,7 +1,7 @@
 //! What every store promises. One suite of tests holds each store to it.
 
 use super::connection::Connection;
-use super::error::{StoreError, StoreResult};
+use super::error::{StoreError, StoreErrorKind, StoreResult};
 use super::lock::{Lock, LockError, LockId, LockLabel};
 use super::object::{Listed, ListedLock, Object};
 use crate::backend::{Address, BackendBlock, EngineLocking, StateRef};
@@ -21,13 +21,24 @@ pub trait Store: Send + Sync {
     /// Returns the current version of an object, or `None` if there is no such object.
     fn stat(&self, address: &Address) -> StoreResult<Option<Object>>;
 
+    /// Returns a listed object with what a listing does not show of it, such as its write mark.
+    fn describe(&self, listed: &Object) -> StoreResult<Object> {
+        Ok(listed.clone())
+    }
+
     /// Hands `consume` the bytes of exactly this version, and may do so again if they break off.
+    /// It returns the object with all that the read has shown of it.
     ///
     /// It fails with `Changed` or `NotFound` if that version is no longer the current one.
-    fn read(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<()>;
+    fn read(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<Object>;
 
     /// Says who holds a lock. One whose label cannot be read is a lock all the same.
     fn read_lock(&self, listed: &ListedLock) -> Lock;
+
+    /// Looks for a lock of a kind that no listing shows, which is a row in a table.
+    fn unlisted_lock(&self, _state: &Address) -> StoreResult<Option<Lock>> {
+        Ok(None)
+    }
 }
 
 /// A store that can change things. It changes a state only through a [`LockedState`].
@@ -42,7 +53,7 @@ pub trait WritableStore: Store {
     /// succeeds if it has none.
     fn break_lock(&self, state: &StateRef, id: &LockId) -> StoreResult<()>;
 
-    /// Copies a locked state, byte for byte and under the same key. It never overwrites.
+    /// Copies a locked state of any cloud, byte for byte. It never overwrites.
     fn create_backup(&self, at: &Address, from: &dyn LockedState) -> StoreResult<()>;
 
     /// Creates a small object that says something of a backup. It holds no secret, so it is under
@@ -53,7 +64,7 @@ pub trait WritableStore: Store {
     fn remove_folder_marker(&self, marker: &Object) -> StoreResult<()>;
 
     /// Returns the backend block with which an engine can read and write a state as we can.
-    fn backend_block(&self, state: &Object) -> StoreResult<BackendBlock>;
+    fn backend_block(&self, state: &StateRef, object: &Object) -> StoreResult<BackendBlock>;
 }
 
 /// What a lock is taken for.
@@ -63,7 +74,7 @@ pub struct LockRequest<'a> {
     pub seen: Option<&'a Object>,
     pub label: LockLabel,
     /// The backend of the unit that must be able to read whatever we write there. With `None`, a
-    /// copy stays under the key of its source.
+    /// copy stays under the key of its source, as far as that key serves there.
     pub owner: Option<&'a Connection>,
 }
 
@@ -75,6 +86,14 @@ pub struct LockRequest<'a> {
 pub trait LockedState: Send + Sync {
     /// Returns the state as it was seen or as we last wrote it, or `None` if there is none.
     fn current(&self) -> Option<&Object>;
+
+    /// Returns the store that it lies in.
+    fn store(&self) -> &dyn Store;
+
+    /// Returns a sentence that a person should read before saying yes to a change, if there is one.
+    fn caution(&self, _change: StateChange) -> Option<String> {
+        None
+    }
 
     /// Checks that the state is still [`Self::current`], and that the lock is still ours.
     ///
@@ -104,21 +123,66 @@ pub trait LockedState: Send + Sync {
     fn release(self: Box<Self>) -> StoreResult<()>;
 }
 
+/// What is to become of a locked state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StateChange {
+    Written,
+    Removed,
+}
+
 /// What a state can be copied from. Another state must be locked, so that it cannot change.
 #[derive(Clone, Copy)]
 pub enum CopySource<'a> {
     State(&'a dyn LockedState),
-    Backup(&'a Object),
+    Backup(&'a Object, &'a dyn Store),
 }
 
 impl<'a> CopySource<'a> {
     /// Returns the version to copy. It fails for a locked state that does not exist.
     pub fn object(self) -> StoreResult<&'a Object> {
         match self {
-            Self::Backup(object) => Ok(object),
+            Self::Backup(object, _) => Ok(object),
             Self::State(locked) => locked
                 .current()
                 .ok_or_else(|| StoreError::other("there is no state to copy")),
         }
     }
+
+    /// Downloads that version, for a copy that no server can make by itself.
+    pub(super) fn download(self) -> StoreResult<(Object, Vec<u8>)> {
+        let store = match self {
+            Self::Backup(_, store) => store,
+            Self::State(locked) => locked.store(),
+        };
+        download(store, self.object()?)
+    }
+}
+
+/// Returns exactly this version of an object as its store describes it, and all its bytes.
+pub fn download(store: &dyn Store, object: &Object) -> StoreResult<(Object, Vec<u8>)> {
+    let mut bytes = Vec::new();
+    let described = store.read(object, &mut |reader| {
+        bytes.clear();
+        reader.read_to_end(&mut bytes).map(drop)
+    })?;
+    Ok((described, bytes))
+}
+
+/// Reads the label in a lock file. It is empty if the lock has been released meanwhile, and says
+/// why if the store would not hand it over.
+pub fn label_in(store: &dyn Store, file: &Object) -> LockLabel {
+    let mut label = LockLabel::default();
+    let read = store.read(file, &mut |bytes| {
+        label = LockLabel::read(bytes);
+        Ok(())
+    });
+    if let Err(error) = read {
+        tracing::debug!(address = %file.address, cause = ?error.detail, "cannot read a lock");
+        let is_released = matches!(
+            error.kind,
+            StoreErrorKind::NotFound | StoreErrorKind::Changed
+        );
+        label.unread_because = (!is_released).then(|| error.to_string());
+    }
+    label
 }

@@ -14,6 +14,8 @@ const LARGEST_LABEL: u64 = 64 << 10;
 const OUR_OPERATION: &str = "tgorphan ";
 const OUR_INFO: &str = "Held by tgorphan, process ";
 const OUR_MARK: &str = " (tgorphan)";
+/// The ID of a lock whose label does not give one, such as a lease that was taken by hand.
+const UNLABELLED: &str = "unlabelled";
 /// After this long, a process with the ID in a label is more likely to be another one.
 const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(24);
 
@@ -122,8 +124,13 @@ impl LockLabel {
         serde_json::from_reader(bytes.take(LARGEST_LABEL)).unwrap_or_default()
     }
 
-    pub(super) fn to_json(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("a label is only text")
+    /// Returns the label byte for byte as Go would write it. OpenTofu's `force-unlock` removes a
+    /// row from a lock table only if that equals its own encoding.
+    pub(super) fn to_json(&self) -> String {
+        let json = serde_json::to_string(self).expect("a label is only text");
+        json.replace('<', r"\u003c")
+            .replace('>', r"\u003e")
+            .replace('&', r"\u0026")
     }
 }
 
@@ -136,6 +143,18 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Returns the lock that has a label, where the ID in that is the real one.
+    pub(super) fn labelled(label: LockLabel) -> Self {
+        let id = match label.id.as_str() {
+            "" => UNLABELLED,
+            id => id,
+        };
+        Self {
+            id: LockId(id.into()),
+            label,
+        }
+    }
+
     /// Says who holds it, what for and since when, as far as its label tells.
     pub fn describe(&self) -> String {
         self.label.describe(Timestamp::now())
@@ -194,6 +213,24 @@ mod tests {
                 expected
             );
         }
+    }
+
+    #[test]
+    fn a_label_is_written_just_as_go_would_write_it() {
+        let label = LockLabel {
+            id: "1".into(),
+            created: "2026-01-02T15:04:05.120Z"
+                .parse::<Timestamp>()
+                .unwrap()
+                .to_string(),
+            path: "b/r&d/<größe>".into(),
+            ..LockLabel::default()
+        };
+        let expected = concat!(
+            r#"{"ID":"1","Operation":"","Info":"","Who":"","Version":"","#,
+            r#""Created":"2026-01-02T15:04:05.12Z","Path":"b/r\u0026d/\u003cgröße\u003e"}"#
+        );
+        assert_eq!(label.to_json(), expected);
     }
 
     #[cfg(unix)]

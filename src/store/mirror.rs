@@ -1,9 +1,11 @@
 //! A folder that stands for the buckets: `DIR/<bucket>/<object>`. It can only be read.
+//!
+//! Where two clouds have a bucket of one name, `DIR/<scheme>/<bucket>` tells them apart.
 
 use super::contract::{Consumer, Store};
 use super::error::{StoreError, StoreErrorKind, StoreResult};
 use super::lock::{Lock, LockId, LockLabel};
-use super::object::{Listed, ListedLock, Object, Version};
+use super::object::{Listed, ListedLock, Object};
 use crate::backend::{Address, Layout};
 use crate::base::Result;
 use crate::base::paths::relative_name;
@@ -40,6 +42,11 @@ impl Mirror {
             let detail = "a mirror cannot hold this name";
             return Err(StoreError::new(StoreErrorKind::NotFound, detail));
         }
+        // No bucket's name is as short as a scheme's.
+        let of_scheme = self.folder.join(address.bucket.scheme.name());
+        if of_scheme.join(&address.bucket.name).is_dir() {
+            return Ok(of_scheme.join(relative));
+        }
         Ok(self.folder.join(relative))
     }
 
@@ -65,21 +72,15 @@ impl Store for Mirror {
                     .with_hint("--mirror takes the folder that holds one folder for each bucket."),
                 _ => error,
             })?;
-        let layout = Layout::usual_for(prefix.bucket.scheme);
         for entry in WalkDir::new(&top).follow_links(true).sort_by_file_name() {
             let entry = entry.map_err(StoreError::other)?;
             let name = relative_name(&top, entry.path());
             if !entry.file_type().is_file() || !name.starts_with(&prefix.object) {
                 continue;
             }
-            let address = prefix.bucket.object(name);
-            if let Some(state) = layout.locked_state(&address) {
-                let version = Version(ONLY_VERSION.into());
-                visit(Listed::Lock(ListedLock { state, version }));
-            } else {
-                let size = entry.metadata().map_err(StoreError::other)?.len();
-                visit(Listed::Object(Object::plain(address, ONLY_VERSION, size)));
-            }
+            let size = entry.metadata().map_err(StoreError::other)?.len();
+            let object = Object::plain(prefix.bucket.object(name), ONLY_VERSION, size);
+            visit(Listed::of(object));
         }
         Ok(())
     }
@@ -94,10 +95,11 @@ impl Store for Mirror {
         Ok(Some(Object::plain(address.clone(), ONLY_VERSION, size)))
     }
 
-    fn read(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<()> {
+    fn read(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<Object> {
         let path = self.path(&object.address)?;
         let read = File::open(&path).and_then(|mut file| consume(&mut file));
-        read.map_err(|error| store_error(&error, &path))
+        read.map_err(|error| store_error(&error, &path))?;
+        Ok(object.clone())
     }
 
     /// A mirror has no versions, so the ID is always the one in the label.

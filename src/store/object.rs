@@ -1,15 +1,16 @@
 //! What a store says of the things in a bucket.
 
-use crate::backend::Address;
+use super::lock::LockLabel;
+use crate::backend::{Address, Layout};
 use crate::tfstate::State;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 
-/// Every object that we write has this metadata, with a value that is new each time.
+/// On GCS and S3, every object that we write has this metadata, with a value that is new each time.
 pub const WRITE_MARK: &str = "tgorphan-write";
 
-/// Tells one write of an object from the next. It is a generation or an ETag, which only its store
-/// interprets. An absent object has none.
+/// Tells one write of an object from the next. Only its store interprets it. An absent object has
+/// none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version(pub(super) String);
 
@@ -32,8 +33,15 @@ pub struct Object {
     pub size: u64,
     /// When its content was written. A mirror cannot tell.
     pub written: Option<Timestamp>,
+    /// What stops it from being replaced or deleted, as in "a temporary hold".
+    pub hold: Option<String>,
     pub(super) encryption: Encryption,
+    /// The value that we have marked it with, if its last write was ours.
+    pub(super) write_mark: Option<String>,
+    /// What its writer has attached to it.
     pub(super) metadata: BTreeMap<String, String>,
+    /// The properties that it is served with, such as its encoding, by its store's names for them.
+    pub(super) headers: Vec<(&'static str, String)>,
 }
 
 impl Object {
@@ -44,8 +52,11 @@ impl Object {
             version: Version(version.to_string()),
             size,
             written: None,
+            hold: None,
             encryption: Encryption::Default,
+            write_mark: None,
             metadata: BTreeMap::new(),
+            headers: Vec::new(),
         }
     }
 
@@ -57,8 +68,10 @@ impl Object {
     }
 
     /// Whether tgorphan made its last write, which is then no sign that the state is in use.
+    ///
+    /// A listing on S3 cannot tell, so for a listed object ask `Stores::is_written_by_us`.
     pub fn is_written_by_us(&self) -> bool {
-        self.metadata.contains_key(WRITE_MARK)
+        self.write_mark.is_some()
     }
 
     /// Returns the name of the key in the cloud's key service that it is encrypted with, if any.
@@ -75,6 +88,12 @@ impl Object {
     }
 }
 
+impl AsRef<Self> for Object {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 /// A lock that a listing has shown. [`Stores::read_lock`](super::Stores::read_lock) says who
 /// holds it.
 #[derive(Clone, Debug)]
@@ -83,6 +102,8 @@ pub struct ListedLock {
     pub state: Address,
     /// The version of whatever the store keeps the lock in.
     pub(super) version: Version,
+    /// Its label, where the listing has shown that too.
+    pub(super) label: Option<Box<LockLabel>>,
 }
 
 /// One entry of a listing.
@@ -90,6 +111,21 @@ pub struct ListedLock {
 pub enum Listed {
     Object(Object),
     Lock(ListedLock),
+}
+
+impl Listed {
+    /// Takes a listed object as a lock if its name is that of a lock file.
+    pub(super) fn of(object: Object) -> Self {
+        let layout = Layout::usual_for(object.address.bucket.scheme);
+        match layout.locked_state(&object.address) {
+            Some(state) => Self::Lock(ListedLock {
+                state,
+                version: object.version,
+                label: None,
+            }),
+            None => Self::Object(object),
+        }
+    }
 }
 
 /// A state, with the version that it was read from.

@@ -18,9 +18,13 @@ pub enum Verb {
     List,
     Stat,
     Read,
+    /// The upload of something small, such as a lock.
     Create,
+    /// The write of a whole state or backup, which may be large.
     Copy,
     Delete,
+    /// Any request on the way to giving a lock back.
+    Release,
 }
 
 /// How one kind of request to one bucket has fared.

@@ -8,15 +8,19 @@ use crate::base::Interrupt;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use std::time::{Duration, Instant};
 
-/// How long one attempt may take.
+/// How long one attempt may take, and how long one that carries a whole state may.
 const ATTEMPT_TIME: Duration = Duration::from_secs(20);
+const COPY_TIME: Duration = Duration::from_secs(120);
 /// No attempt is made after a failure that comes later than this after the first began.
 const PATIENCE: Duration = Duration::from_secs(22);
-/// After a signal, this takes the place of both limits above.
+/// A lock that stays stops every apply, so its release is tried for this long, however often.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(45);
+/// After a signal, this takes the place of all the limits above.
 const HURRIED_TIME: Duration = Duration::from_secs(5);
 const RETRIES: usize = 5;
 /// Each later pause is twice as long, and jitter adds up to as much again.
 const FIRST_PAUSE: Duration = Duration::from_millis(70);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 /// How often a wait looks for a signal.
 pub const TICK: Duration = Duration::from_millis(50);
 
@@ -37,8 +41,11 @@ impl Retries {
     }
 
     /// Returns how long one attempt may take. A signal shortens that, so ask again each [`TICK`].
-    pub fn attempt_time(&self) -> Duration {
-        self.unless_hurried(ATTEMPT_TIME)
+    pub fn attempt_time(&self, verb: Verb) -> Duration {
+        self.unless_hurried(match verb {
+            Verb::Copy => COPY_TIME,
+            _ => ATTEMPT_TIME,
+        })
     }
 
     fn unless_hurried(&self, limit: Duration) -> Duration {
@@ -62,9 +69,14 @@ impl Retries {
     ) -> StoreResult<T> {
         let started = Instant::now();
         let signals_before = self.interrupt.count();
+        let (patience, retries) = match verb {
+            Verb::Release => (RELEASE_PATIENCE, usize::MAX),
+            _ => (PATIENCE, RETRIES),
+        };
         let mut pauses = ExponentialBuilder::new()
             .with_min_delay(FIRST_PAUSE)
-            .with_max_times(RETRIES)
+            .with_max_delay(LONGEST_PAUSE)
+            .with_max_times(retries)
             .with_jitter()
             .build();
         let mut first_failure = None;
@@ -78,7 +90,7 @@ impl Retries {
                 }
             };
             let failing_since = *first_failure.get_or_insert_with(Instant::now);
-            let has_time = started.elapsed() < self.unless_hurried(PATIENCE);
+            let has_time = started.elapsed() < self.unless_hurried(patience);
             let Some(pause) = pauses.next().filter(|_| has_time) else {
                 self.outages
                     .note_failure(bucket, verb, failing_since, &error);

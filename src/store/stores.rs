@@ -1,13 +1,15 @@
 //! All the buckets of one run, each reached as its units reach it.
 
-use super::clouds::{Clouds, not_scanned};
-use super::connection::Connection;
-use super::contract::{Consumer, Store, WritableStore};
+use super::clouds::Clouds;
+use super::connection::{Connection, Standing};
+use super::connections::Connections;
+use super::contract::{Consumer, Store, WritableStore, download};
 use super::error::{StoreError, StoreErrorKind, StoreResult};
 use super::lock::{Lock, LockId, LockLabel};
 use super::mirror::Mirror;
 use super::object::{Fetched, Listed, ListedLock, Object};
-use crate::backend::{Address, BackendSettings, Bucket, Scheme};
+use super::s3::AwsCaller;
+use crate::backend::{Address, BackendSettings, Bucket, StateGroup};
 use crate::base::{Environment, Result};
 use crate::tfstate::{Detail, State};
 use miette::WrapErr;
@@ -18,10 +20,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// A handle on every bucket, which can only read.
 pub struct Stores {
     origin: Origin,
-    /// The ways to each bucket, in the order to try them. One that has worked comes first.
-    connections: Mutex<BTreeMap<Bucket, Vec<Connection>>>,
-    /// Other owners' ways to buckets that no unit of ours names. No other bucket borrows these.
-    outsiders: Mutex<BTreeMap<Bucket, Vec<Connection>>>,
+    connections: Mutex<Connections>,
     /// The store through which each bucket was last listed.
     proven: Mutex<BTreeMap<Bucket, OpenStore>>,
 }
@@ -70,83 +69,46 @@ impl Stores {
         Self {
             origin,
             connections: Mutex::default(),
-            outsiders: Mutex::default(),
             proven: Mutex::default(),
         }
     }
 
-    /// Notes a unit's way to a bucket, unless another unit has the same settings. The ways are
-    /// tried in the order given.
+    /// Notes how a unit reaches and keeps the states of a group. The ways to a bucket are tried in
+    /// the order given, and an outsider's only if no unit of ours names the bucket.
     pub fn introduce(
         &self,
-        bucket: &Bucket,
+        group: &StateGroup,
         settings: &BackendSettings,
-        unit_folder: impl FnOnce() -> PathBuf,
+        standing: Standing,
+        unit_folder: impl Fn() -> PathBuf,
     ) {
-        self.add_connection(&self.connections, bucket, settings, unit_folder);
-    }
-
-    /// Notes the way to a bucket of an owner that is no unit of ours, such as a plain root. It is
-    /// tried only if no unit of ours names the bucket.
-    pub fn introduce_outsider(
-        &self,
-        bucket: &Bucket,
-        settings: &BackendSettings,
-        folder: impl FnOnce() -> PathBuf,
-    ) {
-        self.add_connection(&self.outsiders, bucket, settings, folder);
-    }
-
-    fn add_connection(
-        &self,
-        connections: &Mutex<BTreeMap<Bucket, Vec<Connection>>>,
-        bucket: &Bucket,
-        settings: &BackendSettings,
-        unit_folder: impl FnOnce() -> PathBuf,
-    ) {
-        let mut connections = locked(connections);
-        let mut known = connections.get(bucket).into_iter().flatten();
-        if known.any(|connection| connection.settings == *settings) {
+        let Origin::Clouds(clouds) = &self.origin else {
             return;
-        }
-        let connection = Connection {
+        };
+        let is_new = locked(&self.connections).add(&group.bucket, settings, standing, &unit_folder);
+        clouds.learn(group, standing, is_new, || Connection {
             settings: settings.clone(),
             folder: unit_folder(),
-        };
-        if let Origin::Clouds(clouds) = &self.origin {
-            clouds.learn_keys(bucket.scheme, &connection);
-        }
-        let known = connections.entry(bucket.clone()).or_default();
-        known.push(connection);
+        });
     }
 
-    /// Returns at least one way to a bucket. A bucket that no unit names is reached as another in
-    /// its cloud is, as its own owners reach it, or else with the environment's settings alone.
-    fn connections_to(&self, bucket: &Bucket) -> Vec<Connection> {
-        let connections = locked(&self.connections);
-        if let Some(own) = connections.get(bucket) {
-            return own.clone();
+    /// Asks AWS who Terragrunt would be signed in as. A mirror asks nobody, and gives `None`.
+    pub fn aws_caller(&self) -> StoreResult<Option<AwsCaller>> {
+        match &self.origin {
+            Origin::Mirror(_) => Ok(None),
+            Origin::Clouds(clouds) => clouds.aws_caller().map(Some),
         }
-        let borrowed = connections
-            .iter()
-            .filter(|(other, _)| other.scheme == bucket.scheme)
-            .find_map(|(_, theirs)| theirs.first().cloned());
-        let outsiders = locked(&self.outsiders).get(bucket).cloned();
-        borrowed
-            .into_iter()
-            .chain(outsiders.into_iter().flatten())
-            .chain([Connection::default()])
-            .collect()
+    }
+
+    fn connections_to(&self, bucket: &Bucket) -> Vec<Connection> {
+        locked(&self.connections).to(bucket)
     }
 
     fn open(&self, bucket: &Bucket, connection: &Connection) -> StoreResult<OpenStore> {
-        match &self.origin {
-            Origin::Mirror(_) if !bucket.scheme.is_scanned() => Err(not_scanned()),
-            Origin::Mirror(mirror) => Ok(OpenStore::ReadOnly(mirror.clone())),
-            Origin::Clouds(clouds) => {
-                Ok(OpenStore::Writable(clouds.open(bucket.scheme, connection)?))
-            }
-        }
+        Ok(match &self.origin {
+            Origin::Mirror(mirror) => OpenStore::ReadOnly(mirror.clone()),
+            Origin::Clouds(clouds) => OpenStore::Writable(clouds.open(bucket, connection)?),
+        })
     }
 
     fn store_for(&self, bucket: &Bucket) -> StoreResult<OpenStore> {
@@ -176,11 +138,6 @@ impl Stores {
         prefix: &Address,
         is_wanted: impl Fn(&Listed) -> bool,
     ) -> StoreResult<Vec<Listed>> {
-        if !prefix.bucket.scheme.is_scanned() {
-            let services = Scheme::scanned_services();
-            let detail = format!("only {services} buckets can be listed");
-            return Err(StoreError::other(detail));
-        }
         let mut refusals = Vec::new();
         for connection in self.connections_to(&prefix.bucket) {
             let mut error = match self.list_through(&connection, prefix, &is_wanted) {
@@ -191,7 +148,8 @@ impl Stores {
                 error.kind,
                 StoreErrorKind::Forbidden | StoreErrorKind::Credentials
             );
-            if !is_refusal {
+            // What fails with a later unit's settings says nothing of the bucket.
+            if !is_refusal && refusals.is_empty() {
                 return Err(error);
             }
             for unused in connection.unused_arguments() {
@@ -217,9 +175,7 @@ impl Stores {
         })?;
 
         locked(&self.proven).insert(prefix.bucket.clone(), store);
-        if let Some(connections) = locked(&self.connections).get_mut(&prefix.bucket) {
-            connections.sort_by_key(|other| other.settings != connection.settings);
-        }
+        locked(&self.connections).prefer(&prefix.bucket, connection);
         Ok(entries)
     }
 
@@ -239,19 +195,31 @@ impl Stores {
         }
     }
 
+    /// Looks for a lock of a kind that no listing shows. It makes a request only where a unit has a
+    /// lock table.
+    pub fn unlisted_lock(&self, state: &Address) -> StoreResult<Option<Lock>> {
+        self.store_for(&state.bucket)?
+            .readable()
+            .unlisted_lock(state)
+    }
+
+    /// Whether tgorphan made the last write of a listed object, as far as can be found out.
+    pub fn is_written_by_us(&self, listed: &Object) -> bool {
+        let store = self.store_for(&listed.address.bucket);
+        let described = store.and_then(|store| store.readable().describe(listed));
+        described.is_ok_and(|object| object.is_written_by_us())
+    }
+
     /// Hands `consume` the bytes of exactly this version of any object.
-    pub(super) fn read_bytes(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<()> {
+    pub(super) fn read_bytes(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<Object> {
         let store = self.store_for(&object.address.bucket)?;
         store.readable().read(object, consume)
     }
 
     /// Returns all the bytes of exactly this version of an object. A state's hold secrets.
     pub fn download(&self, object: &Object) -> StoreResult<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.read_bytes(object, &mut |reader| {
-            bytes.clear();
-            reader.read_to_end(&mut bytes).map(drop)
-        })?;
+        let store = self.store_for(&object.address.bucket)?;
+        let (_, bytes) = download(store.readable(), object)?;
         Ok(bytes)
     }
 
@@ -259,13 +227,13 @@ impl Stores {
     /// if that version is no longer the current one.
     pub fn read_version(&self, object: &Object, detail: Detail) -> StoreResult<Fetched> {
         let mut state = None;
-        self.read_bytes(object, &mut |bytes| {
+        let object = self.read_bytes(object, &mut |bytes| {
             state = Some(State::read(bytes, detail)?);
             Ok(())
         })?;
         Ok(Fetched {
             state: state.ok_or_else(|| StoreError::other("nothing was read"))?,
-            object: object.clone(),
+            object,
         })
     }
 

@@ -1,6 +1,7 @@
 //! What a change made of a state, kept beside that state's backup so that `restore` can undo it.
 //! Every later release must read these records. A backup restores without one.
 
+use super::backup_names::UNDO_SUFFIX;
 use super::error::StoreResult;
 use super::stores::Stores;
 use super::writable::WritableStores;
@@ -8,7 +9,6 @@ use crate::backend::Address;
 use serde::{Deserialize, Serialize};
 use std::io::Read;
 
-const SUFFIX: &str = "undo.json";
 /// More than this is not read of a record. Anyone who can write to the bucket can make one.
 const LARGEST_RECORD: u64 = 4 << 20;
 
@@ -59,7 +59,7 @@ impl UndoRecord {
         let stem = name
             .rsplit_once('.')
             .map_or(name.as_str(), |(stem, _)| stem);
-        backup.bucket.object(format!("{stem}.{SUFFIX}"))
+        backup.bucket.object(format!("{stem}{UNDO_SUFFIX}"))
     }
 
     /// Returns the record of a backup, or `None` if it has none that makes sense.

@@ -1,9 +1,10 @@
 //! The handle that can change buckets. Only `apply` is given one.
 
 use super::clouds::Clouds;
-use super::contract::{LockRequest, LockedState};
+use super::contract::{CopySource, LockRequest, LockedState};
 use super::error::StoreResult;
 use super::lock::{LockError, LockId};
+use super::network::Network;
 use super::object::{Listed, Object};
 use super::retry::Retries;
 use super::stores::Stores;
@@ -17,28 +18,27 @@ use std::sync::Arc;
 /// [`WritableStore`](super::contract::WritableStore).
 pub struct WritableStores {
     stores: Stores,
-    retries: Arc<Retries>,
+    network: Arc<Network>,
 }
 
 impl WritableStores {
     /// Reaches the real buckets. It makes no request yet. The interrupt ends a request's retries.
     pub fn new(environment: &Environment, interrupt: &Interrupt) -> Result<Self> {
-        let retries = Arc::new(Retries::heeding(interrupt.clone()));
-        let clouds = Clouds::with_retries(environment, retries.clone())?;
+        let network = Arc::new(Network::start(Retries::heeding(interrupt.clone()))?);
         Ok(Self {
-            stores: Stores::through(clouds),
-            retries,
+            stores: Stores::through(Clouds::on(network.clone(), environment)),
+            network,
         })
     }
 
     /// Whether so many requests to a bucket have failed that no more work should be started there.
     pub fn is_down(&self, bucket: &Bucket) -> bool {
-        self.retries.outages.is_down(bucket)
+        self.network.retries.outages.is_down(bucket)
     }
 
     /// Has the next requests tried in full, also in a bucket that is down.
     pub fn forget_outages(&self) {
-        self.retries.outages.forget();
+        self.network.retries.outages.forget();
     }
 
     /// Returns the handle that a scan and a plan are given.
@@ -66,6 +66,12 @@ impl WritableStores {
         store.create_backup(at, from)
     }
 
+    /// Puts a backup from any cloud in the place of a locked state.
+    pub fn restore(&self, backup: &Object, to: &mut dyn LockedState) -> StoreResult<()> {
+        let store = self.stores.writable_store_for(&backup.address.bucket)?;
+        to.replace(CopySource::Backup(backup, store.as_ref()))
+    }
+
     /// Creates a small object beside a backup, at an address where there is nothing yet.
     pub fn create_record(&self, at: &Address, bytes: Vec<u8>) -> StoreResult<()> {
         let store = self.stores.writable_store_for(&at.bucket)?;
@@ -73,9 +79,9 @@ impl WritableStores {
     }
 
     /// Returns the backend block with which an engine can read and write a state as we can.
-    pub fn backend_block(&self, state: &Object) -> StoreResult<BackendBlock> {
+    pub fn backend_block(&self, state: &StateRef, object: &Object) -> StoreResult<BackendBlock> {
         let store = self.stores.writable_store_for(&state.address.bucket)?;
-        store.backend_block(state)
+        store.backend_block(state, object)
     }
 
     /// Removes a folder marker, unless a fresh listing shows anything else under it.

@@ -72,6 +72,20 @@ impl Environments {
         copy
     }
 
+    /// Unsets some of the current variables, in every folder. A feature is given as `feature.NAME`.
+    pub(super) fn without(mut self, variables: &[&str]) -> Self {
+        for each in self.in_subfolders.values_mut() {
+            *each = std::mem::take(each).without(variables);
+        }
+        let Variables {
+            environment,
+            features,
+        } = &mut self.current;
+        environment.remove_if(|name| variables.contains(&name));
+        features.retain(|name, _| !variables.contains(&format!("feature.{name}").as_str()));
+        self
+    }
+
     /// Combines the process's variables, the `--feature` flags and the `environment` blocks.
     pub fn new(
         environment: &Environment,

@@ -2,11 +2,12 @@
 
 use super::evaluation::{Choices, Configuration, Observed, Run};
 use super::stack::Member;
+use super::trace::Level;
 use super::uncertain::name_in_keys;
 use super::unit_backend::{DeclaredBackend, find_backend};
-use crate::backend::{BackendSettings, Foundation, Location, Scheme};
+use crate::backend::{BackendSettings, Foundation, Location, Scheme, s3};
 use crate::base::paths::relative_name;
-use crate::hcl::{Gap, limits};
+use crate::hcl::{Gap, Value, limits};
 use path_clean::PathClean;
 use std::path::Path;
 
@@ -49,10 +50,11 @@ pub fn locate<'a>(
         .flatten()
         .flat_map(DeclaredBackend::foundations)
         .collect();
-    let (mut location, backend) = match declared.and_then(locate_backend) {
+    let (mut location, mut backend) = match declared.and_then(locate_backend) {
         Ok(located) => located,
         Err(gap) => (unresolved(&gap), BackendSettings::default()),
     };
+    add_terragrunts_role(Configuration::of(&run), &location, &mut backend);
     anchor_local_state(&mut location, root, member.folder);
     let mut observed = run.take_observed();
     observed.may_read_checkout_name |= spells_checkout_name(root, &location, &observed);
@@ -71,15 +73,24 @@ fn locate_backend(declared: Option<DeclaredBackend>) -> Result<(Location, Backen
         return Ok((Location::NoBackend, BackendSettings::default()));
     };
     let (location, settings) = declared.locate();
-    let address = match &location {
-        Location::Unresolved(_, Some(pattern)) => Some(pattern.address()),
-        other => other.address(),
-    };
-    if let Some(address) = address {
+    if let Some(address) = location.known_part() {
         limits::check_name("the bucket's name", &address.bucket.name)?;
         limits::check_name("the key", &address.object)?;
     }
     Ok((location, settings))
+}
+
+/// On S3, the role that Terragrunt assumes for a unit is a part of its way to its bucket.
+fn add_terragrunts_role(
+    unit: Configuration<'_>,
+    location: &Location,
+    backend: &mut BackendSettings,
+) {
+    let address = location.known_part();
+    if address.is_some_and(|address| address.bucket.scheme == Scheme::S3) {
+        let attribute = |name: &str| Some(Value::deferred(unit.attribute(Level::Top, name)));
+        backend.read(s3::TERRAGRUNT_ROLE_ATTRIBUTES, attribute);
+    }
 }
 
 /// Returns the location of a unit of which not even the kind of backend is known.

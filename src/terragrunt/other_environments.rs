@@ -261,6 +261,9 @@ fn add_environment(
             let namespace = state.address.namespace(&located.observed.relative_paths);
             unit.namespaces.extend(namespace);
             unit.environments.insert(name.into(), state);
+            if located.backend != unit.backend {
+                unit.other_backends.insert(name.into(), located.backend);
+            }
         }
         Location::Unresolved(_, known) => {
             let might_own = MightOwn::of_member(known.as_ref(), member);
@@ -349,13 +352,14 @@ fn patterns_for(known: Option<&Pattern>, member: &Member<'_>, unit: &Unit) -> Ve
 /// Whether the unit's name is in its current key, but has vanished into a hole of the pattern that
 /// crosses folders. Such a pattern would fit the orphans of every other unit too.
 fn has_lost_unit_name(pattern: &Pattern, member: &Member<'_>, unit: &Unit) -> bool {
-    let pattern_folder = pattern.address().folder();
+    let pattern_folder = pattern.address().unit_folder();
     if !pattern_folder.contains(ANY_TEXT) {
         return false;
     }
     let name = name_in_keys(member.folder);
+    let is_name = |segment: &str| segment.strip_suffix(".tfstate").unwrap_or(segment) == &*name;
     let is_in_own_key = unit
         .state()
-        .is_some_and(|own| own.group.key.split('/').any(|segment| segment == &*name));
+        .is_some_and(|own| own.group.key.split('/').any(is_name));
     is_in_own_key && !pattern_folder.contains(&*name)
 }

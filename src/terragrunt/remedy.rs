@@ -7,6 +7,7 @@ use super::unit::Unit;
 use crate::base::Notice;
 use crate::base::paths::relative_name;
 use crate::base::text::{count, printable, shortened, some_of};
+use crate::config::AwsVariable;
 use crate::hcl::{self, Cause, Kind, Problem};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -86,6 +87,14 @@ impl SharedProblem<'_> {
         let is_stack = self.units.iter().all(|unit| unit.is_whole_stack);
         let fails_in_terragrunt = self.problem.kind != Kind::Unknown;
         match &self.problem.cause {
+            Cause::UnsetVariable(name) if let Some(variable) = AwsVariable::with_name(name) => {
+                let by_itself = match variable {
+                    AwsVariable::AccountAlias => "Pass --render-unresolved to ask Terragrunt.",
+                    _ => "A command that reads buckets asks AWS, if you are signed in.",
+                };
+                let key = variable.key();
+                format!("{by_itself} Or set {key} in environment blocks in .tgorphan.hcl.")
+            }
             Cause::UnsetVariable(name) => format!(
                 "Set {}, or give its values in environment blocks in .tgorphan.hcl.",
                 printable(&shortened(name, MOST_VARIABLE_CHARACTERS))

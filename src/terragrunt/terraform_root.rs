@@ -110,21 +110,28 @@ fn variants_of(
     };
     let completions = tfbackend::find(view.files, view.environments, folder, levels);
 
+    let own_state = alone.as_ref().and_then(|alone| alone.location.state());
+    let gives_another_state =
+        |variant: &Variant| is_resolved(variant) && variant.location.state() != own_state;
     let mut variants = Vec::new();
-    if is_complete || completions.is_empty() {
-        variants.extend(alone);
-    }
+    let mut has_tfbackend = false;
     for file in completions {
         trace_bytes(view.files, &file, trace);
         let path = relative_name(folder, &file);
         let name = path.trim_end_matches(tfbackend::EXTENSION).to_string();
         let document = read_document(view.files, &file);
-        match document.and_then(|document| declared.completed_by(&document)) {
-            Ok(completed) => variants.extend(Variant::of(name, &completed)),
-            Err(gap) => variants.push(Variant::unknown(name, &gap)),
-        }
+        let variant = match document.and_then(|document| declared.completed_by(&document)) {
+            Ok(completed) => Variant::of(name, &completed),
+            Err(gap) => Some(Variant::unknown(name, &gap)),
+        };
+        // A file with another ending may be for something else, so it has to prove itself.
+        let is_tfbackend = path.ends_with(tfbackend::EXTENSION);
+        has_tfbackend |= is_tfbackend;
+        variants.extend(variant.filter(|it| is_tfbackend || gives_another_state(it)));
     }
-    variants
+    let is_completed = has_tfbackend || !variants.is_empty();
+    let alone = alone.filter(|_| is_complete || !is_completed);
+    alone.into_iter().chain(variants).collect()
 }
 
 /// Returns the root that owns the states of all these variants. Its own location is the first that
@@ -204,7 +211,7 @@ fn read_backend_file(files: &dyn Files, path: PathBuf) -> Option<BackendFile> {
 }
 
 fn names_scanned_backend(text: &str) -> bool {
-    Scheme::scanned().any(|scheme| {
+    Scheme::remote().any(|scheme| {
         let kind = Layout::usual_for(scheme).kind();
         text.contains(&format!("\"{kind}\""))
     })
@@ -212,7 +219,7 @@ fn names_scanned_backend(text: &str) -> bool {
 
 fn has_key_in_scanned_backend(declared: &DeclaredBackend) -> bool {
     let layout = Layout::of_kind(&declared.kind);
-    let is_scanned = layout.is_some_and(|layout| layout.scheme().is_scanned());
+    let is_scanned = layout.is_some_and(|layout| layout.scheme().is_remote());
     is_scanned && declared.key().is_some()
 }
 

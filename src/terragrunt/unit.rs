@@ -1,7 +1,7 @@
 //! A unit, and all that is known of where its state is.
 
 use crate::backend::{
-    Address, BackendSettings, DEFAULT_WORKSPACE, Foundation, Location, Pattern, Scheme, StateRef,
+    Address, BackendSettings, DEFAULT_WORKSPACE, Foundation, Location, Pattern, StateRef,
 };
 use crate::base::Error;
 use crate::base::paths::folder_of;
@@ -78,6 +78,8 @@ pub struct Unit {
     pub workspace: ChosenWorkspace,
     /// How it reaches its bucket.
     pub backend: BackendSettings,
+    /// How it does so under each `environment` block with which that differs, by the block's name.
+    pub other_backends: BTreeMap<String, BackendSettings>,
     /// What its backend stands on besides the bucket, in any environment.
     pub foundations: Vec<Foundation>,
     /// The text before `path_relative_to_include()`, for each of its addresses that uses that.
@@ -123,6 +125,7 @@ impl Unit {
             location,
             workspace: ChosenWorkspace::NotChosen,
             backend: BackendSettings::default(),
+            other_backends: BTreeMap::new(),
             foundations: Vec::new(),
             namespaces: Vec::new(),
             relative_paths: Vec::new(),
@@ -153,6 +156,22 @@ impl Unit {
     /// Returns the state of its default workspace now, and under each `environment` block.
     pub fn states(&self) -> impl Iterator<Item = &StateRef> {
         self.state().into_iter().chain(self.environments.values())
+    }
+
+    /// Returns each of [`Self::states`], with the settings that lead there.
+    pub fn backends(&self) -> impl Iterator<Item = (&StateRef, &BackendSettings)> {
+        let in_environments = self.environments.iter().map(|(name, state)| {
+            let settings = self.other_backends.get(name);
+            (state, settings.unwrap_or(&self.backend))
+        });
+        let current = self.state().map(|state| (state, &self.backend));
+        current.into_iter().chain(in_environments)
+    }
+
+    /// Returns the settings that lead to one of its states.
+    pub fn backend_for(&self, state: &StateRef) -> &BackendSettings {
+        let own = self.backends().find(|(own, _)| own.group == state.group);
+        own.map_or(&self.backend, |(_, settings)| settings)
     }
 
     /// Returns the state of its default workspace under an `environment` block. A unit that reads
@@ -187,7 +206,7 @@ impl Unit {
     pub fn no_address(&self) -> Error {
         let why = match &self.location {
             Location::Unresolved(problem, _) => problem.reason.clone(),
-            _ => format!("it has no {} backend", Scheme::scanned_services()),
+            _ => "it has no gcs, s3 or azurerm backend".into(),
         };
         miette!("the state of {} is not known: {why}", printable(&self.path))
     }
@@ -204,8 +223,8 @@ impl Unit {
     }
 
     /// Returns where `other` keeps the workspace that this unit has at `state`, in the same
-    /// environment. It is `None` if that environment is not known, or if `other` uses another
-    /// cloud.
+    /// environment. It is `None` if that environment is not known, or if only one of them keeps its
+    /// state on the disk.
     pub fn counterpart(&self, state: &StateRef, other: &Self) -> Option<StateRef> {
         let is_same_group = |own: &StateRef| own.group == state.group;
         let mut environments = self.environments.iter();
@@ -220,8 +239,9 @@ impl Unit {
             let (name, _) = environment?;
             other.state_in(name)?
         };
-        let is_same_cloud = theirs.group.bucket.scheme == state.group.bucket.scheme;
-        is_same_cloud.then(|| theirs.in_workspace(self.workspace_in(other, &state.workspace)))
+        let is_remote = |state: &StateRef| state.group.bucket.scheme.is_remote();
+        let can_be_moved = is_remote(theirs) == is_remote(state);
+        can_be_moved.then(|| theirs.in_workspace(self.workspace_in(other, &state.workspace)))
     }
 
     /// Returns the workspace of `other` that stands for one of this unit's. A workspace keeps its

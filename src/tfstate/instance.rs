@@ -32,6 +32,8 @@ pub struct Instance {
     pub skip_destroy: bool,
     /// Its identifiers, or with [`Detail::Full`](super::Detail) all its attributes.
     pub attributes: Attributes,
+    /// The top-level attributes of which the state marks any part as sensitive.
+    pub sensitive: Box<[Box<str>]>,
     /// The resources that it depends on, with no index at any level. Only
     /// [`Detail::Full`](super::Detail) keeps them.
     pub dependencies: Vec<String>,
@@ -69,6 +71,17 @@ impl Instance {
     /// Returns what the table says of its type.
     pub(super) fn facts(&self) -> &'static ResourceType {
         TABLE.facts_of(&TABLE.family_of(&self.kind))
+    }
+
+    /// Whether the state marks a top-level attribute, or a part of it, as sensitive.
+    pub(super) fn is_sensitive(&self, name: &str) -> bool {
+        self.sensitive.iter().any(|each| **each == *name)
+    }
+
+    /// Whether its type is charged for while it is idle.
+    pub fn may_bill(&self) -> bool {
+        let is_listed = |kind: &str| TABLE.billable.contains(kind);
+        is_listed(&self.kind) || is_listed(&TABLE.family_of(&self.kind))
     }
 
     /// Whether the two have one type, or versions or aliases of one type.
@@ -142,6 +155,16 @@ impl Instance {
             }
         }
         false
+    }
+
+    /// Returns a text that is the same for just the instances in one instance of one module.
+    pub fn module_instance(&self) -> String {
+        let steps = steps(&self.address);
+        let (pairs, _) = steps.as_chunks();
+        let modules = pairs.iter().take_while(|[kind, _]| kind.name == "module");
+        modules
+            .map(|[_, call]| format!("{}{:?}.", call.name, call.index))
+            .collect()
     }
 
     /// Returns its address with no index at any level, which is how `dependencies` spell it.

@@ -26,6 +26,7 @@ mod selector;
 mod state;
 mod version3;
 mod version4;
+mod whereabouts;
 
 pub use address::{Step as AddressStep, steps as address_steps};
 pub use comparison::Comparison;
@@ -38,6 +39,7 @@ pub use record::Record;
 pub use reference::Relation;
 pub use selector::Selector;
 pub use state::State;
+pub use whereabouts::Whereabouts;
 
 #[cfg(test)]
 mod tests;

@@ -18,6 +18,7 @@ struct TableFile {
     every_type: EveryType,
     #[serde(rename = "type")]
     types: BTreeMap<String, ResourceType>,
+    billable: FxHashSet<String>,
 }
 
 /// The attributes that mean the same in every type that has them. Where only one of a list is
@@ -114,6 +115,8 @@ pub struct ResourceType {
 pub struct Table {
     pub every_type: EveryType,
     pub types: BTreeMap<String, ResourceType>,
+    /// The types that may bill while they are idle.
+    pub billable: FxHashSet<String>,
     /// For each alias, the type that the table lists it under.
     aliases: FxHashMap<String, String>,
     /// The names in `types` that end in a star.
@@ -127,7 +130,13 @@ pub struct Table {
 }
 
 impl Table {
-    fn new(TableFile { every_type, types }: TableFile) -> Self {
+    fn new(
+        TableFile {
+            every_type,
+            types,
+            billable,
+        }: TableFile,
+    ) -> Self {
         let mut identifiers: FxHashSet<String> = every_type.identifiers().cloned().collect();
         let mut aliases = FxHashMap::default();
         for (name, facts) in &types {
@@ -144,6 +153,7 @@ impl Table {
             unlisted: ResourceType::default(),
             every_type,
             types,
+            billable,
             aliases,
             identifiers,
         }

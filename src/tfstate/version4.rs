@@ -50,6 +50,16 @@ struct Object<A, D> {
     /// An object that no provider has upgraded since version 3 has its attributes here instead.
     attributes_flat: Option<A>,
     dependencies: Option<D>,
+    /// Paths, each a list of steps such as `{"type": "get_attr", "value": "password"}`.
+    sensitive_attributes: Option<Json>,
+}
+
+/// Returns the first step of each path.
+fn top_level_names(paths: &Json) -> Box<[Box<str>]> {
+    let paths = paths.as_array().into_iter().flatten();
+    paths
+        .filter_map(|path| path[0]["value"].as_str().map(Box::from))
+        .collect()
 }
 
 impl<A: Keep, D: Keep> Resources<A, D> {
@@ -79,6 +89,7 @@ impl<A: Keep, D: Keep> Resources<A, D> {
                 is_data_source,
                 skip_destroy: object.skip_destroy.unwrap_or_default(),
                 deposed: object.deposed.is_some(),
+                sensitive: top_level_names(&object.sensitive_attributes.unwrap_or_default()),
                 ..Instance::default()
             };
             if let Some(attributes) = object.attributes.or(object.attributes_flat) {

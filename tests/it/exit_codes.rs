@@ -28,7 +28,7 @@ fn a_template_only_warns_but_an_unknown_bucket_or_another_backend_is_incomplete(
         }
     "#;
     scene.write("odd/terragrunt.hcl", s3);
-    scene.fails("check", r#"ignore_states = ["s3://aws/**"]"#);
+    scene.fails("check", "no usable AWS credentials");
     for glob in ["s3://aws/**", "s3://**", "s3://*"] {
         scene.write(".tgorphan.hcl", &format!("ignore_states = [{glob:?}]"));
         scene.ok("check");
@@ -42,7 +42,9 @@ fn base_and_fail_on_choose_what_counts() {
     scene.emptied(&["empty"]);
     scene.delete(&["dev"]);
     scene.git("switch -q -c feature");
-    scene.ok("check --base main").says("tolerates 1");
+    scene
+        .ok("check --base main")
+        .says("orphans nothing (1 older orphan)");
 
     scene.remove_folder("empty");
     scene.run("check --base main").exits(2);

@@ -206,7 +206,7 @@ fn two_units_on_one_address_collide() {
 #[test]
 fn a_lock_with_no_owner_is_a_finding_that_its_command_settles() {
     let scene = two_units();
-    let id = scene.put(&lock_key("gone"), LOCK).generation;
+    let id = scene.gcs.put(BUCKET, &lock_key("gone"), LOCK).generation;
     scene.put(&lock_key("dev/app"), LOCK);
 
     let unlock = format!("unlock --unit gs://acme-state/live/gone/default.tfstate --lock-id {id}");

@@ -49,18 +49,21 @@ fn completions_know_the_flags() {
 
 #[cfg(unix)]
 #[test]
-fn the_readme_shows_what_the_demo_prints() {
+fn the_manual_shows_what_the_demo_prints() {
     let mut scene = Scene::bare();
     scene.set("TGORPHAN", BINARY);
     let demo = project_file("scripts/demo");
     // The demo's commits are dated from today, so their IDs differ each time.
     let commit_id = Regex::new(" in [0-9a-f]{7},").unwrap();
     let without_ids = |text: &str| commit_id.replace_all(text, " in ID,").into_owned();
-    let readme = without_ids(&read_project_file("README.md"));
 
-    for arguments in ["", "check --base main"] {
+    for (page, arguments) in [
+        ("docs/tasks/adopt.md", ""),
+        ("README.md", "check --base main"),
+    ] {
+        let page = without_ids(&read_project_file(page));
         let mut command = scene.command(demo.to_str().unwrap(), arguments);
         let printed = Ran::of(&mut command).exits(0).says("orphans").out;
-        assert!(readme.contains(&without_ids(&printed)), "{printed}");
+        assert!(page.contains(&without_ids(&printed)), "{printed}");
     }
 }

@@ -91,6 +91,29 @@ fn each_tfbackend_file_is_an_environment_of_the_nearest_root() {
 }
 
 #[test]
+fn a_file_of_another_ending_completes_a_root_if_it_is_named_so_and_gives_an_address() {
+    let scene = Scene::new();
+    scene.units(&["app"]);
+    for (root, file) in [
+        ("a", "backend.hcl"),
+        ("b", "backends/prod.conf"),
+        ("c", "prod.tfvars"),
+    ] {
+        scene.write(&format!("{root}/main.tf"), PARTIAL_BACKEND);
+        scene.write(&format!("{root}/{file}"), &arguments_for(root));
+    }
+    scene.write("module/main.tf", PARTIAL_BACKEND);
+    scene.write("module/backend.conf", "upstream api { server 1; }");
+    scene.commit();
+    scene.deployed(&["a", "b", "c"]);
+    assert_eq!(scene.findings("status"), ["c unclaimed"]);
+    assert_eq!(
+        column(&scene.json("units")["units"], "path"),
+        ["a", "app", "b"]
+    );
+}
+
+#[test]
 fn a_plain_root_has_history() {
     let scene = Scene::new();
     scene.write("roots/audit/main.tf", &whole_backend("first"));

@@ -80,12 +80,12 @@ fn many_findings_stay_readable_and_fit_a_comment() {
 
     let text = scene
         .ok("plan")
-        .says("100 empty states")
+        .says("To prune (100)")
         .says("501 orphans: 1 to move, 400 to destroy, 100 to prune.")
         .out;
-    let first_finding = text.lines().nth(2).unwrap();
+    let first_finding = text.lines().nth(4).unwrap();
     assert!(first_finding.contains("renamed to web"), "{text}");
-    assert!(text.lines().count() < 1700, "{text}");
+    assert!(text.lines().count() < 525, "{text}");
 
     let markdown = scene.ok("plan --format markdown").says("did not fit").out;
     assert!(markdown.len() < LONGEST_GITHUB_COMMENT);

@@ -58,8 +58,10 @@ impl<'a> Checkouts<'a> {
         }
     }
 
-    /// Returns a live unit's folder, or a former unit's at its last commit, which removes the
-    /// worktree of any other commit. It fails if a file that the unit needs is not to be had there.
+    /// Returns a live unit's folder, a former unit's at its last commit, or a copy of a live unit's
+    /// for an expired preview with values of its own. A worktree replaces that of any other commit.
+    ///
+    /// It fails if a file that the unit needs is not to be had there.
     pub fn check_out(
         &mut self,
         destruction: &Destruction<'_>,
@@ -74,6 +76,21 @@ impl<'a> Checkouts<'a> {
         let worktree = match (target.former, &tree.repository) {
             (Some(former), Ok(Some(repository))) => {
                 Some(self.worktrees.at(repository, &former.last_commit)?)
+            }
+            // Another address in the unit's own folder would leave its cache set up for the wrong one.
+            (None, repository)
+                if target.expired_from.is_some() && destruction.environment.is_some() =>
+            {
+                let repository = repository.as_ref().ok().and_then(Option::as_ref);
+                let Some((repository, head)) =
+                    repository.and_then(|it| Some((it, it.head.as_ref()?)))
+                else {
+                    bail!(
+                        help = TRY_FROM_STATE,
+                        "a private copy of the unit takes a git commit"
+                    );
+                };
+                Some(self.worktrees.at(repository, head)?)
             }
             _ => None,
         };

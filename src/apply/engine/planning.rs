@@ -240,7 +240,7 @@ impl<'a> Planning<'_, 'a, '_> {
             return Ok(None);
         }
 
-        let backend = self.planner.stores.backend_block(&object);
+        let backend = self.planner.stores.backend_block(&state, &object);
         let destroy_only = match destruction.run.extent {
             Extent::WholeState => None,
             Extent::SomeInstances => Some(destruction.instances(Treatment::Destroy).collect()),

@@ -45,7 +45,10 @@ pub fn apply(
             applied = run_engine(stores, destruction, saved, prepared.root.as_ref(), locking);
         }
     });
-    lent.map_err(|error| error_for(target, error, "read"))?;
+    if let Err(error) = lent {
+        let has_run = saved.is_none();
+        return Err(after_lost_lock(target, error, has_run.then_some(applied)));
+    }
 
     let Some(object) = locked.current() else {
         return applied;
@@ -70,6 +73,20 @@ pub fn apply(
         tracing::warn!("cannot mark {} as written by us: {error}", target.state());
     }
     judge_what_is_left(destruction, &now, applied)
+}
+
+/// Returns the error for a state that could not be lent, or could not be taken back afterwards.
+/// `applied` is how the engine has ended, if it has run.
+fn after_lost_lock(target: &Target<'_>, error: LockError, applied: Option<Result<()>>) -> Error {
+    match applied {
+        None => error_for(target, error, "hand over").with_hint("Its plan was not applied."),
+        // The engine's own failure matters more, and may say where it has saved the state.
+        Some(Err(engines)) => engines.wrap_err(target.name()),
+        Some(Ok(())) => error_for(target, error, "take back").with_hint(
+            "The engine has applied its plan. If that has emptied the state, `tgorphan prune` \
+             removes it.",
+        ),
+    }
 }
 
 /// Has the engine decrypt a state that is encrypted. If it cannot, the state stays illegible, and

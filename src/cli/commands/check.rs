@@ -2,7 +2,7 @@
 
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::scanning::{ScanFormat, append, print_scan, with_left_locks};
+use crate::cli::scanning::{ScanOutput, append, print_scan, with_left_locks};
 use crate::plan::Keeping;
 use crate::plan::declared::{Review, has_waiting_blocks};
 use crate::report::markdown;
@@ -55,9 +55,8 @@ pub struct Options {
     /// Also append the report to this file as Markdown, as for a job summary
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    format: ScanFormat,
+    #[command(flatten)]
+    output: ScanOutput,
 }
 
 /// Prints a scan, and says with its exit code whether the tree passes. An incomplete scan cannot.
@@ -89,11 +88,13 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             has_failed |= waiting.has_failed();
         }
     }
-    print_scan(context, &scan, &report, options.format)?;
+    let is_too_incomplete = !scan.is_complete() && !options.allow.contains(&Allowance::Incomplete);
+    report.has_passed = Some(!has_failed && !is_too_incomplete);
+    print_scan(context, &scan, &report, &options.output)?;
     if let Some(path) = &options.summary {
         append(path, &markdown::scan(&report))?;
     }
-    if !scan.is_complete() && !options.allow.contains(&Allowance::Incomplete) {
+    if is_too_incomplete {
         let hint =
             "Mend the causes above, or pass --allow incomplete to judge what could be scanned.";
         return Err(miette!(

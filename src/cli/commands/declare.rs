@@ -223,13 +223,16 @@ fn acknowledge(context: &Context<'_>, reason: &str, until: Date) -> Result<Exit>
 
 fn tidy(context: &Context<'_>) -> Result<Exit> {
     let terminal = context.terminal;
-    let tree = context.tree()?;
+    let stores = context.stores()?;
+    let (mut tree, warning) =
+        context.tree_with_aws_caller(context.options.working_dir(), &stores)?;
     if tree.settings.blocks.is_empty() {
         say(terminal, "There are no blocks.\n")?;
         return Ok(Exit::Done);
     }
-    let stores = context.stores()?;
+    terminal.complain_of_each(&warning);
     let scan = terminal.with_progress("Reading history", |progress| {
+        context.render_if_asked(&mut tree, progress)?;
         scan::gather_despite_mistakes(tree, &stores, Breadth::Focused.into(), progress)
     })?;
     let done = declare::blocks_that_are_done(&scan, &stores)?;

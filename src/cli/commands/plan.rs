@@ -2,7 +2,7 @@
 
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::scanning::{ScanFormat, print_scan, with_left_locks};
+use crate::cli::scanning::{ScanOutput, print_scan, with_left_locks};
 use crate::plan::Keeping;
 use crate::plan::declared::{Agenda, Approved};
 use crate::report::model::ScanReport;
@@ -16,6 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   tgorphan plan
   tgorphan plan --working-dir live/prod --format json
+  tgorphan plan --format html > orphans.html
   tgorphan plan --out plan.json
   tgorphan plan --mirror ./copy-of-the-buckets";
 
@@ -25,9 +26,8 @@ pub struct Options {
     /// Also plan the moved and removed blocks, and save their steps for `apply FILE`
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    format: ScanFormat,
+    #[command(flatten)]
+    output: ScanOutput,
 }
 
 /// Prints a scan. It fails only if something could not be read, and not for orphans.
@@ -49,6 +49,6 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
             .wrap_err_with(|| format!("cannot write {}", path.display()))?;
         report.add_tasks(&scan, &agenda.tasks);
     }
-    print_scan(context, &scan, &report, options.format)?;
+    print_scan(context, &scan, &report, &options.output)?;
     Ok(Exit::unless_any(&scan.errors))
 }

@@ -7,11 +7,10 @@ use crate::base::text::printable;
 use crate::base::{Notice, Result};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::engine;
 use crate::plan::guards::Guard;
 use crate::plan::preflight::{has_state, unmoved};
 use crate::scan::{self, Breadth, Scan};
-use crate::store::Stores;
+use crate::store::{Standing, Stores};
 use crate::terragrunt::{LoneUnit, Request, Tree, is_in_hook};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -49,19 +48,16 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     if by_variable || options.allow.contains(&Guard::Unmoved) {
         return pass(context, "The guard `unmoved` is lifted.");
     }
-    let lone = load_unit(context)?;
-    let Some(state) = lone
-        .state()
-        .filter(|it| it.group.bucket.scheme.is_scanned())
-    else {
+    let stores = context.stores()?;
+    let lone = load_unit(context, &stores)?;
+    let Some(state) = lone.state().filter(|it| it.group.bucket.scheme.is_remote()) else {
         return pass_unchecked(context, &lone);
     };
     let name = state.name_under(Some(&lone.unit.path));
     let name = printable(&name);
 
-    let stores = context.stores()?;
-    let bucket = &state.group.bucket;
-    stores.introduce(bucket, &lone.unit.backend, || lone.folder.clone());
+    let folder = || lone.folder.clone();
+    stores.introduce(&state.group, &lone.unit.backend, Standing::Live, folder);
     if has_state(&stores, &state.address)? {
         return pass(context, &format!("{name} has its state."));
     }
@@ -71,7 +67,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
 }
 
 /// With `--render-unresolved`, Terragrunt is asked for an address that cannot be worked out.
-fn load_unit(context: &Context<'_>) -> Result<LoneUnit> {
+fn load_unit(context: &Context<'_>, stores: &Stores) -> Result<LoneUnit> {
     let current_dir = std::env::current_dir().into_diagnostic()?;
     let request = Request {
         working_dir: context.options.working_dir(),
@@ -79,8 +75,22 @@ fn load_unit(context: &Context<'_>) -> Result<LoneUnit> {
         features: &context.options.features(),
     };
     let mut lone = LoneUnit::load(&request, &current_dir)?;
+    match scan::with_aws_caller(&context.environment, [&lone.unit].into_iter(), stores) {
+        Ok(Some(environment)) => {
+            let environment = &environment;
+            lone = LoneUnit::load(
+                &Request {
+                    environment,
+                    ..request
+                },
+                &current_dir,
+            )?;
+        }
+        Ok(None) => {}
+        Err(warning) => context.terminal.complain(&warning),
+    }
     if lone.unit.is_unresolved() && context.options.render_unresolved {
-        let tree = load_tree(context, &lone)?;
+        let tree = load_tree(context, stores, &lone)?;
         if let Some(rendered) = tree.unit(&relative_name(&tree.root, &lone.folder)) {
             lone.unit = rendered.clone();
         }
@@ -88,24 +98,18 @@ fn load_unit(context: &Context<'_>) -> Result<LoneUnit> {
     Ok(lone)
 }
 
-fn load_tree(context: &Context<'_>, lone: &LoneUnit) -> Result<Tree> {
-    let mut tree = Tree::load(&Request {
-        working_dir: &lone.folder,
-        environment: &context.environment,
-        features: &context.options.features(),
-    })?;
+fn load_tree(context: &Context<'_>, stores: &Stores, lone: &LoneUnit) -> Result<Tree> {
+    let (mut tree, _) = context.tree_with_aws_caller(&lone.folder, stores)?;
     // The unit may be waiting for the state of a former unit from anywhere in the tree.
     tree.focus = ".".into();
-    if context.options.render_unresolved {
-        engine::render_unresolved(&mut tree, &context.tools(&|_| {}))?;
-    }
+    context.render_if_asked(&mut tree, &|_| {})?;
     Ok(tree)
 }
 
 fn scan_tree(context: &Context<'_>, stores: &Stores, lone: &LoneUnit) -> Result<Scan> {
     let terminal = context.terminal;
     terminal.with_progress("Reading the tree", |progress| {
-        let tree = load_tree(context, lone)?;
+        let tree = load_tree(context, stores, lone)?;
         scan::gather_despite_mistakes(tree, stores, Breadth::WholeTree.into(), progress)
     })
 }

@@ -39,7 +39,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
 fn list(context: &Context<'_>, format: Format) -> Ending {
     let terminal = context.terminal;
     let stores = context.stores()?;
-    let scan = context.scan(&stores, Breadth::WholeTree)?;
+    let scan = context.scan(&stores, Breadth::ListingAlone)?;
     let listing = list_backups(&scan, &stores);
     let backups = BackupEntry::all_of(&listing.backups);
     match format {

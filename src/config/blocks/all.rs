@@ -1,5 +1,6 @@
 //! The blocks of a file or of a whole tree.
 
+use super::expire::Expire;
 use super::kinds::{Acknowledged, Moved, Removed};
 use super::origin::Origin;
 use crate::config::file::{ConfigBlock, ConfigFile};
@@ -16,6 +17,7 @@ pub struct Blocks {
     pub moved: Vec<Arc<Moved>>,
     pub removed: Vec<Arc<Removed>>,
     pub acknowledged: Vec<Arc<Acknowledged>>,
+    pub expire: Vec<Arc<Expire>>,
 }
 
 impl Blocks {
@@ -39,6 +41,7 @@ impl Blocks {
                 let acknowledged = Acknowledged::read(block, root)?;
                 self.acknowledged.push(acknowledged.into());
             }
+            "expire" => self.expire.push(Expire::read(block, root)?.into()),
             other => return Err(keys::unknown(other)),
         }
         Ok(())
@@ -49,6 +52,7 @@ impl Blocks {
         self.moved.append(&mut other.moved);
         self.removed.append(&mut other.removed);
         self.acknowledged.append(&mut other.acknowledged);
+        self.expire.append(&mut other.expire);
     }
 
     /// Returns where each block is written.
@@ -56,7 +60,8 @@ impl Blocks {
         let moved = self.moved.iter().map(|block| &block.origin);
         let removed = self.removed.iter().map(|block| &block.origin);
         let acknowledged = self.acknowledged.iter().map(|block| &block.origin);
-        moved.chain(removed).chain(acknowledged)
+        let expire = self.expire.iter().map(|block| &block.origin);
+        moved.chain(removed).chain(acknowledged).chain(expire)
     }
 
     /// Whether there is no block of any kind.

@@ -1,4 +1,4 @@
-//! The three kinds of block, and how each is read.
+//! The blocks that speak for orphans, and how each is read.
 
 use super::fields::Fields;
 use super::origin::Origin;

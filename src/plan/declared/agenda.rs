@@ -23,8 +23,8 @@ pub struct Agenda {
 
 /// Returns which buckets a scan must list, so that a tree's blocks can be planned from it.
 pub fn breadth_for(tree: &Tree) -> Breadth {
-    let mut removed = tree.settings.blocks.removed.iter();
-    if removed.any(|block| block.destroy) {
+    let blocks = &tree.settings.blocks;
+    if blocks.removed.iter().any(|block| block.destroy) || !blocks.expire.is_empty() {
         Breadth::WholeTree
     } else {
         Breadth::Focused
@@ -102,7 +102,7 @@ fn unread(scan: &Scan) -> Vec<Notice> {
     if blocks.moved.iter().any(|block| block.is_partial()) {
         return scan.missed();
     }
-    let mut failures: Vec<Notice> = scan.listing.failures_in_scanned_clouds().collect();
+    let mut failures: Vec<Notice> = scan.listing.failures.values().cloned().collect();
     failures.retain(|failure| scan.errors.contains(failure));
     failures
 }

@@ -35,7 +35,9 @@ pub(super) fn check_keeps<'a>(
     for orphan in planner.orphans_with_content(&[task]) {
         let is_of_same_block = |other: &&Finding| removing_block(other) == removing_block(orphan);
         let keep = kept_by_block(orphan);
-        if keep.is_empty() || !checked.insert(removing_block(orphan)) {
+        // An `expire` block is a rule for previews of every kind, as the `keep` setting is.
+        let is_rule = orphan.status().expiry().is_some();
+        if keep.is_empty() || is_rule || !checked.insert(removing_block(orphan)) {
             continue;
         }
         let covered: Vec<&Finding> = scan.orphans().filter(is_of_same_block).collect();

@@ -95,6 +95,7 @@ impl<'a> Planner<'a> {
             let forgets = Vec::new();
             plan.steps.push(target.step(Operation::Remove { forgets }));
         }
+        plan.objections.extend(guards::retained(&plan.steps));
         Ok(plan)
     }
 

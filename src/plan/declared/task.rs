@@ -64,6 +64,8 @@ enum Part {
     Remainder(Address),
     /// A run with other values for the variables may have to settle these.
     OtherEnvironment,
+    /// These are one expired preview, which has this workspace and these values.
+    Preview(String, Option<String>),
     Unapproved,
 }
 
@@ -182,6 +184,9 @@ impl Tasks<'_> {
             || (self.sorting.is_written)(&state.address);
         if !(self.sorting.is_approved)(state, work, only) {
             Part::Unapproved
+        } else if let Some(expiry) = scan.finding(state).and_then(|it| it.status().expiry()) {
+            let values = expiry.values.as_ref().map(|values| values.name.clone());
+            Part::Preview(state.workspace.clone(), values)
         } else if work == Work::Move && is_split {
             Part::Remainder(state.address.clone())
         } else if is_of_other_environment {
@@ -194,24 +199,28 @@ impl Tasks<'_> {
     fn add(&mut self, id: TaskId, state: &StateRef, unmerged_block: Option<&Doubt>) -> &mut Task {
         let orphan = self.scan.finding(state);
         let owns_it = |unit: &&Unit| unit.states().any(|it| it.group == state.group);
-        let unit = match orphan {
-            Some(orphan) => orphan.status().unit(),
-            None => self
-                .scan
-                .tree
-                .units
-                .iter()
-                .find(owns_it)
-                .map(|unit| &*unit.path),
+        let name = match orphan {
+            Some(orphan) => orphan.status().name_of(state),
+            None => state.name_under(
+                self.scan
+                    .tree
+                    .units
+                    .iter()
+                    .find(owns_it)
+                    .map(|it| &*it.path),
+            ),
         };
         let task = self
             .by_id
             .entry(id.clone())
             .or_insert_with(|| Task::new(id));
         task.states.push(state.clone());
-        task.names.push(state.name_under(unit));
+        task.names.push(name);
         task.unmerged.extend(orphan.and_then(unmerged_removal));
-        if let Some(doubt) = unmerged_block {
+        // The guards on ownership say the same of an expired preview.
+        let has_expired = orphan.is_some_and(|it| it.status().expiry().is_some());
+        let is_guarded = has_expired && orphan.is_some_and(|it| !it.evidence.stored.is_vacant());
+        if let Some(doubt) = unmerged_block.filter(|_| !is_guarded) {
             let objection = Guard::Unmerged.objects(&doubt.reason, &doubt.remedy);
             task.unmerged.push(objection);
         }

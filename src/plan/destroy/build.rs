@@ -121,7 +121,7 @@ fn add_steps<'a>(
     Ok(destructions)
 }
 
-/// Runs the guards that read every other state, and puts the steps in order.
+/// Runs the guards that read every other state or ask who is signed in, and puts the steps in order.
 fn ask_what_is_alive(
     scan: &Scan,
     stores: &Stores,
@@ -133,6 +133,10 @@ fn ask_what_is_alive(
     let (survey, objections) = guards::survey_ahead(scan, stores, &asked, &[], prospect);
     plan.survey = Some(survey);
     plan.objections.extend(objections);
+    for destruction in destructions {
+        plan.objections
+            .extend(guards::other_account(stores, destruction));
+    }
     order::dependents_first(scan, destructions, &mut plan.steps);
 }
 

@@ -7,8 +7,12 @@ use crate::plan::target::Target;
 use crate::scan::Scan;
 use crate::terragrunt::Unit;
 
-/// Returns the values of the block that leads a former unit to the target, if any block does.
+/// Returns the values that lead an orphan's unit to it, if a block or its address gives any.
 pub fn listed_environment(scan: &Scan, target: &Target<'_>) -> Option<NamedEnvironment> {
+    if let Some(unit) = target.expired_from {
+        let listed = || environment_leading_to(scan, unit, target.state());
+        return target.preview_values().cloned().or_else(listed);
+    }
     let former = target.former?;
     let blocks = former.environment_blocks(&scan.tree);
     values_leading_to(blocks, &former.unit, target.state())

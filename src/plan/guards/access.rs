@@ -4,6 +4,7 @@ use crate::backend::{Address, StateRef};
 use crate::base::text::{command, printable, some_of, unlock_command, unlock_run_command};
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::request::AskedBy;
+use crate::plan::steps::Step;
 use crate::store::{Interference, Lock};
 
 /// Why nobody has said yes.
@@ -51,6 +52,24 @@ pub fn changed(state: &Address, interference: Interference) -> Objection {
     };
     let remedy = "Someone is using it. Look at `tgorphan plan`, then try again.";
     Guard::Changed.objects(reason, remedy).about(state)
+}
+
+/// Objects to each state that its bucket would not let a step replace or remove. An engine would
+/// find that out only after it has destroyed the resources.
+pub fn retained(steps: &[Step]) -> Vec<Objection> {
+    let mut objections = Vec::new();
+    for step in steps {
+        for involved in step.involved() {
+            let Some(hold) = involved.seen.and_then(|object| object.hold.as_ref()) else {
+                continue;
+            };
+            let reason = format!("{} cannot be changed, because of {hold}.", involved.state);
+            let remedy = "Ask the bucket's owner to lift that, or wait until it ends.";
+            let objection = Guard::Retained.objects(reason, remedy);
+            objections.push(objection.about(&step.state.address));
+        }
+    }
+    objections
 }
 
 /// What is in the way at the destination of a move or a restore.

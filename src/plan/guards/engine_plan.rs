@@ -2,8 +2,11 @@
 
 use crate::backend::{Address, StateRef};
 use crate::base::text::{printable, shell_flag, some_of};
+use crate::config::AwsVariable;
+use crate::plan::destruction::Destruction;
 use crate::plan::objection::{Guard, Objection};
 use crate::plan::target::Target;
+use crate::store::Stores;
 use crate::tfstate::Instance;
 use rustc_hash::FxHashMap;
 
@@ -18,6 +21,8 @@ pub enum Mismatch<'a> {
     ResolvesElsewhere(Option<&'a Address>),
     /// So it does in a fresh checkout, which lacks the files that git ignores.
     CheckoutResolvesElsewhere(Option<&'a Address>),
+    /// The state's `environment` block names one AWS account, and the caller is in another.
+    OtherAccount { listed: &'a str, caller: &'a str },
     /// No backend block leads an engine to the state.
     Unreachable,
     /// The engine's plan is for this address, or for a backend that has none here.
@@ -61,6 +66,14 @@ pub fn plan_mismatch(target: &Target<'_>, mismatch: Mismatch<'_>) -> Objection {
                 "It may read a file that git ignores. Pass --from state.",
             )
         }
+        Mismatch::OtherAccount { listed, caller } => guard.objects(
+            format!(
+                "{name} was deployed from the AWS account {}, and you are signed in to {}.",
+                printable(listed),
+                printable(caller)
+            ),
+            "Sign in to that account. A provider would look for the resources in yours.",
+        ),
         Mismatch::Unreachable => guard.objects(
             format!("No backend setting leads an engine to {state}."),
             "Move it to a unit first, or forget it.",
@@ -80,6 +93,22 @@ pub fn plan_mismatch(target: &Target<'_>, mismatch: Mismatch<'_>) -> Objection {
             guard.objects(reason, AFTER_THE_GATE)
         }
     }
+}
+
+/// Objects to destroying an orphan of one AWS account with the credentials of another, in which the
+/// same names may stand for other resources.
+pub fn other_account(stores: &Stores, destruction: &Destruction<'_>) -> Option<Objection> {
+    let target = &destruction.target;
+    let block = destruction.environment.as_ref()?;
+    let listed = block.env.get(&AwsVariable::AccountId.name())?;
+    let backend = target.unit()?.backend_for(target.state());
+    let changes_account_itself = backend.get("iam_role").is_some();
+    if changes_account_itself || !destruction.needs_engine() {
+        return None;
+    }
+    let caller = &stores.aws_caller().ok()??.account_id;
+    let mismatch = Mismatch::OtherAccount { listed, caller };
+    (listed != caller).then(|| plan_mismatch(target, mismatch).about(&target.state().address))
 }
 
 /// Objects to a plan that drops instances from the state because the provider cannot find them.
@@ -108,11 +137,9 @@ pub fn recreated(target: &Target<'_>, refreshed: &[Instance]) -> Vec<Objection> 
         let attribute = recorded.differing_unique_id(found)?;
         let reason = format!(
             "{} of {} is a new resource under the old name, so it may be someone else's. Its \
-             {attribute} was {}, and is {} now.",
+             {attribute} is not the one in the state.",
             printable(&found.address),
             target.name(),
-            printable(recorded.attributes.get(attribute)?),
-            printable(found.attributes.get(attribute)?),
         );
         let keep = shell_flag("--keep", &found.address);
         let remedy = format!("Find out who created it, or pass {keep} to leave it running.");

@@ -45,6 +45,7 @@ pub fn on_ownership(plan: &mut Plan, target: &Target<'_>, takes: Takes) {
     let is_refused_as_unmerged = doubted.iter().any(|each| each.guard == Guard::Unmerged);
     plan.objections.extend(doubted);
     plan.objections.extend(from_blocks(target, plan.command));
+    plan.objections.extend(unmerged_expiry(target));
 
     if let Some(finding) = target.selected.finding()
         && let Some(why) = finding.evidence.merge.why_unmerged(&target.name())
@@ -55,6 +56,19 @@ pub fn on_ownership(plan: &mut Plan, target: &Target<'_>, takes: Takes) {
         plan.warnings
             .push(Notice::warning(format!("{why} {risk}")).with_hint(hint));
     }
+}
+
+/// Objects to a preview that is an orphan only through a block which is not merged.
+fn unmerged_expiry(target: &Target<'_>) -> Option<Objection> {
+    target.expired_from?;
+    let doubt = target
+        .selected
+        .finding()?
+        .declaration()?
+        .unmerged
+        .as_ref()?;
+    let objection = Guard::Unmerged.objects(&doubt.reason, &doubt.remedy);
+    Some(objection.about(&target.state().address))
 }
 
 /// Objects to destroying what a block means to spare, and to a declared forget of a unit that may
@@ -101,7 +115,10 @@ pub fn not_orphan(selected: &Selected<'_>, takes: Takes) -> Option<Objection> {
         }
     };
     let remedy = match finding.status() {
-        Status::Renamed { .. } | Status::Deleted { .. } | Status::Unclaimed => return None,
+        Status::Renamed { .. }
+        | Status::Deleted { .. }
+        | Status::Expired { .. }
+        | Status::Unclaimed => return None,
         Status::OtherEnvironment { .. } => {
             "Set that environment's variables, and name the unit. If it is retired, list the \
              others in environment blocks."

@@ -52,4 +52,6 @@ pub(super) struct Dependent {
     pub unit: String,
     /// Its states in the target's environment, or `None` if we cannot see them.
     pub group: Option<StateGroup>,
+    /// The one workspace of those that counts. Without it, they all do.
+    pub workspace: Option<String>,
 }

@@ -85,7 +85,7 @@ fn other_claim_to(newcomer: &Newcomer<'_>, former: &Former, state: &StateRef) ->
         return is_claimed.then(|| finding.advice.reason.clone());
     }
     let bucket = &state.group.bucket;
-    if bucket.scheme.is_scanned() && scan.listing.failures.contains_key(bucket) {
+    if scan.listing.failures.contains_key(bucket) {
         return Some("Its bucket could not be listed.".into());
     }
     if is_written_since(scan.listing.state_at(&state.address)?, former) {

@@ -131,7 +131,7 @@ fn renamed_on_a_branch(newcomer: &Newcomer<'_>) -> Result<Option<Objection>> {
 /// Returns the state that a later version of the unit has in its place, unless that is empty.
 fn state_held_by(newcomer: &Newcomer<'_>, successor: &Unit) -> Result<Option<StateRef>> {
     let theirs = newcomer.state_of(successor);
-    let Some(theirs) = theirs.filter(|state| state.group.bucket.scheme.is_scanned()) else {
+    let Some(theirs) = theirs.filter(|state| state.group.bucket.scheme.is_remote()) else {
         return Ok(None);
     };
     Ok(has_state(newcomer.stores, &theirs.address)?.then_some(theirs))

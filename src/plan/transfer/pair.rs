@@ -49,6 +49,7 @@ pub fn read_source<'a>(
     }
     Ok(Target {
         former: finding.and_then(|finding| scan.former_of(finding)),
+        expired_from: finding.and_then(|finding| scan.unit_of_expired(finding)),
         selected,
         object,
         contents,

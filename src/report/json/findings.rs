@@ -63,6 +63,13 @@ fn acknowledgement(entry: &AcknowledgementEntry) -> Acknowledgement<'_> {
 }
 
 #[derive(Serialize)]
+struct Removal<'a> {
+    author: &'a str,
+    subject: &'a str,
+    date: &'a str,
+}
+
+#[derive(Serialize)]
 struct Finding<'a> {
     address: &'a str,
     workspace: &'a str,
@@ -73,7 +80,11 @@ struct Finding<'a> {
     successor: Option<&'a str>,
     candidates: &'a [String],
     commit: Option<&'a str>,
+    removal: Option<Removal<'a>>,
+    owners: &'a [String],
+    written: Option<&'a str>,
     resources: Option<Vec<&'a str>>,
+    billable: Vec<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     kept: &'a [String],
     lock: Option<Lock<'a>>,
@@ -98,7 +109,15 @@ fn finding(entry: &FindingEntry) -> Finding<'_> {
         unit: entry.unit.as_deref(),
         successor: entry.successor.as_deref(),
         candidates: &entry.candidates,
-        commit: entry.commit.as_deref(),
+        commit: entry.removal.as_ref().map(|commit| commit.id.as_str()),
+        removal: entry.removal.as_ref().map(|commit| Removal {
+            author: &commit.author,
+            subject: &commit.subject,
+            date: &commit.time.exact,
+        }),
+        owners: &entry.owners,
+        written: entry.written.as_ref().map(|time| time.exact.as_str()),
+        billable: entry.billable(),
         resources: entry
             .resources
             .as_ref()
@@ -221,8 +240,16 @@ pub fn inspection(report: &InspectionReport) -> String {
         resources: Option<Vec<&'a str>>,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         kept: &'a [String],
+        instances: Vec<Instance<'a>>,
         lock: Option<Lock<'a>>,
         finding: Option<Finding<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Instance<'a> {
+        address: &'a str,
+        project: Option<&'a str>,
+        place: Option<&'a str>,
+        id: Option<&'a str>,
     }
     #[derive(Serialize)]
     struct Objection<'a> {
@@ -239,6 +266,12 @@ pub fn inspection(report: &InspectionReport) -> String {
             .as_ref()
             .map(|resources| resources.addresses()),
         kept: &state.kept,
+        instances: Vec::from_iter(state.whereabouts.iter().map(|(address, found)| Instance {
+            address,
+            project: found.project.as_deref(),
+            place: found.place.as_deref(),
+            id: found.id.as_deref(),
+        })),
         lock: state.lock.as_ref().map(lock),
         finding: state.finding.as_ref().map(finding),
     });

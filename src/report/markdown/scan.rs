@@ -35,7 +35,7 @@ pub fn scan(report: &ScanReport) -> String {
             lines.push("#### Other orphans\n\n".into());
         }
         lines
-            .push("| Orphan | What happened | Tracks | To settle it |\n|---|---|---|---|\n".into());
+            .push("| Orphan | What happened | Tracks | Whom to ask | To settle it |\n|---|---|---|---|---|\n".into());
         let declare = report.declare_command();
         lines.extend(
             orphans
@@ -90,6 +90,9 @@ fn table_row(orphan: &FindingEntry, declare_command: Option<&str>) -> String {
     if orphan.is_tolerated() {
         what_happened += " (tolerated)";
     }
+    if orphan.may_be_replaced {
+        what_happened += "<br>Its inputs have changed, so it may be a replacement.";
+    }
     if let Some(said) = orphan.what_blocks_say() {
         what_happened += &format!("<br>{}", plain(&said));
     }
@@ -108,7 +111,8 @@ fn table_row(orphan: &FindingEntry, declare_command: Option<&str>) -> String {
     if let Some(declare) = declare_command.filter(|_| orphan.counts == Some(true)) {
         command = format!("{}<br>or by hand: {command}", code(declare));
     }
-    format!("| {name} | {what_happened} | {tracks} | {command} |\n")
+    let leads = Vec::from_iter(orphan.leads().iter().map(|lead| plain(lead))).join("<br>");
+    format!("| {name} | {what_happened} | {tracks} | {leads} | {command} |\n")
 }
 
 fn list_item(lead: &str, subject: &str, text: &str) -> String {

@@ -67,7 +67,10 @@ impl StepEntry {
         let mut entry = Self {
             address: step.state.address.url(),
             unit: unit.map(String::from),
-            name: step.state.name_under(unit),
+            name: step
+                .preview
+                .clone()
+                .unwrap_or_else(|| step.state.name_under(unit)),
             to: step.destination().map(|to| to.state.address.url()),
             moves: Vec::new(),
             destroys: Vec::new(),

@@ -1,17 +1,16 @@
 //! The report of `show`.
 
 use super::change::ObjectionEntry;
-use super::finding::{FindingEntry, LockEntry};
+use super::finding::{FindingEntry, LockEntry, Moment};
 use super::resources::Resources;
 use super::wording::what_is_kept;
 use crate::base::Notice;
-use crate::base::time::ago;
-use crate::git::Commit;
 use crate::plan::{InspectedState, Inspection, Keeping};
-use crate::scan::Stored;
+use crate::scan::{Contacts, Stored};
 use crate::select::Names;
-use crate::tfstate::{Content, State};
+use crate::tfstate::{Content, State, Whereabouts};
 use jiff::Timestamp;
+use std::collections::BTreeMap;
 
 /// Some states in depth, and what stands in the way of destroying them.
 pub struct InspectionReport {
@@ -28,31 +27,22 @@ pub struct StateEntry {
     pub unit: Option<String>,
     /// `None` for a live unit's state.
     pub finding: Option<FindingEntry>,
-    /// The commit that removed its unit.
-    pub removal: Option<CommitEntry>,
     /// The ID of the last commit that had its unit.
     pub last_commit: Option<String>,
     /// The name of what it holds.
     pub content: &'static str,
     /// Its size in bytes, or `None` if there is no state.
     pub size: Option<u64>,
-    /// When it was written, and how long ago that is.
-    pub written: Option<String>,
+    pub written: Option<Moment>,
     pub lock: Option<LockEntry>,
     /// `None` if there is no successor, or if its state is not known.
     pub successor: Option<SuccessorEntry>,
     /// `None` if what it tracks cannot be read.
     pub resources: Option<Resources>,
+    /// Where each of those is, by its address.
+    pub whereabouts: BTreeMap<String, Whereabouts>,
     /// The instances that the `keep` settings would spare in a destroy.
     pub kept: Vec<String>,
-}
-
-/// A commit, with its date as `2026-01-02`.
-pub struct CommitEntry {
-    pub id: String,
-    pub subject: String,
-    pub author: String,
-    pub date: String,
 }
 
 /// The state that a renamed unit has now.
@@ -76,9 +66,10 @@ impl InspectionReport {
         now: Timestamp,
     ) -> Self {
         let states = inspection.states.iter();
+        let mut contacts = Contacts::new(names.scan);
         Self {
             states: states
-                .map(|state| StateEntry::of(names, state, keeping, now))
+                .map(|state| StateEntry::of(names, state, keeping, &mut contacts, now))
                 .collect(),
             objections: ObjectionEntry::all_of(&inspection.objections),
             obstacle: inspection.obstacle.as_ref().map(Notice::sentence),
@@ -91,6 +82,7 @@ impl StateEntry {
         names: &Names<'_>,
         inspected: &InspectedState<'_>,
         keeping: &Keeping,
+        contacts: &mut Contacts<'_>,
         now: Timestamp,
     ) -> Self {
         let finding = inspected.selected.finding();
@@ -102,17 +94,16 @@ impl StateEntry {
         Self {
             address: inspected.selected.state.address.url(),
             unit: inspected.selected.unit_path().map(String::from),
-            finding: finding.map(|finding| FindingEntry::of(names, finding, keeping, now)),
-            removal: former
-                .and_then(|former| former.removal.as_ref())
-                .map(CommitEntry::of),
+            finding: finding
+                .map(|finding| FindingEntry::of(names, finding, keeping, contacts, now)),
             last_commit: former.map(|former| former.last_commit.clone()),
             content: state.map_or(Content::Absent, |state| state.content).name(),
             size: object.map(|object| object.size),
-            written: written.map(|written| format!("{written:.0}, {}", ago(written, now))),
+            written: written.map(|written| Moment::of(written, now)),
             lock: inspected.lock.as_ref().map(LockEntry::of),
             successor: successor_state.and_then(|theirs| SuccessorEntry::of(theirs, state)),
             resources: Resources::of(state),
+            whereabouts: state.map(Whereabouts::in_state).unwrap_or_default(),
             kept: keeping.of(&inspected.selected.state.address).to_vec(),
         }
     }
@@ -120,17 +111,6 @@ impl StateEntry {
     /// Says what the `keep` settings would spare, if anything.
     pub fn what_is_kept(&self) -> Option<String> {
         what_is_kept(&self.kept, usize::MAX)
-    }
-}
-
-impl CommitEntry {
-    fn of(commit: &Commit) -> Self {
-        Self {
-            id: commit.id.clone(),
-            subject: commit.subject.clone(),
-            author: commit.author.clone(),
-            date: commit.time.strftime("%Y-%m-%d").to_string(),
-        }
     }
 }
 

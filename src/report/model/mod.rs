@@ -9,6 +9,7 @@ mod inspection;
 mod resources;
 mod scan;
 mod units;
+mod verdict;
 mod wording;
 
 pub use blocks::{ApplyReport, BlockEntry, BlockPlace, effect_of};

@@ -13,11 +13,13 @@ pub struct Resources(Vec<Resource>);
 struct Resource {
     address: String,
     kind: Arc<str>,
+    may_bill: bool,
 }
 
 /// The instances of one resource type.
 pub struct TypeGroup<'a> {
     pub kind: &'a str,
+    pub may_bill: bool,
     pub addresses: Vec<&'a str>,
 }
 
@@ -43,6 +45,7 @@ impl Resources {
             .map(|instance| Resource {
                 address: instance.address.clone(),
                 kind: instance.kind.clone(),
+                may_bill: instance.may_bill(),
             })
             .collect();
         resources.dedup_by(|later, earlier| later.address == earlier.address);
@@ -62,36 +65,71 @@ impl Resources {
             .collect()
     }
 
-    /// Returns each type with its instances, the most numerous first.
+    /// Returns the addresses of the instances that may bill while they are idle.
+    pub fn billable(&self) -> Vec<&str> {
+        let billable = self.0.iter().filter(|resource| resource.may_bill);
+        billable.map(|resource| resource.address.as_str()).collect()
+    }
+
+    /// Returns each type with its instances: those that may bill first, then the most numerous.
     pub fn by_type(&self) -> Vec<TypeGroup<'_>> {
-        let mut types = BTreeMap::<&str, Vec<&str>>::new();
+        let mut types = BTreeMap::<&str, TypeGroup<'_>>::new();
         for resource in &self.0 {
-            types
-                .entry(&resource.kind)
-                .or_default()
-                .push(&resource.address);
+            let group = types.entry(&resource.kind).or_insert_with(|| TypeGroup {
+                kind: &resource.kind,
+                may_bill: resource.may_bill,
+                addresses: Vec::new(),
+            });
+            group.addresses.push(&resource.address);
         }
-        let mut groups: Vec<TypeGroup<'_>> = types
-            .into_iter()
-            .map(|(kind, addresses)| TypeGroup { kind, addresses })
-            .collect();
-        groups.sort_by_key(|group| Reverse(group.addresses.len()));
+        let mut groups: Vec<TypeGroup<'_>> = types.into_values().collect();
+        groups.sort_by_key(|group| Reverse((group.may_bill, group.addresses.len())));
         groups
     }
 
-    /// Describes them in at most `most` lines: a few by name, and many by type.
+    /// Describes them in about `most` lines: a few by name, and many by type. A type that may bill
+    /// always gets its line.
     pub fn summary(&self, most: usize) -> Vec<String> {
-        if self.count() <= most {
-            return self.addresses().into_iter().map(String::from).collect();
-        }
         let groups = self.by_type();
-        if groups.len() <= most {
-            return groups.iter().map(TypeGroup::heading).collect();
+        let marked = |group: &TypeGroup<'_>, text: &str| match group.may_bill {
+            true => format!("{text} (may bill)"),
+            false => text.into(),
+        };
+        let mut lines = Vec::new();
+        if self.count() <= most {
+            for group in &groups {
+                lines.extend(group.addresses.iter().map(|address| marked(group, address)));
+            }
+            return lines;
         }
-        let (shown, others) = groups.split_at(most - 1);
-        let others: usize = others.iter().map(|group| group.addresses.len()).sum();
-        let mut lines: Vec<String> = shown.iter().map(TypeGroup::heading).collect();
-        lines.push(format!("and {}", count(others, "other resource")));
+        let billable = groups.iter().filter(|group| group.may_bill).count();
+        let room = if groups.len() <= most {
+            groups.len()
+        } else {
+            most - 1
+        };
+        let (shown, others) = groups.split_at(room.max(billable));
+        lines.extend(shown.iter().map(|group| marked(group, &group.heading())));
+        lines.extend(others_in(others));
         lines
     }
+
+    /// Describes them in one line, which names every type that may bill and only counts the rest.
+    pub fn gist(&self) -> String {
+        let groups = self.by_type();
+        let (billable, others) = groups.split_at(groups.partition_point(|it| it.may_bill));
+        if billable.is_empty() {
+            return count(self.count(), "resource");
+        }
+        let types = Vec::from_iter(billable.iter().map(TypeGroup::heading)).join(", ");
+        match others_in(others) {
+            Some(others) => format!("{types} {others}"),
+            None => types,
+        }
+    }
+}
+
+fn others_in(groups: &[TypeGroup<'_>]) -> Option<String> {
+    let others: usize = groups.iter().map(|group| group.addresses.len()).sum();
+    (others > 0).then(|| format!("and {}", count(others, "other resource")))
 }

@@ -1,7 +1,7 @@
 //! The report of `plan` and `check`.
 
-use super::blocks::{BlockEntry, effect_of, once_caught_up};
-use super::finding::FindingEntry;
+use super::blocks::BlockEntry;
+use super::finding::{FindingEntry, Moment};
 use super::units::UnresolvedEntry;
 use super::wording::when_removed;
 use crate::base::Notice;
@@ -10,15 +10,17 @@ use crate::base::text::{command, count, printable, shell_flag, some_of};
 use crate::history::Depth;
 use crate::plan::Keeping;
 use crate::plan::declared::{Review, Task};
-use crate::scan::{Action, Check, Misplaced, Scan, Status, Tally};
+use crate::scan::{Check, Contacts, Misplaced, Scan, Status, Tally};
 use crate::select::{Names, moved_subtrees};
 use crate::terragrunt::{Role, Templates};
 use jiff::Timestamp;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// What one scan found in the working directory.
 pub struct ScanReport {
+    /// When the scan was made.
+    pub scanned: Moment,
     /// How much history there was: `full`, `shallow` or `none`.
     pub history: &'static str,
     /// How many deployed units there are.
@@ -35,10 +37,12 @@ pub struct ScanReport {
     pub planned_blocks: Option<Vec<BlockEntry>>,
     /// In a review, the states that the change hands to units which did not write them.
     pub misplaced: Vec<MisplacedEntry>,
+    /// Whether the check has passed. It is `None` in a report that is no check.
+    pub has_passed: Option<bool>,
     /// In a review, what the change is compared with.
-    base: Option<String>,
+    pub(super) base: Option<String>,
     /// Why the scan is incomplete, beyond its errors.
-    incomplete_because: Vec<String>,
+    pub(super) incomplete_because: Vec<String>,
 }
 
 /// A bucket that was scanned.
@@ -116,6 +120,7 @@ impl ScanReport {
     pub fn of(scan: &Scan, check: Option<&Check>, keeping: &Keeping, now: Timestamp) -> Self {
         let tree = &scan.tree;
         let mut report = Self {
+            scanned: Moment::of(now, now),
             history: match scan.history.depth {
                 Depth::Full => "full",
                 Depth::Shallow => "shallow",
@@ -134,6 +139,7 @@ impl ScanReport {
             notes: scan.notes.iter().map(Message::of).collect(),
             planned_blocks: None,
             misplaced: Vec::new(),
+            has_passed: None,
             base: None,
             incomplete_because: scan.incomplete_because.clone(),
         };
@@ -232,11 +238,12 @@ impl ScanReport {
         keeping: &Keeping,
         now: Timestamp,
     ) {
+        let mut contacts = Contacts::new(names.scan);
         for finding in &names.scan.findings {
             self.findings.push(FindingEntry {
                 counts: check.map(|check| check.counts(finding)),
                 is_older: check.is_some_and(|check| check.is_older(finding)),
-                ..FindingEntry::of(names, finding, keeping, now)
+                ..FindingEntry::of(names, finding, keeping, &mut contacts, now)
             });
         }
         for subtree in moved_subtrees(names) {
@@ -256,14 +263,22 @@ impl ScanReport {
         self.errors.is_empty() && self.incomplete_because.is_empty()
     }
 
-    /// Returns the orphans: first those that fail the check, then by action, then the largest.
+    /// Returns the orphans: first those that fail the check, then those that may bill, then by
+    /// action, then the largest.
     pub fn orphans(&self) -> Vec<&FindingEntry> {
         let findings = self.findings.iter();
         let mut orphans: Vec<&FindingEntry> =
             findings.filter(|each| each.status.is_orphan()).collect();
-        orphans.sort_by_key(|orphan| {
-            let size = orphan.content.map(|_| orphan.resource_count());
-            (orphan.is_tolerated(), orphan.action, Reverse(size))
+        orphans.sort_by_cached_key(|orphan| {
+            let size = orphan
+                .content
+                .map(|_| (orphan.billable().len(), orphan.resource_count()));
+            (
+                orphan.is_tolerated(),
+                !orphan.may_bill(),
+                orphan.action,
+                Reverse(size),
+            )
         });
         orphans
     }
@@ -305,7 +320,7 @@ impl ScanReport {
         ))
     }
 
-    fn undeclared_orphans(&self) -> usize {
+    pub(super) fn undeclared_orphans(&self) -> usize {
         let failing = self.findings.iter().filter(|it| it.counts == Some(true));
         failing.filter(|it| it.declaration.is_none()).count()
     }
@@ -333,106 +348,6 @@ impl ScanReport {
              what it writes. `tgorphan apply` carries that out after the merge.",
             self.declare_command()?
         ))
-    }
-
-    /// Sums the scan up in a few sentences.
-    pub fn verdict(&self) -> String {
-        if self.misplaced.is_empty() {
-            return self.verdict_on_blocks();
-        }
-        let danger = format!(
-            "This change hands {} to the wrong unit, whose next apply would destroy the resources.",
-            count(self.misplaced.len(), "state")
-        );
-        if self.blocks().is_empty() && self.orphans().is_empty() {
-            return danger;
-        }
-        format!("{danger} {}", self.verdict_on_blocks())
-    }
-
-    fn verdict_on_blocks(&self) -> String {
-        if self.blocks().is_empty() {
-            return self.verdict_on_orphans();
-        }
-        // The blocks that wait are added last.
-        let first_waiting = self.blocks().partition_point(|it| it.waits_for.is_empty());
-        let (due, waiting) = self.blocks().split_at(first_waiting);
-        let effect = effect_of(due).unwrap_or("change nothing".into());
-        let mut sentences = match self.base {
-            Some(_) => vec![format!("The merge will {effect}.")],
-            None => vec![
-                self.verdict_on_orphans(),
-                format!("The saved plan will {effect}."),
-            ],
-        };
-        if let Some(effect) = effect_of(waiting) {
-            let branches = BTreeSet::from_iter(waiting.iter().flat_map(|it| it.waits_for.clone()));
-            let when = once_caught_up(&Vec::from_iter(branches));
-            sentences.push(format!("Later, {when}, the blocks will {effect}."));
-        }
-        let blocks = self.blocks().iter();
-        let stopped = blocks
-            .filter(|it| it.counts().unwrap_or(it.is_stopped()))
-            .count();
-        if stopped > 0 {
-            sentences.push(format!("{} cannot be applied.", count(stopped, "block")));
-        }
-        let undeclared = self.undeclared_orphans();
-        if undeclared > 0 {
-            sentences.push(format!(
-                "It leaves {}.",
-                count(undeclared, "undeclared orphan")
-            ));
-        }
-        sentences.join(" ")
-    }
-
-    fn verdict_on_orphans(&self) -> String {
-        let orphans = self.orphans();
-        if orphans.is_empty() {
-            return self.verdict_without_orphans().into();
-        }
-        let mut actions = BTreeMap::<Action, usize>::new();
-        for orphan in &orphans {
-            *actions.entry(orphan.action).or_default() += 1;
-        }
-        let to_do: Vec<String> = actions
-            .iter()
-            .map(|(action, number)| format!("{number} to {}", action.name()))
-            .collect();
-        let mut verdict = format!("{}: {}.", count(orphans.len(), "orphan"), to_do.join(", "));
-        let tolerated = orphans
-            .iter()
-            .filter(|orphan| orphan.is_tolerated())
-            .count();
-        if tolerated > 0 {
-            verdict += &format!(" This check tolerates {tolerated} of them.");
-        }
-        verdict
-    }
-
-    fn verdict_without_orphans(&self) -> &'static str {
-        if !self.is_complete() && self.buckets.is_empty() {
-            "No bucket could be scanned."
-        } else if !self.is_complete() {
-            "No orphans in what could be scanned."
-        } else if self.buckets.is_empty() {
-            "No bucket was scanned: these units name none that is not ignored."
-        } else {
-            "No orphans."
-        }
-    }
-
-    /// Says in one sentence why the scan is incomplete, if it is.
-    pub fn incompleteness(&self) -> Option<String> {
-        if self.is_complete() {
-            return None;
-        }
-        let mut reasons = self.incomplete_because.clone();
-        if !self.errors.is_empty() {
-            reasons.insert(0, count(self.errors.len(), "error"));
-        }
-        Some(format!("The scan is incomplete: {}.", reasons.join("; ")))
     }
 }
 

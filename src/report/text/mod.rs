@@ -3,6 +3,7 @@
 mod blocks;
 mod change;
 mod graph;
+mod orphans;
 mod page;
 mod scan;
 mod show;
@@ -11,6 +12,7 @@ mod units;
 pub use blocks::{applied, proposed_blocks, refused_blocks};
 pub use change::{backups, proposal, refusal, result};
 pub use graph::graph;
+pub use orphans::Length;
 pub use page::Page;
 pub use scan::scan;
 pub use show::inspection;

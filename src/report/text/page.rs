@@ -78,7 +78,7 @@ impl Page {
         }
     }
 
-    /// Writes a report's last word on one line, or else with a line for each sentence.
+    /// Writes a report's verdict on one line, or else with a line for each sentence.
     pub(super) fn verdict(&mut self, style: Style, text: &str) {
         if text.chars().count() <= self.width {
             return self.line(0, &[(style, text)]);
@@ -104,6 +104,11 @@ impl Page {
                 &[(DIM, &format!("and {} more", items.len() - shown))],
             );
         }
+    }
+
+    /// Returns how many lines have been written.
+    pub(super) fn line_count(&self) -> usize {
+        self.text.lines().count()
     }
 
     /// Leaves one empty line, unless the page is empty or has just had one.

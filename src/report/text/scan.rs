@@ -1,29 +1,21 @@
-//! A scan for people. Each orphan has its verdict first, then the evidence, then the command.
+//! A scan for people. It has the verdict first, then what to do, then what else was seen.
 
 use super::blocks::write_previews;
-use super::page::{BOLD, COMMAND, DETAIL, DIM, GREEN, PLAIN, Page, Piece, RED, YELLOW};
-use crate::base::text::{count, some_of};
-use crate::report::model::{Action, FindingEntry, MovedSubtree, ScanReport, StatusKind};
-use std::collections::{BTreeMap, BTreeSet};
+use super::orphans::{Length, mark, write_orphans};
+use super::page::{BOLD, DETAIL, DIM, GREEN, PLAIN, Page, RED};
+use crate::base::text::some_of;
+use crate::report::model::{FindingEntry, ScanReport, StatusKind};
 
-/// Beyond this many orphans, each gets only its heading and its command.
-const MOST_IN_FULL: usize = 20;
-/// Beyond this many, findings that need the same command or none are summed up.
+/// Beyond this many, the findings of a status that makes no orphan are only counted.
 const MOST_ALIKE: usize = 3;
 const MOST_BUCKETS: usize = 10;
-const MOST_EMPTY_STATES: usize = 10;
-const MOST_RESOURCE_LINES: usize = 4;
 const MOST_UNITS: usize = 5;
-
-/// How much is said of one orphan.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Length {
-    Full,
-    Brief,
-}
+/// A report with more lines than a small terminal has gives its verdict again at the end.
+const LINES_ON_SCREEN: usize = 24;
 
 /// Draws the report of `plan` or `check`.
-pub fn scan(report: &ScanReport, mut page: Page) -> String {
+pub fn scan(report: &ScanReport, length: Length, mut page: Page) -> String {
+    write_verdict(&mut page, report);
     let buckets: Vec<String> = report
         .buckets
         .iter()
@@ -37,7 +29,7 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
         page.prose(DETAIL, &misplaced.reason);
     }
     write_previews(&mut page, report.blocks());
-    write_orphans(&mut page, report);
+    write_orphans(&mut page, report, length);
     for text in [report.older_orphans(), report.advice_to_declare()]
         .iter()
         .flatten()
@@ -61,151 +53,26 @@ pub fn scan(report: &ScanReport, mut page: Page) -> String {
             &format!("{units} share this state, so each would destroy the others' resources."),
         );
     }
-    page.gap();
+    if !report.notes.is_empty() {
+        page.gap();
+    }
     for note in &report.notes {
         page.prose(0, &format!("Note: {}", note.text));
     }
 
-    page.gap();
-    let is_clean = report.orphans().is_empty()
-        && report.misplaced.is_empty()
-        && report.blocks().is_empty()
-        && report.is_complete();
-    let style = if is_clean { GREEN } else { BOLD };
-    page.verdict(style, &report.verdict());
-    if let Some(why) = report.incompleteness() {
-        page.prose(0, &why);
+    if page.line_count() > LINES_ON_SCREEN {
+        page.gap();
+        write_verdict(&mut page, report);
     }
     page.finish()
 }
 
-fn write_orphans(page: &mut Page, report: &ScanReport) {
-    let mut orphans = report.listed_orphans();
-    let mut namesakes = BTreeMap::<&str, usize>::new();
-    for orphan in &orphans {
-        *namesakes.entry(&orphan.name).or_default() += 1;
+fn write_verdict(page: &mut Page, report: &ScanReport) {
+    let style = if report.is_good_news() { GREEN } else { BOLD };
+    page.verdict(style, &report.verdict());
+    if let Some(why) = report.incompleteness() {
+        page.prose(0, &why);
     }
-
-    for subtree in &report.moved_subtrees {
-        let addresses: BTreeSet<&String> = subtree.addresses.iter().collect();
-        let is_moved = |finding: &FindingEntry| addresses.contains(&finding.address);
-        let moved: Vec<&FindingEntry> = report
-            .findings
-            .iter()
-            .filter(|each| is_moved(each))
-            .collect();
-        if moved.iter().any(|finding| !finding.is_older) {
-            write_subtree(page, subtree, &moved);
-        }
-        orphans.retain(|orphan| !is_moved(orphan));
-    }
-
-    let is_empty = |orphan: &FindingEntry| {
-        orphan.action == Action::Prune && orphan.what_blocks_say().is_none()
-    };
-    let empty: Vec<&FindingEntry> = orphans
-        .iter()
-        .copied()
-        .filter(|each| is_empty(each))
-        .collect();
-    let sums_up_empty = empty.len() > MOST_ALIKE;
-    if sums_up_empty {
-        orphans.retain(|orphan| !is_empty(orphan));
-    }
-    for (position, orphan) in orphans.iter().enumerate() {
-        let length = if position < MOST_IN_FULL {
-            Length::Full
-        } else {
-            Length::Brief
-        };
-        write_heading(page, orphan, length);
-        let has_namesake = namesakes[orphan.name.as_str()] > 1;
-        let changed_only_its_address = orphan.unit.is_some() && orphan.unit == orphan.successor;
-        if has_namesake || (changed_only_its_address && length == Length::Full) {
-            page.line(DETAIL, &[(DIM, &orphan.address)]);
-        }
-        write_details(page, orphan, length);
-    }
-    if sums_up_empty {
-        page.gap();
-        page.heading((RED, "-"), &count(empty.len(), "empty state"), "");
-        page.list(DETAIL, &names_of(&empty), MOST_EMPTY_STATES);
-        page.line(DETAIL, &[(COMMAND, "tgorphan prune")]);
-    }
-}
-
-fn names_of<'a>(findings: &[&'a FindingEntry]) -> Vec<&'a str> {
-    findings
-        .iter()
-        .map(|finding| finding.name.as_str())
-        .collect()
-}
-
-fn mark(status: StatusKind) -> Piece<'static> {
-    match status {
-        StatusKind::Renamed => (YELLOW, "~"),
-        StatusKind::Deleted => (RED, "-"),
-        StatusKind::Unclaimed => (YELLOW, "?"),
-        StatusKind::Owned
-        | StatusKind::Ignored
-        | StatusKind::Foreign
-        | StatusKind::OtherEnvironment
-        | StatusKind::Uncertain
-        | StatusKind::OnBranch => (DIM, "="),
-    }
-}
-
-fn write_heading(page: &mut Page, orphan: &FindingEntry, length: Length) {
-    let mut summary = orphan.what_happened.clone();
-    if length == Length::Brief && orphan.resource_count() > 0 {
-        summary += &format!("; {}", count(orphan.resource_count(), "resource"));
-    }
-    if orphan.is_tolerated() {
-        summary += " (tolerated)";
-    }
-    page.gap();
-    page.heading(mark(orphan.status), &orphan.name, &summary);
-}
-
-fn write_details(page: &mut Page, orphan: &FindingEntry, length: Length) {
-    if length == Length::Full {
-        let resources = orphan.resource_summary(MOST_RESOURCE_LINES);
-        page.list(DETAIL, &resources, MOST_RESOURCE_LINES);
-        page.prose(DETAIL, &orphan.explanation());
-    } else if let Some(said) = orphan.what_blocks_say() {
-        page.prose(DETAIL, &said);
-    }
-    if let Some(kept) = orphan.what_is_kept(MOST_RESOURCE_LINES) {
-        page.prose(DETAIL, &kept);
-    }
-    if let Some(lock) = &orphan.lock {
-        page.prose(DETAIL, &format!("Locked by {}.", lock.holder));
-    }
-    if let Some(command) = &orphan.command {
-        page.line(DETAIL, &[(COMMAND, command)]);
-    }
-}
-
-fn write_subtree(page: &mut Page, subtree: &MovedSubtree, moved: &[&FindingEntry]) {
-    let MovedSubtree { from, to, when, .. } = subtree;
-    let states = count(moved.len(), "state");
-    let as_folder = |path: &str| format!("{}/", if path.is_empty() { "." } else { path });
-    let mark = mark(StatusKind::Renamed);
-    page.gap();
-    if from == to {
-        let summary = format!("left behind when the addresses changed{when}");
-        page.heading(mark, &states, &summary);
-    } else {
-        let summary = format!("moved to {}{when}; {states}", as_folder(to));
-        page.heading(mark, &as_folder(from), &summary);
-    }
-    page.list(DETAIL, &names_of(moved), MOST_UNITS);
-    page.prose(
-        DETAIL,
-        "These units have no state at their new addresses, so applying them would start from \
-         nothing.",
-    );
-    page.line(DETAIL, &[(COMMAND, &subtree.command)]);
 }
 
 /// Writes the findings of one status that makes no orphan.

@@ -36,15 +36,7 @@ fn write_state(page: &mut Page, state: &StateEntry) {
     write_history(page, state);
     write_object(page, state);
     write_successor(page, state);
-    for group in state
-        .resources
-        .iter()
-        .flat_map(|resources| resources.by_type())
-    {
-        page.gap();
-        page.line(HEADING, &[(BOLD, &group.heading())]);
-        page.list(UNDER_TYPE, &group.addresses, usize::MAX);
-    }
+    write_resources(page, state);
     if let Some(kept) = state.what_is_kept() {
         page.gap();
         page.prose(HEADING, &kept);
@@ -61,6 +53,32 @@ fn write_state(page: &mut Page, state: &StateEntry) {
     }
 }
 
+fn write_resources(page: &mut Page, state: &StateEntry) {
+    for group in state
+        .resources
+        .iter()
+        .flat_map(|resources| resources.by_type())
+    {
+        let remark = if group.may_bill { " (may bill)" } else { "" };
+        page.gap();
+        page.line(HEADING, &[(BOLD, &group.heading()), (PLAIN, remark)]);
+        for address in group.addresses {
+            page.line(UNDER_TYPE, &[(PLAIN, address)]);
+            let found = &state.whereabouts[address];
+            let parts = [
+                ("project", &found.project),
+                ("place", &found.place),
+                ("id", &found.id),
+            ];
+            let known = parts.map(|(label, text)| Some(format!("{label} {}", text.as_ref()?)));
+            let known = Vec::from_iter(known.into_iter().flatten()).join(", ");
+            if !known.is_empty() {
+                page.line(UNDER_TYPE + 2, &[(DIM, &known)]);
+            }
+        }
+    }
+}
+
 fn write_fact(page: &mut Page, label: &str, text: &str) {
     page.line(HEADING, &[(DIM, &format!("{label:10}")), (PLAIN, text)]);
 }
@@ -73,17 +91,21 @@ fn write_history(page: &mut Page, state: &StateEntry) {
         Some(finding) => write_fact(page, "status", &finding.what_happened),
         None => write_fact(page, "status", "live"),
     }
-    if let Some(commit) = &state.removal {
+    let finding = state.finding.as_ref();
+    if let Some(commit) = finding.and_then(|finding| finding.removal.as_ref()) {
         write_fact(page, "commit", &commit.id);
         write_fact(page, "", &commit.subject);
         write_fact(
             page,
             "author",
-            &format!("{}, {}", commit.author, commit.date),
+            &format!("{}, {}", commit.author, commit.time.date),
         );
     }
     if let Some(id) = &state.last_commit {
         write_fact(page, "last in", id);
+    }
+    if let Some(finding) = finding.filter(|finding| !finding.owners.is_empty()) {
+        write_fact(page, "owners", &finding.owners.join(", "));
     }
 }
 
@@ -94,7 +116,11 @@ fn write_object(page: &mut Page, state: &StateEntry) {
     }
     write_fact(page, "content", &content);
     if let Some(written) = &state.written {
-        write_fact(page, "written", written);
+        write_fact(
+            page,
+            "written",
+            &format!("{}, {}", written.exact, written.ago),
+        );
     }
     match &state.lock {
         Some(lock) => write_fact(

@@ -22,7 +22,10 @@ pub fn overrule(orphan: &Evidence, plain: Advice) -> Advice {
     match &declaration.fate {
         Fate::Move { to, .. } => for_move(orphan, declaration, to, plain),
         Fate::Destroy { .. } => {
-            let reason = format!("The block at {origin} destroys these resources.");
+            let reason = match orphan.status.expiry() {
+                Some(expiry) if expiry.block.origin == *origin => expiry.reason(),
+                _ => format!("The block at {origin} destroys these resources."),
+            };
             for_destroy(orphan, Advice::new(Action::Destroy, reason), plain)
         }
         Fate::Forget => {

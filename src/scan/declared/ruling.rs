@@ -8,6 +8,7 @@ use crate::config::{Acknowledged, Guard, Moved, Origin};
 use crate::history::Former;
 use crate::scan::doubt::Doubt;
 use crate::scan::inventory::Inventory;
+use crate::scan::status::Expiry;
 use crate::terragrunt::is_within;
 use jiff::civil::Date;
 use std::sync::Arc;
@@ -73,6 +74,36 @@ impl<'a> Ruler<'_, 'a> {
             outdated: outdated.iter().map(|it| it.origin().clone()).collect(),
             has_mistake: false,
         })
+    }
+
+    /// Returns what the blocks say of an expired preview of the unit at `path`. A block that names
+    /// the state outranks the `expire` block, so one preview can be kept or forgotten.
+    pub fn rule_on_expired(
+        &self,
+        state: &StateRef,
+        path: &str,
+        expiry: &Expiry,
+    ) -> Result<Ruling, Mistake> {
+        let mut ruling = self.rule_on(Orphan {
+            state: Some(state),
+            former: None,
+        })?;
+        if ruling.declaration.is_some() {
+            return Ok(ruling);
+        }
+        let is_in_reach = |block: &&Arc<Acknowledged>| is_within(path, block.origin.folder());
+        let acknowledging = self.acknowledging(state).filter(is_in_reach);
+        ruling.acknowledgement = acknowledging.max_by_key(|it| it.until).cloned();
+        let block = &expiry.block;
+        ruling.declaration = ruling.acknowledgement.is_none().then(|| Declaration {
+            fate: Fate::Destroy {
+                keep: block.keep.clone(),
+            },
+            origins: vec![block.origin.clone()],
+            allow: block.allow.clone(),
+            unmerged: self.dates.unmerged(&block.origin),
+        });
+        Ok(ruling)
     }
 
     /// Returns the `moved` blocks that have `only`.
@@ -156,16 +187,20 @@ impl<'a> Ruler<'_, 'a> {
     fn acknowledgement(&self, orphan: Orphan<'_>) -> Option<Arc<Acknowledged>> {
         let state = orphan.state?;
         let path = orphan.former.map(|former| former.unit.path.as_str());
-        let today = self.dates.today();
         let applies = |block: &&Arc<Acknowledged>| {
-            today < block.until
-                && block.names(state)
-                && self.is_within_reach(&block.origin, path)
+            self.is_within_reach(&block.origin, path)
                 // Nobody knows when an unclaimed state was left, and it may well still be written.
                 && (path.is_none() || self.dates.covers(&block.origin, orphan))
         };
-        let blocks = self.inventory.settings.blocks.acknowledged.iter();
+        let blocks = self.acknowledging(state);
         blocks.filter(applies).max_by_key(|it| it.until).cloned()
+    }
+
+    /// Returns the `acknowledged` blocks that name a state, and whose day has not come.
+    fn acknowledging(&self, state: &StateRef) -> impl Iterator<Item = &'a Arc<Acknowledged>> {
+        let today = self.dates.today();
+        let blocks = self.inventory.settings.blocks.acknowledged.iter();
+        blocks.filter(move |block| today < block.until && block.names(state))
     }
 
     fn first_unmerged(&self, blocks: &[Origin]) -> Option<Doubt> {

@@ -8,6 +8,7 @@ use crate::scan::declared::ruling::{Dates, Orphan};
 use crate::scan::doubt::{Doubt, DoubtKind};
 use crate::scan::listing::Listing;
 use crate::scan::merge::{Merge, TrunkIndex};
+use crate::store::Stores;
 use jiff::SignedDuration;
 use jiff::civil::Date;
 use std::cell::OnceCell;
@@ -21,6 +22,8 @@ const LONGEST_REBASE: SignedDuration = SignedDuration::from_secs(10);
 pub struct BlockDates<'a> {
     versions: BlockVersions<'a>,
     listing: &'a Listing,
+    /// They are asked whose a state's last write was, and are `None` where nothing is listed.
+    stores: Option<&'a Stores>,
     trunk: &'a dyn Fn() -> &'a Trunk,
     trunks_units: OnceCell<TrunkIndex<'a>>,
 }
@@ -30,11 +33,13 @@ impl<'a> BlockDates<'a> {
     pub fn new(
         versions: BlockVersions<'a>,
         listing: &'a Listing,
+        stores: Option<&'a Stores>,
         trunk: &'a dyn Fn() -> &'a Trunk,
     ) -> Self {
         Self {
             versions,
             listing,
+            stores,
             trunk,
             trunks_units: OnceCell::new(),
         }
@@ -83,7 +88,10 @@ impl<'a> BlockDates<'a> {
     fn predates_last_write(&self, block: &Origin, orphan: Orphan<'_>) -> bool {
         let commit_before_write = || {
             let object = self.listing.state_at(&orphan.state?.address)?;
-            let written = object.written.filter(|_| !object.is_written_by_us())?;
+            let written = object.written?;
+            if self.stores?.is_written_by_us(object) {
+                return None;
+            }
             let repository = self.versions.repository()?;
             repository.commit_at(written.checked_sub(GRACE).ok()?)
         };

@@ -43,7 +43,11 @@ impl<'i, 'a> BlockPass<'i, 'a> {
                 state: Some(state),
                 former: status.former().map(|id| ruler.inventory.former(id)),
             };
-            match ruler.rule_on(orphan) {
+            let ruling = match status {
+                Status::Expired { unit, expiry } => ruler.rule_on_expired(state, unit, expiry),
+                _ => ruler.rule_on(orphan),
+            };
+            match ruling {
                 Ok(ruling) => {
                     if let Some(Fate::Move { to, .. }) = ruling.fate() {
                         status.set_successor(Some(to));

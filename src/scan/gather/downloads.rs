@@ -28,11 +28,15 @@ pub fn collect_evidence(
     }
     let downloads = Downloads::of(stores, listing, &wanted);
 
-    let locked = findings
-        .iter()
-        .filter_map(|(state, _)| listing.lock_on(&state.address));
-    let locks = map_waiting(locked, |lock| (&lock.state, stores.read_lock(lock)));
-    let mut locks: BTreeMap<&Address, _> = locks.into_iter().collect();
+    let may_be_locked = findings.iter().filter(|(state, status)| {
+        status.kind().is_orphan() || listing.lock_on(&state.address).is_some()
+    });
+    // A scan can do without a table that it may not read, since a change takes the lock anyway.
+    let locks = map_waiting(may_be_locked, |(state, _)| {
+        let lock = listing.read_lock(stores, &state.address).ok()??;
+        Some((state.address.clone(), lock))
+    });
+    let mut locks: BTreeMap<Address, _> = locks.into_iter().flatten().collect();
 
     let mut evidence = Vec::new();
     for (state, status) in findings {
@@ -102,7 +106,7 @@ impl<'a> Downloads<'a> {
     fn stored_at(&self, address: &Address) -> Stored {
         match (self.read.get(address), self.listing.state_at(address)) {
             (Some(stored), _) => stored.clone(),
-            (None, Some(object)) => Stored::Unread(object.clone()),
+            (None, Some(object)) => Stored::Unread(Box::new(object.clone())),
             (None, None) => Stored::Absent,
         }
     }

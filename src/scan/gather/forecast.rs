@@ -18,6 +18,7 @@ use crate::scan::declared::validate::Validator;
 use crate::scan::inventory::Inventory;
 use crate::scan::listing::Listing;
 use crate::scan::namespace::Namespaces;
+use crate::scan::state_names::StateNames;
 use crate::scan::status::Status;
 use crate::terragrunt::{ChosenWorkspace, Role, Tree, Unit};
 use jiff::{SignedDuration, Timestamp};
@@ -75,8 +76,8 @@ pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<
         at_base,
     };
 
-    let listing = Listing::new(Vec::new());
     let namespaces = Namespaces::new(std::iter::empty(), &[]);
+    let listing = Listing::new(StateNames::new(std::iter::empty(), &namespaces));
     let inventory = Inventory::new(tree, history, &namespaces, &listing, &listing.buckets);
     let routes = Routes::new(&tree.settings.blocks, &tree.units, &history.formers);
     if let Some(mistake) = Validator::new(&inventory, &routes).mistakes().first() {
@@ -87,7 +88,7 @@ pub fn forecast<'a>(tree: &'a Tree, history: &'a History, base: &str) -> Result<
     let ruler = Ruler {
         inventory: &inventory,
         routes: &routes,
-        dates: &BlockDates::new(BlockVersions::new(tree), &listing, &read_trunk),
+        dates: &BlockDates::new(BlockVersions::new(tree), &listing, None, &read_trunk),
     };
 
     let mut handovers = change.handovers();
@@ -328,7 +329,7 @@ impl<'a> Change<'a> {
 fn states_in_use(unit: &Unit) -> impl Iterator<Item = StateRef> {
     let scanned = unit
         .states()
-        .filter(|it| it.group.bucket.scheme.is_scanned());
+        .filter(|it| it.group.bucket.scheme.is_remote());
     scanned.map(|state| match &unit.workspace {
         ChosenWorkspace::Named(name) => state.in_workspace(name),
         ChosenWorkspace::NotChosen | ChosenWorkspace::Unknown => state.clone(),

@@ -55,6 +55,9 @@ pub fn add_heirs(
         for orphan in orphans {
             orphan.other_writer.clone_from(&inheritance.other_writer);
             orphan.departure = inheritance.departure;
+            orphan
+                .changed_inputs
+                .clone_from(&inheritance.changed_inputs);
             let mut states = Vec::new();
             for heir in &inheritance.heirs {
                 let unit = match heir.outsider {

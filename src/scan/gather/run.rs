@@ -1,18 +1,23 @@
 //! One scan, from the tree to its findings.
 
-use super::buckets::{self, BucketLister, buckets_named_by};
+use super::aws_caller::resolve_formers_with_aws_caller;
+use super::buckets::{self, buckets_named_by};
+use super::lister::{BucketLister, OwnParts};
 use super::verdicts::{self, OtherBranches, Sources, Verdicts};
-use crate::backend::{Layout, Scheme};
+use crate::backend::Address;
 use crate::base::Result;
 use crate::base::parallel::while_waiting;
 use crate::history::{Former, History};
 use crate::scan::declared::validate::overlap;
 use crate::scan::inventory::Inventory;
+use crate::scan::listing::Listing;
 use crate::scan::namespace::{Namespaces, Placement};
 use crate::scan::notes;
 use crate::scan::outcome::Scan;
-use crate::store::Stores;
+use crate::scan::state_names::StateNames;
+use crate::store::{Standing, Stores};
 use crate::terragrunt::{Role, Tree, Unit, is_within};
+use std::collections::BTreeSet;
 
 /// Which buckets a scan lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +26,8 @@ pub enum Breadth {
     Focused,
     /// Those of every unit, for the guards that ask what else is alive.
     WholeTree,
+    /// The same, but no state is judged or downloaded.
+    ListingAlone,
 }
 
 /// What a scan looks at.
@@ -68,14 +75,16 @@ pub fn gather_despite_mistakes(
     progress: &dyn Fn(String),
 ) -> Result<Scan> {
     progress("Reading history and listing buckets".into());
-    buckets::introduce(stores, &tree, tree.shown_units().chain(&tree.units));
+    let shown_first = tree.shown_units().chain(&tree.units);
+    buckets::introduce(stores, &tree, shown_first, Standing::Live);
     let live_buckets = buckets_named_by(&tree, tree.units.iter());
     let first_buckets = match scope.breadth {
         Breadth::Focused => buckets_named_by(&tree, tree.shown_units()),
-        Breadth::WholeTree => live_buckets.clone(),
+        Breadth::WholeTree | Breadth::ListingAlone => live_buckets.clone(),
     };
     let mut lister = BucketLister::new(stores, live_buckets);
-    let ((), history) = while_waiting(|| lister.list(&first_buckets), || History::read(&tree));
+    let ((), mut history) = while_waiting(|| lister.start(&first_buckets), || History::read(&tree));
+    let on_caller = resolve_formers_with_aws_caller(&mut tree, &mut history, stores);
 
     tree.drop_loose_files_among(history.files_read_by_formers());
 
@@ -84,7 +93,7 @@ pub fn gather_despite_mistakes(
         return Err(tree.no_units());
     }
     let former_units = || history.formers.iter().map(|former| &former.unit);
-    buckets::introduce(stores, &tree, former_units());
+    buckets::introduce(stores, &tree, former_units(), Standing::Former);
     // A unit that is broken still has its states in the bucket that it last resolved to.
     let is_broken_now = |former: &&Unit| tree.unit(&former.path).is_some_and(Unit::is_unresolved);
     lister.count_as_live(buckets_named_by(
@@ -92,18 +101,27 @@ pub fn gather_despite_mistakes(
         former_units().filter(is_broken_now),
     ));
     let shown_buckets = buckets_named_by(&tree, shown_units.into_iter());
-    match scope.breadth {
-        Breadth::Focused => lister.list(&shown_buckets),
-        Breadth::WholeTree => lister.list(&buckets_named_by(&tree, former_units())),
-    }
+    let mut all_buckets = first_buckets;
+    all_buckets.extend(match scope.breadth {
+        Breadth::Focused => shown_buckets.clone(),
+        Breadth::WholeTree | Breadth::ListingAlone => buckets_named_by(&tree, former_units()),
+    });
     let deployed = deployed_units(&tree, &history);
     let mut namespaces = Namespaces::new(deployed.iter().copied(), &tree.settings.buckets);
-    let layouts = layouts(tree.owners().chain(former_units()));
-    let (listing, mut notes) = lister.finish(layouts, &namespaces, &shown_buckets);
+    let all_units = tree.owners().chain(former_units());
+    let mut listing = Listing::new(StateNames::new(all_units, &namespaces));
+    let own_parts = OwnParts {
+        namespaces: &namespaces,
+        workspace_folders: workspace_folders(&tree, deployed.iter().map(|(unit, _)| *unit)),
+    };
+    let mut notes = lister.finish(&all_buckets, &mut listing, &own_parts, &shown_buckets);
     let states = listing.addresses().flat_map(|each| listing.readings(each));
     namespaces.add_unlisted_environments(deployed.into_iter(), states);
 
-    let judged_buckets = &listing.buckets & &shown_buckets;
+    let judged_buckets = match scope.breadth {
+        Breadth::Focused | Breadth::WholeTree => &listing.buckets & &shown_buckets,
+        Breadth::ListingAlone => BTreeSet::new(),
+    };
     let inventory = Inventory::new(&tree, &history, &namespaces, &listing, &judged_buckets);
     let sources = Sources {
         tree: &tree,
@@ -126,16 +144,23 @@ pub fn gather_despite_mistakes(
     }
     errors.extend(notes::unsupported_backends(&tree));
     errors.extend(verdicts.errors);
+    notes.extend(on_caller);
     notes.extend(verdicts.notes);
     notes.extend(blocks.notes.iter().cloned());
     notes.extend(notes::notes(&tree, &history, &findings));
     let mut incomplete_because = notes::doubts_about_units(&tree, &findings);
+    for folder in &listing.unlisted_workspaces {
+        if shown_buckets.contains(&folder.bucket) {
+            incomplete_because.push(format!("{folder} may not be listed"));
+            notes.push(notes::on_unlisted_workspaces(folder));
+        }
+    }
     let seems_complete = errors.is_empty() && incomplete_because.is_empty();
     if seems_complete && tallies.is_empty() && notes::has_only_unresolved_units(&tree) {
         incomplete_because.push("no unit's bucket is known, so nothing was scanned".into());
     }
     Ok(Scan {
-        collisions: notes::collisions(&tree),
+        collisions: notes::collisions(&tree, &listing),
         tree,
         history,
         listing,
@@ -214,13 +239,13 @@ fn deployed_units<'a>(tree: &'a Tree, history: &'a History) -> Vec<(&'a Unit, Pl
         .collect()
 }
 
-/// Returns the layouts that the units have, and the usual one of each scanned cloud.
-fn layouts<'a>(units: impl Iterator<Item = &'a Unit>) -> Vec<Layout> {
-    let mut layouts: Vec<Layout> = Scheme::scanned().map(Layout::usual_for).collect();
-    for state in units.flat_map(Unit::states) {
-        if !layouts.contains(&state.group.layout) {
-            layouts.push(state.group.layout.clone());
-        }
-    }
-    layouts
+/// Returns the folders in which these units' named workspaces lie apart from their keys, unless
+/// `ignore_states` covers them.
+fn workspace_folders<'a>(tree: &Tree, units: impl Iterator<Item = &'a Unit>) -> BTreeSet<Address> {
+    let groups = units.flat_map(Unit::states).map(|state| &state.group);
+    let mut folders: BTreeSet<Address> = groups
+        .filter_map(|group| Some(group.bucket.object(group.layout.workspace_folder()?)))
+        .collect();
+    folders.retain(|folder| !tree.settings.ignores_all_below(folder));
+    folders
 }

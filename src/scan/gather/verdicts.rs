@@ -4,8 +4,8 @@ use super::block_dates::BlockDates;
 use super::blocks::{BlockPass, BlockVerdicts};
 use super::{downloads, heirs, merges};
 use crate::backend::{Bucket, StateRef};
-use crate::base::Notice;
 use crate::base::text::count;
+use crate::base::{ErrorExt, Notice};
 use crate::history::{Branches, History, Trunk};
 use crate::scan::advise::advise;
 use crate::scan::block_versions::BlockVersions;
@@ -13,6 +13,7 @@ use crate::scan::classify::classify;
 use crate::scan::declared::declaration::Fate;
 use crate::scan::declared::routes::Routes;
 use crate::scan::declared::ruling::Ruler;
+use crate::scan::expiry::Expirer;
 use crate::scan::finding::Finding;
 use crate::scan::inventory::Inventory;
 use crate::scan::namespace::{Namespaces, Placement};
@@ -21,7 +22,8 @@ use crate::scan::status::Status;
 use crate::scan::{notes, reused_addresses};
 use crate::store::Stores;
 use crate::terragrunt::Tree;
-use std::cell::LazyCell;
+use jiff::Timestamp;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeMap;
 
 /// What a scan makes of its states.
@@ -68,20 +70,32 @@ pub fn judge(
         other_branches,
     } = *sources;
     let branches = LazyCell::new(|| Branches::list(tree, history, base));
-    let mut branch_units = Vec::new();
-    let mut branch_error = None;
+    let on_branches = OnceCell::new();
+    let branch_units = || on_branches.get_or_init(|| branches.units()).as_deref().ok();
     let mut statuses = classify(inventory, || {
-        match branches.units() {
-            Ok(units) => branch_units = units,
-            Err(error) => {
-                branch_error = Some(error.wrap_err("cannot read what the other branches deploy"));
-            }
-        }
+        let units = branch_units().unwrap_or_default();
         match other_branches {
-            OtherBranches::AsTheyAre => branch_units.clone(),
+            OtherBranches::AsTheyAre => units.to_vec(),
             OtherBranches::CaughtUp => Vec::new(),
         }
     });
+    let expirer = Expirer {
+        tree,
+        listing: inventory.listing,
+        branch_units: &branch_units,
+        now: Timestamp::now(),
+    };
+    let on_expiry = expirer.mark(&mut statuses);
+    let branch_error = on_branches
+        .get()
+        .and_then(|units| units.as_ref().err())
+        .map(|error| {
+            let message = format!(
+                "cannot read what the other branches deploy: {}",
+                error.message()
+            );
+            Notice::error(message).about("history")
+        });
     // A branch that could not be read may deploy any orphan, just as an unknown trunk may.
     let has_unread_branch = branch_error.is_some();
     let trunk = LazyCell::new(|| {
@@ -92,7 +106,12 @@ pub fn judge(
         }
     });
     let read_trunk = || &*trunk;
-    let dates = BlockDates::new(BlockVersions::new(tree), inventory.listing, &read_trunk);
+    let dates = BlockDates::new(
+        BlockVersions::new(tree),
+        inventory.listing,
+        Some(stores),
+        &read_trunk,
+    );
     let declared = &tree.settings.blocks;
     let routes =
         (!declared.is_empty()).then(|| Routes::new(declared, &tree.units, inventory.formers));
@@ -105,7 +124,8 @@ pub fn judge(
 
     let tallies = tally(inventory, &statuses);
     let mut notes = notes::on_owned_states(tree, inventory.listing, &statuses);
-    notes.extend(reused_addresses::notes(tree, inventory));
+    notes.extend(on_expiry);
+    notes.extend(reused_addresses::notes(tree, inventory, stores));
     notes.extend(notes::on_stranded_orphans(tree, &statuses));
     let in_any_environment = with_other_environments(inventory, &statuses);
     statuses.retain(|(state, status)| {
@@ -128,10 +148,10 @@ pub fn judge(
                 .partly_fetched_remote()
                 .map(notes::on_unfetched_branches),
         );
-        let outsiders = || branches.outsiders(&branch_units);
+        let outsiders = || branches.outsiders(branch_units().unwrap_or_default());
         heirs::add_heirs(tree, history, stores, inventory, outsiders, &mut evidence);
     }
-    errors.extend(branch_error.map(|error| Notice::from(error).about("history")));
+    errors.extend(branch_error);
 
     let blocks = block_pass.finish(tree, &mut evidence);
     let advice = advise(inventory, &evidence);
@@ -163,7 +183,7 @@ fn with_other_environments(
 ) -> Namespaces {
     let mut namespaces = inventory.namespaces.clone();
     for (state, status) in statuses {
-        if let Status::OtherEnvironment { unit } = status
+        if let Status::OtherEnvironment { unit } | Status::Expired { unit, .. } = status
             && let Some(unit) = inventory.unit(unit)
         {
             namespaces.add_environment_of(state, unit);
@@ -201,6 +221,7 @@ fn is_shown_finding(
         Status::OtherEnvironment { unit }
         | Status::Uncertain { unit }
         | Status::Deleted { unit, .. }
+        | Status::Expired { unit, .. }
         | Status::OnBranch { unit, .. } => tree.is_in_focus(unit),
     }
 }

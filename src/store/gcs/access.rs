@@ -1,17 +1,14 @@
 //! Which endpoint and which credentials the `gcs` backend would use. An argument beats its
 //! variables.
-//!
-//! Whoever can open a pull request can write the tree. So what only the tree names may point at
-//! Google or at loopback, and nowhere else.
 
 use super::errors::unusable_credentials;
-use crate::backend::Setting;
 use crate::base::Environment;
 use crate::store::connection::Connection;
 use crate::store::error::{StoreError, StoreResult};
-use secrecy::{ExposeSecret, SecretString};
+use crate::store::secret::Secret;
+use crate::store::trust::{is_trusted, parse_url, untrusted};
 use serde_json::Value as Json;
-use url::{Host, Url};
+use url::Url;
 
 const EMULATOR_VARIABLES: [&str; 1] = ["STORAGE_EMULATOR_HOST"];
 const ENDPOINT_VARIABLES: [&str; 2] = [
@@ -24,26 +21,18 @@ const IMPERSONATION_VARIABLES: [&str; 2] = [
     "GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT",
     "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT",
 ];
+const UNIVERSE_VARIABLES: [&str; 3] = [
+    "GOOGLE_BACKEND_UNIVERSE_DOMAIN",
+    "GOOGLE_UNIVERSE_DOMAIN",
+    "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
+];
+const QUOTA_PROJECT_VARIABLES: [&str; 1] = ["GOOGLE_CLOUD_QUOTA_PROJECT"];
 
-/// Text that is never printed. It can be compared, so that equal sign-ins share a client.
-#[derive(Debug)]
-pub struct Secret(SecretString);
-
-impl Secret {
-    /// Returns the text, to be handed to the client.
-    pub fn expose(&self) -> &str {
-        self.0.expose_secret()
-    }
-}
-
-impl PartialEq for Secret {
-    fn eq(&self, other: &Self) -> bool {
-        self.expose() == other.expose()
-    }
-}
+/// The domain of Google's public cloud.
+pub const USUAL_UNIVERSE: &str = "googleapis.com";
 
 /// Who we sign in as.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Identity {
     /// An emulator is sent no credentials.
     Anonymous,
@@ -54,44 +43,38 @@ pub enum Identity {
 }
 
 /// A service account to act as.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Impersonation {
     pub account: String,
     /// The accounts that lead from our own identity to that one.
     pub delegates: Vec<String>,
 }
 
-/// How the network is meant to be reached.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Route {
-    Direct,
-    /// `HTTPS_PROXY` is set, which the gRPC client ignores.
-    BehindProxy,
-}
-
 /// All that a client is built from.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Access {
     /// An origin with no path, or `None` for Google's own.
     pub endpoint: Option<String>,
     pub identity: Identity,
     pub impersonation: Option<Impersonation>,
-    pub route: Route,
+    /// The domain that the services' names end in. A sovereign cloud has its own.
+    pub universe: String,
+    /// The project that is billed, as it must be for a requester-pays bucket.
+    pub quota_project: Option<String>,
 }
 
 impl Access {
     /// Reads a unit's settings and the variables. It fails if the credentials are malformed, or
     /// if the tree names a server that is not to be trusted.
     pub fn of(connection: &Connection, environment: &Environment) -> StoreResult<Self> {
-        let route = match environment.first(&["HTTPS_PROXY", "https_proxy"]) {
-            Some(_) => Route::BehindProxy,
-            None => Route::Direct,
-        };
         let mut access = Self {
             endpoint: endpoint(connection, environment)?,
             identity: Identity::Anonymous,
             impersonation: None,
-            route,
+            universe: universe(connection, environment)?.into(),
+            quota_project: environment
+                .first(&QUOTA_PROJECT_VARIABLES)
+                .map(String::from),
         };
         if environment.first(&EMULATOR_VARIABLES).is_none() {
             access.identity = identity(connection, environment)?;
@@ -99,52 +82,76 @@ impl Access {
         }
         Ok(access)
     }
+
+    /// Returns the origin that requests go to.
+    pub fn origin(&self) -> String {
+        let usual = || format!("https://storage.{}", self.universe);
+        self.endpoint.clone().unwrap_or_else(usual)
+    }
 }
 
+/// Returns the endpoint that the tree names, if any. It fails if that is not to be trusted.
+pub fn trusted_endpoint(
+    connection: &Connection,
+    environment: &Environment,
+) -> StoreResult<Option<Url>> {
+    let setting = "storage_custom_endpoint";
+    let Some(text) = connection.argument(setting) else {
+        return Ok(None);
+    };
+    let url = parse_url(setting, text, "http")?;
+    if !is_trusted(&url, environment, is_googles_host) {
+        return Err(untrusted(setting, &url));
+    }
+    Ok(Some(url))
+}
+
+/// An endpoint in the environment stands in for one in the tree that is not trusted.
 fn endpoint(connection: &Connection, environment: &Environment) -> StoreResult<Option<String>> {
     let in_environment = environment
         .first(&ENDPOINT_VARIABLES)
         .or(environment.first(&EMULATOR_VARIABLES));
-    let chosen = match (
-        connection.argument("storage_custom_endpoint"),
-        in_environment,
-    ) {
-        (Some(in_tree), _) if is_trusted(in_tree) => in_tree,
-        (_, Some(in_environment)) => in_environment,
-        (None, None) => return Ok(None),
-        (Some(in_tree), None) => {
-            return Err(StoreError::other(format!(
-                "the tree names the endpoint {in_tree}, which is neither Google's nor loopback. \
-                 To trust it, set {}",
-                ENDPOINT_VARIABLES[0]
-            )));
-        }
+    let url = match (trusted_endpoint(connection, environment), in_environment) {
+        (Ok(Some(in_tree)), _) => in_tree,
+        (_, Some(text)) => parse_url("storage_custom_endpoint", text, "http")?,
+        (Ok(None), None) => return Ok(None),
+        (Err(error), None) => return Err(error),
     };
-    match parse_url(chosen) {
-        Some(url) => Ok(Some(url.origin().ascii_serialization())),
-        None => Err(StoreError::other(format!(
-            "the endpoint {chosen} is not a URL"
-        ))),
+    Ok(Some(url.origin().ascii_serialization()))
+}
+
+/// A universe names the hosts that are sent our credentials, just as an endpoint does.
+fn universe<'a>(connection: &'a Connection, environment: &'a Environment) -> StoreResult<&'a str> {
+    let in_environment = environment.first(&UNIVERSE_VARIABLES);
+    let Some(in_tree) = connection.argument("universe_domain") else {
+        return Ok(in_environment.unwrap_or(USUAL_UNIVERSE));
+    };
+    if in_tree != USUAL_UNIVERSE && Some(in_tree) != in_environment {
+        let detail = format!("only the tree names the universe {in_tree}");
+        let variable = UNIVERSE_VARIABLES[0];
+        let hint = format!("If it may be sent your credentials, set {variable} to it.");
+        return Err(StoreError::other(detail).with_hint(hint));
     }
+    Ok(in_tree)
 }
 
 fn identity(connection: &Connection, environment: &Environment) -> StoreResult<Identity> {
     let setting = |name, variables| connection.argument_or_variable(name, variables, environment);
     if let Some(token) = setting("access_token", &TOKEN_VARIABLES) {
-        return Ok(Identity::Token(Secret(token.trim().into())));
+        return Ok(Identity::Token(Secret::new(token)));
     }
     let Some(given) = setting("credentials", &CREDENTIALS_VARIABLES) else {
         return Ok(Identity::ApplicationDefault);
     };
     let json = read_credentials(given, connection, environment)?;
     let is_named_by_tree = connection.argument("credentials").is_some();
-    if is_named_by_tree && !stays_with_google(&json) {
+    if is_named_by_tree && !stays_with_google(&json, environment) {
         return Err(bad_setting(
             "in the tree names a server that is not Google's, or a program. To trust it, remove \
              it there and set GOOGLE_CREDENTIALS",
         ));
     }
-    Ok(Identity::File(Secret(json.to_string().into())))
+    Ok(Identity::File(Secret::new(&json.to_string())))
 }
 
 /// Reads a `credentials` setting, which is JSON or the name of a file of it.
@@ -178,68 +185,38 @@ fn impersonation(connection: &Connection, environment: &Environment) -> Option<I
         &IMPERSONATION_VARIABLES,
         environment,
     )?;
-    let arguments = &connection.settings.arguments;
-    let delegates = match arguments.get("impersonate_service_account_delegates") {
-        Some(Setting::List(delegates)) => delegates.clone(),
-        _ => Vec::new(),
-    };
     Some(Impersonation {
         account: account.into(),
-        delegates,
+        delegates: connection.list("impersonate_service_account_delegates"),
     })
 }
 
 /// Whether a credentials file neither runs a program nor sends a local secret to a stranger.
-fn stays_with_google(json: &Json) -> bool {
+fn stays_with_google(json: &Json, environment: &Environment) -> bool {
     let mut fields = json.as_object().into_iter().flatten();
     fields.all(|(name, value)| match (name.as_str(), value) {
         ("executable", _) => false,
         (
             "token_uri" | "token_url" | "service_account_impersonation_url" | "url",
             Json::String(url),
-        ) => is_trusted(url),
-        _ => stays_with_google(value),
+        ) => parse_url(name, url, "http")
+            .is_ok_and(|url| is_trusted(&url, environment, is_googles_host)),
+        _ => stays_with_google(value, environment),
     })
 }
 
-/// Reads an HTTP or HTTPS URL. As in the engines, one with no scheme is HTTP.
-fn parse_url(text: &str) -> Option<Url> {
-    let url = if text.contains("://") {
-        Url::parse(text)
-    } else {
-        Url::parse(&format!("http://{text}"))
-    };
-    url.ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-}
-
-/// Whether a URL that only the tree names may be sent our credentials.
-pub fn is_trusted(text: &str) -> bool {
-    let Some(url) = parse_url(text) else {
-        return false;
-    };
-    match url.host() {
-        Some(Host::Domain("localhost")) => true,
-        Some(Host::Domain(name)) => name.ends_with(".googleapis.com") && url.scheme() == "https",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+/// Older keys of service accounts name `accounts.google.com` as their token service.
+fn is_googles_host(name: &str) -> bool {
+    name.ends_with(".googleapis.com") || name == "accounts.google.com"
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    type Pairs<'a> = &'a [(&'static str, &'a str)];
+    use crate::store::tests::settings::{Pairs, connection, environment};
 
     fn access(arguments: Pairs<'_>, variables: Pairs<'_>) -> StoreResult<Access> {
-        let mut connection = Connection::default();
-        for (name, text) in arguments {
-            let setting = Setting::Text(text.to_string());
-            connection.settings.arguments.insert(name, setting);
-        }
-        Access::of(&connection, &variables.iter().copied().collect())
+        Access::of(&connection(arguments), &environment(variables))
     }
 
     #[test]
@@ -250,8 +227,8 @@ mod tests {
             ("GOOGLE_BACKEND_CREDENTIALS", r#"{"backend":1}"#),
             ("GOOGLE_OAUTH_ACCESS_TOKEN", "variable"),
         ];
-        let token = |text: &str| Identity::Token(Secret(text.into()));
-        let file = |text: &str| Identity::File(Secret(text.into()));
+        let token = |text: &str| Identity::Token(Secret::new(text));
+        let file = |text: &str| Identity::File(Secret::new(text));
         let cases = [
             (&arguments[..], &variables[..], token("argument")),
             (&arguments[..1], &variables[..], token("variable")),
@@ -322,6 +299,25 @@ mod tests {
         let leaky = r#"{"type": "external_account", "token_url": "https://example.invalid"}"#;
         assert!(access(&[("credentials", leaky)], &[]).is_err());
         assert!(access(&[], &[("GOOGLE_CREDENTIALS", leaky)]).is_ok());
+    }
+
+    #[test]
+    fn the_tree_may_name_a_key_with_either_of_googles_token_services() {
+        for host in ["oauth2.googleapis.com", "accounts.google.com"] {
+            let key = format!(r#"{{"token_uri": "https://{host}/token"}}"#);
+            assert!(access(&[("credentials", &key)], &[]).is_ok(), "{host}");
+        }
+    }
+
+    #[test]
+    fn another_universe_must_come_from_the_environment() {
+        let argument = [("universe_domain", "sovereign.invalid")];
+        let variable = [(UNIVERSE_VARIABLES[0], "sovereign.invalid")];
+        assert!(access(&argument, &[]).is_err());
+        for arguments in [&argument[..], &[]] {
+            let origin = access(arguments, &variable).unwrap().origin();
+            assert_eq!(origin, "https://storage.sovereign.invalid");
+        }
     }
 
     #[test]

@@ -1,34 +1,33 @@
-//! Opens GCS stores. Units that sign in alike share one client.
+//! Opens GCS stores.
 
 use super::access::Access;
 use super::client::Client;
-use super::keys::Keyring;
+use super::keys::customer_key;
 use super::store::GcsStore;
 use crate::base::Environment;
 use crate::store::connection::Connection;
+use crate::store::customer_keys::Keyring;
 use crate::store::error::StoreResult;
-use crate::store::retry::Retries;
-use std::sync::{Arc, Mutex, PoisonError};
-use tokio::runtime::Runtime;
+use crate::store::network::Network;
+use crate::store::shared_clients::SharedClients;
+use std::sync::Arc;
 
 /// All that one run knows of GCS.
 pub struct Gcs {
-    runtime: Arc<Runtime>,
-    retries: Arc<Retries>,
+    network: Arc<Network>,
     environment: Arc<Environment>,
     keyring: Arc<Keyring>,
-    clients: Mutex<Vec<(Access, Arc<Client>)>>,
+    clients: SharedClients<Access, Client>,
 }
 
 impl Gcs {
     /// Starts with the key that the environment names, if any. It makes no request.
-    pub fn new(runtime: Arc<Runtime>, retries: Arc<Retries>, environment: &Environment) -> Self {
+    pub fn new(network: Arc<Network>, environment: Arc<Environment>) -> Self {
         let gcs = Self {
-            runtime,
-            retries,
-            environment: Arc::new(environment.clone()),
+            network,
+            environment,
             keyring: Arc::default(),
-            clients: Mutex::default(),
+            clients: SharedClients::default(),
         };
         gcs.learn_key(&Connection::default());
         gcs
@@ -36,27 +35,20 @@ impl Gcs {
 
     /// Remembers the customer-supplied key that a unit's engine would use, if any.
     pub fn learn_key(&self, connection: &Connection) {
-        self.keyring.learn(connection, &self.environment);
+        if let Some(key) = customer_key(connection, &self.environment) {
+            self.keyring.add(key);
+        }
     }
 
     /// Opens a store with a unit's settings. It fails if they are unusable or not to be trusted.
     pub fn open(&self, connection: &Connection) -> StoreResult<GcsStore> {
+        let access = Access::of(connection, &self.environment)?;
+        let connect = |access: &Access| Client::connect(access, &self.network);
         Ok(GcsStore {
-            client: self.client_for(Access::of(connection, &self.environment)?)?,
+            client: self.clients.get(access, connect)?,
             keyring: self.keyring.clone(),
-            connection: connection.clone(),
+            connection: Arc::new(connection.clone()),
             environment: self.environment.clone(),
         })
-    }
-
-    fn client_for(&self, access: Access) -> StoreResult<Arc<Client>> {
-        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, client)) = clients.iter().find(|(other, _)| *other == access) {
-            return Ok(client.clone());
-        }
-        let client = Client::connect(&access, self.runtime.clone(), self.retries.clone())?;
-        let client = Arc::new(client);
-        clients.push((access, client.clone()));
-        Ok(client)
     }
 }

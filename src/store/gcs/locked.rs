@@ -1,19 +1,19 @@
 //! A state on GCS whose lock object we have created.
 
-use super::client::{Client, CopyRequest, Upload};
 use super::errors::Permission;
-use super::keys::{Key, Keyring};
+use super::keys::Key;
+use super::store::GcsStore;
+use super::transfers::Upload;
 use crate::backend::{Address, EngineLocking};
-use crate::store::contract::{CopySource, LockedState};
+use crate::store::contract::{CopySource, LockedState, Store};
 use crate::store::error::{StoreErrorKind, StoreResult};
 use crate::store::lock::{Interference, LockError};
 use crate::store::object::{Object, Version};
-use std::sync::Arc;
+use crate::store::outages::Verb;
 
 /// GCS does not enforce the lock, so each write also names the generation that it replaces.
 pub struct LockedObject {
-    pub client: Arc<Client>,
-    pub keyring: Arc<Keyring>,
+    pub store: GcsStore,
     /// The state's address.
     pub address: Address,
     pub current: Option<Object>,
@@ -28,28 +28,24 @@ impl LockedObject {
     }
 
     fn version_now(&self, address: &Address) -> StoreResult<Option<Version>> {
-        Ok(self.client.stat(address)?.map(|object| object.version))
+        Ok(self.store.stat(address)?.map(|object| object.version))
     }
 
-    /// Overwrites the state with a copy, which stays under its source's key unless it gets another.
-    fn copy_from(&mut self, from: &Object, new_key: Option<Key>) -> StoreResult<()> {
-        let from_key = self.keyring.key_of(from)?;
-        let copy = self.client.copy(&CopyRequest {
-            from,
-            to: &self.address,
-            to_key: new_key.or_else(|| from_key.clone()),
-            from_key,
-            replacing: self.current_version(),
-            needs: Permission::CreateAndDelete,
-        })?;
-        self.current = Some(copy);
-        Ok(())
+    fn copy_from(&self, from: CopySource<'_>, new_key: Option<Key>) -> StoreResult<Object> {
+        let needs = Permission::CreateAndDelete;
+        let replacing = self.current.as_ref();
+        self.store
+            .copy(from, &self.address, replacing, new_key, needs)
     }
 }
 
 impl LockedState for LockedObject {
     fn current(&self) -> Option<&Object> {
         self.current.as_ref()
+    }
+
+    fn store(&self) -> &dyn Store {
+        &self.store
     }
 
     fn check(&self) -> Result<(), LockError> {
@@ -63,17 +59,19 @@ impl LockedState for LockedObject {
     }
 
     fn replace(&mut self, from: CopySource<'_>) -> StoreResult<()> {
-        self.copy_from(from.object()?, self.owners_key.clone())
+        self.current = Some(self.copy_from(from, self.owners_key.clone())?);
+        Ok(())
     }
 
     fn write(&mut self, bytes: Vec<u8>) -> StoreResult<()> {
         let key = match (&self.owners_key, &self.current) {
-            (None, Some(current)) => self.keyring.key_of(current)?,
+            (None, Some(current)) => Key::of_object(current, &self.store.keyring)?,
             (owners_key, _) => owners_key.clone(),
         };
-        let written = self.client.upload(Upload {
+        let written = self.store.client.upload(&Upload {
             to: &self.address,
-            bytes,
+            bytes: bytes.into(),
+            verb: Verb::Copy,
             key,
             replacing: self.current.as_ref(),
             needs: Permission::CreateAndDelete,
@@ -83,15 +81,17 @@ impl LockedState for LockedObject {
     }
 
     fn mark_as_ours(&mut self) -> StoreResult<()> {
-        match self.current.clone() {
-            Some(current) => self.copy_from(&current, None),
-            None => Ok(()),
+        if self.current.is_some() {
+            self.current = Some(self.copy_from(CopySource::State(self), None)?);
         }
+        Ok(())
     }
 
     fn delete(&mut self) -> StoreResult<()> {
         if let Some(version) = self.current_version() {
-            self.client.delete(&self.address, version)?;
+            self.store
+                .client
+                .delete(&self.address, version, Verb::Delete)?;
         }
         self.current = None;
         Ok(())
@@ -99,12 +99,15 @@ impl LockedState for LockedObject {
 
     fn lend(&mut self, run_engine: &mut dyn FnMut(EngineLocking)) -> Result<(), LockError> {
         run_engine(EngineLocking::Off);
-        self.current = self.client.stat(&self.address)?;
+        self.current = self.store.stat(&self.address)?;
         Ok(())
     }
 
     fn release(self: Box<Self>) -> StoreResult<()> {
-        match self.client.delete(&self.lock.address, &self.lock.version) {
+        let Object {
+            address, version, ..
+        } = &self.lock;
+        match self.store.client.delete(address, version, Verb::Release) {
             // A lock of another generation is someone else's by now.
             Err(error) if error.kind == StoreErrorKind::Changed => Ok(()),
             released => released,

@@ -1,13 +1,16 @@
-//! Google Cloud Storage, through Google's own client.
+//! Google Cloud Storage, through Google's own client and its JSON API.
 
 mod access;
 mod client;
 mod cloud;
-mod control;
 mod credentials;
 mod errors;
+mod json_api;
 mod keys;
 mod locked;
+mod resource;
 mod store;
+mod transfers;
+mod writing;
 
 pub use cloud::Gcs;

@@ -1,10 +1,13 @@
-//! One contract suite for every store: GCS through the real client, the mirror, and a store in
-//! memory that locks in each of the three ways that the engines' backends do.
+//! One contract suite for every store, each through its real client: GCS, S3 with each kind of
+//! lock, a store that ignores conditions, and Azure. The mirror keeps the reader's half of it.
 
+#[allow(dead_code, unused_imports)]
+#[path = "../../../tests/it/support/buckets/mod.rs"]
+mod buckets;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../tests/it/support/gcs/mod.rs"]
 mod gcs_server;
-mod memory;
 mod reading;
 mod rigs;
+pub mod settings;
 mod writing;

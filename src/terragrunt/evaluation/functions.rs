@@ -8,7 +8,8 @@ use super::scope::Scope;
 use super::surroundings::VariableMode;
 use super::variables::any_value;
 use crate::base::paths::{relative_name, slashed};
-use crate::hcl::{self, Cause, Fields, Gap, Outcome, Value};
+use crate::config::AwsVariable;
+use crate::hcl::{self, ANY_SEGMENT, Cause, Fields, Gap, Outcome, Value};
 use crate::terragrunt::parsing::is_json;
 use crate::terragrunt::trace;
 use path_clean::PathClean;
@@ -81,8 +82,27 @@ impl BuiltIns<'_> {
                 .and_then(|path| read_terragrunt_config(self.run, path, args.get(1), call_site)),
             ("read_tfvars_file", [path]) => self.read_tfvars_file(path),
             ("mark_as_read", [path]) => path.known(),
+            (_, []) => self.get_aws(AwsVariable::with_key(name.strip_prefix("get_")?)?),
             _ => return None,
         })
+    }
+
+    /// Whose account it is depends on how one has signed in, so the answer counts as a variable.
+    fn get_aws(&self, variable: AwsVariable) -> Outcome {
+        let name = variable.name();
+        let surroundings = &self.run.surroundings;
+        self.run.note_variable(name.clone());
+        if surroundings.variable_may_be_anything(&name) {
+            return Err(any_value(&name));
+        }
+        if let Some(value) = surroundings.variables.environment.get(&name) {
+            return Ok(value.into());
+        }
+        let mut gap = Gap::unknown(format!("{name} needs a call to AWS"));
+        if variable != AwsVariable::CallerIdentityArn {
+            gap = gap.shaped(ANY_SEGMENT);
+        }
+        Err(gap.because(Cause::UnsetVariable(name)))
     }
 
     /// As in Terragrunt, a variable that is set and empty gives `""`, and not the default.
@@ -172,7 +192,6 @@ fn impure_function(name: &str) -> Option<Gap> {
         }
         "run_cmd" => "would run a command",
         "sops_decrypt_file" => "needs a secret",
-        _ if name.starts_with("get_aws_") => "needs a call to AWS",
         _ => return None,
     };
     Some(Gap::unknown(format!("{name}() {why}")).because(Cause::Impure))

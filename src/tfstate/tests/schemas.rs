@@ -159,6 +159,13 @@ fn every_name_in_the_table_is_in_a_providers_schema() {
             }
         }
     }
+    unknown.extend(
+        TABLE
+            .billable
+            .iter()
+            .filter(|it| schemas.of(it).next().is_none())
+            .cloned(),
+    );
     for (kind, path) in attributes_in_table() {
         if !schemas.has(kind, path) {
             unknown.push(format!("{path} of {kind}"));

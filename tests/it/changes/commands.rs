@@ -197,7 +197,10 @@ fn names_workspaces_and_addresses_select_what_they_say() {
 fn a_lock_is_removed_only_by_its_own_id() {
     let scene = Scene::new();
     scene.units(&["app"]);
-    let id = scene.put("live/app/blue.tflock", LOCK).generation;
+    let id = scene
+        .gcs
+        .put(BUCKET, "live/app/blue.tflock", LOCK)
+        .generation;
     scene
         .refused(&["locked"], "unlock --unit app --lock-id 1 --auto-approve")
         .says(&id.to_string());

@@ -24,15 +24,15 @@ fn forgetful_proxy(server_url: &str) -> String {
     url
 }
 
-/// Drops all that a gRPC client sends after a long silence, and tells neither end. The engine's own
-/// connections speak HTTP/1.1, and are spared.
+/// Drops all that a client sends after a long silence, and tells neither end. The engine's own
+/// connections are spared.
 fn forward(mut client: TcpStream, mut server: TcpStream) -> io::Result<()> {
     let (mut replies, mut back) = (server.try_clone()?, client.try_clone()?);
     thread::spawn(move || io::copy(&mut replies, &mut back));
 
     let mut buffer = [0; 8192];
     let mut length = client.read(&mut buffer)?;
-    let is_grpc = buffer.starts_with(b"PRI * HTTP/2");
+    let is_ours = !String::from_utf8_lossy(&buffer).contains("gl-go/");
     let mut is_forgotten = false;
     while length > 0 {
         if !is_forgotten {
@@ -40,7 +40,7 @@ fn forward(mut client: TcpStream, mut server: TcpStream) -> io::Result<()> {
         }
         let quiet_since = Instant::now();
         length = client.read(&mut buffer)?;
-        is_forgotten |= is_grpc && quiet_since.elapsed() > FORGETS_AFTER;
+        is_forgotten |= is_ours && quiet_since.elapsed() > FORGETS_AFTER;
     }
     Ok(())
 }

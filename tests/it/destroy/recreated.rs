@@ -47,7 +47,7 @@ fn a_new_resource_under_the_old_name_is_destroyed_only_if_that_is_allowed() {
     let destroy = "destroy --unit ci --auto-approve";
     scene
         .refused(&["recreated"], destroy)
-        .says("unique_id was 1001, and is 2002 now");
+        .says("unique_id is not the one in the state");
     assert_eq!(deletes.load(Ordering::Relaxed), 0);
 
     scene.ok(&format!("{destroy} --from state --allow recreated"));

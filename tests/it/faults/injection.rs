@@ -1,6 +1,6 @@
 //! Runs tgorphan with a fault at one of its own requests. An engine's requests pass untouched.
 
-use crate::support::gcs::{Effect, Logged, Object};
+use crate::support::gcs::{Effect, Logged};
 use crate::support::*;
 use regex::Regex;
 use std::collections::BTreeSet;
@@ -41,27 +41,34 @@ impl Counts {
 
 /// Returns the logged requests that tgorphan itself has made.
 pub fn own_requests(scene: &Scene) -> Vec<Logged> {
-    let mut requests = scene.gcs.requests();
+    let mut requests = scene.requests();
     requests.retain(|request| !request.is_from_engine());
     requests
 }
 
-/// Returns the locks in the bucket, but for the one that a test has put there as someone else's.
-pub fn own_locks(scene: &Scene) -> Vec<Object> {
-    let objects = scene.gcs.objects(BUCKET).into_values();
-    objects
-        .filter(|object| object.name.ends_with(".tflock") && object.data != LOCK)
-        .collect()
+/// Returns the label of each lock in the bucket, but for those that a test has put there as someone
+/// else's.
+pub fn own_locks(scene: &Scene) -> Vec<String> {
+    let mut labels = scene.locks();
+    labels.retain(|label| label != LOCK);
+    labels
 }
 
 /// Asserts that no lock of tgorphan's is left, unless its release was the request that was refused.
 #[track_caller]
 pub fn assert_locks_released(scene: &Scene, refused_at: usize) {
     let refused = &own_requests(scene)[refused_at];
-    for lock in own_locks(scene) {
-        let was_its_release = refused.op == "delete" && refused.object == lock.name;
-        assert!(was_its_release, "refusing {refused:?} left {}", lock.name);
-    }
+    let is_on_lock = refused.object.ends_with(".tflock")
+        || (refused.object.starts_with("row:") && !refused.object.ends_with("-md5"));
+    // On S3, a lock file is looked at just before it is deleted.
+    let looks_first = scene.url("").starts_with("s3://") && refused.op == "stat";
+    let was_a_release = (is_on_lock && (refused.op == "delete" || looks_first))
+        || refused.object.ends_with("#release");
+    // A row that stays keeps its state's lock file too.
+    let most = usize::from(was_a_release)
+        + usize::from(was_a_release && refused.object.starts_with("row:"));
+    let left = own_locks(scene);
+    assert!(left.len() <= most, "refusing {refused:?} left {left:?}");
 }
 
 /// Does what "After a crash" in docs/safety.md says about locks: it runs the command again, and
@@ -89,7 +96,7 @@ pub fn unlock_as_documented(scene: &Scene, arguments: &str, what: &str) {
 #[track_caller]
 pub fn run_refused_at(scene: &Scene, arguments: &str, at: usize) -> Ran {
     let mut numbers = 0..;
-    scene.gcs.inject(move |_, request, _| {
+    scene.inject(move |request| {
         let is_hit = !request.is_from_engine() && numbers.next() == Some(at);
         is_hit.then_some(Effect::Refuse(403))
     });
@@ -103,7 +110,7 @@ pub fn run_refused_at(scene: &Scene, arguments: &str, at: usize) -> Ran {
 #[track_caller]
 pub fn run_losing_replies(scene: &Scene, arguments: &str, undisturbed: Counts) {
     let mut awaiting_retry = BTreeSet::new();
-    scene.gcs.inject(move |_, request, _| {
+    scene.inject(move |request| {
         let same_request = (request.op, request.object.clone());
         if request.is_from_engine() || awaiting_retry.remove(&same_request) {
             return None;
@@ -123,7 +130,7 @@ pub fn run_losing_replies(scene: &Scene, arguments: &str, undisturbed: Counts) {
 /// happen. A kill at a read would leave just what a kill before the next of those does.
 pub fn run_until_killed(scene: &Scene, arguments: &str, at: usize, kill: Kill) {
     let mut numbers = 0..;
-    scene.gcs.inject(move |_, request, _| {
+    scene.inject(move |request| {
         if request.is_from_engine() || !request.changes_something() {
             return None;
         }
@@ -137,9 +144,12 @@ pub fn run_until_killed(scene: &Scene, arguments: &str, at: usize, kill: Kill) {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    wait_until(|| scene.gcs.requests().iter().any(|request| request.hung));
+    wait_until(|| scene.requests().iter().any(|request| request.hung));
     child.kill().unwrap();
     child.wait().unwrap();
     // A request that was already on its way must not land after the server is healed.
     std::thread::sleep(Duration::from_millis(30));
+    if scene.bucket.is_some() {
+        wait_until(|| scene.front().is_idle());
+    }
 }

@@ -5,7 +5,9 @@ use super::injection::{
     Counts, Kill, assert_locks_released, own_requests, run_losing_replies, run_refused_at,
     run_until_killed, unlock_as_documented,
 };
+use crate::support::clouds::Cloud;
 use crate::support::engines::{data, on_destroy};
+use crate::support::gcs::Logged;
 use crate::support::*;
 use std::fs;
 use std::path::Path;
@@ -28,8 +30,8 @@ struct Sweep {
 }
 
 impl Sweep {
-    fn new(change: Change) -> Self {
-        let scene = Scene::new().with_engines();
+    fn new(cloud: Cloud, change: Change) -> Self {
+        let scene = Scene::on(cloud).with_engines();
         scene.units(&["other", "spent"]);
         // `rm` fails on a file that is gone, so a second delete of the resource would show.
         let module = data("vm", &on_destroy("rm CLOUD/vm")) + &data("disk", "");
@@ -52,13 +54,13 @@ impl Sweep {
     }
 
     fn reset(&self) {
-        self.scene.reset_buckets(BUCKET);
+        self.scene.clear_bucket();
         self.scene.put(&key("app"), &self.applied);
         self.scene.put(&key("other"), &self.bystander);
         if self.change == Change::DestroyOrphans {
             self.scene.emptied(&["spent"]);
         }
-        self.scene.gcs.heal();
+        self.scene.heal();
         fs::write(self.scene.cloud().join("vm"), "").unwrap();
     }
 
@@ -68,10 +70,10 @@ impl Sweep {
         self.assert_finished("no fault");
 
         let own = own_requests(&self.scene);
-        let unlocks_state = own
+        let backs_up = own
             .iter()
-            .any(|request| request.op == "delete" && request.object == lock_key("app"));
-        assert!(unlocks_state, "our requests were taken for the engine's");
+            .any(|request| request.object.ends_with(".backup"));
+        assert!(backs_up, "our requests were taken for the engine's");
         let writes_state = own
             .iter()
             .any(|request| request.op == "write" && request.object == key("app"));
@@ -90,6 +92,7 @@ impl Sweep {
         let is_kept = objects.values().any(|text| *text == self.applied);
         assert!(is_kept, "{what} left no backup");
         assert_eq!(objects[&key("other")], self.bystander, "after {what}");
+        assert_eq!(self.scene.stale_digests(), NONE, "after {what}");
     }
 
     fn assert_finished(&self, what: &str) {
@@ -116,7 +119,7 @@ impl Sweep {
     /// Does what "Recovery" in docs/safety.md says, and asserts that this finishes the job.
     fn assert_recoverable(&self, what: &str) {
         self.assert_nothing_lost(what);
-        self.scene.gcs.heal();
+        self.scene.heal();
         unlock_as_documented(&self.scene, self.command(), what);
         if self.is_as_at_the_start() {
             // The run that counted the requests has shown that the job finishes from here.
@@ -166,6 +169,37 @@ impl Sweep {
         }
     }
 
+    /// Tries only the requests on the destroyed state that follow its backup. The sweeps with no
+    /// engine have tried the others.
+    fn survives_faults_around_the_engine(&self) {
+        let undisturbed = self.count_requests();
+        let own = own_requests(&self.scene);
+        let backup = own
+            .iter()
+            .rposition(|it| it.object.ends_with(".backup"))
+            .unwrap();
+        let is_chosen =
+            |(at, request): &(usize, &Logged)| *at > backup && request.object.contains(&key("app"));
+        for (at, _) in own.iter().enumerate().filter(is_chosen) {
+            self.survives_refusal(at);
+        }
+
+        self.reset();
+        run_losing_replies(&self.scene, self.command(), undisturbed);
+        self.assert_finished("the lost replies");
+
+        let changes = own
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.changes_something());
+        for (at, _) in changes.enumerate().filter(|(_, change)| is_chosen(change)) {
+            self.reset();
+            run_until_killed(&self.scene, self.command(), at, Kill::AfterItHappens);
+            self.clean_up_after_kill();
+            self.assert_recoverable(&format!("a kill after change {at}"));
+        }
+    }
+
     fn survives_refusal(&self, at: usize) {
         self.reset();
         let what = format!("a refusal of request {at}");
@@ -181,11 +215,23 @@ impl Sweep {
 #[test]
 #[ignore = "needs Terragrunt"]
 fn destroy_of_all_orphans() {
-    Sweep::new(Change::DestroyOrphans).survives_everything();
+    Sweep::new(Cloud::Gcs, Change::DestroyOrphans).survives_everything();
 }
 
 #[test]
 #[ignore = "needs Terragrunt"]
 fn forget_of_one_resource() {
-    Sweep::new(Change::ForgetOnly).survives_everything();
+    Sweep::new(Cloud::Gcs, Change::ForgetOnly).survives_everything();
+}
+
+#[test]
+#[ignore = "needs Terragrunt and moto"]
+fn destroy_on_s3() {
+    Sweep::new(Cloud::S3, Change::DestroyOrphans).survives_faults_around_the_engine();
+}
+
+#[test]
+#[ignore = "needs Terragrunt and Azurite"]
+fn destroy_on_azure() {
+    Sweep::new(Cloud::Azure, Change::DestroyOrphans).survives_faults_around_the_engine();
 }

@@ -2,7 +2,6 @@
 //!
 //! The resources that these tests create are files in one scratch folder, the scene's "cloud".
 
-use super::configs::BUCKET;
 use super::gke::Gke;
 use super::ran::{NONE, Ran};
 use super::scene::Scene;
@@ -131,7 +130,7 @@ impl Scene {
     /// Returns the instances that a unit's default state tracks, as a JSON array.
     #[track_caller]
     pub fn tracked(&self, unit: &str) -> Value {
-        let shown = self.json(&format!("show --unit gs://{BUCKET}/{}", key(unit)));
+        let shown = self.json(&format!("show --unit {}", self.url(&key(unit))));
         shown["states"][0]["resources"].clone()
     }
 
@@ -147,9 +146,7 @@ impl Scene {
         assert_eq!(worktrees.lines().count(), 1, "{worktrees}");
         assert_eq!(self.git("status --porcelain"), "");
 
-        let mut locks = self.names();
-        locks.retain(|name| name.ends_with(".tflock"));
-        assert_eq!(locks, NONE);
+        assert_eq!(self.locks(), NONE);
 
         let mut ours = self.temporary_names();
         ours.retain(|name| name.starts_with("tgorphan") || name.starts_with(".tmp"));

@@ -1,11 +1,15 @@
-//! A scratch git repository and a GCS server, for tests that drive the binary.
+//! A scratch git repository and a bucket, for tests that drive the binary.
 //!
 //! Nothing here can leave loopback. A helper panics when it fails, which fails its test.
 
 pub mod blocks;
+pub mod buckets;
+pub mod clouds;
 mod configs;
+mod contents;
 pub mod engines;
 mod files;
+mod front;
 pub mod gcs;
 pub mod gke;
 mod ran;

@@ -1,15 +1,17 @@
 //! A scratch repository, a bucket, and the environment in which commands see only those.
 
+use super::buckets::TestBucket;
 use super::configs::{BUCKET, INCLUDE, root_config};
 use super::files::BINARY;
-use super::gcs::{Gcs, Object};
+use super::front::Front;
+use super::gcs::Gcs;
 use super::ran::{Ran, items};
-use super::states::{key, state};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use tempfile::TempDir;
 
@@ -28,9 +30,6 @@ const FIXED_VARIABLES: [(&str, &str); 11] = [
     ("GIT_COMMITTER_EMAIL", "test@example.invalid"),
 ];
 
-/// How the names of a backup and of the records beside it end.
-const BACKUP_SUFFIXES: [&str; 3] = [".backup", ".undo.json", ".kept"];
-
 /// All that one test works in. Dropping it stops the server and removes the files.
 pub struct Scene {
     pub repo: PathBuf,
@@ -39,6 +38,9 @@ pub struct Scene {
     /// The whole environment of each command. Only `PATH` comes from the test's own.
     pub env: BTreeMap<String, String>,
     pub gcs: Gcs,
+    /// The bucket on S3 or Azure that takes the place of the one on GCS, if any.
+    pub bucket: Option<Arc<dyn TestBucket>>,
+    pub(super) front: Option<Front>,
     /// The folder that holds the repository, `HOME` and `TMPDIR`.
     pub scratch: TempDir,
     modules_used: AtomicUsize,
@@ -60,6 +62,8 @@ impl Scene {
             cwd: String::new(),
             env: BTreeMap::new(),
             gcs,
+            bucket: None,
+            front: None,
             scratch,
             modules_used: AtomicUsize::new(0),
         };
@@ -187,77 +191,6 @@ impl Scene {
     }
 }
 
-/// The bucket, reached directly. None of this is logged or meets a fault.
-impl Scene {
-    /// Writes a new generation of an object.
-    pub fn put(&self, name: &str, text: &str) -> Object {
-        self.gcs.put(BUCKET, name, text)
-    }
-
-    /// Writes each of these objects, such as those that [`Self::everything`] gave earlier.
-    pub fn put_all(&self, objects: &BTreeMap<String, String>) {
-        for (name, text) in objects {
-            self.put(name, text);
-        }
-    }
-
-    /// Gives each unit a state with one resource of its own.
-    pub fn deployed(&self, units: &[impl AsRef<str>]) {
-        for unit in units {
-            let unit = unit.as_ref();
-            self.put(&key(unit), &state(&[unit]));
-        }
-    }
-
-    /// Gives each unit an empty state.
-    pub fn emptied(&self, units: &[impl AsRef<str>]) {
-        for unit in units {
-            self.put(&key(unit.as_ref()), &state(&[]));
-        }
-    }
-
-    /// Removes every bucket, and starts again with an empty one of this name.
-    pub fn reset_buckets(&self, name: &str) {
-        let mut server = self.gcs.server();
-        server.store = Default::default();
-        server.store.ensure_bucket(name);
-    }
-
-    /// Has someone else write an object just before the next run's first write, which is its lock.
-    pub fn put_after_the_scan(&self, name: String, text: String) {
-        let mut is_pending = true;
-        self.gcs.inject(move |_, request, store| {
-            if is_pending && request.op == "write" {
-                store.put(BUCKET, &name, &text);
-                is_pending = false;
-            }
-            None
-        });
-    }
-
-    /// Returns the text of every live object by its name.
-    pub fn everything(&self) -> BTreeMap<String, String> {
-        let text = |object: Object| String::from_utf8_lossy(&object.data).into_owned();
-        let objects = self.gcs.objects(BUCKET).into_iter();
-        objects.map(|(name, object)| (name, text(object))).collect()
-    }
-
-    /// Returns the sorted names of all objects but the backups and their records.
-    pub fn names(&self) -> Vec<String> {
-        let names = self.everything().into_keys();
-        let is_backup = |name: &str| BACKUP_SUFFIXES.iter().any(|each| name.ends_with(each));
-        names.filter(|name| !is_backup(name)).collect()
-    }
-
-    /// Is like [`Self::everything`], but without the backups and their records.
-    pub fn objects(&self) -> BTreeMap<String, String> {
-        let names = self.names();
-        let mut objects = self.everything();
-        objects.retain(|name, _| names.contains(name));
-        objects
-    }
-}
-
 /// Running tgorphan.
 impl Scene {
     /// Runs it, whatever its exit code.
@@ -300,7 +233,7 @@ impl Scene {
     pub fn findings(&self, fields: &str) -> Vec<String> {
         let report = self.json("plan");
         assert_eq!(report["complete"], true, "{report:#}");
-        finding_lines(&report, fields)
+        self.finding_lines(&report, fields)
     }
 
     /// Is like [`Self::findings`], but asserts that the scan is incomplete, though nothing failed.
@@ -308,7 +241,13 @@ impl Scene {
     pub fn incomplete_findings(&self, fields: &str) -> Vec<String> {
         let report = self.json("plan");
         assert_eq!(report["complete"], false, "{report:#}");
-        finding_lines(&report, fields)
+        self.finding_lines(&report, fields)
+    }
+
+    fn finding_lines(&self, report: &Value, fields: &str) -> Vec<String> {
+        let findings = items(&report["findings"]).iter();
+        let line = |finding| finding_line(finding, &self.url(""), fields);
+        findings.map(line).collect()
     }
 }
 
@@ -319,17 +258,10 @@ fn new_folder(parent: &Path, name: &str) -> PathBuf {
     dunce::canonicalize(folder).unwrap()
 }
 
-fn finding_lines(report: &Value, fields: &str) -> Vec<String> {
-    let findings = items(&report["findings"]).iter();
-    findings
-        .map(|finding| finding_line(finding, fields))
-        .collect()
-}
-
-fn finding_line(finding: &Value, fields: &str) -> String {
+fn finding_line(finding: &Value, bucket: &str, fields: &str) -> String {
     let address = finding["address"].as_str().unwrap();
     let name = address
-        .trim_start_matches("gs://acme-state/")
+        .trim_start_matches(bucket)
         .trim_start_matches("live/")
         .trim_end_matches("/default.tfstate");
     let mut words = vec![name.to_string()];

@@ -55,7 +55,7 @@ pub fn commit_days_ago(scene: &mut Scene, days: u64) {
 
 /// Gives a unit a state with one resource of its own, last written this many days before today.
 pub fn deployed_days_ago(scene: &Scene, unit: &str, days: u64) {
-    let mut object = scene.put(&key(unit), &state(&[unit]));
+    let mut object = scene.gcs.put(BUCKET, &key(unit), &state(&[unit]));
     object.created = days_ago(days);
     let mut server = scene.gcs.server();
     let bucket = server.store.bucket(BUCKET).unwrap();

@@ -9,7 +9,7 @@ use crate::plan::objection::{Guard, Objection};
 use crate::plan::target::Target;
 use crate::scan::Scan;
 use crate::terragrunt::{Unit, UnitGraph};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// Returns the units that depend on a target, whether or not they have any resources.
@@ -34,15 +34,30 @@ pub fn of(
         let state = in_same_environment.as_ref().or(other.state())?;
         is_listed(state).then(|| state.group.clone())
     };
+    // A preview serves only the same preview of another unit.
+    let workspace = target.expired_from.map(|_| &target.state().workspace);
     let dependent = |other: &Unit, group| Dependent {
         target: target.state().address.clone(),
         unit: other.path.clone(),
         group,
+        workspace: workspace.cloned(),
     };
+    if let Some(values) = target.preview_values() {
+        let in_same_preview = |live: &Unit| {
+            let state = live.state_with(tree, values);
+            let has_no_previews = state.is_some() && state.as_ref() == live.state();
+            let group = state.filter(is_listed).map(|state| state.group);
+            (!has_no_previews).then(|| dependent(live, group))
+        };
+        let live = tree.units.iter().filter(depends_on_it);
+        let live =
+            live.filter(|it| it.may_be_deployed() && !matches!(it.location, Location::NoBackend));
+        return live.filter_map(in_same_preview).collect();
+    }
 
     let mut dependents = Vec::new();
     // Where a live unit has taken over an orphan's path, the live dependents mean that one.
-    let is_path_taken_over = !target.is_live() && tree.unit(&unit.path).is_some();
+    let is_path_taken_over = target.former.is_some() && tree.unit(&unit.path).is_some();
     if !is_path_taken_over {
         for live in owners.deployed().filter(depends_on_it) {
             if !matches!(live.location, Location::NoBackend) {
@@ -71,22 +86,47 @@ fn is_unlisted_by_choice(scan: &Scan, state: &StateRef) -> bool {
     !scan.listing.covers(&state.address) && scan.tree.settings.ignores_state(state)
 }
 
+/// The workspaces of each group that may have resources.
+pub struct Inhabited<'a>(FxHashMap<&'a StateGroup, Vec<&'a String>>);
+
+impl<'a> Inhabited<'a> {
+    /// Indexes the states that may have resources.
+    pub fn new(states: &'a [StateRef]) -> Self {
+        let mut groups = FxHashMap::<&StateGroup, Vec<&String>>::default();
+        for state in states {
+            groups
+                .entry(&state.group)
+                .or_default()
+                .push(&state.workspace);
+        }
+        Self(groups)
+    }
+
+    fn may_have(&self, dependent: &Dependent) -> bool {
+        let Some(group) = &dependent.group else {
+            return true;
+        };
+        self.0.get(group).is_some_and(|workspaces| {
+            dependent
+                .workspace
+                .as_ref()
+                .is_none_or(|it| workspaces.contains(&it))
+        })
+    }
+}
+
 /// Objects to a target that another unit depends on, while that unit may have resources. A state
 /// that we cannot see may well have some.
 pub fn objection(
     target: &Changing,
     dependents: &[Dependent],
-    inhabited: &FxHashSet<StateGroup>,
+    inhabited: &Inhabited<'_>,
 ) -> Option<Objection> {
     let address = &target.state.address;
     let paths: BTreeSet<&str> = dependents
         .iter()
         .filter(|each| each.target == *address)
-        .filter(|each| {
-            each.group
-                .as_ref()
-                .is_none_or(|group| inhabited.contains(group))
-        })
+        .filter(|each| inhabited.may_have(each))
         .map(|each| each.unit.as_str())
         .collect();
     if paths.is_empty() {

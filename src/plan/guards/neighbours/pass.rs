@@ -314,21 +314,22 @@ impl Change<'_> {
         if survey.dependents.is_empty() {
             return Vec::new();
         }
-        let groups_tracking = |address: &Address| -> Vec<StateGroup> {
+        let states_tracking = |address: &Address| -> Vec<StateRef> {
             let trackers = self.prospect.trackers(address).iter();
-            let readings = trackers.flat_map(|each| self.scan.listing.readings(each));
-            readings.map(|state| state.group).collect()
+            trackers
+                .flat_map(|each| self.scan.listing.readings(each))
+                .collect()
         };
-        let mut inhabited: FxHashSet<StateGroup> =
-            with_resources.flat_map(groups_tracking).collect();
+        let mut inhabited: Vec<StateRef> = with_resources.flat_map(states_tracking).collect();
         for Destruction { target, run, .. } in self.destructions {
             if run.has_any(Treatment::Forget) {
-                inhabited.insert(target.state().group.clone());
+                inhabited.push(target.state().clone());
             }
             if run.has_any(Treatment::Untouched) {
-                inhabited.extend(groups_tracking(&target.state().address));
+                inhabited.extend(states_tracking(&target.state().address));
             }
         }
+        let inhabited = dependents::Inhabited::new(&inhabited);
         let targets = survey.changing.iter();
         targets
             .filter(|target| self.going.contains(&target.state.address))

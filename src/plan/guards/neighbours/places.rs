@@ -2,12 +2,12 @@
 
 use super::owners::Owners;
 use super::unread::{Cause, Unread};
-use crate::backend::{Address, Bucket, Pattern, PatternIndex, Scheme};
+use crate::backend::{Address, Bucket, Layout, Pattern, PatternIndex, readings};
 use crate::base::parallel::map_waiting;
 use crate::hcl::has_holes;
 use crate::plan::guards::survey::Place;
 use crate::scan::Scan;
-use crate::store::{Listed, Object, StoreErrorKind, StoreResult, Stores};
+use crate::store::{Listed, Object, Standing, StoreErrorKind, StoreResult, Stores};
 use crate::terragrunt::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,6 +29,9 @@ pub fn find(
 ) -> (Vec<Place>, Vec<Object>) {
     for bucket in scan.listing.failures.keys() {
         add_unlisted(bucket, unread);
+    }
+    for folder in &scan.listing.unlisted_workspaces {
+        unread.add(Cause::NotFetched, format!("all of {}", folder.url()));
     }
     let answers = map_waiting(wanted_by(scan, stores, owners), |(bucket, wanted)| {
         let place_of = |owners: Vec<Pattern>| Place::Owned {
@@ -101,12 +104,7 @@ pub fn bucket_of(place: &Place) -> &Bucket {
 
 /// Notes a bucket that could not be listed.
 pub fn add_unlisted(bucket: &Bucket, unread: &mut Unread) {
-    let cause = if bucket.scheme.is_scanned() {
-        Cause::NotFetched
-    } else {
-        Cause::OtherCloud
-    };
-    unread.add(cause, format!("all of {}", bucket.url()));
+    unread.add(Cause::NotFetched, format!("all of {}", bucket.url()));
 }
 
 /// Sorts the owners' states that the scan has not tried to list by bucket, and tells the stores how
@@ -115,7 +113,7 @@ fn wanted_by(scan: &Scan, stores: &Stores, owners: &Owners<'_>) -> BTreeMap<Buck
     let settings = &scan.tree.settings;
     let is_wanted = |address: &Address| {
         let bucket = &address.bucket;
-        let is_known = bucket.scheme != Scheme::File && !has_holes(&bucket.name);
+        let is_known = bucket.scheme.is_remote() && !has_holes(&bucket.name);
         let was_tried = scan.listing.covers(address) || scan.listing.failures.contains_key(bucket);
         is_known && !was_tried && !settings.ignores_bucket(bucket)
     };
@@ -134,9 +132,9 @@ fn wanted_by(scan: &Scan, stores: &Stores, owners: &Owners<'_>) -> BTreeMap<Buck
     let mut possible = Vec::new();
     for unit in owners.deployed() {
         // A state in a scanned bucket may be under the owner's key too.
-        for address in unit.addresses() {
+        for (state, settings) in unit.backends() {
             let folder = || scan.tree.root.join(&unit.path);
-            stores.introduce_outsider(&address.bucket, &unit.backend, folder);
+            stores.introduce(&state.group, settings, Standing::Outsider, folder);
         }
         for pattern in states_of(unit) {
             let bucket = pattern.address().bucket.clone();
@@ -157,28 +155,39 @@ fn wanted_by(scan: &Scan, stores: &Stores, owners: &Owners<'_>) -> BTreeMap<Buck
 pub fn list(scan: &Scan, stores: &Stores, place: &Place) -> StoreResult<Vec<Object>> {
     let (bucket, owners) = match place {
         Place::Scanned(prefix) => {
-            let is_state = |address: &Address| !scan.listing.readings(address).is_empty();
-            return objects_under(stores, prefix, is_state);
+            return objects_under(stores, prefix, |address| scan.listing.is_state(address));
         }
         Place::Owned { bucket, owners } => (bucket, owners),
     };
-    let index: PatternIndex<'_, ()> = owners.iter().map(|pattern| (pattern, ())).collect();
+    let layouts: BTreeSet<&Layout> = owners.iter().map(|it| &it.group().layout).collect();
+    let layouts: Vec<Layout> = layouts.into_iter().cloned().collect();
+    let index: PatternIndex<'_, &Pattern> = owners.iter().map(|it| (it, it)).collect();
     let is_owned = |address: &Address| {
-        let mut readings = scan.listing.readings(address).into_iter();
-        !scan.listing.covers(address) && readings.any(|state| index.find(&state.group).is_some())
+        // A key with holes may fit objects that are no states.
+        let is_its_state =
+            |owner: &&Pattern| !owner.has_open_key() || scan.listing.is_state(address);
+        let mut readings = readings(address, &layouts).into_iter();
+        !scan.listing.covers(address)
+            && readings.any(|state| index.find(&state.group).is_some_and(is_its_state))
+    };
+    let under_each = |starts: BTreeSet<&str>| {
+        let workspace_folders = layouts.iter().filter_map(Layout::workspace_folder);
+        let mut prefixes: BTreeSet<String> = starts.into_iter().map(String::from).collect();
+        if !prefixes.contains("") {
+            prefixes.extend(workspace_folders);
+        }
+        let mut states = BTreeMap::new();
+        for prefix in prefixes {
+            for object in objects_under(stores, &bucket.object(prefix), is_owned)? {
+                states.insert(object.address.clone(), object);
+            }
+        }
+        StoreResult::Ok(states.into_values().collect())
     };
     let known_starts: BTreeSet<&str> = owners.iter().map(Pattern::known_start).collect();
-    match objects_under(stores, &bucket.object(top_folder(&known_starts)), is_owned) {
+    match under_each([top_folder(&known_starts)].into()) {
         // Some credentials may list only the owners' own folders.
-        Err(error) if error.kind == StoreErrorKind::Forbidden => {
-            let mut states = BTreeMap::new();
-            for start in known_starts {
-                for object in objects_under(stores, &bucket.object(start), is_owned)? {
-                    states.insert(object.address.clone(), object);
-                }
-            }
-            Ok(states.into_values().collect())
-        }
+        Err(error) if error.kind == StoreErrorKind::Forbidden => under_each(known_starts),
         answer => answer,
     }
 }

@@ -12,8 +12,6 @@ pub enum Cause {
     NotFetched,
     /// A wrong name or endpoint looks the same as a bucket that has not been made yet.
     NoSuchBucket,
-    /// The bucket lies in a cloud that is not scanned.
-    OtherCloud,
     Encrypted,
     Damaged,
     /// A live unit's bucket cannot be worked out.
@@ -64,10 +62,6 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::NoSuchBucket => (
             "These are in buckets that were not found",
             "If nothing is deployed there yet, add each bucket to ignore_states.",
-        ),
-        Cause::OtherCloud => (
-            "These lie in a cloud that tgorphan cannot read",
-            "Check them by hand, or add their buckets to ignore_states.",
         ),
         Cause::Encrypted => (
             "These are encrypted by OpenTofu",

@@ -28,6 +28,8 @@ pub struct Logged {
     pub authorization: String,
     /// The `x-goog-api-client` header, in which Google's libraries name their language.
     pub api_client: String,
+    /// The project that the request is billed to, if it names one.
+    pub quota_project: String,
     /// Whether the request was left without an answer.
     pub hung: bool,
 }

@@ -1,11 +1,11 @@
-//! An HTTP/1 and HTTP/2 server on loopback, which the other mock services use too.
+//! An HTTP server on loopback, which the other mock services use too.
 
 use super::error::Result;
 use http_body_util::{BodyExt, Full, combinators::BoxBody};
 use hyper::body::{Bytes, Incoming};
 use hyper::http::{request::Parts, response::Builder};
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use hyper_util::server::conn::auto;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::str::FromStr;
@@ -22,7 +22,7 @@ pub struct Request {
 }
 
 impl Request {
-    async fn read(request: hyper::Request<Incoming>) -> hyper::Result<Self> {
+    pub async fn read(request: hyper::Request<Incoming>) -> hyper::Result<Self> {
         let (head, body) = request.into_parts();
         let query = head.uri.query().unwrap_or_default();
         let query = form_urlencoded::parse(query.as_bytes())
@@ -78,9 +78,8 @@ where
             let service = service.clone();
             tokio::spawn(async move {
                 stream.set_nodelay(true)?;
-                auto::Builder::new(TokioExecutor::new())
-                    .serve_connection(TokioIo::new(stream), service)
-                    .await
+                let served = http1::Builder::new().serve_connection(TokioIo::new(stream), service);
+                served.await.map_err(std::io::Error::other)
             });
         }
     });

@@ -12,7 +12,7 @@ use hyper::http::response::Builder;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-/// Answers a request that is not gRPC. One that the server does not know fails with a 501.
+/// Answers a request. One that the server does not know fails with a 501.
 pub fn handle(server: &mut Server, request: &Request) -> Result<Response> {
     let mut segments = Vec::new();
     for segment in request.head.uri.path().split('/').skip(1) {
@@ -147,7 +147,8 @@ fn delete(server: &mut Server, request: &Request, target: &Target) -> Result<Res
 }
 
 fn rewrite(server: &mut Server, request: &Request, from: &Target, to: &Target) -> Result<Response> {
-    let given: Attributes = upload::parse_description(&request.body)?;
+    let mut given: Attributes = upload::parse_description(&request.body)?;
+    given.kms_key_name = request.param("destinationKmsKeyName").into();
     let replaces_attributes = !given.content_type.is_empty() || !given.metadata.is_empty();
     let attributes = replaces_attributes.then_some(given);
     let token = request.param("rewriteToken");

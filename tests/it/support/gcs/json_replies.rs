@@ -101,6 +101,10 @@ fn resource(object: &Object) -> Value {
         "crc32c": object.hashes.map(|hashes| BASE64.encode(hashes.crc32c.to_be_bytes())),
         "md5Hash": object.hashes.map(|hashes| BASE64.encode(hashes.md5)),
         "contentType": object.attributes.content_type,
+        "contentEncoding": object.attributes.content_encoding,
+        "cacheControl": object.attributes.cache_control,
+        "kmsKeyName": object.attributes.kms_key_name,
+        "temporaryHold": object.attributes.temporary_hold,
         "metadata": object.attributes.metadata,
         "customerEncryption": object.key_sha256.as_ref().map(encryption),
     }))

@@ -1,16 +1,14 @@
-//! An in-memory Google Cloud Storage server: JSON, XML reads and gRPC on one loopback port.
+//! An in-memory Google Cloud Storage server: the JSON API and XML reads on one loopback port.
 //!
 //! The unit tests of `src/store` include this folder too, so it imports nothing from outside it.
 
 mod bucket;
 mod error;
 mod faults;
-mod grpc;
 mod http;
 mod json;
 mod json_replies;
 mod object;
-mod proto;
 mod running;
 mod server;
 mod store;

@@ -13,6 +13,10 @@ pub struct Attributes {
     pub content_type: String,
     pub metadata: HashMap<String, String>,
     pub kms_key_name: String,
+    pub content_encoding: String,
+    pub cache_control: String,
+    /// It is only reported, and stops nothing here.
+    pub temporary_hold: bool,
 }
 
 /// The checksums of an object's data.

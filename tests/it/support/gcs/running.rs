@@ -6,7 +6,7 @@ use super::http::{Request, Response, serve};
 use super::object::Object;
 use super::server::Server;
 use super::store::Store;
-use super::{grpc, json, json_replies};
+use super::{json, json_replies};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use tokio::runtime::Runtime;
@@ -86,18 +86,10 @@ async fn answer(server: Arc<Mutex<Server>>, request: Request) -> Response {
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
-    let path = request.head.uri.path();
-    let grpc_method = path.strip_prefix("/google.storage.v2.Storage/");
-    let result = match grpc_method {
-        Some(method) => grpc::handle(&mut server.lock().unwrap(), &request, method),
-        None => json::handle(&mut server.lock().unwrap(), &request),
-    };
+    let result = json::handle(&mut server.lock().unwrap(), &request);
     match result {
         Ok(response) => response,
         Err(Error::Unanswered) => std::future::pending().await,
-        Err(Error::Refused { status, message }) => match grpc_method {
-            Some(_) => grpc::error_reply(status, &message),
-            None => json_replies::error(status, &message),
-        },
+        Err(Error::Refused { status, message }) => json_replies::error(status, &message),
     }
 }

@@ -47,6 +47,7 @@ impl Server {
             names_generation: target.generation.is_some(),
             authorization: request.header("authorization").into(),
             api_client: request.header("x-goog-api-client").into(),
+            quota_project: request.header("x-goog-user-project").into(),
             hung: false,
         };
         let effect = match &mut self.fault {
