@@ -7,6 +7,7 @@
 //! [`Host`].
 
 mod convert;
+mod decoder;
 mod eval;
 pub mod file;
 mod functions;
@@ -25,6 +26,7 @@ pub mod syntax;
 mod tests;
 mod value;
 
+pub use decoder::Decoder;
 pub use eval::{Evaluator, Host, evaluate_constant};
 pub use functions::json::{decode as decode_json, encode as encode_json};
 pub use functions::paths::clean as clean_slash_path;

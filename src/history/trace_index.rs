@@ -6,7 +6,8 @@
 
 use crate::files::Files;
 use crate::git::{Change, ChangeKind};
-use crate::terragrunt::trace::{self, BYTES, Key, LISTING, PRESENCE, SUBTREE};
+use crate::hcl::Decoder;
+use crate::terragrunt::trace::{self, BYTES, HashedPath, Key, LISTING, PRESENCE, SUBTREE};
 use crate::terragrunt::{Site, Tree, parse_file};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
@@ -106,6 +107,7 @@ impl TraceIndex {
                 self.add_keys_of_added_or_deleted(&tree.root, &path, &versions, &mut changed_keys);
             } else if has_readers {
                 changed_keys.extend(keys_of_edit(&path, &versions));
+                changed_keys.extend(self.keys_of_entries(&path, &versions));
             }
         }
 
@@ -140,6 +142,22 @@ impl TraceIndex {
         }
     }
 
+    /// Returns the keys that an edit changes for the sites that decode the file as YAML or JSON.
+    fn keys_of_entries(&self, path: &Path, versions: &Versions<'_>) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for decoder in Decoder::ALL {
+            let any_entry = HashedPath::new(path).entry(decoder, None);
+            let changed = || {
+                let (before, after) = (versions.before.read(path), versions.after.read(path));
+                trace::changed_entries(path, decoder, &before.ok()?, &after.ok()?)
+            };
+            if self.has_readers(any_entry) {
+                keys.extend(changed().unwrap_or_else(|| vec![any_entry]));
+            }
+        }
+        keys
+    }
+
     fn has_readers(&self, key: Key) -> bool {
         self.readers.contains_key(&key)
     }
@@ -165,14 +183,17 @@ fn keys_of_edit(path: &Path, versions: &Versions<'_>) -> Vec<Key> {
 }
 
 /// Returns the keys of the attributes and blocks that differ, or `None` if that cannot be told
-/// because a version cannot be read or parsed.
+/// because a version cannot be read, or only one parses.
 fn changed_items(path: &Path, versions: &Versions<'_>) -> Option<Vec<Key>> {
     let before = versions.before.read(path).ok()?;
     let after = versions.after.read(path).ok()?;
     if before == after {
         return Some(Vec::new());
     }
-    let before = parse_file(path, &before).ok()?;
-    let after = parse_file(path, &after).ok()?;
-    Some(trace::changed_items(path, &before, &after))
+    match (parse_file(path, &before), parse_file(path, &after)) {
+        (Ok(before), Ok(after)) => Some(trace::changed_items(path, &before, &after)),
+        // It is no HCL, as a YAML file is not. Whoever reads it as that fails either way.
+        (Err(_), Err(_)) => Some(Vec::new()),
+        (Ok(_), Err(_)) | (Err(_), Ok(_)) => None,
+    }
 }

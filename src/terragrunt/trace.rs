@@ -7,7 +7,8 @@
 //! evaluation. An aspect is one of the constants here or the name of an item in an HCL file. The
 //! constants start with a slash, which no such name can.
 
-use crate::hcl::syntax::{Body, Document};
+use crate::hcl::syntax::{Block, Body, Document};
+use crate::hcl::{Decoder, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::path::Path;
@@ -24,15 +25,21 @@ pub const LISTING: &str = "/listing";
 /// The names at any depth below a folder.
 pub const SUBTREE: &str = "/subtree";
 
+/// The argument of a `generate` block that is traced apart from the rest.
+pub const GENERATED_CONTENTS: &str = "contents";
+
 /// Where in an HCL file an item stands. An item is an attribute, or all the blocks of one kind.
 ///
 /// `locals` and `terraform` blocks hold much that has no bearing on an address, so their contents
-/// are traced item by item. Any other block is traced whole.
+/// are traced item by item. Any other block is traced whole, but for the `contents` of a `generate`
+/// block. Most of those are providers' settings, which change often.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Level {
     Top,
     Locals,
     Terraform,
+    /// Its items are the `contents` of the `generate` blocks, each named by its block's label.
+    GeneratedContents,
 }
 
 impl Level {
@@ -42,6 +49,7 @@ impl Level {
             Self::Top => None,
             Self::Locals => Some("locals"),
             Self::Terraform => Some("terraform"),
+            Self::GeneratedContents => Some("generate"),
         }
     }
 
@@ -70,6 +78,12 @@ impl HashedPath {
         let block_kind = level.block_kind().unwrap_or_default();
         FxBuildHasher.hash_one((self.0, block_kind, name))
     }
+
+    /// Returns the key of one top-level entry of a YAML or JSON file. With no name, it is the key
+    /// that every reader of any entry has.
+    pub fn entry(self, decoder: Decoder, name: Option<&str>) -> Key {
+        FxBuildHasher.hash_one((self.0, decoder, name))
+    }
 }
 
 /// Returns the key of one aspect of a path, such as its [`PRESENCE`].
@@ -88,6 +102,26 @@ pub fn changed_items(path: &Path, before: &Document, after: &Document) -> Vec<Ke
         .filter(|item| before.get(*item) != after.get(*item))
         .map(|item| path.item(item.level, item.name))
         .collect()
+}
+
+/// Returns the keys of the top-level entries that differ between two versions of a YAML or JSON
+/// file, or `None` unless both are objects.
+pub fn changed_entries(
+    path: &Path,
+    decoder: Decoder,
+    before: &[u8],
+    after: &[u8],
+) -> Option<Vec<Key>> {
+    let (before, after) = (decoder.object_in(before)?, decoder.object_in(after)?);
+    let (before, after) = (before.fields().ok()?, after.fields().ok()?);
+    let path = HashedPath::new(path);
+    let names = before.keys().chain(after.keys());
+    let changed = names.filter(|name| before.get(*name) != after.get(*name));
+    Some(
+        changed
+            .map(|name| path.entry(decoder, Some(name)))
+            .collect(),
+    )
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -119,7 +153,23 @@ impl<'a> ItemTexts<'a> {
             } else {
                 // In JSON, a block's label lies outside its span.
                 self.add(level, &block.kind, block.label());
-                self.add(level, &block.kind, source.slice(&block.span));
+                self.add_block(source, level, block);
+            }
+        }
+    }
+
+    fn add_block(&mut self, source: &'a Source, level: Level, block: &'a Block) {
+        let is_generate = level == Level::Top && block.kind == "generate";
+        if !is_generate || !block.body.blocks.is_empty() {
+            return self.add(level, &block.kind, source.slice(&block.span));
+        }
+        for attribute in &block.body.attributes {
+            let text = source.slice(&attribute.value.span);
+            self.add(level, &block.kind, &attribute.name);
+            if attribute.name == GENERATED_CONTENTS {
+                self.add(Level::GeneratedContents, block.label(), text);
+            } else {
+                self.add(level, &block.kind, text);
             }
         }
     }

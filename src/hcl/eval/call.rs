@@ -2,9 +2,10 @@
 
 use super::scope::Scope;
 use super::{access, files, library_call, records, try_can};
+use crate::hcl::decoder::Decoder;
 use crate::hcl::functions::library;
 use crate::hcl::problem::Kind;
-use crate::hcl::syntax::Call;
+use crate::hcl::syntax::{Call, Node};
 use crate::hcl::value::{Gap, Outcome, Value};
 
 /// Evaluates a call. A function that neither we nor the host have gives an unknown, and not an
@@ -18,8 +19,38 @@ pub fn evaluate(scope: &mut Scope<'_>, call: &Call) -> Outcome {
             _ => {}
         }
     }
+    if let Some((decoder, reading)) = decoding_of_file(call) {
+        return decode_file(scope, &call.name, decoder, reading);
+    }
     let args = evaluate_arguments(scope, call)?;
-    let outcome = call_by_name(scope, &call.name, args);
+    call_noting_doubt(scope, &call.name, args)
+}
+
+/// Returns the decoder and the inner call of something like `yamldecode(file(PATH))`.
+fn decoding_of_file(call: &Call) -> Option<(Decoder, &Call)> {
+    let ([argument], false) = (call.args.as_slice(), call.expands_last) else {
+        return None;
+    };
+    match &argument.node {
+        Node::Call(inner) if inner.name == "file" => Some((Decoder::named(&call.name)?, inner)),
+        _ => None,
+    }
+}
+
+/// The host may share such a file between units, and note which of its entries each has read.
+fn decode_file(scope: &mut Scope<'_>, name: &str, decoder: Decoder, reading: &Call) -> Outcome {
+    let args = evaluate_arguments(scope, reading);
+    if let Ok([path]) = args.as_deref()
+        && let Some(value) = files::decoded(scope, decoder, path)
+    {
+        return Ok(value);
+    }
+    let text = args.and_then(|args| call_noting_doubt(scope, &reading.name, args));
+    call_noting_doubt(scope, name, vec![text.unwrap_or_else(Value::Gap)])
+}
+
+fn call_noting_doubt(scope: &mut Scope<'_>, name: &str, args: Vec<Value>) -> Outcome {
+    let outcome = call_by_name(scope, name, args);
     if let Err(gap) = &outcome {
         scope.note_doubt(gap);
     }

@@ -2,6 +2,7 @@
 
 use super::records;
 use super::scope::{FileKind, Scope};
+use crate::hcl::decoder::Decoder;
 use crate::hcl::functions::{digests, paths};
 use crate::hcl::holes::{ANY_SEGMENT, ANY_TEXT};
 use crate::hcl::parse::parse_template;
@@ -33,6 +34,11 @@ pub fn call(scope: &Scope<'_>, name: &str, args: &[Value]) -> Option<Outcome> {
         _ => return None,
     };
     Some(outcome)
+}
+
+/// Asks the host for a file's decoded content.
+pub fn decoded(scope: &Scope<'_>, decoder: Decoder, path: &Value) -> Option<Value> {
+    scope.host.decoded_file(decoder, &locate(scope, path).ok()?)
 }
 
 fn abspath(path: &Value) -> Outcome {

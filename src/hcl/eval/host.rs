@@ -1,5 +1,6 @@
 //! What the evaluator asks of the program around it.
 
+use crate::hcl::decoder::Decoder;
 use crate::hcl::limits::Budget;
 use crate::hcl::value::{Gap, Outcome, Record, Value};
 use std::path::{Path, PathBuf};
@@ -26,6 +27,11 @@ pub trait Host {
     /// Lists the attributes of a record. It fails if even their names are not known.
     fn field_names(&self, _record: Record) -> Result<Vec<String>, Gap> {
         Ok(Vec::new())
+    }
+
+    /// Returns all of a record at once, if that is quicker than asking for each attribute.
+    fn whole(&self, _record: Record) -> Option<Value> {
+        None
     }
 
     /// Calls one of the host's own functions, or returns `None` if it has none of this name.
@@ -63,6 +69,11 @@ pub trait Host {
     /// Reads a whole file. A missing file must give an error, so that `try` catches it.
     fn read_file(&self, _path: &Path) -> Result<Arc<[u8]>, Gap> {
         Err(no_files())
+    }
+
+    /// Answers a call such as `yamldecode(file(PATH))` in one step, or leaves it to the two functions.
+    fn decoded_file(&self, _decoder: Decoder, _path: &Path) -> Option<Value> {
+        None
     }
 
     /// Answers `fileexists`. It fails if the host cannot tell.

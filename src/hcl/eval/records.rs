@@ -18,6 +18,9 @@ pub fn open(host: &dyn Host, value: Value) -> Outcome {
     let Value::Record(record) = value else {
         return value.known();
     };
+    if let Some(whole) = host.whole(record) {
+        return Ok(whole);
+    }
     let mut fields = Fields::new();
     for name in host.field_names(record)? {
         if let Some(outcome) = host.field(record, &name) {

@@ -4,3 +4,4 @@ mod facts;
 mod heirs;
 mod renames;
 mod repo;
+mod traces;

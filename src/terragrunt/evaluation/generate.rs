@@ -6,7 +6,7 @@ use super::objects::field;
 use super::run::Run;
 use super::scope::{MergeStrategy, Scope};
 use crate::hcl::{Gap, Outcome, Value};
-use crate::terragrunt::trace::Level;
+use crate::terragrunt::trace::{GENERATED_CONTENTS, Level};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -22,7 +22,13 @@ impl Generated {
     /// Evaluates an argument. It returns `None` if that is absent or null.
     pub fn argument(&self, run: &Run<'_>, name: &str) -> Option<Outcome> {
         match self {
-            Self::Block { scope, position } => block_at(run, scope, *position).argument(name),
+            Self::Block { scope, position } => {
+                let block = block_at(run, scope, *position);
+                if name == GENERATED_CONTENTS {
+                    trace_contents(block);
+                }
+                block.argument(name)
+            }
             Self::Object(object) => field(object, name).map(|value| value.known()),
         }
     }
@@ -39,7 +45,9 @@ impl Generated {
     pub(super) fn into_value(self, run: &Run<'_>) -> Value {
         match self {
             Self::Block { scope, position } => {
-                Value::deferred(block_at(run, &scope, position).evaluate_all())
+                let block = block_at(run, &scope, position);
+                trace_contents(block);
+                Value::deferred(block.evaluate_all())
             }
             Self::Object(object) => object,
         }
@@ -49,6 +57,13 @@ impl Generated {
 fn block_at<'a>(run: &'a Run<'a>, scope: &'a Scope, position: usize) -> ScopedBlock<'a> {
     let syntax = &scope.document.body.blocks[position];
     ScopedBlock { run, scope, syntax }
+}
+
+fn trace_contents(block: ScopedBlock<'_>) {
+    let file = block.scope.traced_as;
+    block
+        .run
+        .note(file.item(Level::GeneratedContents, block.label()));
 }
 
 /// Returns what a configuration generates, by label.
@@ -73,7 +88,7 @@ pub fn generated_files(config: Configuration<'_>) -> Result<BTreeMap<Rc<str>, Ge
 /// Returns what one file generates, with the labels: the attribute's entries, and then the blocks.
 fn declared_in(run: &Run<'_>, scope: &Rc<Scope>) -> Result<Vec<(Rc<str>, Generated)>, Gap> {
     let mut declared = Vec::new();
-    // Looking for the attribute traces the blocks too, as both are one item.
+    // Looking for the attribute traces the blocks too, but for their contents.
     if let Some(expr) = run.expression(scope, Level::Top, "generate") {
         let entries = run.detach(&run.evaluate(scope, expr)?)?;
         if !entries.is_null() {

@@ -14,7 +14,7 @@ use crate::base::paths::folder_of;
 use crate::files::Entry;
 use crate::hcl::limits::{self, Budget};
 use crate::hcl::syntax::Document;
-use crate::hcl::{Evaluator, Gap, Host, Outcome, Record, Value};
+use crate::hcl::{Decoder, Evaluator, Gap, Host, Outcome, Record, Value};
 use crate::terragrunt::trace;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -65,10 +65,17 @@ impl Host for ScopeHost<'_> {
 
     fn field(&self, record: Record, name: &str) -> Option<Outcome> {
         let run = self.run;
-        let object = LazyObject::from(record);
+        let (kind, scope) = match LazyObject::from(record) {
+            LazyObject::OfScope(kind, scope) => (kind, scope),
+            LazyObject::DecodedFile(position) => {
+                let file = run.decoded_file(position);
+                run.note(file.key_of_entry(name));
+                return file.entry(name).map(Ok);
+            }
+        };
         // The object may have come from another file than the one that reads it.
-        let scope = &*run.scope(object.scope);
-        match object.kind {
+        let scope = &*run.scope(scope);
+        match kind {
             LazyKind::Locals => variables::local(run, scope, name),
             LazyKind::Includes => variables::exposed_include(run, scope, name).map(Ok),
             LazyKind::Features => variables::feature(run, scope, name).transpose(),
@@ -80,13 +87,25 @@ impl Host for ScopeHost<'_> {
     }
 
     fn field_names(&self, record: Record) -> Result<Vec<String>, Gap> {
-        let object = LazyObject::from(record);
-        let scope = self.run.scope(object.scope);
-        match object.kind {
+        let (kind, scope) = match LazyObject::from(record) {
+            LazyObject::OfScope(kind, scope) => (kind, self.run.scope(scope)),
+            LazyObject::DecodedFile(position) => {
+                let whole = self.run.whole_file(position);
+                return Ok(whole.fields()?.keys().map(ToString::to_string).collect());
+            }
+        };
+        match kind {
             LazyKind::Locals => Ok(variables::local_names(self.run, &scope)),
             LazyKind::Includes => variables::include_labels(self.run, &scope),
             LazyKind::Features => variables::feature_names(self.run, &scope),
             LazyKind::Configuration => Ok(SECTION_NAMES.map(String::from).into()),
+        }
+    }
+
+    fn whole(&self, record: Record) -> Option<Value> {
+        match LazyObject::from(record) {
+            LazyObject::OfScope(..) => None,
+            LazyObject::DecodedFile(position) => Some(self.run.whole_file(position)),
         }
     }
 
@@ -119,6 +138,10 @@ impl Host for ScopeHost<'_> {
 
     fn read_file(&self, path: &Path) -> Result<Arc<[u8]>, Gap> {
         self.run.bytes(path)
+    }
+
+    fn decoded_file(&self, decoder: Decoder, path: &Path) -> Option<Value> {
+        self.run.decode(decoder, path)
     }
 
     fn is_file(&self, path: &Path) -> Result<bool, Gap> {

@@ -27,22 +27,33 @@ impl LazyKind {
 
     /// Returns one scope's object of this kind. It means something only within that scope's run.
     pub fn of(self, scope: &Scope) -> Value {
-        Value::Record(Record(scope.id.0 * Self::ALL.len() + self as usize))
+        Value::Record(Record(scope.id.0 * SLOTS + self as usize))
     }
 }
 
-/// One scope's lazy object. The evaluator carries it as a [`Record`], which is a single number.
-pub struct LazyObject {
-    pub kind: LazyKind,
-    pub scope: ScopeId,
+/// A record's number has a slot for each kind, and a last one for the decoded files.
+const SLOTS: usize = LazyKind::ALL.len() + 1;
+
+/// A lazy object. The evaluator carries it as a [`Record`], which is a single number.
+pub enum LazyObject {
+    OfScope(LazyKind, ScopeId),
+    /// The file at this position among those that the run has decoded.
+    DecodedFile(usize),
+}
+
+impl LazyObject {
+    /// Returns the object of a decoded file. It means something only within its run.
+    pub fn of_decoded_file(position: usize) -> Value {
+        Value::Record(Record(position * SLOTS + LazyKind::ALL.len()))
+    }
 }
 
 impl From<Record> for LazyObject {
-    /// Undoes [`LazyKind::of`].
+    /// Undoes [`LazyKind::of`] and [`Self::of_decoded_file`].
     fn from(Record(number): Record) -> Self {
-        Self {
-            kind: LazyKind::ALL[number % LazyKind::ALL.len()],
-            scope: ScopeId(number / LazyKind::ALL.len()),
+        match LazyKind::ALL.get(number % SLOTS) {
+            Some(kind) => Self::OfScope(*kind, ScopeId(number / SLOTS)),
+            None => Self::DecodedFile(number / SLOTS),
         }
     }
 }

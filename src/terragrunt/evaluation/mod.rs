@@ -11,6 +11,7 @@ mod block;
 mod checkout_name;
 mod choices;
 mod configuration;
+mod decoded_file;
 mod files_read;
 mod functions;
 mod generate;

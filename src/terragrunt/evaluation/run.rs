@@ -1,18 +1,23 @@
 //! The state of one evaluation. Whatever is read through it is recorded in its trace.
 
 use super::choices::Choices;
+use super::decoded_file::DecodedFile;
+use super::lazy::LazyObject;
 use super::observed::Observed;
 use super::scope::{Scope, ScopeId};
 use super::surroundings::Surroundings;
 use crate::files::Entry;
 use crate::hcl::limits::Budget;
 use crate::hcl::syntax::{Body, Document, Expr};
-use crate::hcl::{Evaluator, Fields, Gap, Outcome, Value};
-use crate::terragrunt::trace::{self, Key, Level};
-use std::cell::RefCell;
+use crate::hcl::{Decoder, Evaluator, Fields, Gap, Outcome, Value};
+use crate::terragrunt::trace::{self, HashedPath, Key, Level};
+use std::cell::{Ref, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
+
+/// What finding a file among those that are decoded already is charged, so that a loop meets the limit.
+const BYTES_PER_STEP: usize = 256;
 
 /// Gives expressions their variables and functions.
 ///
@@ -34,6 +39,7 @@ pub struct Run<'a> {
     own_scope: Rc<Scope>,
     /// Every scope that has been opened, in the order of their IDs.
     scopes: RefCell<Vec<Rc<Scope>>>,
+    decoded_files: RefCell<Vec<DecodedFile>>,
     observed: RefCell<Observed>,
     choices: RefCell<Choices>,
     budget: Budget,
@@ -54,6 +60,7 @@ impl<'a> Run<'a> {
             language,
             own_scope: Rc::new(Scope::new(ScopeId(0), file, document, None)),
             scopes: RefCell::default(),
+            decoded_files: RefCell::default(),
             observed: RefCell::default(),
             choices: RefCell::new(choices),
             budget: Budget::default(),
@@ -136,6 +143,46 @@ impl<'a> Run<'a> {
         cache.bytes(self.surroundings.files, path)
     }
 
+    /// Returns a YAML or JSON file as a lazy object, or `None` unless it holds an object.
+    pub(super) fn decode(&self, decoder: Decoder, path: &Path) -> Option<Value> {
+        let files = self.surroundings.files;
+        let bytes = self.surroundings.file_cache.bytes(files, path).ok()?;
+        self.budget.spend(bytes.len() / BYTES_PER_STEP).ok()?;
+        let file = DecodedFile {
+            object: decoder.object_in(&bytes)?,
+            decoder,
+            traced_as: HashedPath::new(&files.origin(path)),
+        };
+        self.note_path(path, trace::PRESENCE);
+        self.note(file.traced_as.entry(decoder, None));
+        let mut decoded = self.decoded_files.borrow_mut();
+        decoded.push(file);
+        Some(LazyObject::of_decoded_file(decoded.len() - 1))
+    }
+
+    pub(super) fn decoded_file(&self, position: usize) -> Ref<'_, DecodedFile> {
+        Ref::map(self.decoded_files.borrow(), |files| &files[position])
+    }
+
+    /// Returns all of a decoded file, and traces that.
+    pub(super) fn whole_file(&self, position: usize) -> Value {
+        let file = self.decoded_file(position);
+        self.note(file.key_of_whole());
+        file.object.clone()
+    }
+
+    /// Puts each decoded file within a value in the place of its lazy object.
+    fn with_whole_files(&self, value: &Value) -> Outcome {
+        match value {
+            _ if value.is_plain() || self.decoded_files.borrow().is_empty() => Ok(value.clone()),
+            Value::Record(record) => Ok(match LazyObject::from(*record) {
+                LazyObject::DecodedFile(position) => self.whole_file(position),
+                LazyObject::OfScope(..) => value.clone(),
+            }),
+            _ => value.map_elements(|element| self.with_whole_files(element)),
+        }
+    }
+
     /// Returns a folder's entries, sorted by name.
     pub fn list(&self, folder: &Path) -> Vec<(String, Entry)> {
         self.note_path(folder, trace::LISTING);
@@ -189,7 +236,7 @@ impl<'a> Run<'a> {
         }
         self.language.with_evaluator(self, scope, &|evaluator| {
             let value = evaluator.evaluate(expr)?;
-            evaluator.open(value)
+            self.with_whole_files(&evaluator.open(value)?)
         })
     }
 
@@ -274,7 +321,7 @@ impl<'a> Run<'a> {
         self.observed.borrow_mut().met_leftover = true;
     }
 
-    fn note(&self, key: Key) {
+    pub(super) fn note(&self, key: Key) {
         self.observed.borrow_mut().trace.push(key);
     }
 }
