@@ -5,8 +5,11 @@
 //! ID, and that turn up in a dependent's attributes.
 
 use crate::tfstate::{Index, Instance, Relation};
+use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Shorter values turn up in other resources by accident.
 const SHORTEST_CLUE: usize = 3;
@@ -16,14 +19,15 @@ pub enum Need {
     /// Its attributes mention these.
     Mentioned(Vec<usize>),
     /// Nothing tells these apart, so it may need any of them.
-    AnyOf(Vec<usize>),
+    AnyOf(Rc<[usize]>),
 }
 
 impl Need {
     /// Returns the instances, however they were found.
     pub fn instances(&self) -> &[usize] {
         match self {
-            Self::Mentioned(instances) | Self::AnyOf(instances) => instances,
+            Self::Mentioned(instances) => instances,
+            Self::AnyOf(instances) => instances,
         }
     }
 }
@@ -32,6 +36,22 @@ impl Need {
 pub struct Links<'a> {
     instances: &'a [Instance],
     by_resource: FxHashMap<String, Vec<usize>>,
+    /// By the dependent's module instance and the resource, since all dependents there share them.
+    candidates: RefCell<FxHashMap<(String, &'a str), Rc<Candidates>>>,
+}
+
+/// The instances of one resource that a dependent could need.
+struct Candidates {
+    positions: Rc<[usize]>,
+    clues: OnceCell<Clues>,
+}
+
+/// The values that exactly one of some candidates has.
+struct Clues {
+    /// It is `None` if they are too many to search for, and they then tell nothing apart.
+    searcher: Option<AhoCorasick>,
+    /// The position of each clue's holder.
+    holders: Vec<usize>,
 }
 
 impl<'a> Links<'a> {
@@ -47,6 +67,7 @@ impl<'a> Links<'a> {
         Self {
             instances,
             by_resource,
+            candidates: RefCell::default(),
         }
     }
 
@@ -55,7 +76,7 @@ impl<'a> Links<'a> {
         let dependent = &self.instances[dependent];
         let resources = dependent.dependencies.iter();
         resources
-            .flat_map(|resource| self.candidates(dependent, resource))
+            .flat_map(|resource| self.candidates(dependent, resource).positions.to_vec())
             .collect()
     }
 
@@ -69,15 +90,23 @@ impl<'a> Links<'a> {
             .collect()
     }
 
-    fn need(&self, dependent: &Instance, values: &FxHashSet<&str>, resource: &str) -> Option<Need> {
+    fn need(
+        &self,
+        dependent: &'a Instance,
+        values: &FxHashSet<&str>,
+        resource: &'a str,
+    ) -> Option<Need> {
         let candidates = self.candidates(dependent, resource);
-        if candidates.len() <= 1 {
-            return Some(Need::AnyOf(candidates));
+        let any_of = Need::AnyOf(candidates.positions.clone());
+        if candidates.positions.len() <= 1 {
+            return Some(any_of);
         }
-        let clues = self.clues_to(&candidates);
+        let clues = candidates
+            .clues
+            .get_or_init(|| self.clues_to(&candidates.positions));
         let mentioned: Vec<usize> = values
             .iter()
-            .flat_map(|value| mentioned_in(value, &clues))
+            .flat_map(|value| mentioned_in(value, clues))
             .collect();
         if !mentioned.is_empty() {
             return Some(Need::Mentioned(mentioned));
@@ -86,24 +115,34 @@ impl<'a> Links<'a> {
         if self.depends_through_another(dependent, resource) {
             return None;
         }
-        Some(Need::AnyOf(candidates))
+        Some(any_of)
     }
 
     /// Returns the instances of a resource that one could depend on. A module's instance never
     /// reaches into its siblings.
-    fn candidates(&self, dependent: &Instance, resource: &str) -> Vec<usize> {
-        let all = self
-            .by_resource
-            .get(resource)
-            .into_iter()
-            .flatten()
-            .copied();
-        all.filter(|&position| !dependent.is_in_sibling_module_of(&self.instances[position]))
-            .collect()
+    fn candidates(&self, dependent: &Instance, resource: &'a str) -> Rc<Candidates> {
+        let find = || {
+            let all = self
+                .by_resource
+                .get(resource)
+                .into_iter()
+                .flatten()
+                .copied();
+            let reachable =
+                all.filter(|&it| !dependent.is_in_sibling_module_of(&self.instances[it]));
+            Rc::new(Candidates {
+                positions: reachable.collect(),
+                clues: OnceCell::new(),
+            })
+        };
+        let mut known = self.candidates.borrow_mut();
+        known
+            .entry((dependent.module_instance(), resource))
+            .or_insert_with(find)
+            .clone()
     }
 
-    /// Returns the values that exactly one of the candidates has, each with that candidate.
-    fn clues_to(&self, candidates: &[usize]) -> Vec<(&'a str, usize)> {
+    fn clues_to(&self, candidates: &[usize]) -> Clues {
         let mut holders = FxHashMap::<&str, Vec<usize>>::default();
         for &position in candidates {
             for value in strings_in(&self.instances[position]) {
@@ -113,20 +152,29 @@ impl<'a> Links<'a> {
         let unique = holders
             .into_iter()
             .filter(|(_, holders)| holders.len() == 1);
-        unique.map(|(value, holders)| (value, holders[0])).collect()
+        let (values, holders): (Vec<&str>, Vec<usize>) =
+            unique.map(|(value, holders)| (value, holders[0])).unzip();
+        Clues {
+            searcher: AhoCorasick::new(values).ok(),
+            holders,
+        }
     }
 
-    fn depends_through_another(&self, dependent: &Instance, resource: &str) -> bool {
-        let depends_on_resource = |position: usize| {
-            let mut dependencies = self.instances[position].dependencies.iter();
+    fn depends_through_another(&self, dependent: &'a Instance, resource: &str) -> bool {
+        let depends_on_resource = |position: &usize| {
+            let mut dependencies = self.instances[*position].dependencies.iter();
             dependencies.any(|dependency| dependency == resource)
         };
-        let others = dependent
+        let mut others = dependent
             .dependencies
             .iter()
             .filter(|other| *other != resource);
-        let mut between = others.flat_map(|other| self.candidates(dependent, other));
-        between.any(depends_on_resource)
+        others.any(|other| {
+            self.candidates(dependent, other)
+                .positions
+                .iter()
+                .any(depends_on_resource)
+        })
     }
 }
 
@@ -173,16 +221,19 @@ struct Mention {
 
 /// Returns the holders of the clues in a text. `web` is found neither in `web2`, nor in `web-2`
 /// where that is another instance's clue.
-fn mentioned_in(text: &str, clues: &[(&str, usize)]) -> Vec<usize> {
+fn mentioned_in(text: &str, clues: &Clues) -> Vec<usize> {
     let mut mentions = Vec::new();
-    for &(clue, holder) in clues {
-        for (start, _) in text.match_indices(clue) {
-            let span = start..start + clue.len();
-            let is_part_of_word = text[..span.start].ends_with(char::is_alphanumeric)
-                || text[span.end..].starts_with(char::is_alphanumeric);
-            if !is_part_of_word {
-                mentions.push(Mention { span, holder });
-            }
+    for found in clues
+        .searcher
+        .iter()
+        .flat_map(|it| it.find_overlapping_iter(text))
+    {
+        let span = found.range();
+        let is_part_of_word = text[..span.start].ends_with(char::is_alphanumeric)
+            || text[span.end..].starts_with(char::is_alphanumeric);
+        if !is_part_of_word {
+            let holder = clues.holders[found.pattern().as_usize()];
+            mentions.push(Mention { span, holder });
         }
     }
     let is_inside_anothers = |own: &Mention| {
