@@ -6,7 +6,7 @@
 use super::disk::Disk;
 use super::source::{Entry, Files};
 use crate::base::paths::relative_name;
-use crate::git::{ObjectId, Objects, TreeEntry, TreeKind};
+use crate::git::{ObjectId, Objects, TreeEntry, TreeKind, root_tree_of};
 use path_clean::PathClean;
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -43,7 +43,7 @@ impl CommitFiles {
         Self {
             objects: objects.clone(),
             root: root.into(),
-            root_tree: format!("{commit}^{{tree}}").into(),
+            root_tree: root_tree_of(commit),
             is_ignored: Arc::new(|_| false),
         }
     }

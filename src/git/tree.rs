@@ -10,7 +10,7 @@ pub type ObjectId = Arc<str>;
 pub type Tree = FxHashMap<Box<str>, TreeEntry>;
 
 /// One name in a folder.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TreeEntry {
     /// What sort of object `id` names.
     pub kind: TreeKind,
@@ -41,6 +41,11 @@ impl TreeKind {
             _ => Self::File,
         }
     }
+}
+
+/// Returns a name for the top folder of a commit.
+pub fn root_tree_of(commit: &str) -> ObjectId {
+    format!("{commit}^{{tree}}").into()
 }
 
 /// Reads a tree object, or returns `None` if it is damaged.

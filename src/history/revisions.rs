@@ -54,15 +54,14 @@ impl Revisions {
             .with_ignored(&self.is_ignored)
     }
 
-    /// Returns the units at a branch's tip whose addresses the branch may have changed.
+    /// Returns the units at a branch's tip whose addresses the branch may have changed since it
+    /// parted from HEAD at `base`.
     ///
-    /// Returns none if git cannot list the branch's changes.
-    pub fn units_changed_on_branch(&self, tree: &Tree, tip: &str) -> Vec<Unit> {
+    /// Returns none if the branch's changes cannot be listed.
+    pub fn units_changed_on_branch(&self, tree: &Tree, base: Option<&str>, tip: &str) -> Vec<Unit> {
         // Without a common ancestor, as in a shallow clone, every difference from HEAD counts.
-        let base = self.repository.merge_base("HEAD", tip);
-        let base = base.as_deref().unwrap_or("HEAD");
-        let changes = self.repository.changes_between(base, tip);
-        let changes = changes.unwrap_or_default();
+        let base = base.unwrap_or("HEAD");
+        let changes = self.objects.changes_between(base, tip).unwrap_or_default();
 
         let before = self.files_at(base);
         let after = self.files_at(tip);

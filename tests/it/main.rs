@@ -12,6 +12,7 @@ mod changes;
 mod checkouts;
 mod clouds;
 mod conformance;
+mod costs;
 mod declarations;
 mod destroy;
 mod every_cloud;

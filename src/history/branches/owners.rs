@@ -6,7 +6,7 @@ use super::tie::{BranchUnit, Tie};
 use super::trunk::{self, Trunk, TrunkState};
 use crate::backend::StateGroup;
 use crate::base::Result;
-use crate::git::{Branch, BranchList, Commit};
+use crate::git::{Ancestry, Branch, BranchList, Commit};
 use crate::history::outsiders::{Outsider, OutsidersBranch};
 use crate::history::read::History;
 use crate::history::revisions::Revisions;
@@ -130,11 +130,14 @@ impl<'a> Branches<'a> {
             .iter()
             .filter(|each| unread_tips.remove(&each.tip))
             .collect();
+        if others.is_empty() {
+            return Ok(units);
+        }
         let removals = self.removals();
-        let changed = others.par_iter();
-        units.par_extend(
-            changed.flat_map_iter(|branch| self.units_changed_on(revisions, branch, &removals)),
-        );
+        let ancestry = Ancestry::read(&revisions.repository)?;
+        units.par_extend(others.par_iter().flat_map_iter(|branch| {
+            self.units_changed_on(revisions, &ancestry, branch, &removals)
+        }));
         Ok(units)
     }
 
@@ -236,6 +239,7 @@ impl<'a> Branches<'a> {
     fn units_changed_on(
         &self,
         revisions: &Revisions,
+        ancestry: &Ancestry<'_>,
         branch: &Branch,
         removals: &FxHashMap<&StateGroup, Option<&Commit>>,
     ) -> Vec<BranchUnit> {
@@ -260,7 +264,8 @@ impl<'a> Branches<'a> {
                 },
             }
         };
-        let units = revisions.units_changed_on_branch(self.tree, &branch.tip);
+        let base = ancestry.merge_base(&branch.tip);
+        let units = revisions.units_changed_on_branch(self.tree, base.as_deref(), &branch.tip);
         units.into_iter().map(with_tie).collect()
     }
 }
