@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 const STATE_SUFFIX: &str = ".tfstate";
 const LOCK_SUFFIX: &str = ".tflock";
+/// The names of all states and locks, as a glob that GCS understands.
+pub const STATES_AND_LOCKS: &str = "**.{tfstate,tflock}";
 
 /// The variable that stands in for the `encryption_key` argument.
 pub const KEY_VARIABLE: &str = "GOOGLE_ENCRYPTION_KEY";
@@ -70,6 +72,11 @@ pub(super) fn reading(name: &str) -> Option<Reading<'_>> {
     let key_length = stem.rfind('/').map_or(0, |slash| slash + 1);
     let (key, workspace) = stem.split_at(key_length);
     Some(Reading { key, workspace })
+}
+
+/// Whether an object's name fits [`STATES_AND_LOCKS`].
+pub fn is_state_or_lock(address: &Address) -> bool {
+    address.object.ends_with(STATE_SUFFIX) || address.object.ends_with(LOCK_SUFFIX)
 }
 
 /// Returns the object that locks a state.

@@ -6,7 +6,7 @@
 use super::backup_names::{KEPT_SUFFIX, SUFFIX};
 use super::error::StoreResult;
 use super::object::{Listed, Object};
-use super::stores::Stores;
+use super::stores::{Sought, Stores};
 use crate::backend::{Address, Bucket, StateRef};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -119,7 +119,7 @@ impl BackupFolder {
             Listed::Lock(_) => false,
         };
         let mut backups = Vec::new();
-        for entry in stores.list(&self.0, is_backup)? {
+        for entry in stores.list(&self.0, Sought::Anything, is_backup)? {
             if let Listed::Object(object) = entry {
                 backups.extend(self.parse(object, suffix));
             }

@@ -18,6 +18,11 @@ pub trait Store: Send + Sync {
     /// empty listing.
     fn list(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()>;
 
+    /// Does what [`Self::list`] does, but may leave out objects that cannot be states or locks.
+    fn list_states(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()> {
+        self.list(prefix, visit)
+    }
+
     /// Returns the current version of an object, or `None` if there is no such object.
     fn stat(&self, address: &Address) -> StoreResult<Option<Object>>;
 

@@ -35,7 +35,7 @@ pub use contract::{CopySource, LockRequest, LockedState, StateChange};
 pub use error::{StoreError, StoreErrorKind, StoreResult};
 pub use lock::{Interference, Liveness, Lock, LockError, LockId, LockLabel};
 pub use object::{Fetched, Listed, ListedLock, Object};
-pub use stores::Stores;
+pub use stores::{Sought, Stores};
 pub use undo_record::{Arrival, Gift, UndoRecord};
 pub use writable::WritableStores;
 

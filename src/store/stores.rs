@@ -25,6 +25,14 @@ pub struct Stores {
     proven: Mutex<BTreeMap<Bucket, OpenStore>>,
 }
 
+/// What a listing must not leave out.
+#[derive(Clone, Copy)]
+pub enum Sought {
+    Anything,
+    /// States and their locks. A cloud that can tell those by their names may skip the rest.
+    States,
+}
+
 enum Origin {
     Mirror(Arc<Mirror>),
     Clouds(Clouds),
@@ -129,18 +137,20 @@ impl Stores {
         }
     }
 
-    /// Returns all the entries under a prefix that `is_wanted` accepts, or an error.
+    /// Returns all the entries under a prefix that are sought and that `is_wanted` accepts, or an
+    /// error.
     ///
     /// Where a unit's credentials are refused, the next unit's are tried. If all are refused, the
     /// error is that of the first.
     pub fn list(
         &self,
         prefix: &Address,
+        sought: Sought,
         is_wanted: impl Fn(&Listed) -> bool,
     ) -> StoreResult<Vec<Listed>> {
         let mut refusals = Vec::new();
         for connection in self.connections_to(&prefix.bucket) {
-            let mut error = match self.list_through(&connection, prefix, &is_wanted) {
+            let mut error = match self.list_through(&connection, prefix, sought, &is_wanted) {
                 Ok(entries) => return Ok(entries),
                 Err(error) => error,
             };
@@ -164,15 +174,20 @@ impl Stores {
         &self,
         connection: &Connection,
         prefix: &Address,
+        sought: Sought,
         is_wanted: impl Fn(&Listed) -> bool,
     ) -> StoreResult<Vec<Listed>> {
         let store = self.open(&prefix.bucket, connection)?;
         let mut entries = Vec::new();
-        store.readable().list(prefix, &mut |entry| {
+        let mut visit = |entry: Listed| {
             if is_wanted(&entry) {
                 entries.push(entry);
             }
-        })?;
+        };
+        match sought {
+            Sought::Anything => store.readable().list(prefix, &mut visit)?,
+            Sought::States => store.readable().list_states(prefix, &mut visit)?,
+        }
 
         locked(&self.proven).insert(prefix.bucket.clone(), store);
         locked(&self.connections).prefer(&prefix.bucket, connection);

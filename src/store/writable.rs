@@ -7,7 +7,7 @@ use super::lock::{LockError, LockId};
 use super::network::Network;
 use super::object::{Listed, Object};
 use super::retry::Retries;
-use super::stores::Stores;
+use super::stores::{Sought, Stores};
 use crate::backend::{Address, BackendBlock, Bucket, StateRef};
 use crate::base::{Environment, Interrupt, Result};
 use std::sync::Arc;
@@ -86,7 +86,7 @@ impl WritableStores {
 
     /// Removes a folder marker, unless a fresh listing shows anything else under it.
     pub fn remove_folder_marker_if_bare(&self, marker: &Address) -> StoreResult<()> {
-        let entries = self.stores.list(marker, |_| true)?;
+        let entries = self.stores.list(marker, Sought::Anything, |_| true)?;
         match &entries[..] {
             [Listed::Object(only)] if only.address == *marker && only.is_folder_marker() => {
                 let store = self.stores.writable_store_for(&marker.bucket)?;

@@ -5,7 +5,7 @@ use crate::base::parallel::map_waiting;
 use crate::base::{Error, Notice};
 use crate::scan::listing::Listing;
 use crate::scan::namespace::Namespaces;
-use crate::store::{Listed, StoreError, StoreErrorKind, StoreResult, Stores};
+use crate::store::{Listed, Sought, StoreError, StoreErrorKind, StoreResult, Stores};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Lists buckets in two rounds, since history names some only after the first has begun.
@@ -57,7 +57,9 @@ impl<'a> BucketLister<'a> {
     ) {
         let new = buckets.filter(|bucket| !self.answers.contains_key(bucket));
         let answers = map_waiting(new, |bucket| {
-            let answer = self.stores.list(&bucket.object(""), &is_wanted);
+            let answer = self
+                .stores
+                .list(&bucket.object(""), Sought::States, &is_wanted);
             (bucket.clone(), answer)
         });
         self.answers.extend(answers);
@@ -134,7 +136,8 @@ impl<'a> BucketLister<'a> {
         if prefixes.is_empty() || prefixes.contains("") {
             return false;
         }
-        let list = |prefix: &Address| self.stores.list(prefix, |entry| listing.needs(entry));
+        let is_needed = |entry: &Listed| listing.needs(entry);
+        let list = |prefix: &Address| self.stores.list(prefix, Sought::States, is_needed);
         let mut parts: Vec<Address> = prefixes.into_iter().map(|it| bucket.object(it)).collect();
         let Ok(mut entries) = parts.iter().map(list).collect::<StoreResult<Vec<_>>>() else {
             return false;

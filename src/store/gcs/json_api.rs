@@ -19,6 +19,7 @@ use reqwest::RequestBuilder;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 /// What is escaped in a name that is one segment of a URL's path.
@@ -62,22 +63,39 @@ struct CopyStep {
     rewrite_token: Option<String>,
 }
 
+/// Which of the objects under a prefix GCS is to list. The default is all of them.
+#[derive(Default)]
+pub struct Filter {
+    pub glob: Option<&'static str>,
+    /// Names that sort before this one are left out.
+    pub first_name: Option<String>,
+}
+
 impl JsonApi {
-    /// Visits every object whose name starts with a prefix, page by page.
-    pub fn list(&self, prefix: &Address, mut visit: impl FnMut(Object)) -> StoreResult<()> {
+    /// Visits the objects whose names start with a prefix, in order, until `visit` breaks off.
+    pub fn list(
+        &self,
+        prefix: &Address,
+        filter: &Filter,
+        mut visit: impl FnMut(Object) -> ControlFlow<()>,
+    ) -> StoreResult<()> {
         let bucket = &prefix.bucket;
         let url = self.url(&objects_path(bucket));
         let mut token = None;
         loop {
             let query = [
-                ("prefix", Some(&prefix.object)),
-                ("pageToken", token.as_ref()),
+                ("prefix", Some(prefix.object.as_str())),
+                ("matchGlob", filter.glob),
+                ("startOffset", filter.first_name.as_deref()),
+                ("pageToken", token.as_deref()),
             ];
             let request = || self.http.get(&url).query(&query);
             let page: Page = parse(&self.send(bucket, Verb::List, Permission::List, request)?)?;
             tracing::debug!(prefix = %prefix, objects = page.items.len(), "listed a page");
             for listed in page.items {
-                visit(listed.into_object(bucket));
+                if visit(listed.into_object(bucket)).is_break() {
+                    return Ok(());
+                }
             }
             token = page.next_page_token.filter(|token| !token.is_empty());
             if token.is_none() {

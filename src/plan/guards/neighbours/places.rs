@@ -7,7 +7,7 @@ use crate::base::parallel::map_waiting;
 use crate::hcl::has_holes;
 use crate::plan::guards::survey::Place;
 use crate::scan::Scan;
-use crate::store::{Listed, Object, Standing, StoreErrorKind, StoreResult, Stores};
+use crate::store::{Listed, Object, Sought, Standing, StoreErrorKind, StoreResult, Stores};
 use crate::terragrunt::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -211,7 +211,7 @@ fn objects_under(
     prefix: &Address,
     is_wanted: impl Fn(&Address) -> bool,
 ) -> StoreResult<Vec<Object>> {
-    let entries = stores.list(prefix, |entry| match entry {
+    let entries = stores.list(prefix, Sought::States, |entry| match entry {
         Listed::Object(object) => is_wanted(&object.address),
         Listed::Lock(_) => false,
     })?;

@@ -1,0 +1,30 @@
+//! A bucket may hold far more logs and archives than states.
+
+use super::*;
+
+/// Has a live unit, an orphan, and someone else's state that tracks the orphan's resource.
+fn shared_bucket() -> Scene {
+    let scene = Scene::new();
+    scene.units(&["dns", "db"]);
+    scene.deployed(&["dns", "db"]);
+    scene.delete(&["db"]);
+    scene.put("theirs/default.tfstate", &state(&["db"]));
+    scene
+}
+
+#[test]
+fn gcs_is_asked_to_leave_out_what_is_no_state_and_no_state_is_missed() {
+    let scene = shared_bucket();
+    scene.put("a/default.tfstate", &state(&["a"]));
+    scene.lock("db", LOCK);
+    for n in 0..20_000 {
+        scene.put(&format!("archive/{n}.json"), "{}");
+    }
+
+    let report = scene.json("plan");
+    assert_eq!(requested(&scene, "list").len(), 7);
+    assert_eq!(report["summary"]["foreign"], 2);
+    assert_eq!(column(&report["findings"], "unit"), ["db"]);
+    let guards = column(&scene.json("show --unit db")["guards"], "guard");
+    assert_eq!(guards, ["locked", "shared-resources"]);
+}
