@@ -35,6 +35,7 @@ pub struct FolderSettings {
     /// These are canonical paths.
     pub other_trees: Vec<PathBuf>,
     pub buckets: Vec<Bucket>,
+    pub shared_buckets: Vec<Bucket>,
     pub keep: Vec<Selector>,
     pub backups: Option<Address>,
     /// An empty list says that no branch is deployed, whereas `None` says nothing.
@@ -103,6 +104,7 @@ impl FolderSettings {
                 self.other_trees = list_of(value, |path| keys::other_tree(&self.folder, path))?;
             }
             "buckets" => self.buckets = list_of(value, keys::bucket)?,
+            "shared_buckets" => self.shared_buckets = list_of(value, keys::bucket)?,
             "keep" => self.keep = list_of(value, keys::kept_resources)?,
             "backups" => self.backups = Some(keys::address(&value.to_text()?)?),
             "branches" => self.branches = Some(list_of(value, Glob::new)?),

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 pub fn unknown(key: &str) -> Gap {
     Gap::error(format!(
         "`{key}` is not a known key. \
-         The keys are ignore_states, ignore_units, other_trees, buckets, keep, backups, \
-         branches and require_merged. \
+         The keys are ignore_states, ignore_units, other_trees, buckets, shared_buckets, keep, \
+         backups, branches and require_merged. \
          `environment \"NAME\"` blocks take env, features and aws_account_id. \
          The other blocks are moved, removed, acknowledged and expire."
     ))
@@ -51,7 +51,8 @@ pub fn other_tree(folder: &Path, path: &str) -> Result<PathBuf, Gap> {
         .map_err(|error| Gap::error(format!("cannot open the other tree `{path}`: {error}")))
 }
 
-/// Reads one entry of `buckets`. It fails if the URL goes on past the bucket's name.
+/// Reads one entry of `buckets` or `shared_buckets`. It fails if the URL goes on past the bucket's
+/// name.
 pub fn bucket(url: &str) -> Result<Bucket, Gap> {
     let address = address(url)?;
     if !address.object.is_empty() {

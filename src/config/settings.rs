@@ -214,6 +214,12 @@ impl Settings {
         globs.any(|glob| folders.iter().any(|folder| glob.covers_folder(folder)))
     }
 
+    /// Whether any file's `shared_buckets` names a bucket, of which only our part is then listed.
+    pub fn is_shared(&self, bucket: &Bucket) -> bool {
+        let mut files = self.files.iter();
+        files.any(|file| file.shared_buckets.contains(bucket))
+    }
+
     /// Whether `ignore_states` covers all that is in a folder of a bucket.
     pub fn ignores_all_below(&self, folder: &Address) -> bool {
         let url = folder.url();

@@ -3,6 +3,7 @@
 use crate::backend::{Address, Bucket, StateRef};
 use crate::base::parallel::map_waiting;
 use crate::base::{Error, Notice};
+use crate::config::Settings;
 use crate::scan::listing::Listing;
 use crate::scan::namespace::Namespaces;
 use crate::store::{Listed, Sought, StoreError, StoreErrorKind, StoreResult, Stores};
@@ -16,9 +17,11 @@ pub struct BucketLister<'a> {
     answers: BTreeMap<Bucket, StoreResult<Vec<Listed>>>,
 }
 
-/// The parts of the buckets that are the tree's own, which is all that some credentials may list.
+/// The parts of the buckets that are the tree's own, which is all that some credentials may list,
+/// and all that is wanted of a bucket in `shared_buckets`.
 pub struct OwnParts<'a> {
     pub namespaces: &'a Namespaces,
+    pub settings: &'a Settings,
     /// The folders in which named workspaces lie apart from their keys.
     pub workspace_folders: BTreeSet<Address>,
 }
@@ -39,9 +42,11 @@ impl<'a> BucketLister<'a> {
     }
 
     /// Lists those of the buckets in which a name alone tells a state. For the others that takes
-    /// history, so they wait for [`Self::finish`].
-    pub fn start(&mut self, buckets: &BTreeSet<Bucket>) {
-        let buckets = buckets.iter().filter(|it| it.scheme.has_one_suffix());
+    /// history, and so does our part of a shared bucket, so they wait for [`Self::finish`].
+    pub fn start(&mut self, buckets: &BTreeSet<Bucket>, settings: &Settings) {
+        let can_start =
+            |bucket: &&Bucket| bucket.scheme.has_one_suffix() && !settings.is_shared(bucket);
+        let buckets = buckets.iter().filter(can_start);
         self.list(buckets, |entry| match entry {
             Listed::Lock(_) => true,
             Listed::Object(object) => {
@@ -74,7 +79,15 @@ impl<'a> BucketLister<'a> {
         own_parts: &OwnParts<'_>,
         shown: &BTreeSet<Bucket>,
     ) -> Vec<Notice> {
-        self.list(buckets.iter(), |entry| listing.needs(entry));
+        let mut whole = Vec::new();
+        for bucket in buckets {
+            let is_shared = own_parts.settings.is_shared(bucket);
+            // If our part cannot be listed, the attempt at the whole bucket says why.
+            if !(is_shared && self.list_own_parts(bucket, own_parts, listing)) {
+                whole.push(bucket);
+            }
+        }
+        self.list(whole.into_iter(), |entry| listing.needs(entry));
         let mut notes = Vec::new();
         for (bucket, answer) in std::mem::take(&mut self.answers) {
             let note = match answer {
@@ -139,7 +152,8 @@ impl<'a> BucketLister<'a> {
         let is_needed = |entry: &Listed| listing.needs(entry);
         let list = |prefix: &Address| self.stores.list(prefix, Sought::States, is_needed);
         let mut parts: Vec<Address> = prefixes.into_iter().map(|it| bucket.object(it)).collect();
-        let Ok(mut entries) = parts.iter().map(list).collect::<StoreResult<Vec<_>>>() else {
+        let answers = map_waiting(&parts, list).into_iter();
+        let Ok(mut entries) = answers.collect::<StoreResult<Vec<_>>>() else {
             return false;
         };
         let mut unlisted = Vec::new();

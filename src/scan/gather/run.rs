@@ -83,7 +83,10 @@ pub fn gather_despite_mistakes(
         Breadth::WholeTree | Breadth::ListingAlone => live_buckets.clone(),
     };
     let mut lister = BucketLister::new(stores, live_buckets);
-    let ((), mut history) = while_waiting(|| lister.start(&first_buckets), || History::read(&tree));
+    let ((), mut history) = while_waiting(
+        || lister.start(&first_buckets, &tree.settings),
+        || History::read(&tree),
+    );
     let on_caller = resolve_formers_with_aws_caller(&mut tree, &mut history, stores);
 
     tree.drop_loose_files_among(history.files_read_by_formers());
@@ -112,6 +115,7 @@ pub fn gather_despite_mistakes(
     let mut listing = Listing::new(StateNames::new(all_units, &namespaces));
     let own_parts = OwnParts {
         namespaces: &namespaces,
+        settings: &tree.settings,
         workspace_folders: workspace_folders(&tree, deployed.iter().map(|(unit, _)| *unit)),
     };
     let mut notes = lister.finish(&all_buckets, &mut listing, &own_parts, &shown_buckets);

@@ -28,3 +28,16 @@ fn gcs_is_asked_to_leave_out_what_is_no_state_and_no_state_is_missed() {
     let guards = column(&scene.json("show --unit db")["guards"], "guard");
     assert_eq!(guards, ["locked", "shared-resources"]);
 }
+
+#[test]
+fn only_the_trees_own_part_of_a_bucket_in_shared_buckets_is_listed() {
+    let scene = shared_bucket();
+    let setting = format!("shared_buckets = [\"gs://{BUCKET}\"]");
+    scene.write(".tgorphan.hcl", &setting);
+
+    let report = scene.json("plan");
+    assert_eq!(requested(&scene, "list"), ["live/"]);
+    assert_eq!(report["complete"], true);
+    assert_eq!(report["summary"]["foreign"], 0);
+    assert_eq!(column(&report["findings"], "unit"), ["db"]);
+}
