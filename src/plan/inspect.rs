@@ -3,10 +3,12 @@
 use super::destroy;
 use super::guards::{self, Allowances, Objection};
 use super::request::{Approval, DestroyRequest, Targets};
+use crate::backend::Address;
 use crate::base::{Notice, Result};
 use crate::select::{Names, Prefer, Selected, Selection, select};
 use crate::store::{Fetched, Lock, Stores};
 use crate::tfstate::Detail;
+use std::collections::BTreeSet;
 
 /// One state as it is now.
 pub struct InspectedState<'a> {
@@ -28,10 +30,15 @@ pub struct Inspection<'a> {
 /// Reads the selected states, and plans their destruction just as `destroy` would.
 pub fn inspect<'a>(
     names: &Names<'a>,
-    stores: &Stores,
+    stores: &mut Stores,
     selection: &Selection,
 ) -> Result<Inspection<'a>> {
     let all_selected = select(names, selection, Prefer::Neither)?;
+    // The plan and the report both read each of them.
+    let addresses = all_selected.iter().map(|each| each.state.address.clone());
+    let addresses: BTreeSet<Address> = addresses.collect();
+    stores.keep_copies(move |address| addresses.contains(address));
+
     // The plan is that of an unattended destroy, so that the `live` guard is listed too.
     let request = DestroyRequest {
         targets: Targets::Selected(selection.clone()),

@@ -1,7 +1,7 @@
 //! What `--unit` and `--workspace` select.
 
 use super::names::{Entry, Named, Names, Prefer, read_glob};
-use super::paths::ambiguous;
+use super::paths::{ambiguous, last_segment};
 use super::selected::{Naming, Owner, Selected};
 use crate::backend::{Address, DEFAULT_WORKSPACE, Layout, StateGroup, StateRef};
 use crate::base::text::printable;
@@ -19,6 +19,21 @@ pub struct Selection {
     pub units: Vec<String>,
     /// Globs. With none, all of a finding's workspaces are meant, and a live unit's default one.
     pub workspaces: Vec<String>,
+}
+
+impl Selection {
+    /// Guesses whether a state is selected, before there is a scan to say so. That is likely if a
+    /// name is its address, or if a name's last segment is in its key.
+    pub fn is_likely_to_take(&self, state: &Address) -> bool {
+        self.units.iter().any(|name| match Address::parse(name) {
+            Some(given) => given.bucket == state.bucket && state.object.starts_with(&given.object),
+            None => {
+                let last = last_segment(name.trim_end_matches('/'));
+                let mut segments = state.object.split('/');
+                segments.any(|segment| segment.trim_end_matches(".tfstate") == last)
+            }
+        })
+    }
 }
 
 /// Returns each selected state once, sorted by address, unless it is left out. It fails if a name

@@ -10,6 +10,7 @@ mod clouds;
 mod connection;
 mod connections;
 mod contract;
+mod copies;
 mod customer_keys;
 mod error;
 mod gcs;

@@ -4,6 +4,7 @@ use super::clouds::Clouds;
 use super::connection::{Connection, Standing};
 use super::connections::Connections;
 use super::contract::{Consumer, Store, WritableStore, download};
+use super::copies::Copies;
 use super::error::{StoreError, StoreErrorKind, StoreResult};
 use super::lock::{Lock, LockId, LockLabel};
 use super::mirror::Mirror;
@@ -23,6 +24,7 @@ pub struct Stores {
     connections: Mutex<Connections>,
     /// The store through which each bucket was last listed.
     proven: Mutex<BTreeMap<Bucket, OpenStore>>,
+    copies: Copies,
 }
 
 /// What a listing must not leave out.
@@ -78,6 +80,7 @@ impl Stores {
             origin,
             connections: Mutex::default(),
             proven: Mutex::default(),
+            copies: Copies::default(),
         }
     }
 
@@ -98,6 +101,12 @@ impl Stores {
             settings: settings.clone(),
             folder: unit_folder(),
         });
+    }
+
+    /// From now on, keeps the states at some addresses in memory once they are read, in place of
+    /// any that were chosen before. Reading the same version again then costs no request.
+    pub fn keep_copies(&mut self, is_chosen: impl Fn(&Address) -> bool + Send + Sync + 'static) {
+        self.copies.choose(is_chosen);
     }
 
     /// Asks AWS who Terragrunt would be signed in as. A mirror asks nobody, and gives `None`.
@@ -228,7 +237,11 @@ impl Stores {
     /// Hands `consume` the bytes of exactly this version of any object.
     pub(super) fn read_bytes(&self, object: &Object, consume: Consumer<'_>) -> StoreResult<Object> {
         let store = self.store_for(&object.address.bucket)?;
-        store.readable().read(object, consume)
+        let Some(copy) = self.copies.of(object, store.readable())? else {
+            return store.readable().read(object, consume);
+        };
+        consume(&mut copy.bytes.as_slice()).map_err(StoreError::other)?;
+        Ok(copy.object.clone())
     }
 
     /// Returns all the bytes of exactly this version of an object. A state's hold secrets.

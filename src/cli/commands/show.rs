@@ -30,12 +30,15 @@ pub struct Options {
 /// Prints the selected states in depth. It succeeds whether or not a guard stands.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
     let terminal = context.terminal;
-    let stores = context.stores()?;
+    let selection = options.selection.selection();
+    let mut stores = context.stores()?;
+    // The scan downloads every orphan, and so perhaps the very states that are to be shown.
+    let asked_for = selection.clone();
+    stores.keep_copies(move |state| asked_for.is_likely_to_take(state));
     let scan = context.scan(&stores, Breadth::WholeTree)?;
     let names = Names::new(&scan);
-    let selection = options.selection.selection();
     let inspection = terminal.with_progress("Reading the other states", |_| {
-        inspect(&names, &stores, &selection)
+        inspect(&names, &mut stores, &selection)
     })?;
     let selected = inspection.states.iter().map(|each| each.selected.clone());
     let keeping = Keeping::in_states(&scan, &stores, selected.collect());

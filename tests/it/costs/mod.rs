@@ -1,6 +1,7 @@
 //! What a command costs in requests and in runs of git. `cargo bench` measures time and memory.
 
 mod branches;
+mod downloads;
 mod listings;
 
 use crate::support::*;
