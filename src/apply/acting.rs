@@ -34,30 +34,35 @@ enum Ending {
     GivenUp(Bucket),
 }
 
+/// Some steps that may run at once.
+enum Wave<'s> {
+    ForEngine(Vec<(StepId, &'s Step)>),
+    ForStores(Vec<(StepId, &'s Step)>),
+}
+
 impl Acting<'_> {
-    /// Runs the steps in order, and puts what came of each into the record. Neighbours that need
-    /// no engine run at once. A failure stops only the steps that wait for it.
+    /// Runs the steps in order, and puts what came of each into the record. Those that may run at
+    /// once do. A failure stops only the steps that wait for it.
     ///
     /// It fails only if the one lock that was to be broken has become another.
     pub fn run(&self, engine: &mut EngineRuns<'_>, record: &mut Record) -> Result<(), Stop> {
-        let mut endings: Vec<Ending> = Vec::new();
-        while let Some(first) = record.steps.get(endings.len()) {
-            let id = StepId(endings.len());
-            if needs_engine(&first.step) {
-                endings.push(self.attempt(first, &endings, || {
-                    engine.apply(id, &first.step, self.locks)
-                }));
-                continue;
+        let steps = &record.steps;
+        let mut endings: Vec<Option<Ending>> = steps.iter().map(|_| None).collect();
+        while let Some(wave) = next_wave(steps, &endings, engine) {
+            let attempt = |id: StepId, work: &mut dyn FnMut() -> Result<()>| {
+                self.attempt(&steps[id.0], &endings, work)
+            };
+            let ended = match wave {
+                Wave::ForEngine(wave) => engine.apply(&wave, self.locks, attempt),
+                Wave::ForStores(wave) => map_waiting(wave, |(id, step)| {
+                    (id, attempt(id, &mut || self.perform(step)))
+                }),
+            };
+            for (id, ending) in ended {
+                endings[id.0] = Some(ending);
             }
-            let batch = record.steps[id.0..].iter().take_while(|each| {
-                let waits_for_batch = each.step.after.iter().any(|other| other.0 >= id.0);
-                !needs_engine(&each.step) && !waits_for_batch
-            });
-            let batch_endings = map_waiting(batch, |each| {
-                self.attempt(each, &endings, || self.perform(&each.step))
-            });
-            endings.extend(batch_endings);
         }
+        let endings: Vec<Ending> = endings.into_iter().flatten().collect();
 
         if let ([only], [Ending::Failed(error)]) = (&record.steps[..], &endings[..])
             && is_another_lock(&only.step, error)
@@ -72,14 +77,14 @@ impl Acting<'_> {
     fn attempt(
         &self,
         each: &StepRecord,
-        earlier: &[Ending],
+        endings: &[Option<Ending>],
         work: impl FnOnce() -> Result<()>,
     ) -> Ending {
         let step = &each.step;
         if self.interrupt.is_raised() {
             return Ending::Interrupted;
         }
-        let is_done = |id: &StepId| matches!(earlier[id.0], Ending::Done { .. });
+        let is_done = |id: &StepId| matches!(endings[id.0], Some(Ending::Done { .. }));
         if !step.after.iter().all(is_done) {
             return Ending::Blocked;
         }
@@ -115,6 +120,32 @@ impl Acting<'_> {
             Operation::RunEngine(_) | Operation::Transfer(_) => bail!("{address} needs an engine"),
         }
     }
+}
+
+/// Returns the first step that has not ended, with those that may run beside it.
+fn next_wave<'s>(
+    steps: &'s [StepRecord],
+    endings: &[Option<Ending>],
+    engine: &EngineRuns<'_>,
+) -> Option<Wave<'s>> {
+    let has_ended = |id: &StepId| endings[id.0].is_some();
+    let is_ready = |step: &Step| step.after.iter().all(has_ended);
+    let numbered = steps.iter().enumerate();
+    let numbered = numbered.map(|(position, each)| (StepId(position), &each.step));
+    let pending = numbered.filter(|(id, _)| !has_ended(id));
+
+    let (id, first) = pending.clone().next()?;
+    if !needs_engine(first) {
+        let neighbours = pending.take_while(|(_, step)| !needs_engine(step) && is_ready(step));
+        return Some(Wave::ForStores(neighbours.collect()));
+    }
+    let must_run_alone = |step: &Step| needs_engine(step) && !engine.can_run_beside_others(step);
+    if must_run_alone(first) {
+        return Some(Wave::ForEngine(vec![(id, first)]));
+    }
+    let within_reach = pending.take_while(|(_, step)| !must_run_alone(step));
+    let ready = within_reach.filter(|(_, step)| needs_engine(step) && is_ready(step));
+    Some(Wave::ForEngine(ready.collect()))
 }
 
 /// Whether a step carries out what the engine has prepared for it.

@@ -13,7 +13,7 @@ use crate::base::parallel::map_waiting;
 use crate::base::{Notice, Result};
 use crate::engine::Tools;
 use crate::plan::guards::{self, Allowances, Objection, Unconfirmed};
-use crate::plan::{Approval, Command, Plan, Step, StepId, Survey, aim_at_targets};
+use crate::plan::{Approval, Command, Plan, Step, Survey, aim_at_targets};
 use crate::scan::Scan;
 use crate::store::{BackupFolder, BackupId, WritableStores};
 use miette::WrapErr;
@@ -131,13 +131,10 @@ impl Sequence<'_> {
         engine: &mut EngineRuns<'_>,
         record: &mut Record,
     ) -> Result<(), Stop> {
+        let verdicts = engine.plan(record.steps.iter_mut().map(|each| &mut each.step))?;
         let mut objections = Vec::new();
-        for (position, StepRecord { step, .. }) in record.steps.iter_mut().enumerate() {
-            let state = step.state.address.clone();
-            let planned = engine.plan(StepId(position), step);
-            let weighed = self
-                .allowances
-                .weigh(planned.map_err(|error| Stop::Unplanned { state, error })?);
+        for (StepRecord { step, .. }, verdict) in record.steps.iter_mut().zip(verdicts) {
+            let weighed = self.allowances.weigh(verdict);
             step.notes
                 .extend(weighed.lifted.into_iter().map(|lifted| lifted.reason));
             objections.extend(weighed.standing);

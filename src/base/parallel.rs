@@ -1,8 +1,13 @@
-//! Work that mostly waits for the network, many pieces at a time.
+//! Work that mostly waits for the network or for another program, many pieces at a time.
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
+use std::thread::ScopedJoinHandle;
+
+/// The size of a stack that holds the deepest evaluation, also in a debug build. Every thread that
+/// evaluates needs one.
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// How many requests may wait at once.
 const THREADS: usize = 32;
@@ -25,6 +30,24 @@ pub fn map_waiting<T: Send, R: Send>(
     WAITING.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
 }
 
+/// Does the work for all the items at once, each on a thread that has room to evaluate. It returns
+/// the results in the order of the items.
+pub fn map_on_own_threads<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let work = &work;
+    std::thread::scope(|threads| {
+        let start = |item: T| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let started = thread.spawn_scoped(threads, move || work(item));
+            started.expect("the system can start threads")
+        };
+        let started: Vec<_> = items.into_iter().map(start).collect();
+        started.into_iter().map(result_of).collect()
+    })
+}
+
 /// Runs `waiting` on a thread of its own while `working` runs on this one.
 pub fn while_waiting<A: Send, B>(
     waiting: impl FnOnce() -> A + Send,
@@ -33,9 +56,12 @@ pub fn while_waiting<A: Send, B>(
     std::thread::scope(|threads| {
         let waiting = threads.spawn(waiting);
         let worked = working();
-        match waiting.join() {
-            Ok(waited) => (waited, worked),
-            Err(panic) => std::panic::resume_unwind(panic),
-        }
+        (result_of(waiting), worked)
     })
+}
+
+/// Waits for a thread, and passes its panic on.
+fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    let ended = thread.join();
+    ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -1,6 +1,6 @@
 //! The steps that commands share: loading the tree, and scanning.
 
-use super::flags::Global;
+use super::flags::{Global, ParallelismFlag};
 use super::terminal::Terminal;
 use crate::base::text::count;
 use crate::base::{Environment, Notice, Result};
@@ -10,19 +10,31 @@ use crate::scan::{self, Finding, OtherBranches, Scan, Scope};
 use crate::store::{Stores, WritableStores};
 use crate::terragrunt::{self, Request, Tree};
 use miette::bail;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 /// How many causes of unresolved units are shown in full.
 const MOST_WARNINGS: usize = 10;
 
 /// What every command is given.
+#[derive(Clone)]
 pub struct Context<'a> {
     pub options: &'a Global,
     pub environment: Environment,
     pub terminal: &'a Terminal,
+    /// How many units Terragrunt may be run in at once.
+    pub parallelism: NonZeroUsize,
 }
 
 impl Context<'_> {
+    /// Returns a copy for a command that has `--parallelism`.
+    pub fn with_parallelism(&self, flag: &ParallelismFlag) -> Self {
+        Self {
+            parallelism: flag.parallelism,
+            ..self.clone()
+        }
+    }
+
     /// Returns how to run Terragrunt and the engine. `echo` is handed each line that they print.
     pub fn tools<'t>(&self, echo: &'t (dyn Fn(&str) + Sync)) -> Tools<'t> {
         let under_old_name = self
@@ -38,6 +50,8 @@ impl Context<'_> {
             current_dir: std::env::current_dir().unwrap_or_default(),
             interrupt: self.terminal.interrupt.clone(),
             echo,
+            parallelism: self.parallelism,
+            speaker: None,
         }
     }
 

@@ -6,6 +6,7 @@ use clap::builder::FalseyValueParser;
 use clap::{ArgAction, Args, ValueEnum};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -148,6 +149,20 @@ pub enum Format {
     #[default]
     Text,
     Json,
+}
+
+#[derive(Args)]
+pub struct ParallelismFlag {
+    /// Destroy up to this many deleted units at once, where none depends on another
+    #[arg(long, value_name = "N", default_value = "1", value_parser = parallelism)]
+    pub parallelism: NonZeroUsize,
+}
+
+fn parallelism(text: &str) -> Result<NonZeroUsize, String> {
+    const MOST: usize = 256;
+    let number = text.parse::<NonZeroUsize>().ok();
+    let allowed = number.filter(|number| number.get() <= MOST);
+    allowed.ok_or_else(|| format!("write a number from 1 to {MOST}"))
 }
 
 #[derive(Args)]

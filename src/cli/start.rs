@@ -11,13 +11,14 @@ use super::stderr;
 use super::terminal::Terminal;
 use crate::apply::Stop;
 use crate::base::Environment;
+use crate::base::parallel::STACK_BYTES;
 use crate::engine;
-use crate::hcl::limits::STACK_BYTES;
 use crate::report::model::ObjectionEntry;
 use crate::report::text;
 use anstream::ColorChoice;
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -66,6 +67,7 @@ fn run(arguments: &Arguments, mut environment: Environment) -> Exit {
         options: &arguments.global,
         environment,
         terminal: &terminal,
+        parallelism: NonZeroUsize::MIN,
     };
     match dispatch(&context, &arguments.command) {
         Ok(exit) => exit,

@@ -161,7 +161,7 @@ impl Runner<'_> {
             for file in [&mut stdout, &mut stderr] {
                 file.catch_up();
                 if output == Output::Shown {
-                    file.show_new_lines(self.tools.echo);
+                    file.show_new_lines(&self.tools);
                 }
             }
             if let Some(status) = status {
@@ -170,7 +170,8 @@ impl Runner<'_> {
 
             if self.tools.interrupt.count() > interrupts_passed_on {
                 interrupts_passed_on += 1;
-                (self.tools.echo)(&format!("Waiting for `{name}` to stop and save its state."));
+                self.tools
+                    .show(&format!("Waiting for `{name}` to stop and save its state."));
                 self.pass_on_interrupt(child.id());
             }
             std::thread::sleep(POLL_INTERVAL);
@@ -240,14 +241,14 @@ impl OutputFile {
     }
 
     /// Shows the lines that are complete and have not been shown yet.
-    fn show_new_lines(&mut self, echo: &dyn Fn(&str)) {
+    fn show_new_lines(&mut self, tools: &Tools<'_>) {
         let unshown = &self.bytes[self.bytes_shown..];
         let Some(last_break) = unshown.iter().rposition(|&byte| byte == b'\n') else {
             return;
         };
         let complete = &unshown[..=last_break];
         for line in String::from_utf8_lossy(complete).lines() {
-            echo(&without_signatures(line));
+            tools.show(&without_signatures(line));
         }
         self.bytes_shown += complete.len();
     }

@@ -5,6 +5,7 @@ use crate::config::{AwsVariable, NamedEnvironment};
 use crate::git::HOOK_VARIABLES;
 use miette::miette;
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 /// The variable that overrides whichever workspace the engine has selected.
@@ -29,6 +30,10 @@ pub struct Tools<'a> {
     pub interrupt: Interrupt,
     /// Shows one line of a program's output.
     pub echo: &'a (dyn Fn(&str) + Sync),
+    /// How many units may be run at once.
+    pub parallelism: NonZeroUsize,
+    /// The unit that the programs are run for, if their output may mix with another's.
+    pub speaker: Option<String>,
 }
 
 impl Tools<'_> {
@@ -43,6 +48,20 @@ impl Tools<'_> {
         }
         tools.features.extend(block.features.clone());
         tools
+    }
+
+    /// Returns a copy that names a unit before each line of output, if several may run at once.
+    pub fn speaking_for(mut self, unit: String) -> Self {
+        self.speaker = (self.parallelism.get() > 1).then_some(unit);
+        self
+    }
+
+    /// Shows one line that is from a running program, or about it.
+    pub(super) fn show(&self, line: &str) {
+        match &self.speaker {
+            Some(unit) => (self.echo)(&format!("[{unit}] {line}")),
+            None => (self.echo)(line),
+        }
     }
 
     /// Finds the engine as Terragrunt would, and fails if it is not installed.

@@ -9,9 +9,14 @@ use miette::{IntoDiagnostic, WrapErr};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 use tempfile::TempDir;
 
-/// The worktrees of one run. Dropping this removes them.
+/// Git reads its records of all worktrees to add or remove one, and fails on one that is half made.
+static CHANGING_WORKTREES: Mutex<()> = Mutex::new(());
+
+/// The worktrees of one worker. Dropping this removes them.
 ///
 /// Only one exists at a time, because a hundred orphans may come from a hundred commits of a large
 /// repository. A commit that is needed again gets the same path, so a plan made there still fits.
@@ -36,7 +41,7 @@ pub struct Worktree {
     repository: Repository,
 }
 
-/// Names one worktree within a run.
+/// Names one worktree among those of its worker.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct WorktreeId(usize);
 
@@ -80,7 +85,7 @@ impl Worktrees {
         let mut command = repository.checkout_command(&["-c", "core.sparseCheckout=false"]);
         // With `--force`, it does not matter if git has failed to forget an earlier one here.
         command.args(["worktree", "add", "--quiet", "--force", "--detach"]);
-        git::output(command.arg(&worktree.root).arg(commit))?;
+        run_alone(command.arg(&worktree.root).arg(commit))?;
         worktree.absent_submodules = repository.fill_submodules(&worktree.root)?;
         Ok(worktree)
     }
@@ -91,9 +96,16 @@ impl Drop for Worktree {
         // One `--force` is for the files that Terragrunt left, and the other for a locked worktree.
         let arguments = ["worktree", "remove", "--force", "--force"];
         let mut command = self.repository.checkout_command(&arguments);
-        if git::output(command.arg(&self.root)).is_err() {
+        if run_alone(command.arg(&self.root)).is_err() {
             // Git prunes its record of a missing worktree in time.
             let _ = fs::remove_dir_all(&self.root);
         }
     }
+}
+
+fn run_alone(git_worktree: &mut Command) -> Result<String> {
+    let _turn = CHANGING_WORKTREES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner);
+    git::output(git_worktree)
 }

@@ -22,9 +22,6 @@ pub const EVALUATION_DEPTH: usize = 512;
 /// The most steps for one unit. Each expression is a step, and so is handling [`ELEMENT_BYTES`] of
 /// a value.
 pub const STEPS: usize = 4_000_000;
-/// The size of a stack that holds [`EVALUATION_DEPTH`] frames, also in a debug build. Every thread
-/// that evaluates needs one.
-pub const STACK_BYTES: usize = 64 << 20;
 
 /// Makes the gap for an exceeded limit. It is an unknown, so `try` does not catch it.
 pub fn exceeded(what: impl Display) -> Gap {

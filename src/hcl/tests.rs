@@ -4,10 +4,10 @@
 
 use super::file::source_of;
 use super::functions::library;
-use super::limits::STACK_BYTES;
 use super::parse::parse_template;
 use super::source::Source;
 use super::{ANY_TEXT, encode_json, evaluate_constant, parse, quote};
+use crate::base::parallel::STACK_BYTES;
 use fastrand::Rng;
 use std::ops::Range;
 use std::{panic, thread};

@@ -1,9 +1,10 @@
-//! Carries out the steps that need an engine, one at a time.
+//! Carries out the steps that need an engine.
 
 mod checkouts;
 mod dependencies;
 mod gate;
 mod inheritance;
+mod lane;
 mod planning;
 mod rehearsals;
 mod runs;

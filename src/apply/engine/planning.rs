@@ -118,10 +118,11 @@ impl<'a> Planner<'a> {
     }
 
     fn tools_for(&self, destruction: &Destruction<'_>) -> Tools<'a> {
-        match &destruction.environment {
+        let tools = match &destruction.environment {
             Some(block) => self.tools.in_environment(block),
             None => self.tools.clone(),
-        }
+        };
+        tools.speaking_for(destruction.target.name())
     }
 }
 

@@ -1,31 +1,32 @@
-//! The engine's plans of one change, from when they are made until they are applied.
+//! Shares the engine's work out among the lanes, of which `--parallelism` sets the number.
+//!
+//! Terragrunt writes into a unit's folder and into those of its dependencies, so two runs must never
+//! share a checkout. Each lane has worktrees of its own, and applies the plans that it has made.
 
-use super::checkouts::Checkouts;
-use super::planning::{Planner, Prepared};
-use super::rehearsals::Rehearsals;
-use super::settle;
-use super::transfer::NewStates;
+use super::lane::Lane;
 use crate::apply::locks::Locks;
+use crate::apply::stop::Stop;
 use crate::backend::StateRef;
 use crate::base::Result;
+use crate::base::parallel::map_on_own_threads;
 use crate::engine::Tools;
 use crate::plan::guards::{self, Allowances, Objection};
-use crate::plan::{Destruction, Operation, Step, StepId, Verification};
+use crate::plan::{Destruction, Step, StepId};
 use crate::scan::Scan;
 use crate::store::WritableStores;
-use miette::{WrapErr, miette};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::{Mutex, PoisonError};
 
-/// Makes and applies the engine's plans. They hold secrets, and are removed when it is dropped.
+/// Makes and applies the engine's plans for one change.
 pub struct EngineRuns<'a> {
-    /// By the step's position. They are dropped before the planner, whose worktrees they lie in.
-    plans: BTreeMap<usize, (Destruction<'a>, Prepared<'a>)>,
-    /// What each `move --only` is to write, by the step's position.
-    new_states: BTreeMap<usize, NewStates>,
-    planner: Planner<'a>,
-    /// Whether planning has changed what becomes of some instance.
-    is_revised: bool,
+    scan: &'a Scan,
+    stores: &'a WritableStores,
+    /// There is at least one.
+    lanes: Vec<Lane<'a>>,
 }
+
+/// What the gate and the guards say against a step's plan, or why there is no plan.
+type Verdict = (StepId, Result<Vec<Objection>, Stop>);
 
 impl<'a> EngineRuns<'a> {
     /// Starts with no plan. It runs nothing, so a change that needs no engine needs none installed.
@@ -35,138 +36,119 @@ impl<'a> EngineRuns<'a> {
         tools: &'a Tools<'a>,
         allowances: &'a Allowances,
     ) -> Self {
+        let lanes =
+            (0..tools.parallelism.get()).map(|_| Lane::new(scan, stores, tools, allowances));
         Self {
-            plans: BTreeMap::new(),
-            new_states: BTreeMap::new(),
-            is_revised: false,
-            planner: Planner {
-                checkouts: Checkouts::new(scan, stores.readable()),
-                scan,
-                stores,
-                tools,
-                allowances,
-            },
-        }
-    }
-
-    /// Has the engine plan a step if it needs one, and returns what the gate and the guards say
-    /// against that plan. The step's state must be locked. Nothing is changed in any bucket.
-    ///
-    /// The step is revised if Terragrunt or the engine shows more than could be seen without them.
-    pub fn plan(&mut self, id: StepId, step: &mut Step) -> Result<Vec<Objection>> {
-        if step.destination().is_some() {
-            let objections = self.prepare_move(id, step)?.into_iter();
-            return Ok(objections
-                .map(|each| each.about(&step.state.address))
-                .collect());
-        }
-        let Some(run) = step.engine_run() else {
-            return Ok(Vec::new());
-        };
-        let stores = self.planner.stores.readable();
-        let mut destruction = Destruction::of_step(self.planner.scan, stores, step, run)?;
-        let first_treatments = run.treatments.clone();
-        let mut objections = Vec::new();
-        if let Some(prepared) = self
-            .planner
-            .prepare(&mut destruction, step, &mut objections)?
-        {
-            self.is_revised |= destruction.run.treatments != first_treatments;
-            self.plans.insert(id.0, (destruction, prepared));
-        }
-        let about_step = |objection: Objection| objection.about(&step.state.address);
-        Ok(objections.into_iter().map(about_step).collect())
-    }
-
-    /// Makes the states that a move of some instances will write, and tries a move's outcome on the
-    /// units that it must be tried on. A plain move of a whole state runs nothing.
-    fn prepare_move(&mut self, id: StepId, step: &mut Step) -> Result<Vec<Objection>> {
-        let Planner { scan, tools, .. } = self.planner;
-        let stores = self.planner.stores.readable();
-        let mut rehearsals = Rehearsals {
             scan,
             stores,
-            tools,
-            checkouts: &mut self.planner.checkouts,
-            notes: Vec::new(),
-            objections: Vec::new(),
-        };
-        match (&mut step.operation, &step.seen) {
-            (Operation::Move(to), Some(seen))
-                if to.verification == Verification::Required && !seen.content.is_vacant() =>
-            {
-                let state = stores.download(&seen.object);
-                let state = state.wrap_err_with(|| format!("cannot read {}", step.state))?;
-                rehearsals.verify(to, &state)?;
-            }
-            (Operation::Transfer(transfer), Some(seen)) => {
-                let new_states = NewStates::make(scan, stores, tools, &seen.object, transfer)?;
-                transfer.digests = new_states.digests();
-                if let Some(giver) = &step.unit {
-                    let declared = &transfer.perhaps_declared;
-                    rehearsals.check_let_go(
-                        &giver.path,
-                        &step.state,
-                        declared,
-                        new_states.source(),
-                    )?;
-                }
-                if transfer.to.verification == Verification::Required {
-                    rehearsals.verify(&transfer.to, new_states.destination())?;
-                }
-                self.new_states.insert(id.0, new_states);
-            }
-            _ => {}
+            lanes: lanes.collect(),
         }
-        step.notes.extend(rehearsals.notes);
-        Ok(rehearsals.objections)
+    }
+
+    /// Whether the engine may work on a step while it works on others.
+    ///
+    /// That takes a former unit. A live one is run in the checkout that all lanes share, and nothing
+    /// says what a state with no unit depends on.
+    pub fn can_run_beside_others(&self, step: &Step) -> bool {
+        let has_former_unit = step.unit.as_ref().is_some_and(|unit| unit.former.is_some());
+        self.lanes.len() > 1 && step.engine_run().is_some() && has_former_unit
+    }
+
+    /// Has the engine plan each of a change's steps that needs one, and returns what the gate and
+    /// the guards say against each. The states must be locked. Nothing is changed in any bucket.
+    ///
+    /// A step is revised if Terragrunt or the engine shows more than could be seen without them.
+    /// After a failure, no further plan is started.
+    pub fn plan<'s>(
+        &mut self,
+        steps: impl Iterator<Item = &'s mut Step>,
+    ) -> Result<Vec<Vec<Objection>>, Stop> {
+        let numbered = steps
+            .enumerate()
+            .map(|(position, step)| (StepId(position), step));
+        let (side_by_side, alone) =
+            numbered.partition(|(_, step)| self.can_run_beside_others(step));
+
+        let mut verdicts = plan_in(&mut self.lanes[..1], alone);
+        if verdicts.iter().all(|(_, verdict)| verdict.is_ok()) {
+            verdicts.extend(plan_in(&mut self.lanes, side_by_side));
+        }
+        verdicts.sort_by_key(|(id, _)| id.0);
+        verdicts.into_iter().map(|(_, verdict)| verdict).collect()
     }
 
     /// Asks again what else the change would hurt, if planning has revised any step. Call it once
     /// all of `steps` are planned.
     pub fn guard_revised_steps(&self, steps: &[&Step]) -> Vec<Objection> {
-        if !self.is_revised {
+        if !self.lanes.iter().any(|lane| lane.is_revised) {
             return Vec::new();
         }
-        let Planner { scan, stores, .. } = self.planner;
-        let destructions: Vec<_> = self.plans.values().map(|(each, _)| each).collect();
+        let planned = self.destructions().into_iter();
+        let destructions: Vec<_> = planned.map(|(_, destruction)| destruction).collect();
         let going: Vec<_> = steps.iter().map(|it| it.state.address.clone()).collect();
-        let (_, objections) = guards::survey(scan, stores.readable(), &destructions, &going);
+        let stores = self.stores.readable();
+        let (_, objections) = guards::survey(self.scan, stores, &destructions, &going);
         objections
     }
 
-    /// Returns what each plan that has not been applied yet is for.
+    /// Returns what each plan that has not been applied yet is for, in the order of the steps.
     pub fn destructions(&self) -> Vec<(StepId, &Destruction<'a>)> {
-        let plans = self.plans.iter();
-        plans
-            .map(|(position, (destruction, _))| (StepId(*position), destruction))
-            .collect()
+        let mut all: Vec<_> = self.lanes.iter().flat_map(Lane::destructions).collect();
+        all.sort_by_key(|(id, _)| id.0);
+        all
     }
 
-    /// Applies the plan that was made for a step, and removes the state if that empties it.
-    pub fn apply(&mut self, id: StepId, step: &Step, locks: &Locks<'_>) -> Result<()> {
-        if let Some((new_states, to)) = self.new_states.remove(&id.0).zip(step.destination()) {
-            return new_states.write(locks, &step.state.address, &to.state.address);
+    /// Applies what was prepared for some steps, of which none may wait for another.
+    ///
+    /// `attempt` is called for each when its turn comes, and decides whether to do the work.
+    pub fn apply<R: Send>(
+        &mut self,
+        steps: &[(StepId, &Step)],
+        locks: &Locks<'_>,
+        attempt: impl Fn(StepId, &mut dyn FnMut() -> Result<()>) -> R + Sync,
+    ) -> Vec<(StepId, R)> {
+        let mut shares = vec![Vec::new(); self.lanes.len()];
+        for &(id, step) in steps {
+            // A step that has no plan fails in whichever lane it is given to.
+            let lane = self.lanes.iter().position(|lane| lane.has_prepared(id));
+            shares[lane.unwrap_or(0)].push((id, step));
         }
-        let plan = self.plans.remove(&id.0);
-        let (destruction, mut prepared) = plan.ok_or_else(|| miette!("the step has no plan"))?;
-        self.planner
-            .resume(&destruction, &mut prepared)
-            .wrap_err_with(|| format!("cannot prepare {} again", destruction.target.name()))?;
-        let mut locked = locks.state(&destruction.target.state().address)?;
-        let stores = self.planner.stores.readable();
-        settle::apply(
-            stores,
-            self.planner.tools,
-            &destruction,
-            prepared,
-            locked.as_mut(),
-        )
+        let busy = self.lanes.iter_mut().zip(shares);
+        let busy = busy.filter(|(_, share)| !share.is_empty());
+        let results = map_on_own_threads(busy, |(lane, share)| {
+            let apply = |(id, step)| (id, attempt(id, &mut || lane.apply(id, step, locks)));
+            Vec::from_iter(share.into_iter().map(apply))
+        });
+        results.into_iter().flatten().collect()
     }
 
     /// Removes the plans and the worktrees, and returns the states that `init` may have created.
     pub fn finish(self) -> BTreeSet<StateRef> {
-        drop(self.plans);
-        self.planner.checkouts.possible_strays
+        self.lanes.into_iter().flat_map(Lane::finish).collect()
     }
+}
+
+/// Has each lane take the next step whenever it is free, until none is left or one has failed.
+fn plan_in(lanes: &mut [Lane<'_>], steps: Vec<(StepId, &mut Step)>) -> Vec<Verdict> {
+    let needed = lanes.iter_mut().take(steps.len());
+    let waiting = Mutex::new(VecDeque::from(steps));
+    let queue = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
+    let next_step = || queue().pop_front();
+
+    let verdicts = map_on_own_threads(needed, |lane| {
+        let mut verdicts = Vec::new();
+        while let Some((id, step)) = next_step() {
+            let state = step.state.address.clone();
+            let verdict = lane.plan(id, step);
+            if verdict.is_err() {
+                queue().clear();
+            }
+            verdicts.push((
+                id,
+                verdict.map_err(|error| Stop::Unplanned { state, error }),
+            ));
+        }
+        verdicts
+    });
+    verdicts.into_iter().flatten().collect()
 }

@@ -4,7 +4,7 @@ use crate::apply::{Applied, Applier, BlockOutcome, Consent, Run};
 use crate::base::Result;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::flags::Format;
+use crate::cli::flags::{Format, ParallelismFlag};
 use crate::cli::scanning::append;
 use crate::plan::declared::Approved;
 use crate::plan::left_locks;
@@ -35,6 +35,8 @@ pub struct Options {
     /// The deployed branch that the blocks must be on, if that is not the default branch
     #[arg(long, value_name = "BRANCH")]
     base: Option<String>,
+    #[command(flatten)]
+    parallelism: ParallelismFlag,
     /// Also append the result to this file as Markdown, as for a job summary
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
@@ -45,6 +47,7 @@ pub struct Options {
 
 /// Carries out the blocks of the working directory, and prints what came of each.
 pub fn run(context: &Context<'_>, options: &Options) -> Ending {
+    let context = &context.with_parallelism(&options.parallelism);
     let terminal = context.terminal;
     let consent = match &options.saved_plan {
         Some(path) => Consent::Saved(read_saved_plan(path)?),

@@ -3,7 +3,7 @@
 use crate::cli::changing::{BulkFlags, ChangeFlags, allow_flag, change};
 use crate::cli::context::Context;
 use crate::cli::exit::Ending;
-use crate::cli::flags::SelectionFlags;
+use crate::cli::flags::{ParallelismFlag, SelectionFlags};
 use crate::plan::{Command, DestroyRequest, PlanSource, Request, Targets};
 use crate::tfstate::Selector;
 use clap::builder::PossibleValue;
@@ -15,6 +15,7 @@ Examples:
   tgorphan destroy --unit shop --keep google_sql_database_instance.main
   tgorphan destroy --unit vms --only 'google_compute_instance.vm[1]'
   tgorphan destroy --orphans --dry-run
+  tgorphan destroy --orphans --parallelism 4
   tgorphan destroy --orphans --base HEAD~1 --skip-refused";
 
 impl ValueEnum for PlanSource {
@@ -52,6 +53,8 @@ pub struct Options {
     #[arg(long, value_enum, value_name = "SOURCE")]
     from: Option<PlanSource>,
     #[command(flatten)]
+    parallelism: ParallelismFlag,
+    #[command(flatten)]
     bulk: BulkFlags,
     #[command(flatten)]
     change: ChangeFlags,
@@ -73,7 +76,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         allowances: options.change.allowances(),
     };
     change(
-        context,
+        &context.with_parallelism(&options.parallelism),
         &options.change,
         &options.bulk,
         &Request::Destroy(request),

@@ -5,6 +5,7 @@ mod configuration;
 mod dependencies;
 mod encrypted;
 mod failures;
+mod parallelism;
 mod quiet_connection;
 mod recreated;
 mod scene;
