@@ -202,7 +202,7 @@ impl<'a> Gains<'a> {
             .rare_settings(deleted)
             .into_iter()
             .filter(|it| deleted.is_named_by(it));
-        is_said(&deleted.folder_name()) || names.any(|it| is_said(&words(&it.text)))
+        is_said(&deleted.folder_name) || names.any(|it| is_said(&words(&it.text)))
     }
 
     /// Finds the units of the same module whose inputs were united with the deleted unit's, or

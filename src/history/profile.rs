@@ -3,7 +3,9 @@
 use super::definition::Definition;
 use super::module::{Contents, Mark, Module, Place, find_source, mark};
 use super::sources::locate;
-use super::wording::{Leaf, Speller, leaves_of_lines, without_steps_up, words, written_in};
+use super::wording::{
+    Leaf, Speller, has_word, leaves_of_lines, without_steps_up, words, written_in,
+};
 use crate::files::{Entry, Files};
 use crate::hcl::syntax::Document;
 use crate::terragrunt::{Resolver, Site, Tree, UNIT_FILE, Unit, parse_file};
@@ -105,17 +107,14 @@ pub struct Profile {
     pub settings: Vec<Setting>,
     /// The IDs that its `import` blocks name.
     pub imports: Vec<String>,
+    /// The words of the name of the unit's folder.
+    pub folder_name: Vec<String>,
 }
 
 impl Profile {
-    /// Returns the words of the name of the unit's folder.
-    pub fn folder_name(&self) -> Vec<String> {
-        words(self.path.rsplit('/').next().unwrap_or_default())
-    }
-
     /// Stands for [`Self::folder_name`].
     pub fn folder_mark(&self) -> Mark {
-        mark(("folder", self.folder_name()))
+        mark(("folder", &self.folder_name))
     }
 
     /// Whether a setting names what the unit deploys: its key says so, or its value holds the name
@@ -128,8 +127,8 @@ impl Profile {
         if NAMING_KEYS.contains(&last_key) {
             return true;
         }
-        let value = words(&setting.text);
-        setting.input().is_some() && self.folder_name().iter().all(|word| value.contains(word))
+        let is_in_value = |word: &String| has_word(&setting.text, word);
+        setting.input().is_some() && self.folder_name.iter().all(is_in_value)
     }
 
     /// Returns the settings that may name its resources: those that it is named by, and the
@@ -229,6 +228,7 @@ impl<'a> Profiler<'a> {
             .collect();
         Profile {
             path: unit.path.clone(),
+            folder_name: words(unit.path.rsplit('/').next().unwrap_or_default()),
             text: mark((texts, data_files)),
             imports: self.imports_of(unit, &module, &settings),
             module,

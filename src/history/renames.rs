@@ -187,7 +187,7 @@ impl Pairer<'_> {
     fn is_same_text(&self, old: usize, new: usize) -> bool {
         let old = &self.old.profiles[old];
         let new = &self.new.profiles[new];
-        let keeps_name = old.folder_name() == new.folder_name();
+        let keeps_name = old.folder_name == new.folder_name;
         let says_something = old.settings.iter().any(|it| it.origin != Origin::Included);
         let is_same_kind = match old.module.kinship(&new.module, self.new.profiler.files) {
             Kinship::Same => true,

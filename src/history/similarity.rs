@@ -187,13 +187,13 @@ impl<'a> Comparison<'a> {
 
     /// Whether the two folders have the same name, wherever they are.
     pub fn has_same_folder_name(&self) -> bool {
-        self.old.folder_name() == self.new.folder_name()
+        self.old.folder_name == self.new.folder_name
     }
 
     /// Whether one folder's name has all the words of the other's, as `db` and `orders-db` do.
     pub fn extends_folder_name(&self) -> bool {
-        let old = self.old.folder_name();
-        let new = self.new.folder_name();
+        let old = &self.old.folder_name;
+        let new = &self.new.folder_name;
         old.iter().all(|word| new.contains(word)) || new.iter().all(|word| old.contains(word))
     }
 

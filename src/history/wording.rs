@@ -192,10 +192,23 @@ pub fn leaves_of_lines(key: &str, text: &str) -> Vec<Leaf> {
 /// Returns the words of a name or a value in lower case: `eu`, `node` and `pool` for
 /// `eu/Node_pool`.
 pub fn words(text: &str) -> Vec<String> {
-    text.split(|character: char| !character.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
+    words_as_written(text).map(str::to_lowercase).collect()
+}
+
+/// Whether a word is among the [`words`] of a text. Every setting of every unit is asked this.
+pub fn has_word(text: &str, word: &str) -> bool {
+    words_as_written(text).any(|written| {
+        if written.is_ascii() {
+            written.eq_ignore_ascii_case(word)
+        } else {
+            written.to_lowercase() == word
+        }
+    })
+}
+
+fn words_as_written(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|character: char| !character.is_alphanumeric());
+    pieces.filter(|word| !word.is_empty())
 }
 
 /// Returns a text without the steps up in its relative paths, which change with a folder's depth.
