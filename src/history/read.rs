@@ -87,6 +87,13 @@ impl History {
         }
     }
 
+    /// Does ahead of time most of the work of looking for heirs, unless no unit was ever deleted.
+    pub fn prepare_for_heirs(&self, tree: &Tree) {
+        if self.formers.iter().any(|former| former.ending.is_some()) {
+            self.live_units(tree);
+        }
+    }
+
     /// Returns the absolute paths of the files that units included or read at earlier commits.
     pub fn files_read_by_formers(&self) -> &FxHashSet<PathBuf> {
         &self.findings.files_read
