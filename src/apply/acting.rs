@@ -1,5 +1,6 @@
 //! Runs a plan's steps, once their states are locked, checked and backed up.
 
+use super::console::Console;
 use super::engine::EngineRuns;
 use super::locks::Locks;
 use super::record::{Outcome, Record, StepRecord};
@@ -16,6 +17,7 @@ use miette::{WrapErr, bail};
 pub struct Acting<'a> {
     pub stores: &'a WritableStores,
     pub locks: &'a Locks<'a>,
+    pub console: &'a dyn Console,
     pub interrupt: &'a Interrupt,
 }
 
@@ -54,9 +56,12 @@ impl Acting<'_> {
             };
             let ended = match wave {
                 Wave::ForEngine(wave) => engine.apply(&wave, self.locks, attempt),
-                Wave::ForStores(wave) => map_waiting(wave, |(id, step)| {
-                    (id, attempt(id, &mut || self.perform(step)))
-                }),
+                Wave::ForStores(wave) => {
+                    let _progress = self.console.show_progress("Changing the states");
+                    map_waiting(wave, |(id, step)| {
+                        (id, attempt(id, &mut || self.perform(step)))
+                    })
+                }
             };
             for (id, ending) in ended {
                 endings[id.0] = Some(ending);

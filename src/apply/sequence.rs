@@ -111,6 +111,7 @@ impl Sequence<'_> {
         let acting = Acting {
             stores: self.stores,
             locks,
+            console: self.console,
             interrupt: &self.tools.interrupt,
         };
         acting.run(engine, record)
@@ -120,7 +121,9 @@ impl Sequence<'_> {
     fn lock(&self, locks: &mut Locks<'_>, record: &Record) -> Result<(), Stop> {
         self.tools.interrupt.check()?;
         let involved = record.planned_steps().flat_map(Step::involved).collect();
+        let progress = self.console.show_progress("Taking the locks");
         let held_by_others = locks.take(involved)?;
+        drop(progress);
         self.refuse_if_standing(aim_at_targets(held_by_others, record.planned_steps()))?;
         self.refuse_if_touched(locks, record)
     }
@@ -141,6 +144,7 @@ impl Sequence<'_> {
         }
         self.refuse_if_standing(objections)?;
 
+        let _progress = self.console.show_progress("Reading the other states");
         let steps: Vec<&Step> = record.planned_steps().collect();
         let objections = engine.guard_revised_steps(&steps);
         self.tools.interrupt.check()?;
@@ -154,6 +158,7 @@ impl Sequence<'_> {
         engine: &EngineRuns<'_>,
         record: &Record,
     ) -> Result<(), Stop> {
+        let _progress = self.console.show_progress("Looking for new writes");
         let steps: Vec<&Step> = record.planned_steps().collect();
         let planned = engine.destructions().into_iter();
         let destructions: Vec<_> = planned.map(|(_, destruction)| destruction).collect();
@@ -165,6 +170,7 @@ impl Sequence<'_> {
     }
 
     fn refuse_if_touched(&self, locks: &Locks<'_>, record: &Record) -> Result<(), Stop> {
+        let _progress = self.console.show_progress("Checking the states");
         self.refuse_if_standing(aim_at_targets(locks.check_all()?, record.planned_steps()))
     }
 
@@ -178,6 +184,7 @@ impl Sequence<'_> {
 
     /// Backs up every state that needs it, all at once. No state is written before all are safe.
     fn back_up(&self, locks: &Locks<'_>, record: &mut Record) -> Result<()> {
+        let _progress = self.console.show_progress("Backing up the states");
         let id = BackupId::new(record.command.name());
         let tree = &self.scan.tree;
         let stores = self.stores;
@@ -216,6 +223,7 @@ impl Sequence<'_> {
 
     /// Runs however the change has ended. What it cannot clean up is added to the record's errors.
     fn clean_up(&self, mut locks: Locks<'_>, engine: EngineRuns<'_>, record: &mut Record) {
+        let _progress = self.console.show_progress("Releasing the locks");
         let removed: Vec<Address> = record
             .planned_steps()
             .filter(|step| step.seen.is_some() && locks.is_gone(&step.state.address))

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::ScopedJoinHandle;
 
 /// The size of a stack that holds the deepest evaluation, also in a debug build. Every thread that
@@ -18,6 +19,26 @@ static WAITING: LazyLock<ThreadPool> = LazyLock::new(|| {
     pool.expect("the system can start threads")
 });
 
+static PIECES_KNOWN: AtomicU64 = AtomicU64::new(0);
+static PIECES_DONE: AtomicU64 = AtomicU64::new(0);
+
+/// How many items [`map_waiting`] has been given, and has finished. It is only for showing progress.
+#[derive(Clone, Copy)]
+pub struct Pieces {
+    pub done: u64,
+    pub known: u64,
+}
+
+impl Pieces {
+    /// Returns the counts since the program started.
+    pub fn so_far() -> Self {
+        Self {
+            done: PIECES_DONE.load(Ordering::Relaxed),
+            known: PIECES_KNOWN.load(Ordering::Relaxed),
+        }
+    }
+}
+
 /// Does the work for many items at a time, and returns the results in the order of the items.
 pub fn map_waiting<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
@@ -27,7 +48,13 @@ pub fn map_waiting<T: Send, R: Send>(
     if items.len() <= 1 {
         return items.into_iter().map(work).collect();
     }
-    WAITING.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
+    PIECES_KNOWN.fetch_add(items.len() as u64, Ordering::Relaxed);
+    let counted = |item: T| {
+        let result = work(item);
+        PIECES_DONE.fetch_add(1, Ordering::Relaxed);
+        result
+    };
+    WAITING.install(|| items.into_par_iter().with_max_len(1).map(counted).collect())
 }
 
 /// Does the work for all the items at once, each on a thread that has room to evaluate. It returns

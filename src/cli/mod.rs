@@ -7,6 +7,7 @@ mod commands;
 mod context;
 mod exit;
 mod flags;
+mod progress;
 mod scanning;
 mod start;
 mod stderr;

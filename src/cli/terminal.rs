@@ -1,6 +1,7 @@
 //! Standard output is for data. Standard error is for logs, progress, prompts and complaints.
 
 use super::flags::Global;
+use super::progress::Progress;
 use super::stderr::{self, MOST_LINE_CHARACTERS};
 use crate::apply::{BlockRecord, Console, Record};
 use crate::base::text::{printable, shortened};
@@ -8,19 +9,17 @@ use crate::base::{Interrupt, Notice, Result};
 use crate::report::model::{BlockEntry, ChangeReport};
 use crate::report::text::{self, Page};
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use miette::{GraphicalReportHandler, GraphicalTheme, IntoDiagnostic, WrapErr};
+use std::any::Any;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-/// Work that is quicker than this shows no spinner.
-const PROGRESS_DELAY: Duration = Duration::from_secs(1);
-/// How often the spinner turns, and a prompt looks for a signal.
+/// How often a prompt looks for a signal.
 const TICK: Duration = Duration::from_millis(100);
 /// The width of text in a file or a pipe, and the most that a terminal gets.
 const USUAL_WIDTH: usize = 100;
@@ -109,22 +108,11 @@ impl Terminal {
         }
     }
 
-    /// Shows a spinner on a terminal, if the work takes long enough to wonder about. The work is
-    /// handed a function that changes the spinner's message.
+    /// Shows progress, if the work takes long enough to wonder about. The work is handed a function
+    /// that changes the message.
     pub fn with_progress<T>(&self, message: &str, work: impl FnOnce(&dyn Fn(String)) -> T) -> T {
-        let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})");
-        let spinner = &ProgressBar::hidden()
-            .with_style(style.expect("the template is valid"))
-            .with_message(message.to_string());
-        std::thread::scope(|threads| {
-            // The spinner stops when the sender is dropped, which a panic does too.
-            let (_working, finished) = mpsc::channel();
-            threads.spawn(move || spin_until(&finished, spinner));
-            work(&|message| {
-                tracing::info!("{message}");
-                spinner.set_message(message);
-            })
-        })
+        let progress = Progress::start(message);
+        work(&|message| progress.say(message))
     }
 
     /// Returns the next line of standard input, or `None` at its end or on a signal.
@@ -164,6 +152,10 @@ impl Console for Terminal {
         self.complain(warning);
     }
 
+    fn show_progress(&self, message: &str) -> Box<dyn Any> {
+        Box::new(Progress::start(message))
+    }
+
     fn confirm(&self) -> bool {
         self.tell("Type yes to go on: ");
         let answer = self.read_answer();
@@ -200,19 +192,6 @@ fn start_logging(verbosity: u8) {
         .with(to_stderr)
         .with(only_ours)
         .init();
-}
-
-fn spin_until(finished: &Receiver<()>, spinner: &ProgressBar) {
-    let is_working_after =
-        |wait: Duration| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
-    if !is_working_after(PROGRESS_DELAY) {
-        return;
-    }
-    spinner.set_draw_target(ProgressDrawTarget::stderr());
-    while is_working_after(TICK) {
-        spinner.tick();
-    }
-    spinner.finish_and_clear();
 }
 
 fn width_of(stream: &impl IsTerminal) -> usize {

@@ -123,3 +123,21 @@ fn a_slow_scan_shows_its_progress() {
     let text = scene.on_terminal("plan").finish().text;
     assert!(text.contains("Reading"), "{text}");
 }
+
+#[test]
+fn a_long_change_counts_its_states_on_a_terminal() {
+    let scene = Scene::new();
+    scene.units(&["dns", "a", "b"]);
+    scene.emptied(&["a", "b"]);
+    scene.delete(&["a", "b"]);
+    let held_back = key("b");
+    scene.gcs.inject(move |_, request, _| {
+        let is_held_back = request.op == "delete" && request.object == held_back;
+        is_held_back.then_some(Effect::Hang { after: false })
+    });
+
+    let terminal = scene.on_terminal("prune --auto-approve");
+    terminal.wait_for("Changing the states: 1 of 2 (");
+    terminal.send(CTRL_C);
+    assert_eq!(terminal.finish().code, Some(1));
+}
