@@ -15,6 +15,10 @@ use std::path::Path;
 /// About how many keys a site reads that no other does. It only sizes the index in advance.
 const OWN_KEYS_PER_SITE: usize = 12;
 
+/// With this set, the traces are not trusted, and every site is evaluated at every commit. The
+/// tests hold the usual way to that one.
+const EVALUATE_ALL_VARIABLE: &str = "TGORPHAN_EVALUATE_ALL";
+
 /// A place in [`TraceIndex::sites`]. It is small because one is stored for every key of a trace.
 type SiteNumber = u32;
 
@@ -111,7 +115,12 @@ impl TraceIndex {
             }
         }
 
-        sites.extend(self.readers_of(&changed_keys));
+        let variables = &tree.environments.current.environment;
+        if variables.first(&[EVALUATE_ALL_VARIABLE]).is_some() {
+            sites.extend_from_slice(&self.sites);
+        } else {
+            sites.extend(self.readers_of(&changed_keys));
+        }
         sites.sort();
         sites.dedup();
         sites

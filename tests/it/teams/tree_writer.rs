@@ -18,8 +18,7 @@ const LOCALS: &str = r#"locals {
 /// Returns every file of a tree. A module or shared file is there while some unit uses it.
 pub fn files_of(tree: &Tree) -> Files {
     let mut files = Files::new();
-    let prefix = format!("{}/${{path_relative_to_include()}}", tree.prefix);
-    files.insert("root.hcl".into(), root_config(&prefix));
+    add_shared_files(&mut files, tree);
     files.insert(
         ".gitignore".into(),
         ".terragrunt-cache\n.terragrunt-stack\n".into(),
@@ -34,6 +33,25 @@ pub fn files_of(tree: &Tree) -> Files {
         add_unit(&mut files, tree, unit);
     }
     files
+}
+
+/// Both files also change whenever the number of units does, in parts that no address reads.
+fn add_shared_files(files: &mut Files, tree: &Tree) {
+    let units = tree.units.len();
+    let common = format!("space: {}\nunits: {units}\n", tree.prefix);
+    files.insert("common.yaml".into(), common);
+
+    let space = r#"yamldecode(file(find_in_parent_folders("common.yaml"))).space"#;
+    let backend = root_config(&format!("${{{space}}}/${{path_relative_to_include()}}"));
+    let provider = format!(
+        r#"generate "provider" {{
+  path      = "provider.tf"
+  if_exists = "overwrite"
+  contents  = "provider \"google\" {{ request_timeout = \"{units}m\" }}"
+}}
+"#
+    );
+    files.insert("root.hcl".into(), backend + &provider);
 }
 
 fn add_unit(files: &mut Files, tree: &Tree, unit: &Unit) {

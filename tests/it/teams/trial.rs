@@ -7,6 +7,7 @@ use crate::support::{BUCKET, Ran, Scene, items};
 use serde_json::Value;
 use std::fmt;
 use std::path::Path;
+use std::process::Command;
 
 /// What one state is, and what the program said of it.
 pub struct Verdict {
@@ -71,6 +72,7 @@ impl Trial {
     pub fn verdicts(&self, team: &Team, folder: &Path) -> Vec<Verdict> {
         repository::write(&self.scene, team, folder);
         let report = self.json(folder, "plan", &[]);
+        self.assert_same_without_traces(folder, &report);
         let mut verdicts = Vec::new();
         for (object, truth) in truths(team) {
             let address = address_of(object);
@@ -88,6 +90,13 @@ impl Trial {
         }
         self.add_guards(folder, &mut verdicts);
         verdicts
+    }
+
+    /// Speed must never change a verdict, so evaluating every unit at every commit gives the same.
+    fn assert_same_without_traces(&self, folder: &Path, report: &Value) {
+        let mut command = self.command(folder, "plan");
+        let plain = json_from(command.env("TGORPHAN_EVALUATE_ALL", "true"));
+        assert_eq!(*report, plain, "the traces change the report");
     }
 
     /// `show` does not say which state a guard is for. Usually none stands, so it is asked about
@@ -114,14 +123,23 @@ impl Trial {
     }
 
     fn json(&self, folder: &Path, subcommand: &str, objects: &[&str]) -> Value {
-        let arguments = format!("{subcommand} --mirror ../mirror --format json");
-        let mut command = self.scene.command(&self.binary, &arguments);
-        command.current_dir(folder.join("repo"));
+        let mut command = self.command(folder, subcommand);
         for object in objects {
             command.arg("--unit").arg(address_of(object));
         }
-        serde_json::from_str(&Ran::of(&mut command).exits(0).out).unwrap()
+        json_from(&mut command)
     }
+
+    fn command(&self, folder: &Path, subcommand: &str) -> Command {
+        let arguments = format!("{subcommand} --mirror ../mirror --format json");
+        let mut command = self.scene.command(&self.binary, &arguments);
+        command.current_dir(folder.join("repo"));
+        command
+    }
+}
+
+fn json_from(command: &mut Command) -> Value {
+    serde_json::from_str(&Ran::of(command).exits(0).out).unwrap()
 }
 
 fn address_of(object: &str) -> String {
