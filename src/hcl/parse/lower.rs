@@ -2,8 +2,8 @@
 
 use super::error::SyntaxError;
 use super::repair::Repairs;
-use super::template;
 use super::template_text::Style;
+use super::{plain_strings, template};
 use crate::hcl::limits::VALUE_DEPTH;
 use crate::hcl::source::Span;
 use crate::hcl::syntax::{
@@ -92,6 +92,12 @@ impl<'a> Lowering<'a> {
     /// Lowers an expression. Parentheses leave no node, but they are part of the span.
     pub fn expr(&self, expression: &Expression) -> Lowered<Expr> {
         let span = expression.span().unwrap_or_default();
+        if expression.as_str() == Some("")
+            && let Some(span) = plain_strings::unmasked(self.text, &span)
+        {
+            let node = self.string(&self.text[span.start + 1..span.end - 1], &span)?;
+            return Ok(self.located(span, node));
+        }
         let node = match expression {
             Expression::Null(_) => Node::Null,
             Expression::Bool(value) => Node::Bool(*value.value()),

@@ -4,7 +4,7 @@
 //! literal text from the original, so a rewrite that lands inside a heredoc changes no value.
 
 use super::error::SyntaxError;
-use super::heredocs;
+use super::{heredocs, plain_strings};
 use crate::hcl::source::Span;
 use hcl::edit::parser::{self, parse_expr};
 use hcl::edit::structure::Body;
@@ -52,7 +52,8 @@ impl Repairs {
 /// Only the finished tree shows where line breaks are allowed, so the caller must go on to call
 /// [`Repairs::check_joined_lines`].
 pub fn parse_body(original: &str) -> Result<(Body, Repairs), SyntaxError> {
-    parse_with_repairs(original, heredocs::mask(original), parser::parse_body)
+    let masked = plain_strings::mask(&heredocs::mask(original));
+    parse_with_repairs(original, masked.into(), parser::parse_body)
 }
 
 /// Parses a template that has no quotes around it, as [`parse_body`] parses a file.
