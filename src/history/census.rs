@@ -91,6 +91,8 @@ pub struct LiveUnits {
     pub profiles: Vec<Profile>,
     /// The marks of `profiles`.
     pub census: Census,
+    /// Their [`Profile::resource_names`].
+    pub names: Census,
 }
 
 /// Reads [`LiveUnits`] when they are first needed. A scan with nothing in doubt never does.
@@ -104,8 +106,15 @@ impl LazyLiveUnits {
             let is_deployed = |unit: &&Unit| unit.may_be_deployed() && !unit.is_whole_stack;
             let units: Vec<&Unit> = tree.units.iter().filter(is_deployed).collect();
             let profiles = Profiler::new(tree, &tree.disk).profiles(&units);
-            let census = Census::of(profiles.iter().map(Profile::marks));
-            LiveUnits { profiles, census }
+            let (census, names) = rayon::join(
+                || Census::of(profiles.iter().map(Profile::marks)),
+                || Census::of(profiles.iter().map(Profile::resource_names)),
+            );
+            LiveUnits {
+                profiles,
+                census,
+                names,
+            }
         })
     }
 }

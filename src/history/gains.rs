@@ -27,8 +27,6 @@ pub struct Gains<'a> {
     blocks: Census,
     /// The identities of the modules that each unit's module calls.
     calls: Census,
-    /// The [`Profile::resource_names`] of each unit.
-    names: Census,
 }
 
 impl<'a> Gains<'a> {
@@ -60,7 +58,6 @@ impl<'a> Gains<'a> {
             users,
             blocks,
             calls,
-            names: Census::of(live.profiles.iter().map(Profile::resource_names)),
         }
     }
 
@@ -73,11 +70,6 @@ impl<'a> Gains<'a> {
             self.of_inputs(deleted),
         ]
         .concat()
-    }
-
-    /// Returns the index of each unit's [`Profile::resource_names`].
-    pub fn names(&self) -> &Census {
-        &self.names
     }
 
     fn of_blocks(&self, deleted: &Deleted) -> Vec<usize> {
@@ -256,12 +248,12 @@ impl<'a> Gains<'a> {
     /// Returns the units that hold one of the rare names of a deleted unit's resources, for however
     /// long they have done so.
     pub fn namesakes(&self, deleted: &Deleted) -> Vec<usize> {
-        self.names.search(self.rare_names(deleted), |_| true)
+        self.live.names.search(self.rare_names(deleted), |_| true)
     }
 
     fn rare_names(&self, deleted: &Deleted) -> FxHashSet<Mark> {
         let mut names = deleted.profile.resource_names();
-        names.retain(|name| Rarity(&[&self.names]).is_rare(*name));
+        names.retain(|name| Rarity(&[&self.live.names]).is_rare(*name));
         names
     }
 
@@ -277,7 +269,7 @@ impl<'a> Gains<'a> {
                 || live.module.family() != deleted.profile.module.family()
                 || !live.imports.is_empty()
         };
-        let mut gainers = self.names.search(names.iter().copied(), is_no_copy);
+        let mut gainers = self.live.names.search(names.iter().copied(), is_no_copy);
         gainers.retain(|&unit| {
             let live = &self.live.profiles[unit];
             let held = &live.resource_names() & &names;

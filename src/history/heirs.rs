@@ -186,7 +186,7 @@ impl<'a> HeirSearch<'a> {
             }
         };
         let mut heirs = Vec::new();
-        for position in estate.namesakes_in(self.gains.names()) {
+        for position in estate.namesakes_in(&self.live.names) {
             let live = &self.live.profiles[position];
             let waits = self.past.tree.unit(&live.path).is_some_and(is_waiting);
             let declared = estate.declared_by(live, waits, |name| spelled_beside_it(live, name));
