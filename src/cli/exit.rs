@@ -33,3 +33,8 @@ impl From<Exit> for ExitCode {
 
 /// A command's exit code, or the refusal or failure that is still to be printed.
 pub type Ending = Result<Exit, Stop>;
+
+/// Lets the end of the process free a large tree or scan, which is much quicker than dropping it.
+pub fn leave_to_exit<T>(finished_with: T) {
+    std::mem::forget(finished_with);
+}

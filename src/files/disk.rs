@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use walkdir::WalkDir;
 
@@ -85,10 +85,11 @@ impl Disk {
 
     /// Returns what the walk knows about a path, or `None` if it knows that nothing is there.
     fn look_up(&self, path: &Path) -> Option<Listed> {
-        let listing = path
-            .parent()
-            .and_then(|folder| self.folders.get(folder.as_os_str()));
-        let (Some(listing), Some(name)) = (listing, path.file_name()) else {
+        let mut components = path.components();
+        let Some(Component::Normal(name)) = components.next_back() else {
+            return Some(Listed::AskDisk);
+        };
+        let Some(listing) = self.folders.get(components.as_path().as_os_str()) else {
             return Some(Listed::AskDisk);
         };
         match listing.get(name) {

@@ -1,7 +1,7 @@
 //! `tgorphan plan`.
 
 use crate::cli::context::Context;
-use crate::cli::exit::{Ending, Exit};
+use crate::cli::exit::{Ending, Exit, leave_to_exit};
 use crate::cli::scanning::{ScanOutput, print_scan, with_left_locks};
 use crate::plan::Keeping;
 use crate::plan::declared::{Agenda, Approved};
@@ -50,5 +50,7 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         report.add_tasks(&scan, &agenda.tasks);
     }
     print_scan(context, &scan, &report, &options.output)?;
-    Ok(Exit::unless_any(&scan.errors))
+    let exit = Exit::unless_any(&scan.errors);
+    leave_to_exit(scan);
+    Ok(exit)
 }

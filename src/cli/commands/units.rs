@@ -1,7 +1,7 @@
 //! `tgorphan units`.
 
 use crate::cli::context::Context;
-use crate::cli::exit::{Ending, Exit};
+use crate::cli::exit::{Ending, Exit, leave_to_exit};
 use crate::cli::flags::Format;
 use crate::report::model::UnitsReport;
 use crate::report::{json, text};
@@ -33,5 +33,6 @@ pub fn run(context: &Context<'_>, options: &Options) -> Ending {
         Format::Text => terminal.print(&text::units(&report, terminal.page()))?,
         Format::Json => terminal.print_plain(&json::units(&report))?,
     }
+    leave_to_exit(tree);
     Ok(Exit::Done)
 }
