@@ -1,9 +1,10 @@
 //! Converts hcl-rs's syntax tree to ours, which is called lowering.
 
 use super::error::SyntaxError;
+use super::plain_lines::PlainLine;
 use super::repair::Repairs;
+use super::template;
 use super::template_text::Style;
-use super::{plain_strings, template};
 use crate::hcl::limits::VALUE_DEPTH;
 use crate::hcl::source::Span;
 use crate::hcl::syntax::{
@@ -14,6 +15,7 @@ use hcl::edit::structure::{self, Structure};
 use hcl::edit::template::HeredocTemplate;
 use hcl::edit::{Decorated, Span as _, parser};
 use std::cell::RefCell;
+use std::collections::HashSet;
 
 /// Lowering fails on the few things that hcl-rs accepts and HCL does not.
 type Lowered<T> = Result<T, SyntaxError>;
@@ -71,16 +73,40 @@ impl<'a> Lowering<'a> {
     /// Lowers the content of a file or of a block.
     pub fn body(&self, body: structure::Body) -> Lowered<Body> {
         let mut lowered = Body::default();
+        let mut had_hidden_lines = false;
         for structure in body {
             match structure {
-                Structure::Attribute(attribute) => lowered.attributes.push(Attribute {
-                    name: attribute.key.as_str().into(),
-                    value: self.expr(&attribute.value)?,
-                }),
+                Structure::Attribute(attribute) => {
+                    lowered.attributes.push(Attribute {
+                        name: attribute.key.as_str().into(),
+                        value: self.expr(&attribute.value)?,
+                    });
+                    for line in self.hidden_after(&attribute.value) {
+                        lowered.attributes.push(Attribute {
+                            name: self.written(&line.name).into(),
+                            value: self.hidden_string(line),
+                        });
+                        had_hidden_lines = true;
+                    }
+                }
                 Structure::Block(block) => lowered.blocks.push(self.block(block)?),
             }
         }
+        if had_hidden_lines {
+            check_set_once(&lowered.attributes)?;
+        }
         Ok(lowered)
+    }
+
+    fn hidden_after(&self, value: &Expression) -> &'a [PlainLine] {
+        let start = value.span().map(|span| span.start);
+        start.map_or(&[], |start| self.repairs.hidden_after(start))
+    }
+
+    fn hidden_string(&self, line: &PlainLine) -> Expr {
+        let text = self.written(&line.string).trim_matches('"');
+        self.note_literal(text, &line.string);
+        self.located(line.string.clone(), Node::String(text.into()))
     }
 
     /// Parses and lowers the whole text as a template that has no quotes around it.
@@ -92,12 +118,6 @@ impl<'a> Lowering<'a> {
     /// Lowers an expression. Parentheses leave no node, but they are part of the span.
     pub fn expr(&self, expression: &Expression) -> Lowered<Expr> {
         let span = expression.span().unwrap_or_default();
-        if expression.as_str() == Some("")
-            && let Some(span) = plain_strings::unmasked(self.text, &span)
-        {
-            let node = self.string(&self.text[span.start + 1..span.end - 1], &span)?;
-            return Ok(self.located(span, node));
-        }
         let node = match expression {
             Expression::Null(_) => Node::Null,
             Expression::Bool(value) => Node::Bool(*value.value()),
@@ -180,6 +200,13 @@ impl<'a> Lowering<'a> {
                 key: self.key(key)?,
                 value: self.expr(value.expr())?,
             });
+            for line in self.hidden_after(value.expr()) {
+                let name = Node::String(self.written(&line.name).into());
+                items.push(ObjectItem {
+                    key: self.located(line.name.clone(), name),
+                    value: self.hidden_string(line),
+                });
+            }
         }
         Ok(Node::Object(items))
     }
@@ -350,4 +377,16 @@ fn is_legacy_index(operator: &Operator) -> bool {
 
 fn is_dotted(operator: &Operator) -> bool {
     is_legacy_index(operator) || matches!(operator.value(), TraversalOperator::GetAttr(_))
+}
+
+/// hcl-rs checks this too, but only among the lines that it has seen.
+fn check_set_once(attributes: &[Attribute]) -> Lowered<()> {
+    let mut names = HashSet::new();
+    match attributes.iter().find(|it| !names.insert(&it.name)) {
+        Some(again) => {
+            let message = format!("the attribute `{}` is set twice", again.name);
+            Err(SyntaxError::new(again.value.span.clone(), message))
+        }
+        None => Ok(()),
+    }
 }

@@ -8,7 +8,7 @@ mod heredocs;
 mod json;
 mod lower;
 mod native;
-mod plain_strings;
+mod plain_lines;
 mod repair;
 mod template;
 mod template_text;

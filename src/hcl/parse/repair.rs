@@ -4,7 +4,8 @@
 //! literal text from the original, so a rewrite that lands inside a heredoc changes no value.
 
 use super::error::SyntaxError;
-use super::{heredocs, plain_strings};
+use super::heredocs;
+use super::plain_lines::{self, HiddenLines, PlainLine};
 use crate::hcl::source::Span;
 use hcl::edit::parser::{self, parse_expr};
 use hcl::edit::structure::Body;
@@ -26,12 +27,18 @@ pub struct Repairs {
     renamed_keys: HashMap<usize, Span>,
     /// For each line break that was blanked, the error that stands if HCL allows no break there.
     joined_lines: Vec<SyntaxError>,
+    hidden_lines: HiddenLines,
 }
 
 impl Repairs {
     /// Returns the span of the original key, if the key that starts here was renamed.
     pub fn renamed_key(&self, start: usize) -> Option<&Span> {
         self.renamed_keys.get(&start)
+    }
+
+    /// Returns the lines that were hidden just after the value that starts here.
+    pub fn hidden_after(&self, start: usize) -> &[PlainLine] {
+        self.hidden_lines.get(&start).map_or(&[], Vec::as_slice)
     }
 
     /// Fails if a line break was blanked outside the spans in which HCL ignores line breaks.
@@ -52,8 +59,15 @@ impl Repairs {
 /// Only the finished tree shows where line breaks are allowed, so the caller must go on to call
 /// [`Repairs::check_joined_lines`].
 pub fn parse_body(original: &str) -> Result<(Body, Repairs), SyntaxError> {
-    let masked = plain_strings::mask(&heredocs::mask(original));
-    parse_with_repairs(original, masked.into(), parser::parse_body)
+    let (shown, hidden_lines) = plain_lines::hide(&heredocs::mask(original));
+    let (body, repairs) = parse_with_repairs(original, shown.into(), parser::parse_body)?;
+    Ok((
+        body,
+        Repairs {
+            hidden_lines,
+            ..repairs
+        },
+    ))
 }
 
 /// Parses a template that has no quotes around it, as [`parse_body`] parses a file.
