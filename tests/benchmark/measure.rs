@@ -20,14 +20,56 @@ pub fn median_seconds(runs: usize, command: &mut Command) -> f64 {
         times.push(started.elapsed().as_secs_f64());
         assert!(status.success());
     }
-    times.sort_by(f64::total_cmp);
-    times[runs / 2]
+    median(times)
 }
 
 /// Returns the median time of a tgorphan command with `--format json`.
 pub fn seconds(scene: &Scene, arguments: &str) -> f64 {
     let mut command = scene.command(BINARY, &format!("{arguments} --format json"));
     median_seconds(RUNS, &mut command)
+}
+
+/// The seconds that one run takes, with all the programs that it starts.
+pub struct Cost {
+    pub cpu: f64,
+    pub wall: f64,
+}
+
+impl Cost {
+    /// Runs a command, which must exit with this code.
+    pub fn of(command: &mut Command, code: i32) -> Self {
+        let (started, cpu_before) = (Instant::now(), cpu_of_children());
+        Ran::of(command).exits(code);
+        Self {
+            cpu: cpu_of_children() - cpu_before,
+            wall: started.elapsed().as_secs_f64(),
+        }
+    }
+}
+
+/// Returns the median processor time of a tgorphan command.
+pub fn cpu_seconds(scene: &Scene, arguments: &str) -> f64 {
+    let mut command = scene.command(BINARY, arguments);
+    median((0..RUNS).map(|_| Cost::of(&mut command, 0).cpu).collect())
+}
+
+#[cfg(unix)]
+fn cpu_of_children() -> f64 {
+    use nix::sys::resource::{UsageWho, getrusage};
+    use nix::sys::time::TimeValLike;
+
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+}
+
+#[cfg(not(unix))]
+fn cpu_of_children() -> f64 {
+    panic!("processor time is measured only on Unix")
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 /// Returns the peak resident memory of a tgorphan command.

@@ -1,16 +1,15 @@
-//! The trees and the histories that are measured.
+//! The trees that are measured.
 
 use crate::support::*;
 use serde_json::json;
-use std::io::Write;
-use std::process::Stdio;
 
-const ROOT_LOCALS: &str = r#"locals {
+/// The locals of the root of a [`tree`], which its prefix reads.
+pub const ROOT_LOCALS: &str = r#"locals {
   account = read_terragrunt_config(find_in_parent_folders("account.hcl"))
   region = yamldecode(file(find_in_parent_folders("region.yaml")))
 }
 "#;
-const PREFIX: &str =
+pub const UNIT_PREFIX: &str =
     "${local.account.locals.space}/${path_relative_to_include()}${local.region.suffix}";
 
 /// The first unit that [`tree`] deletes.
@@ -54,7 +53,10 @@ pub fn tree_with_modules(count: usize) -> Scene {
 
 fn tree_with(count: usize, deploy: impl Fn(&Scene, &str)) -> Scene {
     let scene = Scene::new();
-    scene.write("root.hcl", &format!("{ROOT_LOCALS}{}", root_config(PREFIX)));
+    scene.write(
+        "root.hcl",
+        &format!("{ROOT_LOCALS}{}", root_config(UNIT_PREFIX)),
+    );
     let inputs: String = (0..25)
         .map(|n| format!("  setting_{n} = \"value-{n}-of-a-typical-length\"\n"))
         .collect();
@@ -88,51 +90,19 @@ fn tree_with(count: usize, deploy: impl Fn(&Scene, &str)) -> Scene {
     scene
 }
 
-/// What each commit of a long history changes.
-#[derive(Clone, Copy)]
-pub enum Churn {
-    /// A file that no unit reads.
-    OtherFiles,
-    /// The inputs of a live unit, which leaves its address as it is.
-    UnitInputs,
+/// Makes units whose addresses read one YAML file, which has an entry for each of them.
+pub fn tree_with_shared_yaml(count: usize) -> Scene {
+    let scene = Scene::new();
+    scene.write("root.hcl", &root_on_yaml());
+    let entry = |n: usize| format!("  unit{n}:\n    owner: team{n}\n    tier: standard\n");
+    let entries: String = (0..count).map(entry).collect();
+    scene.write("common.yaml", &format!("space: live\nunits:\n{entries}"));
+    scene.units(&Vec::from_iter((0..count).map(|n| format!("unit{n}"))));
+    scene
 }
 
-impl Churn {
-    /// Returns the path and the new text of the file that the commit with this number changes.
-    fn file(self, n: usize) -> (String, String) {
-        match self {
-            Self::OtherFiles => {
-                let path = format!("app/{}/file{}.txt", n % 10, n % 100);
-                (path, n.to_string())
-            }
-            Self::UnitInputs => {
-                let path = format!("account0/region{}/unit{}/terragrunt.hcl", n % 10, n % 19);
-                (path, format!("{INCLUDE}inputs = {{ n = {n} }}\n"))
-            }
-        }
-    }
-}
-
-/// Adds commits to `main` through `git fast-import`, and checks out the last.
-pub fn add_commits(scene: &Scene, count: usize, churn: Churn) {
-    let mut command = scene.command("git", "fast-import --quiet");
-    let mut import = command.stdin(Stdio::piped()).spawn().unwrap();
-    let mut stream = import.stdin.take().unwrap();
-    for n in 0..count {
-        let now = jiff::Timestamp::now().as_second();
-        let (path, text) = churn.file(n);
-        let mut commit = String::from("commit refs/heads/main\n");
-        commit += &format!("committer test <test@example.invalid> {now} +0000\n");
-        commit += "data 0\n";
-        if n == 0 {
-            commit += "from refs/heads/main^0\n";
-        }
-        commit += &format!("M 100644 inline {path}\n");
-        commit += &format!("data {}\n{text}\n", text.len());
-        stream.write_all(commit.as_bytes()).unwrap();
-    }
-    drop(stream);
-    assert!(import.wait().unwrap().success());
-    scene.git("reset -q --hard");
-    scene.git("gc -q");
+/// A root whose prefix starts with the entry `space` of `common.yaml`.
+pub fn root_on_yaml() -> String {
+    let space = r#"${yamldecode(file(find_in_parent_folders("common.yaml"))).space}"#;
+    root_config(&format!("{space}/${{path_relative_to_include()}}"))
 }
