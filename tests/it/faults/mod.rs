@@ -4,6 +4,7 @@
 
 pub mod injection;
 mod outages;
+mod side_by_side;
 mod splitting;
 mod with_engine;
 mod without_engine;
