@@ -61,4 +61,5 @@ pub use heirs::{Heir, Likeness};
 pub use inheritance::Legacy;
 pub use outsiders::Outsider;
 pub use read::{Depth, History};
+pub use timeline::LONGEST_MOVE;
 pub use tracked::TrackedNames;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 /// How many commits may lie between an addition and a removal that are one change.
 pub const ADJACENT_COMMITS: usize = 2;
 /// How long a move that takes several commits is expected to take at most.
-const LONGEST_MOVE: SignedDuration = SignedDuration::from_hours(30 * 24);
+pub const LONGEST_MOVE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A version of the branch, counted backwards: 0 is the disk, 1 is HEAD, 2 is its first parent. A
 /// change has the age of the first version that shows it.

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 
 /// The folder, within a unit's own, in which Terragrunt runs the engine and the hooks.
 const CACHE_FOLDER: &str = ".terragrunt-cache";
-/// Terragrunt sets this for each hook that it runs.
-const HOOK_VARIABLE: &str = "TG_CTX_HOOK_NAME";
+/// Terragrunt sets this for each hook that it runs, and so for whatever the hook starts.
+pub const HOOK_VARIABLE: &str = "TG_CTX_HOOK_NAME";
 
 /// The unit in one folder, as Terragrunt would apply it there and now.
 pub struct LoneUnit {

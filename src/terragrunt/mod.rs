@@ -55,7 +55,7 @@ mod workspace_tests;
 pub use environments::Environments;
 pub use evaluation::CHECKOUT_NAME;
 pub use graph::UnitGraph;
-pub use lone_unit::{LoneUnit, is_in_hook};
+pub use lone_unit::{HOOK_VARIABLE, LoneUnit, is_in_hook};
 pub use module::{ModuleTree, Moves, is_engine_file, is_generated};
 pub use parsing::parse_file;
 pub use preview_values::PreviewValues;

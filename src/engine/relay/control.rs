@@ -2,12 +2,13 @@
 
 use super::captured::Captured;
 use super::protocol::{
-    Additions, FOLDER_VARIABLE, HOOK_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE,
-    PROCESS_FILE, RELAY_NAME, read_record, write_record,
+    Additions, FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
+    RELAY_NAME, read_record, write_record,
 };
 use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::{Environment, Result};
 use crate::engine::temporary::{link, private_folder};
+use crate::terragrunt::HOOK_VARIABLE;
 use miette::{IntoDiagnostic, WrapErr, miette};
 use serde_json::{Map, Value as Json};
 use std::collections::BTreeMap;

@@ -14,8 +14,6 @@ use std::path::{Path, PathBuf};
 pub const RELAY_NAME: &str = "tgorphan-engine";
 /// The variable that tells the stand-in where the folder is.
 pub const FOLDER_VARIABLE: &str = "TGORPHAN_RELAY";
-/// Terragrunt sets this for a hook, and so for whatever the hook starts.
-pub const HOOK_VARIABLE: &str = "TG_CTX_HOOK_NAME";
 /// Terragrunt passes our flags to the unit's own `init` alone, so this tells it from a dependency's.
 pub const NO_BACKEND_FLAG: &str = "-backend=false";
 

@@ -3,12 +3,13 @@
 use super::captured::Captured;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
-    FOLDER_VARIABLE, HOOK_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders,
-    PLAN_FILE, PROCESS_FILE, read_record, write_record,
+    FOLDER_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders, PLAN_FILE,
+    PROCESS_FILE, read_record, write_record,
 };
 use crate::base::{Environment, Result};
 use crate::engine::backend_record::initialised_state;
 use crate::engine::tools::WORKSPACE_VARIABLE;
+use crate::terragrunt::is_in_hook;
 use miette::{IntoDiagnostic, WrapErr, bail};
 use serde_json::{Map, Value as Json};
 use std::ffi::OsString;
@@ -38,7 +39,7 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     }
 
     // A hook may run the engine or Terragrunt, even in another unit. The orders are not for that.
-    let is_for_hook = environment.get(HOOK_VARIABLE).is_some();
+    let is_for_hook = is_in_hook(&environment);
     match (subcommand, &orders.order) {
         _ if is_for_hook => {}
         (

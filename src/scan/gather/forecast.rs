@@ -6,8 +6,8 @@ use crate::base::Result;
 use crate::base::paths::relative_name;
 use crate::git::{Commit, Repository};
 use crate::history::{
-    Branches, Departure as Difference, Former, History, Legacy, Likeness, TrackedNames,
-    units_at_merge_base,
+    Branches, Departure as Difference, Former, History, LONGEST_MOVE, Legacy, Likeness,
+    TrackedNames, units_at_merge_base,
 };
 use crate::scan::block_versions::BlockVersions;
 use crate::scan::classify::classify_states;
@@ -21,14 +21,11 @@ use crate::scan::namespace::Namespaces;
 use crate::scan::state_names::StateNames;
 use crate::scan::status::Status;
 use crate::terragrunt::{ChosenWorkspace, Role, Tree, Unit};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use miette::miette;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{LazyCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// A unit that was added this long ago may still be waiting for the state of the one it replaces.
-const LONGEST_MOVE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A unit whose states a change orphans, and that no block speaks for yet.
 pub struct Departure<'a> {
