@@ -11,7 +11,7 @@ use crate::store::{Arrival, Backup, BackupFolder, BackupId, Gift, Stores, UndoRe
 use crate::tfstate::Detail;
 
 use miette::{WrapErr, bail};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// The backups of the scanned buckets.
 pub struct BackupListing {
@@ -25,9 +25,7 @@ pub struct BackupListing {
 pub fn list_backups(scan: &Scan, stores: &Stores) -> BackupListing {
     let named = scan.tree.settings.all_backups();
     let configured: Vec<BackupFolder> = named.map(BackupFolder::configured).collect();
-    // Backups from before `backups` was set are still in their states' own buckets.
-    let defaults = scan.listing.buckets.iter().map(BackupFolder::default_in);
-    let folders: BTreeSet<BackupFolder> = defaults.chain(configured.clone()).collect();
+    let folders = scan.backup_folders();
 
     let mut backups = Vec::new();
     let mut errors: Vec<Notice> = scan.listing.failures.values().cloned().collect();

@@ -11,8 +11,9 @@ use super::status::{FormerId, StatusKind};
 use crate::backend::{Bucket, StateRef};
 use crate::base::Notice;
 use crate::history::{Former, History};
+use crate::store::BackupFolder;
 use crate::terragrunt::{Tree, Unit};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How many states one bucket has. A lock with no state is not counted.
 #[derive(Clone, Copy, Default)]
@@ -108,6 +109,18 @@ impl Scan {
             End::Unit(path) => tree.unit(&path),
             End::Destroyed | End::Forgotten => None,
         }
+    }
+
+    /// Returns every folder that may hold backups. Those from before `backups` was set are still in
+    /// their states' own buckets.
+    pub fn backup_folders(&self) -> BTreeSet<BackupFolder> {
+        let configured = self
+            .tree
+            .settings
+            .all_backups()
+            .map(BackupFolder::configured);
+        let usual = self.listing.buckets.iter().map(BackupFolder::default_in);
+        configured.chain(usual).collect()
     }
 
     /// Returns the former unit that had a finding's state.

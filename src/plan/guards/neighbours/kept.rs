@@ -82,13 +82,7 @@ pub fn kept_earlier(
     stores: &Stores,
     is_wanted: impl Fn(&StateRef) -> bool,
 ) -> Vec<String> {
-    let configured = scan
-        .tree
-        .settings
-        .all_backups()
-        .map(BackupFolder::configured);
-    let usual = scan.listing.buckets.iter().map(BackupFolder::default_in);
-    let folders = configured.chain(usual);
+    let folders = scan.backup_folders().into_iter();
     let listed = folders.flat_map(|folder| folder.list_kept_records(stores).unwrap_or_default());
     let read = |listed: Backup| serde_json::from_slice::<Record>(&listed.bytes(stores).ok()?).ok();
     let records = listed
