@@ -7,6 +7,7 @@ mod finding;
 mod graph;
 mod inspection;
 mod resources;
+mod review;
 mod scan;
 mod units;
 mod verdict;
