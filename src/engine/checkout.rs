@@ -6,27 +6,12 @@
 use crate::backend::Location;
 use crate::base::Result;
 use crate::base::paths::relative_name;
-use crate::files::{Disk, Files};
+use crate::files::Disk;
 use crate::hcl::Cause;
 use crate::terragrunt::{Environments, Resolver, Site, Unit, UnitConfig};
 use miette::bail;
 use path_clean::PathClean;
 use std::path::{Path, PathBuf};
-
-/// With any of these in its files, a unit may have Terragrunt do more than start the engine, or do
-/// different things for different commands. They are parts of the names of blocks and functions.
-const SIGNS_OF_OWN_WORK: [&str; 10] = [
-    "_hook",
-    "run_cmd",
-    "errors",
-    "retry",
-    "exclude",
-    "engine",
-    "extra_arguments",
-    "disable_init",
-    "get_terraform_command",
-    "get_terraform_cli_args",
-];
 
 /// A unit in a folder where Terragrunt can run it.
 pub struct Checkout {
@@ -40,9 +25,6 @@ pub struct Checkout {
     pub unit_config: UnitConfig,
     /// Its dependencies at any distance, which Terragrunt may initialise to read their outputs.
     pub dependencies: Vec<Unit>,
-    /// Whether all that Terragrunt does for the unit is to prepare its folder and start the engine.
-    /// One run of Terragrunt is then enough for a destroy.
-    pub is_simple: bool,
 }
 
 impl Checkout {
@@ -50,18 +32,17 @@ impl Checkout {
     pub fn read(root: &Path, path: &str, environments: &Environments) -> Result<Self> {
         let disk = Disk::default();
         let resolver = Resolver::new(root, &disk, environments);
-        let resolve = |path: &str| resolver.resolve(&Site::of_unit(root.join(path).clean()));
-        let unit_at = |path: &str| resolve(path).units.pop();
+        let unit_at = |path: &str| {
+            let site = Site::of_unit(root.join(path).clean());
+            resolver.resolve(&site).units.pop()
+        };
 
-        let mut found = resolve(path);
-        let Some(unit) = found.units.pop() else {
+        let Some(unit) = unit_at(path) else {
             bail!("{path} has no Terragrunt file in this checkout");
         };
-        let mut files = found.read.iter().chain([&unit.declared_in]);
         Ok(Self {
             root: root.into(),
             folder: root.join(path).clean(),
-            is_simple: files.all(|file| is_simple(&disk, file)),
             dependencies: all_dependencies(&unit, unit_at),
             unit_config: resolver.unit_config(&unit).unwrap_or_default(),
             location: unit.location,
@@ -85,14 +66,6 @@ impl Checkout {
         };
         Some(relative_name(start, file))
     }
-}
-
-/// The text is searched, comments and all, since a false alarm costs only a little time.
-fn is_simple(disk: &Disk, file: &Path) -> bool {
-    disk.read(file).is_ok_and(|bytes| {
-        let text = String::from_utf8_lossy(&bytes);
-        !SIGNS_OF_OWN_WORK.iter().any(|sign| text.contains(sign))
-    })
 }
 
 /// Returns each unit that a unit depends on, directly or not, once. A missing one is left out.

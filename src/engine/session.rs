@@ -3,7 +3,6 @@
 //! The plan is made by `terragrunt plan`, so that no `destroy` hook runs before someone has said
 //! yes. Whatever Terragrunt would give only to `destroy` is handed to the stand-in instead.
 
-use super::checkout::Checkout;
 use super::direct::Engine;
 use super::process::{Finished, Output, Runner};
 use super::rehearsal::Rehearsal;
@@ -30,25 +29,17 @@ pub struct Session<'a> {
     runner: Runner<'a>,
     relay: Arc<Relay>,
     has_legacy_cli: bool,
-    /// See [`Checkout::is_simple`].
-    is_simple: bool,
     /// Terragrunt is asked for this at most once, and only if it is needed.
     rendered: Option<Rendered>,
 }
 
 impl<'a> Session<'a> {
     /// Takes a runner of Terragrunt that has the stand-in as its engine. Nothing is run yet.
-    pub(super) fn new(
-        runner: Runner<'a>,
-        relay: Arc<Relay>,
-        checkout: &Checkout,
-        has_legacy_cli: bool,
-    ) -> Self {
+    pub(super) fn new(runner: Runner<'a>, relay: Arc<Relay>, has_legacy_cli: bool) -> Self {
         Self {
             runner,
             relay,
             has_legacy_cli,
-            is_simple: checkout.is_simple,
             rendered: None,
         }
     }
@@ -99,22 +90,9 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Whether [`Self::plan_destroy`] does all that [`Self::initialise`] would, in a folder that
-    /// Terragrunt has never been run in.
-    pub fn can_initialise_on_the_way(&self) -> bool {
-        let mut variables = self.runner.environment.pairs();
-        let may_forbid_it = variables.any(|(name, _)| name.ends_with("AUTO_INIT"));
-        self.is_simple && !may_forbid_it
-    }
-
     /// Reads the module as `init` has left it. Fails if Terragrunt has skipped the unit.
     pub fn module(&self) -> Result<ModuleTree> {
         Ok(self.relay.captured_init()?.module())
-    }
-
-    /// Reads the module that the engine was asked to plan, if Terragrunt has got that far.
-    pub fn planned_module(&self) -> Option<ModuleTree> {
-        Some(self.relay.captured().ok()?.module())
     }
 
     /// Has the engine decrypt the unit's state, with whatever key it was given for `init`.
@@ -163,14 +141,10 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Plans to destroy the whole unit, and shows the plan. `terragrunt destroy` will apply it,
-    /// unless the unit is so simple that this would only start the engine.
+    /// Plans to destroy the whole unit, and shows the plan. `terragrunt destroy` will apply it.
     pub fn plan_destroy(&mut self) -> Result<SavedPlan<'a>, PlanError> {
         self.relay.set_order(Order::Plan)?;
         let plan = self.plan_with(&["-destroy", "-refresh=true"])?;
-        if self.is_simple {
-            return Ok(plan);
-        }
         Ok(plan.applied_through(self.runner.clone()))
     }
 

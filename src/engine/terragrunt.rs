@@ -151,7 +151,7 @@ impl<'a> Terragrunt<'a> {
         relay.add_to(&mut runner.environment);
         runner.relay = Some(relay.clone());
 
-        let mut session = Session::new(runner, relay, checkout, self.has_legacy_cli);
+        let mut session = Session::new(runner, relay, self.has_legacy_cli);
         if checkout.unit_config.hooks.select_workspace {
             session.let_hooks_select_workspace();
         }

@@ -26,8 +26,6 @@ pub struct Checkouts<'a> {
     /// It is looked for only once a step needs it.
     terragrunt: Option<Terragrunt<'a>>,
     worktrees: Worktrees,
-    /// The folders that Terragrunt may have been run in, for their own sake or for their outputs.
-    used_folders: BTreeSet<PathBuf>,
     /// States that were not there before, and that `init` may create in some checkout.
     pub possible_strays: BTreeSet<StateRef>,
 }
@@ -40,13 +38,11 @@ pub struct CheckedOut<'a> {
     worktree: Option<WorktreeId>,
 }
 
-/// A unit with a session, in which Terragrunt has all that it would have for `destroy`.
-pub struct Opened<'a> {
+/// A unit that Terragrunt has initialised.
+pub struct Initialised<'a> {
     pub session: Session<'a>,
     /// Where the outputs of its dependencies come from, if that is not where it says.
     pub notes: Vec<String>,
-    /// Whether it lies in a worktree, in a folder that Terragrunt has not been run in before.
-    pub is_untouched: bool,
     worktree: Option<WorktreeId>,
 }
 
@@ -58,7 +54,6 @@ impl<'a> Checkouts<'a> {
             stores,
             terragrunt: None,
             worktrees: Worktrees::default(),
-            used_folders: BTreeSet::new(),
             possible_strays: BTreeSet::new(),
         }
     }
@@ -160,16 +155,16 @@ impl<'a> Checkouts<'a> {
         Ok(self.terragrunt.insert(Terragrunt::find(tools)?).clone())
     }
 
-    /// Opens a unit's session, which is not initialised yet. The checkout must lead to the target,
-    /// because `init` creates whatever state it resolves to.
+    /// Has Terragrunt initialise a unit, with all that it would have for `destroy`. The checkout
+    /// must lead to the target, because `init` creates whatever state it resolves to.
     ///
     /// It fails if Terragrunt does, or if the outputs of a dependency are not to be had.
-    pub fn open(
+    pub fn initialise(
         &mut self,
         unit: CheckedOut<'a>,
         target: &Target<'_>,
         engine: &Path,
-    ) -> Result<Opened<'a>> {
+    ) -> Result<Initialised<'a>> {
         let checkout = &unit.checkout;
         let workspace = &target.state().workspace;
         let mut session = unit.terragrunt.session(checkout, workspace, engine)?;
@@ -179,13 +174,8 @@ impl<'a> Checkouts<'a> {
             .extend(dependencies::absent_states(&dependencies));
         let notes = dependencies::supply_outputs(dependencies, checkout, &mut session)?;
         session.take_arguments_for_destroy(&checkout.unit_config)?;
-
-        let is_first_use = self.used_folders.insert(checkout.folder.clone());
-        let folder_of = |dependency: &Unit| checkout.root.join(&dependency.path);
-        self.used_folders
-            .extend(checkout.dependencies.iter().map(folder_of));
-        Ok(Opened {
-            is_untouched: is_first_use && unit.worktree.is_some(),
+        session.initialise()?;
+        Ok(Initialised {
             session,
             notes,
             worktree: unit.worktree,
@@ -193,7 +183,7 @@ impl<'a> Checkouts<'a> {
     }
 
     /// Whether a unit's worktree has made way for another, so that it must be prepared again.
-    pub fn has_removed(&self, unit: &Opened<'_>) -> bool {
+    pub fn has_removed(&self, unit: &Initialised<'_>) -> bool {
         let worktree = unit.worktree;
         worktree.is_some_and(|id| !self.worktrees.still_has(id))
     }

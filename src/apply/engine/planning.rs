@@ -1,7 +1,7 @@
 //! Has the engine plan one step, from the configuration or from the state, and puts that plan
 //! through the gate.
 
-use super::checkouts::{Checkouts, Opened, TRY_FROM_STATE};
+use super::checkouts::{Checkouts, Initialised, TRY_FROM_STATE};
 use super::gate::{self, Fault};
 use super::inheritance::Inheritance;
 use crate::base::{ErrorExt, Result};
@@ -10,7 +10,7 @@ use crate::plan::guards::{self, Allowances, Loss, Mismatch, Objection, Protector
 use crate::plan::{Destruction, Extent, PlanSource, Protection, Step, Treatment};
 use crate::scan::Scan;
 use crate::store::WritableStores;
-use crate::terragrunt::{ModuleTree, UnitConfig};
+use crate::terragrunt::UnitConfig;
 use miette::{WrapErr, bail};
 use std::path::PathBuf;
 
@@ -25,17 +25,7 @@ pub struct Prepared<'a> {
     /// The root that it was made in, unless it was made from the unit's configuration.
     pub root: Option<GeneratedRoot<'a>>,
     /// The unit that it needs, if Terragrunt has prepared one.
-    unit: Option<Opened<'a>>,
-}
-
-impl<'a> Prepared<'a> {
-    fn from_config(saved: SavedPlan<'a>, unit: Opened<'a>) -> Self {
-        Self {
-            saved,
-            root: None,
-            unit: Some(unit),
-        }
-    }
+    unit: Option<Initialised<'a>>,
 }
 
 /// There is no plan, and no error, where a guard stands in the way of planning at all.
@@ -154,46 +144,17 @@ impl<'a> Planning<'_, 'a, '_> {
         if !self.destruction.needs_terragrunt() {
             return self.plan_from_state(None);
         }
-        let Some(mut unit) = self.open()? else {
+
+        let Some(unit) = self.initialise_and_revise()? else {
             return Ok(None);
         };
-
-        // An early plan is thrown away if the module turns out to call for another.
-        let mut early_plan = None;
-        let module = if self.can_plan_early(&unit) {
-            let planned = unit.session.plan_destroy();
-            let Some(module) = unit.session.planned_module() else {
-                return planned.map(|saved| Some(Prepared::from_config(saved, unit)));
-            };
-            early_plan = Some(planned);
-            module
-        } else {
-            unit.session.initialise()?;
-            unit.session.module()?
-        };
-        self.revise(&unit, module)?;
-        if self.is_refused() {
-            return Ok(None);
-        }
-
         if self.destruction.run.from != announced {
             self.announce();
         }
-        let saved = match (self.destruction.run.from, early_plan) {
-            (PlanSource::State, _) => return self.plan_from_state(Some(unit)),
-            (PlanSource::Config, Some(planned)) => planned?,
-            (PlanSource::Config, None) => self.plan_from_config(&mut unit)?,
-        };
-        Ok(Some(Prepared::from_config(saved, unit)))
-    }
-
-    /// Whether one run of Terragrunt can both initialise a unit and plan its destruction.
-    fn can_plan_early(&self, unit: &Opened<'_>) -> bool {
-        let Destruction {
-            run, is_encrypted, ..
-        } = &*self.destruction;
-        let is_usual = run.from == PlanSource::Config && run.protection == Protection::Obeyed;
-        is_usual && !is_encrypted && unit.is_untouched && unit.session.can_initialise_on_the_way()
+        match self.destruction.run.from {
+            PlanSource::Config => self.plan_from_config(unit),
+            PlanSource::State => self.plan_from_state(Some(unit)),
+        }
     }
 
     fn announce(&self) {
@@ -205,8 +166,9 @@ impl<'a> Planning<'_, 'a, '_> {
         (self.tools.echo)(&format!("Planning {name} from its {source}."));
     }
 
-    /// Checks the unit out and opens its session. It returns `None` if a guard stands.
-    fn open(&mut self) -> Result<Option<Opened<'a>>> {
+    /// Has Terragrunt initialise the unit, and decides again with all that can be seen then. It
+    /// returns `None` if a guard stands.
+    fn initialise_and_revise(&mut self) -> Result<Option<Initialised<'a>>> {
         let checkouts = &mut self.planner.checkouts;
         let target = &self.destruction.target;
         let unit = checkouts.check_out(self.destruction, &self.tools)?;
@@ -216,11 +178,9 @@ impl<'a> Planning<'_, 'a, '_> {
                 .push(guards::plan_mismatch(target, mismatch));
             return Ok(None);
         }
-        checkouts.open(unit, target, &self.engine).map(Some)
-    }
+        let unit = checkouts.initialise(unit, target, &self.engine)?;
 
-    /// Decides again, with all that can be seen once Terragrunt has initialised the unit.
-    fn revise(&mut self, unit: &Opened<'_>, module: ModuleTree) -> Result<()> {
+        let module = unit.session.module()?;
         let mut decrypted = None;
         if self.destruction.is_encrypted {
             decrypted = Some(unit.session.decrypt_state()?);
@@ -230,7 +190,7 @@ impl<'a> Planning<'_, 'a, '_> {
             .destruction
             .revise(scan, self.step, module, decrypted)?;
         self.objections.extend(new_objections);
-        Ok(())
+        Ok((!self.is_refused()).then_some(unit))
     }
 
     fn is_refused(&self) -> bool {
@@ -239,18 +199,23 @@ impl<'a> Planning<'_, 'a, '_> {
         !weighed.standing.is_empty()
     }
 
-    fn plan_from_config(&self, unit: &mut Opened<'a>) -> Result<SavedPlan<'a>, PlanError> {
+    fn plan_from_config(&self, mut unit: Initialised<'a>) -> Planned<'a> {
         let config = self.destruction.config.as_ref();
         let is_bypassed = self.destruction.run.protection == Protection::Bypassed;
-        if is_bypassed && config.is_some_and(UnitConfig::stops_terragrunt_destroy) {
-            unit.session.plan_destroy_past_protection()
+        let saved = if is_bypassed && config.is_some_and(UnitConfig::stops_terragrunt_destroy) {
+            unit.session.plan_destroy_past_protection()?
         } else {
-            unit.session.plan_destroy()
-        }
+            unit.session.plan_destroy()?
+        };
+        Ok(Some(Prepared {
+            saved,
+            root: None,
+            unit: Some(unit),
+        }))
     }
 
     /// `unit` is the unit if Terragrunt has initialised it already.
-    fn plan_from_state(&mut self, unit: Option<Opened<'a>>) -> Planned<'a> {
+    fn plan_from_state(&mut self, unit: Option<Initialised<'a>>) -> Planned<'a> {
         let target = &self.destruction.target;
         let state = target.state().clone();
         let object = target.object.clone();
@@ -303,7 +268,10 @@ impl<'a> Planning<'_, 'a, '_> {
 
     /// Reads the configuration itself where that is enough, and through Terragrunt where it is not.
     /// It also returns the unit if Terragrunt was used.
-    fn inherit(&mut self, unit: Option<Opened<'a>>) -> Result<(Inheritance, Option<Opened<'a>>)> {
+    fn inherit(
+        &mut self,
+        unit: Option<Initialised<'a>>,
+    ) -> Result<(Inheritance, Option<Initialised<'a>>)> {
         let own_reading = Inheritance::without_terragrunt(self.destruction)?;
         if unit.is_none() && !own_reading.wants_terragrunt() {
             return Ok((own_reading, None));
@@ -317,7 +285,7 @@ impl<'a> Planning<'_, 'a, '_> {
     }
 
     /// Has Terragrunt prepare the unit for a plan, which runs its hooks and downloads its module.
-    fn capture(&mut self, unit: Option<Opened<'a>>) -> Result<(Captured, Opened<'a>)> {
+    fn capture(&mut self, unit: Option<Initialised<'a>>) -> Result<(Captured, Initialised<'a>)> {
         let mut unit = match unit {
             Some(unit) => unit,
             None => {
@@ -327,9 +295,7 @@ impl<'a> Planning<'_, 'a, '_> {
                 if !unit.leads_to(target) {
                     bail!("in a fresh checkout it resolves to another address");
                 }
-                let mut unit = checkouts.open(unit, target, &self.engine)?;
-                unit.session.initialise()?;
-                unit
+                checkouts.initialise(unit, target, &self.engine)?
             }
         };
         Ok((unit.session.capture()?, unit))

@@ -15,7 +15,7 @@ use serde_json::{Map, Value as Json};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 /// Acts as the engine for one command of Terragrunt's, and returns the exit code.
 ///
@@ -53,11 +53,6 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
         }
         (Some("init"), Order::KeepFromBackend) => {
             return init_only_dependencies(folder, &orders, &words, &environment);
-        }
-        (Some("init"), Order::Plan) => {
-            // Terragrunt is initialising on its way to a plan, and only the plan is to be shown.
-            let mut init = environment.command(&orders.engine);
-            return become_engine(init.args(arguments).stdout(Stdio::null()));
         }
         (Some("init"), _) => record(&folder.join(INIT_FILE), &words, &environment)?,
         (Some("output"), _) => {

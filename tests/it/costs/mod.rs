@@ -1,10 +1,8 @@
-//! What a command costs in requests and in runs of other programs. `cargo bench` measures time and
-//! memory.
+//! What a command costs in requests and in runs of git. `cargo bench` measures time and memory.
 
 mod branches;
 mod downloads;
 mod listings;
-mod terragrunt;
 
 use crate::support::*;
 

@@ -292,3 +292,18 @@ fn a_moved_block_that_was_never_applied_counts_for_keep_protection_and_the_gate(
     scene.ok("destroy --unit shop --allow live --auto-approve");
     assert_eq!(scene.files(), NONE);
 }
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn an_error_that_terragrunt_takes_to_be_passing_is_retried() {
+    let scene = scene();
+    let timeout = "echo Client.Timeout exceeded while awaiting headers; exit 1";
+    let fails_once = format!("[ -e CLOUD ] || {{ mkdir CLOUD; {timeout}; }}");
+    scene.deploy("app", &data("x", &on_destroy(&fails_once)), "");
+    scene.delete(&["app"]);
+
+    scene
+        .ok("destroy --unit app --auto-approve")
+        .says("retryable error");
+    assert_eq!(scene.names(), NONE);
+}
