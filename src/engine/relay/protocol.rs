@@ -24,6 +24,8 @@ pub const ORDERS_FILE: &str = "orders";
 pub const INIT_FILE: &str = "init";
 /// The stand-in writes here how `plan` was started, as a [`Captured`](super::Captured).
 pub const PLAN_FILE: &str = "plan";
+/// The stand-in keeps here what the engine has said of its version.
+pub const VERSION_FILE: &str = "version";
 /// The stand-in writes its process ID here, just before it becomes the engine that applies.
 pub const PROCESS_FILE: &str = "process";
 

@@ -4,7 +4,7 @@ use super::captured::Captured;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
     FOLDER_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders, PLAN_FILE,
-    PROCESS_FILE, read_record, write_record,
+    PROCESS_FILE, VERSION_FILE, read_record, write_record,
 };
 use crate::base::{Environment, Result};
 use crate::engine::backend_record::initialised_state;
@@ -13,8 +13,8 @@ use crate::terragrunt::is_in_hook;
 use miette::{IntoDiagnostic, WrapErr, bail};
 use serde_json::{Map, Value as Json};
 use std::ffi::OsString;
-use std::io;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Acts as the engine for one command of Terragrunt's, and returns the exit code.
@@ -55,6 +55,14 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
             return init_only_dependencies(folder, &orders, &words, &environment);
         }
         (Some("init"), _) => record(&folder.join(INIT_FILE), &words, &environment)?,
+        (Some("-version" | "--version"), _) if words.len() == 1 => {
+            if let Some(version) =
+                version_of(folder, environment.command(&orders.engine).args(arguments))
+            {
+                io::stdout().write_all(&version).into_diagnostic()?;
+                return Ok(0);
+            }
+        }
         (Some("output"), _) => {
             if let Some(outputs) = supplied_outputs(&orders, &environment) {
                 serde_json::to_writer(io::stdout(), outputs).into_diagnostic()?;
@@ -64,6 +72,22 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
         _ => {}
     }
     become_engine(environment.command(&orders.engine).args(arguments))
+}
+
+/// Returns what the engine says of its version, unless it fails. Terragrunt asks at each start, but
+/// the engine is asked only once for a unit.
+fn version_of(folder: &Path, engine: &mut Command) -> Option<Vec<u8>> {
+    // A version manager may choose another engine in another folder, such as a dependency's.
+    let asked_in = std::path::absolute(".").ok()?;
+    let file = folder.join(VERSION_FILE);
+    if let Ok((there, version)) = read_record::<(PathBuf, Vec<u8>)>(&file)
+        && there == asked_in
+    {
+        return Some(version);
+    }
+    let answer = engine.output().ok().filter(|it| it.status.success())?;
+    write_record(&file, &(asked_in, &answer.stdout)).ok()?;
+    Some(answer.stdout)
 }
 
 /// Returns the outputs that we were given for the state that the working folder is set up for.

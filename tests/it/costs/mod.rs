@@ -1,7 +1,10 @@
-//! What a command costs in requests and in runs of git. `cargo bench` measures time and memory.
+//! What a command costs in requests and in runs of other programs. `cargo bench` measures time and
+//! memory.
 
 mod branches;
 mod downloads;
+#[cfg(unix)]
+mod engine;
 mod listings;
 
 use crate::support::*;
