@@ -37,7 +37,13 @@ impl Command {
             Guard::Unmerged,
         ];
         match self {
-            Self::Destroy => Guard::allowable().collect(),
+            Self::Destroy => {
+                let is_for_others =
+                    |guard: &Guard| matches!(guard, Guard::WouldDestroy | Guard::Unmoved);
+                Guard::allowable()
+                    .filter(|guard| !is_for_others(guard))
+                    .collect()
+            }
             Self::Forget => [&on_ownership[..], &[Guard::Renamed, Guard::Dependents]].concat(),
             Self::Move => [&on_ownership[..], &[Guard::Renamed, Guard::WouldDestroy]].concat(),
             Self::Prune | Self::Restore | Self::Unlock => Vec::new(),
