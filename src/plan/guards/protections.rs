@@ -132,8 +132,10 @@ pub fn lost_config(destruction: &Destruction<'_>, loss: Loss<'_>) -> Option<Obje
                 "A generated root for {name} would lack some of its configuration: {}.",
                 some_of(settings, 3)
             ),
-            "Destroy the whole unit --from config, or give the provider its settings through the \
-             environment.",
+            remedy_for_loss(
+                destruction,
+                "give the provider its settings through the environment",
+            ),
         )),
     }
 }
@@ -155,6 +157,19 @@ fn lost_work(
             some_of(resources, 5),
             destruction.target.name()
         ),
-        "Destroy the whole unit --from config, or do that work by hand.",
+        remedy_for_loss(destruction, "do that work by hand"),
     ))
+}
+
+/// A resource may be kept by a setting or by its module, so that the person has not asked for it.
+fn remedy_for_loss(destruction: &Destruction<'_>, otherwise: &str) -> String {
+    let kept = destruction.instances(Treatment::Forget);
+    let kept: Vec<&str> = kept.map(|instance| instance.address.as_str()).collect();
+    if kept.is_empty() {
+        return format!("Destroy the whole unit --from config, or {otherwise}.");
+    }
+    format!(
+        "Only a generated root can keep {}, so {otherwise}.",
+        some_of(kept, 3)
+    )
 }

@@ -123,7 +123,7 @@ fn protections_and_provisioners_outlive_the_folder_also_in_a_remote_module() {
     scene.apply("far");
     scene.deploy("vault", &file("vault", ""), "prevent_destroy = true\n");
     scene.deploy("ledger", &file("ledger", protection), "");
-    let hooked = file("node", &on_destroy("touch CLOUD/drained"));
+    let hooked = file("node", &on_destroy("touch CLOUD/drained")) + &data("spare", "");
     scene.deploy("hooked", &hooked, "");
     scene.delete(&["far", "vault", "ledger", "hooked"]);
 
@@ -135,6 +135,12 @@ fn protections_and_provisioners_outlive_the_folder_also_in_a_remote_module() {
     }
     let command = "destroy --unit hooked --from state --auto-approve";
     scene.refused(&["lost-config"], command);
+    scene
+        .refused(
+            &["lost-config"],
+            &format!("{command} --keep terraform_data.spare"),
+        )
+        .says("Only a generated root can keep terraform_data.spare");
 
     let allowed = "destroy --allow prevent-destroy --auto-approve";
     scene.ok(&format!(
