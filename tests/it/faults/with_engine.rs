@@ -116,7 +116,7 @@ impl Sweep {
         }
     }
 
-    /// Does what "Recovery" in docs/safety.md says, and asserts that this finishes the job.
+    /// Does what "After a crash" in docs/safety.md says, and asserts that this finishes the job.
     fn assert_recoverable(&self, what: &str) {
         self.assert_nothing_lost(what);
         self.scene.heal();
