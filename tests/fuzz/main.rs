@@ -70,11 +70,13 @@ fn unit(input: &[u8]) {
     }
 }
 
-/// Reads the input as a state. How much is kept of it must not change what it is taken to hold.
+/// Reads the input as a state. How much is kept of it must not change what it is taken to hold,
+/// though a damaged one may be legible in one way only.
 fn state(input: &[u8]) {
     let read = |detail: Detail| State::read(input, detail).expect("a slice can be read");
     let (brief, full) = (read(Detail::Identifiers), read(Detail::Full));
-    if full.content.is_legible() {
+    assert_eq!(brief.content.is_vacant(), full.content.is_vacant());
+    if brief.content.is_legible() && full.content.is_legible() {
         assert_eq!(brief.content, full.content);
         assert_eq!(brief.addresses(), full.addresses());
     }
