@@ -7,6 +7,7 @@ mod credentials;
 mod errors;
 mod json_api;
 mod keys;
+mod listing;
 mod locked;
 mod resource;
 mod store;

@@ -4,6 +4,7 @@ use super::client::Client;
 use super::errors::Permission;
 use super::json_api::{CopyRequest, Filter};
 use super::keys::Key;
+use super::listing;
 use super::transfers::Upload;
 use crate::backend::{Address, Scheme, gcs};
 use crate::base::Environment;
@@ -16,9 +17,6 @@ use crate::store::object::{Listed, ListedLock, Object, Version};
 use crate::store::outages::Verb;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-
-/// How many objects that are no states a listing of states reads through. That is five pages.
-const MOST_OTHER_OBJECTS: usize = 5_000;
 
 /// GCS as one unit's backend settings reach it.
 #[derive(Clone)]
@@ -95,31 +93,9 @@ impl Store for GcsStore {
         })
     }
 
-    /// Once a bucket has shown itself to be full of other things, GCS is asked to filter the rest.
-    /// That loses the folder markers there, so an ordinary bucket is not filtered.
     fn list_states(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()> {
-        let mut other_objects = 0;
-        let mut stopped_at = None;
-        self.client.api.list(prefix, &Filter::default(), |object| {
-            let is_other = !gcs::is_state_or_lock(&object.address) && !object.is_folder_marker();
-            other_objects += usize::from(is_other);
-            if other_objects > MOST_OTHER_OBJECTS {
-                stopped_at = Some(object.address.object);
-                return ControlFlow::Break(());
-            }
-            visit(Listed::of(object));
-            ControlFlow::Continue(())
-        })?;
-        if stopped_at.is_none() {
-            return Ok(());
-        }
-        let rest = Filter {
-            glob: Some(gcs::STATES_AND_LOCKS),
-            first_name: stopped_at,
-        };
-        self.client.api.list(prefix, &rest, |object| {
-            visit(Listed::of(object));
-            ControlFlow::Continue(())
+        listing::list_states(&self.client.api, prefix, &mut |object| {
+            visit(Listed::of(object))
         })
     }
 

@@ -41,3 +41,18 @@ fn only_the_trees_own_part_of_a_bucket_in_shared_buckets_is_listed() {
     assert_eq!(report["summary"]["foreign"], 0);
     assert_eq!(column(&report["findings"], "unit"), ["db"]);
 }
+
+#[test]
+fn a_filter_that_finds_nothing_is_not_believed() {
+    for (folder, misreads_globs, listings) in
+        [("archive", true, 10), ("zoo", true, 9), ("zoo", false, 7)]
+    {
+        let scene = shared_bucket();
+        for n in 0..7_000 {
+            scene.put(&format!("{folder}/{n}.json"), "{}");
+        }
+        scene.gcs.server().store.misreads_globs = misreads_globs;
+        assert_eq!(scene.findings("status"), ["db deleted"]);
+        assert_eq!(requested(&scene, "list").len(), listings, "{folder}");
+    }
+}

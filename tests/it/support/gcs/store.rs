@@ -28,6 +28,8 @@ pub struct Progress {
 pub struct Store {
     /// The most entries that a page may hold; 1000 unless set.
     pub page_size: Option<usize>,
+    /// Whether no name fits a glob, as with an emulator that does not know its syntax.
+    pub misreads_globs: bool,
     /// The time that writes are stamped with; the real time unless set.
     pub clock: Option<SystemTime>,
     buckets: HashMap<String, Bucket>,
@@ -178,6 +180,9 @@ impl Store {
 
     /// Lists one page, which is no longer than the query asks or `page_size` allows.
     pub fn list(&mut self, bucket: &str, query: &Query) -> Result<Page> {
+        if self.misreads_globs && !query.glob.is_empty() {
+            return Ok(Page::default());
+        }
         let most = self.page_size.unwrap_or(DEFAULT_PAGE_SIZE);
         let size = match query.size {
             0 => most,
