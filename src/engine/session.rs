@@ -17,12 +17,16 @@ use crate::tfstate::State;
 use serde_json::{Map, Value as Json};
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// How the engines refuse to select or create a workspace while the variable is set.
 const WORKSPACE_COMPLAINT: &str = "overridden using the TF_WORKSPACE";
 /// While this file is in its cache, Terragrunt runs `init` before any other command.
 const INIT_DUE_FILE: &str = ".terragrunt-init-required";
+
+/// Units share a cache of providers, which Terragrunt turns on by itself for OpenTofu. Either engine
+/// can fail if two runs of `init` fill it at once.
+static INITIALISING: Mutex<()> = Mutex::new(());
 
 /// One unit's runs of Terragrunt. Each method that runs it fails if it does.
 pub struct Session<'a> {
@@ -77,6 +81,7 @@ impl<'a> Session<'a> {
 
     /// Runs `init` with its hooks, which downloads the module and the providers.
     pub fn initialise(&mut self) -> Result<()> {
+        let _turn = INITIALISING.lock().unwrap_or_else(PoisonError::into_inner);
         // With `-reconfigure`, a folder that was last used for another environment does not offer
         // to migrate that environment's state.
         let arguments = [

@@ -89,6 +89,8 @@ pub fn destroy(results: &mut Results) {
         return println!("Left out: destroy, which needs TGORPHAN_TEST_PROVIDERS.");
     }
     let mut scene = Scene::new().with_engines();
+    // OpenTofu can crash if `run --all` has several units fill that cache at once.
+    scene.set("TG_NO_AUTO_PROVIDER_CACHE_DIR", "true");
     scene.units(&["dns"]);
     for n in 0..10 {
         scene.deploy(&format!("old/unit{n}"), &file(&format!("f{n}"), ""), "");

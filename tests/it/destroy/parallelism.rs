@@ -1,7 +1,7 @@
 //! `--parallelism`, which runs deleted units side by side.
 
 use super::scene::scene;
-use crate::support::engines::{data, on_destroy};
+use crate::support::engines::{data, file, on_destroy};
 use crate::support::*;
 use std::fs;
 
@@ -73,4 +73,25 @@ fn a_failure_stops_only_the_units_that_wait_for_it() {
     assert_eq!(order(&scene), "app\n");
     assert_eq!(scene.names(), [key("b"), key("net")]);
     scene.assert_nothing_left_behind();
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn units_are_initialised_one_at_a_time_since_they_share_a_cache_of_providers() {
+    let scene = scene();
+    fs::create_dir(scene.cloud()).unwrap();
+    let alone = r#"
+        terraform {
+          before_hook "alone" {
+            commands = ["init"]
+            execute  = ["sh", "-c", "mkdir CLOUD/busy && sleep 1 && rmdir CLOUD/busy"]
+          }
+        }
+    "#;
+    scene.deploy("a", &file("a", ""), alone);
+    scene.deploy("b", &file("b", ""), alone);
+    scene.delete(&["a", "b"]);
+
+    scene.ok("destroy --orphans --auto-approve --parallelism 2");
+    assert_eq!(scene.files(), NONE);
 }
