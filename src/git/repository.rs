@@ -30,6 +30,9 @@ pub struct Repository {
     pub head: Option<String>,
     /// Whether the clone lacks the oldest commits.
     pub shallow: bool,
+    /// Where git is. A program that is given by its name alone is started with a `fork`, which is
+    /// slow in a process that holds a large tree.
+    program: PathBuf,
     environment: Environment,
 }
 
@@ -41,7 +44,9 @@ impl Repository {
         };
         let mut environment = environment.clone();
         environment.remove_if(|name| HOOK_VARIABLES.contains(&name));
+        let program = which::which_in("git", environment.get("PATH"), root);
         let mut repository = Self {
+            program: program.unwrap_or_else(|_| "git".into()),
             root: root.into(),
             head: None,
             shallow: false,
@@ -102,7 +107,7 @@ impl Repository {
     ///
     /// It may still fetch objects and run filters, as a checkout must, so a scan does not use it.
     pub fn checkout_command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.environment.command("git");
+        let mut command = self.environment.command(&self.program);
         command
             .current_dir(&self.root)
             .stdin(Stdio::null())
