@@ -2,6 +2,7 @@
 
 use super::repository::Repository;
 use crate::base::Result;
+use crate::base::parallel::while_waiting;
 
 /// The flags that make git print each change as `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS\0PATH\0`.
 ///
@@ -69,20 +70,22 @@ impl Repository {
     ///
     /// An untracked file counts as added, unless git ignores it.
     pub fn uncommitted_changes(&self) -> Result<Vec<Change>> {
-        let mut changes = self.diff(
-            &["diff-index", "--ignore-submodules=dirty"],
-            &["HEAD", "--"],
-        )?;
+        let diff_index = ["diff-index", "--ignore-submodules=dirty"];
         // The caches hold copies of whole modules, and not every repository ignores them.
-        let untracked = self.query(&[
+        let list_untracked = [
             "ls-files",
             "-z",
             "--others",
             "--exclude-standard",
             "--exclude=.terragrunt-cache",
             "--exclude=.terraform",
-        ])?;
-        for path in untracked.split_terminator('\0') {
+        ];
+        let (changes, untracked) = while_waiting(
+            || self.diff(&diff_index, &["HEAD", "--"]),
+            || self.query(&list_untracked),
+        );
+        let mut changes = changes?;
+        for path in untracked?.split_terminator('\0') {
             changes.push(Change {
                 path: path.into(),
                 kind: ChangeKind::AddedOrRelinked,
