@@ -87,11 +87,9 @@ impl History {
         }
     }
 
-    /// Does ahead of time most of the work of looking for heirs, unless no unit was ever deleted.
+    /// Does ahead of time most of the work of looking for heirs.
     pub fn prepare_for_heirs(&self, tree: &Tree) {
-        if self.formers.iter().any(|former| former.ending.is_some()) {
-            self.live_units(tree);
-        }
+        self.live_units(tree);
     }
 
     /// Returns the absolute paths of the files that units included or read at earlier commits.

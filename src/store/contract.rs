@@ -10,6 +10,9 @@ use std::io::{self, Read};
 /// Takes an object's bytes as they arrive.
 pub type Consumer<'a> = &'a mut dyn FnMut(&mut dyn Read) -> io::Result<()>;
 
+/// Says whether an entry of a listing is to be kept.
+pub type IsWanted<'a> = &'a (dyn Fn(&Listed) -> bool + Sync);
+
 /// One way of reading a cloud's buckets.
 pub trait Store: Send + Sync {
     /// Visits every object and every lock whose name starts with `prefix.object`.
@@ -18,9 +21,24 @@ pub trait Store: Send + Sync {
     /// empty listing.
     fn list(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()>;
 
-    /// Does what [`Self::list`] does, but may leave out objects that cannot be states or locks.
-    fn list_states(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()> {
-        self.list(prefix, visit)
+    /// Returns those entries of [`Self::list`] that are wanted. The rest are dropped as they come.
+    fn list_wanted(&self, prefix: &Address, is_wanted: IsWanted<'_>) -> StoreResult<Vec<Listed>> {
+        let mut entries = Vec::new();
+        self.list(prefix, &mut |entry| {
+            entries.extend(Some(entry).filter(is_wanted));
+        })?;
+        Ok(entries)
+    }
+
+    /// Does what [`Self::list_wanted`] does, but may leave out objects that cannot be states or
+    /// locks. The names of the states that are expected may make it faster, and change no result.
+    fn list_states(
+        &self,
+        prefix: &Address,
+        _expected: &[&str],
+        is_wanted: IsWanted<'_>,
+    ) -> StoreResult<Vec<Listed>> {
+        self.list_wanted(prefix, is_wanted)
     }
 
     /// Returns the current version of an object, or `None` if there is no such object.

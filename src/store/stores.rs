@@ -3,7 +3,7 @@
 use super::clouds::Clouds;
 use super::connection::{Connection, Standing};
 use super::connections::Connections;
-use super::contract::{Consumer, Store, WritableStore, download};
+use super::contract::{Consumer, IsWanted, Store, WritableStore, download};
 use super::copies::Copies;
 use super::error::{StoreError, StoreErrorKind, StoreResult};
 use super::lock::{Lock, LockId, LockLabel};
@@ -29,10 +29,13 @@ pub struct Stores {
 
 /// What a listing must not leave out.
 #[derive(Clone, Copy)]
-pub enum Sought {
+pub enum Sought<'a> {
     Anything,
     /// States and their locks. A cloud that can tell those by their names may skip the rest.
-    States,
+    States {
+        /// The names of states that are likely to be there. They only help to share the work out.
+        expected: &'a [&'a str],
+    },
 }
 
 enum Origin {
@@ -154,8 +157,8 @@ impl Stores {
     pub fn list(
         &self,
         prefix: &Address,
-        sought: Sought,
-        is_wanted: impl Fn(&Listed) -> bool,
+        sought: Sought<'_>,
+        is_wanted: impl Fn(&Listed) -> bool + Sync,
     ) -> StoreResult<Vec<Listed>> {
         let mut refusals = Vec::new();
         for connection in self.connections_to(&prefix.bucket) {
@@ -183,20 +186,16 @@ impl Stores {
         &self,
         connection: &Connection,
         prefix: &Address,
-        sought: Sought,
-        is_wanted: impl Fn(&Listed) -> bool,
+        sought: Sought<'_>,
+        is_wanted: IsWanted<'_>,
     ) -> StoreResult<Vec<Listed>> {
         let store = self.open(&prefix.bucket, connection)?;
-        let mut entries = Vec::new();
-        let mut visit = |entry: Listed| {
-            if is_wanted(&entry) {
-                entries.push(entry);
+        let entries = match sought {
+            Sought::Anything => store.readable().list_wanted(prefix, is_wanted)?,
+            Sought::States { expected } => {
+                store.readable().list_states(prefix, expected, is_wanted)?
             }
         };
-        match sought {
-            Sought::Anything => store.readable().list(prefix, &mut visit)?,
-            Sought::States => store.readable().list_states(prefix, &mut visit)?,
-        }
 
         locked(&self.proven).insert(prefix.bucket.clone(), store);
         locked(&self.connections).prefer(&prefix.bucket, connection);

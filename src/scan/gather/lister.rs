@@ -7,6 +7,7 @@ use crate::config::Settings;
 use crate::scan::listing::Listing;
 use crate::scan::namespace::Namespaces;
 use crate::store::{Listed, Sought, StoreError, StoreErrorKind, StoreResult, Stores};
+use crate::terragrunt::{Tree, Unit};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Lists buckets in two rounds, since history names some only after the first has begun.
@@ -43,11 +44,11 @@ impl<'a> BucketLister<'a> {
 
     /// Lists those of the buckets in which a name alone tells a state. For the others that takes
     /// history, and so does our part of a shared bucket, so they wait for [`Self::finish`].
-    pub fn start(&mut self, buckets: &BTreeSet<Bucket>, settings: &Settings) {
+    pub fn start(&mut self, buckets: &BTreeSet<Bucket>, tree: &Tree) {
         let can_start =
-            |bucket: &&Bucket| bucket.scheme.has_one_suffix() && !settings.is_shared(bucket);
+            |bucket: &&Bucket| bucket.scheme.has_one_suffix() && !tree.settings.is_shared(bucket);
         let buckets = buckets.iter().filter(can_start);
-        self.list(buckets, |entry| match entry {
+        self.list(buckets, &tree.units, |entry| match entry {
             Listed::Lock(_) => true,
             Listed::Object(object) => {
                 object.is_folder_marker() || StateRef::at(&object.address).is_some()
@@ -58,13 +59,14 @@ impl<'a> BucketLister<'a> {
     fn list<'b>(
         &mut self,
         buckets: impl Iterator<Item = &'b Bucket>,
+        units: &[Unit],
         is_wanted: impl Fn(&Listed) -> bool + Sync,
     ) {
         let new = buckets.filter(|bucket| !self.answers.contains_key(bucket));
         let answers = map_waiting(new, |bucket| {
-            let answer = self
-                .stores
-                .list(&bucket.object(""), Sought::States, &is_wanted);
+            let expected = &state_names_in(bucket, units);
+            let sought = Sought::States { expected };
+            let answer = self.stores.list(&bucket.object(""), sought, &is_wanted);
             (bucket.clone(), answer)
         });
         self.answers.extend(answers);
@@ -87,7 +89,7 @@ impl<'a> BucketLister<'a> {
                 whole.push(bucket);
             }
         }
-        self.list(whole.into_iter(), |entry| listing.needs(entry));
+        self.list(whole.into_iter(), &[], |entry| listing.needs(entry));
         let mut notes = Vec::new();
         for (bucket, answer) in std::mem::take(&mut self.answers) {
             let note = match answer {
@@ -150,7 +152,10 @@ impl<'a> BucketLister<'a> {
             return false;
         }
         let is_needed = |entry: &Listed| listing.needs(entry);
-        let list = |prefix: &Address| self.stores.list(prefix, Sought::States, is_needed);
+        let list = |prefix: &Address| {
+            self.stores
+                .list(prefix, Sought::States { expected: &[] }, is_needed)
+        };
         let mut parts: Vec<Address> = prefixes.into_iter().map(|it| bucket.object(it)).collect();
         let answers = map_waiting(&parts, list).into_iter();
         let Ok(mut entries) = answers.collect::<StoreResult<Vec<_>>>() else {
@@ -175,6 +180,12 @@ impl<'a> BucketLister<'a> {
         listing.unlisted_workspaces.extend(unlisted);
         true
     }
+}
+
+fn state_names_in<'a>(bucket: &Bucket, units: &'a [Unit]) -> Vec<&'a str> {
+    let addresses = units.iter().flat_map(Unit::addresses);
+    let in_bucket = addresses.filter(|address| address.bucket == *bucket);
+    in_bucket.map(|address| address.object.as_str()).collect()
 }
 
 /// Where the store knows no remedy, ignoring the bucket may be one.

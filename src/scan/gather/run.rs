@@ -18,7 +18,6 @@ use crate::scan::state_names::StateNames;
 use crate::store::{Standing, Stores};
 use crate::terragrunt::{Role, Tree, Unit, is_within};
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Which buckets a scan lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,7 +83,10 @@ pub fn gather_despite_mistakes(
         Breadth::WholeTree | Breadth::ListingAlone => live_buckets.clone(),
     };
     let mut lister = BucketLister::new(stores, live_buckets);
-    let mut history = read_history_while(&tree, || lister.start(&first_buckets, &tree.settings));
+    let ((), mut history) = while_waiting(
+        || lister.start(&first_buckets, &tree),
+        || History::read(&tree),
+    );
     let on_caller = resolve_formers_with_aws_caller(&mut tree, &mut history, stores);
 
     tree.drop_loose_files_among(history.files_read_by_formers());
@@ -176,23 +178,6 @@ pub fn gather_despite_mistakes(
         notes,
         incomplete_because,
     })
-}
-
-/// Reads the history while some buckets are listed, and uses whatever time is left over.
-fn read_history_while(tree: &Tree, list: impl FnOnce() + Send) -> History {
-    let is_listed = AtomicBool::new(false);
-    let listing = || {
-        list();
-        is_listed.store(true, Ordering::Relaxed);
-    };
-    let ((), history) = while_waiting(listing, || {
-        let history = History::read(tree);
-        if !is_listed.load(Ordering::Relaxed) {
-            history.prepare_for_heirs(tree);
-        }
-        history
-    });
-    history
 }
 
 /// A former unit is shown from the folder that it was in, and from the one that it went to.

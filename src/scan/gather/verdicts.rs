@@ -4,6 +4,7 @@ use super::block_dates::BlockDates;
 use super::blocks::{BlockPass, BlockVerdicts};
 use super::{downloads, heirs, merges};
 use crate::backend::{Bucket, StateRef};
+use crate::base::parallel::while_waiting;
 use crate::base::text::count;
 use crate::base::{ErrorExt, Notice};
 use crate::history::{Branches, History, Trunk};
@@ -137,7 +138,12 @@ pub fn judge(
         .iter()
         .filter(|(_, status)| status.kind().is_orphan());
     progress(format!("Reading {}", count(orphans.count(), "state")));
-    let (mut evidence, mut errors) = downloads::collect_evidence(stores, inventory, statuses);
+    let is_deleted = |(_, status): &(StateRef, Status)| matches!(status, Status::Deleted { .. });
+    let may_have_heirs = statuses.iter().any(is_deleted);
+    let ((mut evidence, mut errors), _) = while_waiting(
+        || downloads::collect_evidence(stores, inventory, statuses),
+        || may_have_heirs.then(|| history.prepare_for_heirs(tree)),
+    );
     for each in &mut evidence {
         each.placement = in_any_environment.placement_of(&each.state);
     }

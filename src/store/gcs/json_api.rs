@@ -64,11 +64,20 @@ struct CopyStep {
 }
 
 /// Which of the objects under a prefix GCS is to list. The default is all of them.
-#[derive(Default)]
-pub struct Filter {
+#[derive(Clone, Copy, Default)]
+pub struct Filter<'a> {
     pub glob: Option<&'static str>,
     /// Names that sort before this one are left out.
-    pub first_name: Option<String>,
+    pub first_name: Option<&'a str>,
+    /// This name is left out, and so are those that sort after it.
+    pub end_name: Option<&'a str>,
+}
+
+impl Filter<'_> {
+    fn spans(&self, name: &str) -> bool {
+        self.first_name.is_none_or(|first| first <= name)
+            && self.end_name.is_none_or(|end| name < end)
+    }
 }
 
 impl JsonApi {
@@ -76,7 +85,7 @@ impl JsonApi {
     pub fn list(
         &self,
         prefix: &Address,
-        filter: &Filter,
+        filter: Filter<'_>,
         mut visit: impl FnMut(Object) -> ControlFlow<()>,
     ) -> StoreResult<()> {
         let bucket = &prefix.bucket;
@@ -86,14 +95,17 @@ impl JsonApi {
             let query = [
                 ("prefix", Some(prefix.object.as_str())),
                 ("matchGlob", filter.glob),
-                ("startOffset", filter.first_name.as_deref()),
+                ("startOffset", filter.first_name),
+                ("endOffset", filter.end_name),
                 ("pageToken", token.as_deref()),
             ];
             let request = || self.http.get(&url).query(&query);
             let page: Page = parse(&self.send(bucket, Verb::List, Permission::List, request)?)?;
             tracing::debug!(prefix = %prefix, objects = page.items.len(), "listed a page");
             for listed in page.items {
-                if visit(listed.into_object(bucket)).is_break() {
+                let object = listed.into_object(bucket);
+                // An emulator may know nothing of offsets.
+                if filter.spans(&object.address.object) && visit(object).is_break() {
                     return Ok(());
                 }
             }

@@ -9,7 +9,7 @@ use super::transfers::Upload;
 use crate::backend::{Address, Scheme, gcs};
 use crate::base::Environment;
 use crate::store::connection::Connection;
-use crate::store::contract::{Consumer, CopySource, Store, label_in};
+use crate::store::contract::{Consumer, CopySource, IsWanted, Store, label_in};
 use crate::store::customer_keys::Keyring;
 use crate::store::error::StoreResult;
 use crate::store::lock::{Lock, LockId};
@@ -87,16 +87,19 @@ impl GcsStore {
 
 impl Store for GcsStore {
     fn list(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()> {
-        self.client.api.list(prefix, &Filter::default(), |object| {
+        self.client.api.list(prefix, Filter::default(), |object| {
             visit(Listed::of(object));
             ControlFlow::Continue(())
         })
     }
 
-    fn list_states(&self, prefix: &Address, visit: &mut dyn FnMut(Listed)) -> StoreResult<()> {
-        listing::list_states(&self.client.api, prefix, &mut |object| {
-            visit(Listed::of(object))
-        })
+    fn list_states(
+        &self,
+        prefix: &Address,
+        expected: &[&str],
+        is_wanted: IsWanted<'_>,
+    ) -> StoreResult<Vec<Listed>> {
+        listing::list_states(&self.client.api, prefix, expected, is_wanted)
     }
 
     fn stat(&self, address: &Address) -> StoreResult<Option<Object>> {

@@ -56,3 +56,27 @@ fn a_filter_that_finds_nothing_is_not_believed() {
         assert_eq!(requested(&scene, "list").len(), listings, "{folder}");
     }
 }
+
+#[test]
+fn a_large_tree_is_listed_in_ranges_that_leave_out_no_name() {
+    let scene = Scene::new();
+    let live = Vec::from_iter((0..1_700).map(|n| format!("unit{n:04}")));
+    // They sort before the first range's states, around the first border, and after all.
+    let gone = ["a", "unit0799z", "unit0800-b", "unit0800z", "z"];
+    scene.units(&live);
+    scene.units(&gone);
+    scene.deployed(&gone);
+    scene.delete(&gone);
+    for unit in &live {
+        scene.put(&key(unit), &state(&[]));
+    }
+    for n in 0..7_000 {
+        scene.put(&format!("live/unit0800/logs/{n}.json"), "{}");
+    }
+
+    let report = scene.json("plan");
+    assert_eq!(column(&report["findings"], "unit"), gone);
+    assert_eq!(report["summary"]["owned"], 1_700);
+    // The second range is crowded, and takes six pages and a filtered one.
+    assert_eq!(requested(&scene, "list").len(), 1 + 7 + 1);
+}

@@ -209,12 +209,16 @@ fn top_folder<'k>(keys: &BTreeSet<&'k str>) -> &'k str {
 fn objects_under(
     stores: &Stores,
     prefix: &Address,
-    is_wanted: impl Fn(&Address) -> bool,
+    is_wanted: impl Fn(&Address) -> bool + Sync,
 ) -> StoreResult<Vec<Object>> {
-    let entries = stores.list(prefix, Sought::States, |entry| match entry {
-        Listed::Object(object) => is_wanted(&object.address),
-        Listed::Lock(_) => false,
-    })?;
+    let entries = stores.list(
+        prefix,
+        Sought::States { expected: &[] },
+        |entry| match entry {
+            Listed::Object(object) => is_wanted(&object.address),
+            Listed::Lock(_) => false,
+        },
+    )?;
     let objects = entries.into_iter().filter_map(|entry| match entry {
         Listed::Object(object) => Some(object),
         Listed::Lock(_) => None,
