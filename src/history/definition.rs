@@ -2,6 +2,7 @@
 
 use crate::files::{Entry, Files};
 use crate::terragrunt::{Environments, Site, Unit, is_engine_file, is_generated};
+use std::sync::Arc;
 
 /// What was written for one unit, wherever its folder is.
 #[derive(PartialEq, Eq, Hash)]
@@ -13,21 +14,24 @@ pub struct Definition {
 impl Definition {
     /// Reads a unit's own files. Those that cannot be read are left out.
     pub fn read(files: &dyn Files, unit: &Unit, environments: &Environments) -> Self {
+        let unit_file = Site::of_unit(unit.source_folder.clone()).file(files, environments);
+        let bytes = unit_file.and_then(|path| files.read(&path).ok());
+        Self::with_unit_file(files, unit, bytes)
+    }
+
+    /// Does what [`Self::read`] does, for a caller that has the bytes of the Terragrunt file.
+    pub fn with_unit_file(files: &dyn Files, unit: &Unit, unit_file: Option<Arc<[u8]>>) -> Self {
         let folder = &unit.source_folder;
-        let site = Site::of_unit(folder.clone());
-        let unit_file = site.file(files, environments);
         let engine_files = files
             .list(folder)
             .into_iter()
             .filter(|(name, entry)| *entry == Entry::File && is_engine_file(name))
-            .map(|(name, _)| folder.join(name));
+            .filter_map(|(name, _)| files.read(&folder.join(name)).ok());
 
         let mut texts = Vec::new();
-        for path in unit_file.into_iter().chain(engine_files) {
+        for bytes in unit_file.into_iter().chain(engine_files) {
             // Generated files depend on where the unit is, and on whether Terragrunt has run.
-            if let Ok(bytes) = files.read(&path)
-                && !is_generated(&bytes)
-            {
+            if !is_generated(&bytes) {
                 // A checkout may change the line endings of what was committed.
                 texts.push(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
             }

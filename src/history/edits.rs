@@ -105,7 +105,9 @@ impl Edits<'_> {
         }
         let content = |files: &dyn Files, path: &Path| {
             let bytes = files.read(path).ok()?;
-            Some(mark(without_steps_up(&String::from_utf8_lossy(&bytes))))
+            Some(mark(without_steps_up(
+                String::from_utf8_lossy(&bytes).into(),
+            )))
         };
         let old: FxHashMap<Mark, &PathBuf> = paths
             .iter()

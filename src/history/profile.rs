@@ -46,7 +46,7 @@ pub struct Setting {
 
 impl Setting {
     fn new(Leaf { key, text }: Leaf, origin: Origin) -> Self {
-        let text = without_steps_up(&text);
+        let text = without_steps_up(text);
         Self {
             mark: mark((&key, &text)),
             key,
@@ -189,7 +189,9 @@ impl<'a> Profiler<'a> {
     pub fn profile(&self, unit: &Unit) -> Profile {
         let environments = &self.tree.environments;
         let own_file = Site::of_unit(unit.source_folder.clone()).file(self.files, environments);
-        let own = own_file.and_then(|path| self.parse(&path));
+        let own_bytes = own_file.as_ref().and_then(|it| self.files.read(it).ok());
+        let own = own_file.zip(own_bytes.as_ref());
+        let own = own.and_then(|(path, bytes)| parse_file(&path, bytes).ok());
         let included = own.as_deref().map(|own| self.included_by(unit, own));
         let included = included.unwrap_or_default();
         let stack_values = unit.stack_values.as_deref().and_then(parse_stack_values);
@@ -220,12 +222,8 @@ impl<'a> Profiler<'a> {
         settings.sort_by(|a, b| (&a.key, &a.text).cmp(&(&b.key, &b.text)));
         settings.dedup_by_key(|setting| setting.mark);
 
-        let definition = Definition::read(self.files, unit, environments);
-        let texts: Vec<String> = definition
-            .texts
-            .iter()
-            .map(|it| without_steps_up(it))
-            .collect();
+        let definition = Definition::with_unit_file(self.files, unit, own_bytes);
+        let texts = Vec::from_iter(definition.texts.into_iter().map(without_steps_up));
         Profile {
             path: unit.path.clone(),
             folder_name: words(unit.path.rsplit('/').next().unwrap_or_default()),
@@ -384,7 +382,9 @@ fn inputs_in<'a>(
             Origin::Included
         };
         let overridden: FxHashSet<String> = settings.iter().map(|it| it.key.clone()).collect();
-        for leaf in speller.leaves("inputs", written_in(document, inputs)) {
+        let leaves = speller.leaves("inputs", written_in(document, inputs));
+        settings.reserve_exact(leaves.len());
+        for leaf in leaves {
             if !overridden.contains(&leaf.key) {
                 settings.push(Setting::new(leaf, origin));
             }

@@ -81,10 +81,11 @@ impl<'a> Speller<'a> {
         match &expr.node {
             // An empty object says something only by its key, as in `buckets = { logs = {} }`.
             Node::Object(items) if !items.is_empty() || !key.contains('.') => {
+                leaves.reserve(items.len());
                 for item in items {
                     let name = self.spell(written_in(document, &item.key));
                     let value = written_in(document, &item.value);
-                    self.add_leaves(format!("{key}.{name}"), value, leaves);
+                    self.add_leaves([&key, ".", &name].concat(), value, leaves);
                 }
             }
             Node::Tuple(elements) => {
@@ -192,27 +193,26 @@ pub fn leaves_of_lines(key: &str, text: &str) -> Vec<Leaf> {
 /// Returns the words of a name or a value in lower case: `eu`, `node` and `pool` for
 /// `eu/Node_pool`.
 pub fn words(text: &str) -> Vec<String> {
-    words_as_written(text).map(str::to_lowercase).collect()
+    let pieces = text.split(|character: char| !character.is_alphanumeric());
+    let words = pieces.filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
 }
 
 /// Whether a word is among the [`words`] of a text. Every setting of every unit is asked this.
 pub fn has_word(text: &str, word: &str) -> bool {
-    words_as_written(text).any(|written| {
-        if written.is_ascii() {
-            written.eq_ignore_ascii_case(word)
-        } else {
-            written.to_lowercase() == word
-        }
-    })
-}
-
-fn words_as_written(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(|character: char| !character.is_alphanumeric());
-    pieces.filter(|word| !word.is_empty())
+    if !text.is_ascii() {
+        return words(text).iter().any(|written| written == word);
+    }
+    let mut pieces = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    pieces.any(|piece| piece.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Returns a text without the steps up in its relative paths, which change with a folder's depth.
-pub fn without_steps_up(text: &str) -> String {
+pub fn without_steps_up(text: String) -> String {
+    // Few texts have any, and looking costs far less than replacing.
+    if !text.contains("../") {
+        return text;
+    }
     text.replace("../", "")
 }
 
