@@ -15,6 +15,9 @@ const LONGEST_OPENING: usize = 256;
 /// begins with its delimiter except the last.
 pub fn mask(original: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(original);
+    if !original.contains("<<") {
+        return text;
+    }
     let mut previous_end = 0;
     let mut unterminated = 0;
     for (start, _) in original.match_indices("<<") {

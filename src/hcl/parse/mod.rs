@@ -2,6 +2,7 @@
 //!
 //! A file in the native syntax goes through three stages, which `native.rs` runs: `repair.rs` gets
 //! hcl-rs to parse it, `lower.rs` converts the tree, and `template_text.rs` redoes literal text.
+//! Before the first, `heredocs.rs` and `plain_lines.rs` hide what hcl-rs would misread or be slow on.
 
 mod error;
 mod heredocs;

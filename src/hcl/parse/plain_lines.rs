@@ -5,11 +5,8 @@
 //! That may be a comment or a heredoc too, whose text is never taken from what hcl-rs has seen.
 
 use crate::hcl::source::Span;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
-/// A string with none of these has no escape and no template, and cannot end a comment.
-const SPECIAL: [u8; 6] = *b"\"\\$%*\r";
-const BLANKS: [char; 2] = [' ', '\t'];
 /// As keys, these are not mere names.
 const KEYWORDS: [&str; 4] = ["true", "false", "null", "for"];
 
@@ -22,7 +19,7 @@ pub struct PlainLine {
 }
 
 /// The lines that were hidden, by where the string of their run's first line starts.
-pub type HiddenLines = HashMap<usize, Vec<PlainLine>>;
+pub type HiddenLines = FxHashMap<usize, Vec<PlainLine>>;
 
 /// Returns text of the same length, in which the lines within each run are blank.
 pub fn hide(text: &str) -> (String, HiddenLines) {
@@ -36,7 +33,7 @@ pub fn hide(text: &str) -> (String, HiddenLines) {
         .collect();
 
     let mut shown = String::with_capacity(text.len());
-    let mut hidden = HiddenLines::new();
+    let mut hidden = HiddenLines::default();
     for run in lines.split(Option::is_none) {
         let [Some(first), within @ .., _] = run else {
             continue;
@@ -56,27 +53,49 @@ impl PlainLine {
     /// Reads the line that starts at an offset, if it is plain. An empty string does not count,
     /// since that is what an empty heredoc is masked as.
     fn read(line: &str, offset: usize) -> Option<Self> {
-        let (before, rest) = line.split_once('"')?;
-        let from_name = before.trim_start_matches(BLANKS);
-        let name = from_name.trim_end_matches(BLANKS).strip_suffix('=')?;
-        let name = name.trim_end_matches(BLANKS);
-        let rest = rest.strip_suffix('\n')?;
-        let inside = rest.strip_suffix('\r').unwrap_or(rest).strip_suffix('"')?;
+        let bytes = line.as_bytes();
+        let name_start = skip(bytes, 0, is_blank);
+        let name_end = skip(bytes, name_start, is_in_name);
+        let sign = skip(bytes, name_end, is_blank);
+        if bytes.get(sign) != Some(&b'=') {
+            return None;
+        }
+        let opening_quote = skip(bytes, sign + 1, is_blank);
+        let quoted = bytes[opening_quote..].strip_prefix(b"\"")?;
+        let (inside, ending) = quoted.split_at(skip(quoted, 0, is_plain_text));
 
-        let is_plain = !inside.is_empty() && !inside.bytes().any(|byte| SPECIAL.contains(&byte));
-        let name_start = offset + before.len() - from_name.len();
-        let string_start = offset + before.len();
-        (is_plain && is_mere_name(name)).then(|| Self {
-            name: name_start..name_start + name.len(),
+        let ends_line = matches!(ending, b"\"\n" | b"\"\r\n");
+        let is_plain = ends_line && !inside.is_empty() && is_mere_name(&line[name_start..name_end]);
+        let string_start = offset + opening_quote;
+        is_plain.then(|| Self {
+            name: offset + name_start..offset + name_end,
             string: string_start..string_start + inside.len() + 2,
         })
     }
 }
 
+/// Returns the offset of the first byte from `start` on that is not skipped.
+fn skip(bytes: &[u8], start: usize, is_skipped: impl Fn(u8) -> bool) -> usize {
+    let skipped = bytes[start..].iter().take_while(|byte| is_skipped(**byte));
+    start + skipped.count()
+}
+
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// A string of such bytes has no escape and no template, and cannot end a comment.
+fn is_plain_text(byte: u8) -> bool {
+    !matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'*' | b'\r')
+}
+
 fn is_mere_name(name: &str) -> bool {
-    let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
-    starts_well && name.bytes().all(is_in_name) && !KEYWORDS.contains(&name)
+    starts_well && !KEYWORDS.contains(&name)
 }
 
 #[cfg(test)]
