@@ -8,11 +8,12 @@ use super::source::{Entry, Files};
 use crate::base::paths::relative_name;
 use crate::git::{ObjectId, Objects, TreeEntry, TreeKind, root_tree_of};
 use path_clean::PathClean;
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 /// How many symbolic links are followed for one path, before they are taken to form a loop.
 const MAX_LINKS: usize = 16;
@@ -26,9 +27,12 @@ pub struct CommitFiles {
     root: PathBuf,
     root_tree: ObjectId,
     is_ignored: IsIgnored,
+    /// Where each path that was asked about leads. Units ask about the same few files again and again.
+    found: RwLock<FxHashMap<OsString, Found>>,
 }
 
 /// Where a path leads. Each path in here has had the commit's links resolved.
+#[derive(Clone)]
 enum Found {
     InCommit { entry: TreeEntry, path: PathBuf },
     OnDisk(PathBuf),
@@ -45,6 +49,7 @@ impl CommitFiles {
             root: root.into(),
             root_tree: root_tree_of(commit),
             is_ignored: Arc::new(|_| false),
+            found: RwLock::default(),
         }
     }
 
@@ -52,12 +57,21 @@ impl CommitFiles {
     pub fn with_ignored(self, is_ignored: &IsIgnored) -> Self {
         Self {
             is_ignored: is_ignored.clone(),
+            found: RwLock::default(),
             ..self
         }
     }
 
     fn find(&self, path: &Path) -> Found {
-        self.find_within(path, MAX_LINKS)
+        let known = self.found.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known.get(path.as_os_str()) {
+            return found.clone();
+        }
+        drop(known);
+        let found = self.find_within(path, MAX_LINKS);
+        let mut known = self.found.write().unwrap_or_else(PoisonError::into_inner);
+        known.insert(path.into(), found.clone());
+        found
     }
 
     /// Goes down from the root one name at a time, and starts again wherever a link points.
