@@ -28,6 +28,7 @@ mod module;
 mod other_environments;
 mod parsing;
 mod preview_values;
+mod recent_documents;
 pub mod references;
 mod remedy;
 mod rendered;

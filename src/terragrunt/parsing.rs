@@ -1,5 +1,6 @@
 //! Parses Terragrunt's and the engines' files, in HCL's own syntax or in JSON.
 
+use super::recent_documents::recall_or;
 use crate::files::Files;
 use crate::hcl::file::{source_of, unreadable};
 use crate::hcl::syntax::Document;
@@ -7,7 +8,7 @@ use crate::hcl::{self, Gap, Problem, Source, limits};
 use std::path::Path;
 use std::sync::Arc;
 
-/// Reads and parses a file without caching it, which suits one that only a single unit needs.
+/// Reads a file afresh and parses it, which suits one that only a single unit needs.
 pub fn read_document(files: &dyn Files, path: &Path) -> Result<Arc<Document>, Gap> {
     let bytes = files.read(path).map_err(|error| unreadable(path, &error))?;
     parse_file(&files.origin(path), &bytes)
@@ -16,10 +17,12 @@ pub fn read_document(files: &dyn Files, path: &Path) -> Result<Arc<Document>, Ga
 /// Parses a file in the syntax that its name calls for. It fails on a syntax error. As in
 /// Terragrunt, bytes that are not UTF-8 are one, except in a comment or in JSON.
 pub fn parse_file(path: &Path, bytes: &[u8]) -> Result<Arc<Document>, Gap> {
-    let source = source_of(path, bytes)?;
-    let document = limits::contained(|| Ok(parse_source(source)?))?;
-    limits::check_items(&document.body)?;
-    Ok(Arc::new(document))
+    recall_or(path, bytes, || {
+        let source = source_of(path, bytes)?;
+        let document = limits::contained(|| Ok(parse_source(source)?))?;
+        limits::check_items(&document.body)?;
+        Ok(Arc::new(document))
+    })
 }
 
 fn parse_source(source: Arc<Source>) -> Result<Document, Problem> {
