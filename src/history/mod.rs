@@ -21,6 +21,7 @@ mod definition;
 mod departures;
 mod edits;
 mod entries;
+mod evaluated;
 mod fates;
 mod first_names;
 mod former;

@@ -6,6 +6,7 @@
 
 use super::census::LazyLiveUnits;
 use super::edits::Edits;
+use super::evaluated::Evaluated;
 use super::fates::{Fate, Line, Lines};
 use super::first_names::FirstNames;
 use super::former::Former;
@@ -13,7 +14,7 @@ use super::landings::Landings;
 use super::lineage::{Lineage, Moves};
 use super::old_settings::add_dropped_settings;
 use super::renames::{self, Pairing, Version};
-use super::revisions::{Revisions, resolve_sites, resolve_units};
+use super::revisions::{Revisions, resolve_sites};
 use super::shared_addresses::note_shared_addresses;
 use super::timeline::{Timeline, Whereabouts};
 use crate::backend::{Pattern, StateRef};
@@ -126,6 +127,8 @@ struct Walk<'a> {
     recorded: FxHashMap<Claim, usize>,
     lineage: Lineage<'a>,
     first_names: FirstNames,
+    /// The sites as they are at the commit that the walk has reached on the branch itself.
+    on_branch: Evaluated,
     /// The files that some unit included, at any commit.
     included: FxHashSet<PathBuf>,
     /// The files that some unit included or read, at any commit.
@@ -144,6 +147,7 @@ impl<'a> Walk<'a> {
             recorded: FxHashMap::default(),
             lineage: Lineage::new(tree),
             first_names: FirstNames::default(),
+            on_branch: Evaluated::default(),
             included: FxHashSet::default(),
             files_read: FxHashSet::default(),
             stack_sources: FxHashSet::default(),
@@ -179,7 +183,12 @@ impl<'a> Walk<'a> {
             return;
         }
 
-        let old_units = self.resolve_and_index(&before, &sites);
+        let known_after = if line.is_on_branch() {
+            self.on_branch.split_off(&sites)
+        } else {
+            Evaluated::default()
+        };
+        let old_units = self.resolve_and_index(&before, &sites, line);
         // For most commits, the newer side need not be evaluated.
         let is_quiet = if old_units.is_empty() {
             !sites.iter().any(Site::is_stack)
@@ -201,7 +210,7 @@ impl<'a> Walk<'a> {
             return;
         }
 
-        let new_units = resolve_units(tree, after, &sites);
+        let new_units = known_after.into_units(tree, after, &sites);
         if let Some(commit) = step.commit {
             self.first_names
                 .note_commit(commit.time, &old_units, &new_units);
@@ -239,13 +248,16 @@ impl<'a> Walk<'a> {
     /// Evaluates sites at an older commit, and notes what they read there.
     ///
     /// A site may have read other files then, and the commits before must be checked for those.
-    fn resolve_and_index(&mut self, files: &dyn Files, sites: &[Site]) -> Vec<Unit> {
+    fn resolve_and_index(&mut self, files: &dyn Files, sites: &[Site], line: &Line) -> Vec<Unit> {
         let mut units = Vec::new();
         for (site, resolved) in sites.iter().zip(resolve_sites(self.tree, files, sites)) {
             self.revisions.traces.add(site, &resolved.trace);
             self.files_read.extend(resolved.read);
             self.included.extend(resolved.included);
             self.stack_sources.extend(resolved.stack_sources);
+            if line.is_on_branch() {
+                self.on_branch.keep(site, &resolved.units);
+            }
             units.extend(resolved.units);
         }
         units
