@@ -3,7 +3,7 @@
 use super::scene::scene;
 use crate::support::engines::{data, file, file_at, on_destroy};
 use crate::support::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs;
 
 /// A hook that adds its own name to the file `log`. `commands` is an HCL list.
@@ -306,4 +306,27 @@ fn an_error_that_terragrunt_takes_to_be_passing_is_retried() {
         .ok("destroy --unit app --auto-approve")
         .says("retryable error");
     assert_eq!(scene.names(), NONE);
+}
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn a_deposed_object_and_a_data_source_pass_the_gate() {
+    let scene = scene();
+    let read = "data \"local_file\" \"read\" { filename = local_file.f.filename }\n";
+    for source in ["config", "state"] {
+        scene.deploy(source, &(data("x", "") + &file("f", "") + read), "");
+        let mut state: Value = serde_json::from_str(&scene.objects()[&key(source)]).unwrap();
+        let mut resources = state["resources"].as_array_mut().unwrap().iter_mut();
+        let x = resources.find(|resource| resource["name"] == "x").unwrap();
+        let mut deposed = x["instances"][0].clone();
+        deposed["deposed"] = "00000001".into();
+        deposed["attributes"]["id"] = "older".into();
+        x["instances"].as_array_mut().unwrap().push(deposed);
+        scene.put(&key(source), &state.to_string());
+        scene.delete(&[source]);
+
+        let destroy = format!("destroy --unit {source} --from {source} --auto-approve");
+        scene.ok(&destroy).says("3 destroyed");
+        assert_eq!(scene.names(), NONE);
+    }
 }
