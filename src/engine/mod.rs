@@ -43,6 +43,6 @@ pub use root::{GeneratedRoot, Request};
 pub use saved_plan::{PlanError, SavedPlan};
 pub use session::Session;
 pub use state_copies::StateCopies;
-pub use terragrunt::Terragrunt;
+pub use terragrunt::{LazyTerragrunt, Terragrunt};
 pub use tools::Tools;
 pub use worktrees::{WorktreeId, Worktrees};

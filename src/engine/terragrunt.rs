@@ -9,7 +9,7 @@ use crate::base::{Environment, Result};
 use miette::bail;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 const UPGRADE_HINT: &str = "Use 0.79 or later.";
 /// The workspace for commands that touch no state.
@@ -87,6 +87,26 @@ pub struct Terragrunt<'a> {
     has_stacks: bool,
 }
 
+/// The installed Terragrunt, which is looked for only once something needs it. Clones share it.
+#[derive(Clone, Default)]
+pub struct LazyTerragrunt<'a>(Arc<Mutex<Option<Terragrunt<'a>>>>);
+
+impl<'a> LazyTerragrunt<'a> {
+    /// Returns it, to be run with the variables and features of `tools`. Fails as
+    /// [`Terragrunt::find`] does.
+    pub fn with_tools(&self, tools: &Tools<'a>) -> Result<Terragrunt<'a>> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = match &*known {
+            Some(found) => found,
+            None => known.insert(Terragrunt::find(tools)?),
+        };
+        Ok(Terragrunt {
+            tools: tools.clone(),
+            ..found.clone()
+        })
+    }
+}
+
 impl<'a> Terragrunt<'a> {
     /// Finds Terragrunt and asks what it can do. Fails if it is not installed, or does not run.
     pub fn find(tools: &Tools<'a>) -> Result<Self> {
@@ -113,14 +133,6 @@ impl<'a> Terragrunt<'a> {
             has_legacy_cli: !help.contains(" --non-interactive"),
             has_stacks: help.lines().any(lists_stack_command),
         })
-    }
-
-    /// Returns the same Terragrunt, to be run with other variables and features.
-    pub fn with_tools(&self, tools: &Tools<'a>) -> Self {
-        Self {
-            tools: tools.clone(),
-            ..self.clone()
-        }
     }
 
     /// Generates the units of the stack in a folder. Fails if Terragrunt does, or is too old.

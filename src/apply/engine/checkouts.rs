@@ -5,7 +5,7 @@ use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::Result;
 use crate::base::paths::relative_name;
 use crate::base::text::{printable, shell_word};
-use crate::engine::{Checkout, Session, Terragrunt, Tools, WorktreeId, Worktrees};
+use crate::engine::{Checkout, LazyTerragrunt, Session, Terragrunt, Tools, WorktreeId, Worktrees};
 use crate::plan::{Destruction, Target, environment_leading_to};
 use crate::scan::Scan;
 use crate::store::Stores;
@@ -23,8 +23,7 @@ pub const TRY_FROM_STATE: &str =
 pub struct Checkouts<'a> {
     scan: &'a Scan,
     stores: &'a Stores,
-    /// It is looked for only once a step needs it.
-    terragrunt: Option<Terragrunt<'a>>,
+    terragrunt: LazyTerragrunt<'a>,
     worktrees: Worktrees,
     /// States that were not there before, and that `init` may create in some checkout.
     pub possible_strays: BTreeSet<StateRef>,
@@ -48,11 +47,11 @@ pub struct Initialised<'a> {
 
 impl<'a> Checkouts<'a> {
     /// Starts with no worktree.
-    pub fn new(scan: &'a Scan, stores: &'a Stores) -> Self {
+    pub fn new(scan: &'a Scan, stores: &'a Stores, terragrunt: LazyTerragrunt<'a>) -> Self {
         Self {
             scan,
             stores,
-            terragrunt: None,
+            terragrunt,
             worktrees: Worktrees::default(),
             possible_strays: BTreeSet::new(),
         }
@@ -67,7 +66,7 @@ impl<'a> Checkouts<'a> {
         destruction: &Destruction<'_>,
         tools: &Tools<'a>,
     ) -> Result<CheckedOut<'a>> {
-        let terragrunt = self.terragrunt(tools)?;
+        let terragrunt = self.terragrunt.with_tools(tools)?;
         let tree = &self.scan.tree;
         let target = &destruction.target;
         let unit = target
@@ -135,7 +134,7 @@ impl<'a> Checkouts<'a> {
             environments = Cow::Owned(tree.environments.entered(&block));
         }
 
-        let terragrunt = self.terragrunt(&tools)?;
+        let terragrunt = self.terragrunt.with_tools(&tools)?;
         if unit.stack_values.is_some() {
             terragrunt.generate_stack(&tree.root.join(stack_folder(tree, unit)))?;
         }
@@ -146,13 +145,6 @@ impl<'a> Checkouts<'a> {
         let engine = tools.engine(checkout.unit_config.engine.as_deref())?;
         let session = terragrunt.session(&checkout, &state.workspace, &engine)?;
         Ok((checkout, session))
-    }
-
-    fn terragrunt(&mut self, tools: &Tools<'a>) -> Result<Terragrunt<'a>> {
-        if let Some(terragrunt) = &self.terragrunt {
-            return Ok(terragrunt.with_tools(tools));
-        }
-        Ok(self.terragrunt.insert(Terragrunt::find(tools)?).clone())
     }
 
     /// Has Terragrunt initialise a unit, with all that it would have for `destroy`. The checkout

@@ -8,7 +8,7 @@ use super::transfer::NewStates;
 use crate::apply::locks::Locks;
 use crate::backend::StateRef;
 use crate::base::Result;
-use crate::engine::Tools;
+use crate::engine::{LazyTerragrunt, Tools};
 use crate::plan::guards::{Allowances, Objection};
 use crate::plan::{Destruction, Operation, Step, StepId, Verification};
 use crate::scan::Scan;
@@ -35,13 +35,14 @@ impl<'a> Lane<'a> {
         stores: &'a WritableStores,
         tools: &'a Tools<'a>,
         allowances: &'a Allowances,
+        terragrunt: LazyTerragrunt<'a>,
     ) -> Self {
         Self {
             plans: BTreeMap::new(),
             new_states: BTreeMap::new(),
             is_revised: false,
             planner: Planner {
-                checkouts: Checkouts::new(scan, stores.readable()),
+                checkouts: Checkouts::new(scan, stores.readable(), terragrunt),
                 scan,
                 stores,
                 tools,

@@ -9,7 +9,7 @@ use crate::apply::stop::Stop;
 use crate::backend::StateRef;
 use crate::base::Result;
 use crate::base::parallel::map_on_own_threads;
-use crate::engine::Tools;
+use crate::engine::{LazyTerragrunt, Tools};
 use crate::plan::guards::{self, Allowances, Objection};
 use crate::plan::{Destruction, Step, StepId};
 use crate::scan::Scan;
@@ -36,8 +36,9 @@ impl<'a> EngineRuns<'a> {
         tools: &'a Tools<'a>,
         allowances: &'a Allowances,
     ) -> Self {
-        let lanes =
-            (0..tools.parallelism.get()).map(|_| Lane::new(scan, stores, tools, allowances));
+        let terragrunt = LazyTerragrunt::default();
+        let new_lane = |_| Lane::new(scan, stores, tools, allowances, terragrunt.clone());
+        let lanes = (0..tools.parallelism.get()).map(new_lane);
         Self {
             scan,
             stores,
