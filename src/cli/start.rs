@@ -12,14 +12,13 @@ use super::terminal::Terminal;
 use crate::apply::Stop;
 use crate::base::Environment;
 use crate::base::parallel::STACK_BYTES;
-use crate::engine;
+use crate::engine::StandIn;
 use crate::report::model::ObjectionEntry;
 use crate::report::text;
 use anstream::ColorChoice;
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::process::ExitCode;
 
 /// Runs one command, or stands in for the engine if Terragrunt has started us under that name.
@@ -27,9 +26,9 @@ pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let environment: Environment = std::env::vars_os().collect();
     if let Some((program, arguments)) = words.split_first()
-        && Path::new(program).file_stem() == Some(engine::RELAY_NAME.as_ref())
+        && let Some(stand_in) = StandIn::named(program.as_ref())
     {
-        let code = engine::relay(arguments, &environment);
+        let code = stand_in.run(arguments, environment);
         return code.map_or(Exit::Failed.into(), ExitCode::from);
     }
     let exit = match Arguments::try_parse_from(words) {

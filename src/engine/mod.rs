@@ -37,7 +37,7 @@ pub use direct::Engine;
 pub use lift::{Lifted, Needs};
 pub use plan::{EnginePlan, PlannedChange};
 pub use process::Output;
-pub use relay::{Captured, RELAY_NAME, relay};
+pub use relay::{Captured, StandIn};
 pub use render::render_unresolved;
 pub use root::{GeneratedRoot, Request};
 pub use saved_plan::{PlanError, SavedPlan};

@@ -127,7 +127,11 @@ impl Runner<'_> {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.environment.command(&self.program);
+        let mut environment = self.environment.clone();
+        if let Some(relay) = &self.relay {
+            relay.expect_probe(&mut environment);
+        }
+        let mut command = environment.command(&self.program);
         command
             .args(arguments)
             .current_dir(&self.folder)

@@ -157,7 +157,7 @@ impl<'a> Terragrunt<'a> {
         workspace: &str,
         engine: &Path,
     ) -> Result<Session<'a>> {
-        let relay = Arc::new(Relay::new(&self.tools.own_path, engine, workspace)?);
+        let relay = Arc::new(Relay::new(&self.tools, engine, workspace)?);
         let mut runner = self.runner(&checkout.folder, workspace);
         self.set(&mut runner.environment, &TF_PATH, relay.program());
         relay.add_to(&mut runner.environment);

@@ -5,9 +5,11 @@ use super::protocol::{
     Additions, FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
     RELAY_NAME, read_record, write_record,
 };
+use super::versions::{PROBED_NAME, intercept_probe};
 use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::{Environment, Result};
 use crate::engine::temporary::{link, private_folder};
+use crate::engine::tools::Tools;
 use crate::terragrunt::HOOK_VARIABLE;
 use miette::{IntoDiagnostic, WrapErr, miette};
 use serde_json::{Map, Value as Json};
@@ -22,23 +24,28 @@ use tempfile::TempDir;
 pub struct Relay {
     folder: TempDir,
     engine: PathBuf,
+    answers_probe: bool,
 }
 
 impl Relay {
-    /// Installs the program at `own_path` as a stand-in for `engine`. Until it is told otherwise,
-    /// it makes no plan.
+    /// Installs this program as a stand-in for `engine`. Until it is told otherwise, it makes no
+    /// plan.
     ///
     /// Fails if the temporary folder cannot be written to.
-    pub fn new(own_path: &Path, engine: &Path, workspace: &str) -> Result<Self> {
+    pub fn new(tools: &Tools<'_>, engine: &Path, workspace: &str) -> Result<Self> {
+        // Where there are no links, copying this program would cost more than the probe does.
+        let probed = tools.find(PROBED_NAME.as_ref()).filter(|_| cfg!(unix));
         let relay = Self {
             folder: private_folder()?,
             engine: engine.into(),
+            answers_probe: probed.is_some(),
         };
-        link(own_path, &relay.program())
+        link(&tools.own_path, &relay.program())
             .into_diagnostic()
             .wrap_err("cannot stand in for the engine")?;
         let orders = Orders {
             engine: engine.into(),
+            probed,
             workspace: workspace.into(),
             order: Order::Capture,
             additions: Additions::default(),
@@ -63,6 +70,13 @@ impl Relay {
         environment.set(FOLDER_VARIABLE, self.folder.path());
         // We may have been started by a hook ourselves.
         environment.remove_if(|name| name == HOOK_VARIABLE);
+    }
+
+    /// Has the stand-in answer for the `tofu` on PATH at the next start of Terragrunt.
+    pub fn expect_probe(&self, environment: &mut Environment) {
+        if self.answers_probe {
+            intercept_probe(self.folder.path(), &self.program(), environment);
+        }
     }
 
     /// Says which command to intercept, and how.

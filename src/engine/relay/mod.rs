@@ -12,9 +12,10 @@ mod control;
 mod plan_arguments;
 mod protocol;
 mod stand_in;
+mod versions;
 
 pub use captured::Captured;
 pub use control::Relay;
 pub use plan_arguments::without_backend_flags;
-pub use protocol::{Additions, NO_BACKEND_FLAG, Order, RELAY_NAME};
-pub use stand_in::relay;
+pub use protocol::{Additions, NO_BACKEND_FLAG, Order};
+pub use stand_in::StandIn;

@@ -24,8 +24,6 @@ pub const ORDERS_FILE: &str = "orders";
 pub const INIT_FILE: &str = "init";
 /// The stand-in writes here how `plan` was started, as a [`Captured`](super::Captured).
 pub const PLAN_FILE: &str = "plan";
-/// The stand-in keeps here what the engine has said of its version.
-pub const VERSION_FILE: &str = "version";
 /// The stand-in writes its process ID here, just before it becomes the engine that applies.
 pub const PROCESS_FILE: &str = "process";
 
@@ -34,6 +32,8 @@ pub const PROCESS_FILE: &str = "process";
 pub struct Orders {
     /// The real engine.
     pub engine: PathBuf,
+    /// The `tofu` on PATH, if the stand-in is to answer for that too.
+    pub probed: Option<PathBuf>,
     /// The workspace that the engine works in, unless Terragrunt names another.
     pub workspace: String,
     /// What to intercept. Every other command goes to the engine unchanged.

@@ -4,8 +4,9 @@ use super::captured::Captured;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
     FOLDER_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders, PLAN_FILE,
-    PROCESS_FILE, VERSION_FILE, read_record, write_record,
+    PROCESS_FILE, RELAY_NAME, read_record, write_record,
 };
+use super::versions::{PROBED_NAME, stop_intercepting, version_of};
 use crate::base::{Environment, Result};
 use crate::engine::backend_record::initialised_state;
 use crate::engine::tools::WORKSPACE_VARIABLE;
@@ -17,15 +18,62 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Acts as the engine for one command of Terragrunt's, and returns the exit code.
-///
-/// On Unix it does not return once the real engine has started. Fails if there are no orders, or
-/// if the engine cannot be started.
-pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
-    let Some(folder) = environment.get(FOLDER_VARIABLE).map(Path::new) else {
-        bail!("{FOLDER_VARIABLE} is not set");
-    };
-    let orders: Orders = read_record(&folder.join(ORDERS_FILE))?;
+/// What this program can be started in place of.
+#[derive(Clone, Copy)]
+pub enum StandIn {
+    /// The engine that Terragrunt was told to use.
+    Engine,
+    /// The `tofu` that Terragrunt looks for on PATH.
+    ProbedEngine,
+}
+
+impl StandIn {
+    /// Returns what a program that is started under this name stands in for, if anything.
+    pub fn named(program: &Path) -> Option<Self> {
+        match program.file_stem()?.to_str()? {
+            RELAY_NAME => Some(Self::Engine),
+            PROBED_NAME => Some(Self::ProbedEngine),
+            _ => None,
+        }
+    }
+
+    /// Acts as the engine for one command of Terragrunt's, and returns the exit code.
+    ///
+    /// On Unix it does not return once the real engine has started. Fails if there are no orders,
+    /// or if the engine cannot be started.
+    pub fn run(self, arguments: &[OsString], mut environment: Environment) -> Result<u8> {
+        let Some(folder) = environment.get(FOLDER_VARIABLE).map(PathBuf::from) else {
+            bail!("{FOLDER_VARIABLE} is not set");
+        };
+        let orders: Orders = read_record(&folder.join(ORDERS_FILE))?;
+        stop_intercepting(&folder, &mut environment);
+        let engine = match (self, &orders.probed) {
+            (Self::Engine, _) => &orders.engine,
+            (Self::ProbedEngine, Some(probed)) => probed,
+            (Self::ProbedEngine, None) => bail!("there is no {PROBED_NAME} to stand in for"),
+        };
+
+        let asks_for_version = arguments == ["-version"] || arguments == ["--version"];
+        if asks_for_version
+            && !is_in_hook(&environment)
+            && let Some(version) = version_of(engine, &folder, &environment)
+        {
+            io::stdout().write_all(&version).into_diagnostic()?;
+            return Ok(0);
+        }
+        match self {
+            Self::Engine => follow_orders(&folder, orders, arguments, environment),
+            Self::ProbedEngine => become_engine(environment.command(engine).args(arguments)),
+        }
+    }
+}
+
+fn follow_orders(
+    folder: &Path,
+    orders: Orders,
+    arguments: &[OsString],
+    mut environment: Environment,
+) -> Result<u8> {
     let words: Vec<String> = arguments
         .iter()
         .map(|argument| argument.to_string_lossy().into_owned())
@@ -33,7 +81,6 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
     let subcommand = words.first().map(String::as_str);
 
     // Terragrunt lacks the variable where a hook selects the workspace, which it would forbid.
-    let mut environment = environment.clone();
     if environment.get(WORKSPACE_VARIABLE).is_none() && subcommand != Some("workspace") {
         environment.set(WORKSPACE_VARIABLE, &orders.workspace);
     }
@@ -55,14 +102,6 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
             return init_only_dependencies(folder, &orders, &words, &environment);
         }
         (Some("init"), _) => record(&folder.join(INIT_FILE), &words, &environment)?,
-        (Some("-version" | "--version"), _) if words.len() == 1 => {
-            if let Some(version) =
-                version_of(folder, environment.command(&orders.engine).args(arguments))
-            {
-                io::stdout().write_all(&version).into_diagnostic()?;
-                return Ok(0);
-            }
-        }
         (Some("output"), _) => {
             if let Some(outputs) = supplied_outputs(&orders, &environment) {
                 serde_json::to_writer(io::stdout(), outputs).into_diagnostic()?;
@@ -72,22 +111,6 @@ pub fn relay(arguments: &[OsString], environment: &Environment) -> Result<u8> {
         _ => {}
     }
     become_engine(environment.command(&orders.engine).args(arguments))
-}
-
-/// Returns what the engine says of its version, unless it fails. Terragrunt asks at each start, but
-/// the engine is asked only once for a unit.
-fn version_of(folder: &Path, engine: &mut Command) -> Option<Vec<u8>> {
-    // A version manager may choose another engine in another folder, such as a dependency's.
-    let asked_in = std::path::absolute(".").ok()?;
-    let file = folder.join(VERSION_FILE);
-    if let Ok((there, version)) = read_record::<(PathBuf, Vec<u8>)>(&file)
-        && there == asked_in
-    {
-        return Some(version);
-    }
-    let answer = engine.output().ok().filter(|it| it.status.success())?;
-    write_record(&file, &(asked_in, &answer.stdout)).ok()?;
-    Some(answer.stdout)
 }
 
 /// Returns the outputs that we were given for the state that the working folder is set up for.
