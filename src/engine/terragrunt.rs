@@ -2,14 +2,17 @@
 
 use super::checkout::Checkout;
 use super::process::{Output, Runner};
-use super::relay::Relay;
+use super::relay::{KnownVersions, Relay};
 use super::session::Session;
+use super::temporary::private_folder;
 use super::tools::Tools;
 use crate::base::{Environment, Result};
 use miette::bail;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use tempfile::TempDir;
+use uuid::Uuid;
 
 const UPGRADE_HINT: &str = "Use 0.79 or later.";
 /// The workspace for commands that touch no state.
@@ -85,6 +88,8 @@ pub struct Terragrunt<'a> {
     /// Whether it predates the `TG_` variables, the short flags and `render`.
     has_legacy_cli: bool,
     has_stacks: bool,
+    /// Holds the files of [`KnownVersions`].
+    versions_folder: Arc<TempDir>,
 }
 
 /// The installed Terragrunt, which is looked for only once something needs it. Clones share it.
@@ -132,6 +137,7 @@ impl<'a> Terragrunt<'a> {
             program,
             has_legacy_cli: !help.contains(" --non-interactive"),
             has_stacks: help.lines().any(lists_stack_command),
+            versions_folder: Arc::new(private_folder()?),
         })
     }
 
@@ -157,7 +163,8 @@ impl<'a> Terragrunt<'a> {
         workspace: &str,
         engine: &Path,
     ) -> Result<Session<'a>> {
-        let relay = Arc::new(Relay::new(&self.tools, engine, workspace)?);
+        let versions = self.known_versions_for(checkout);
+        let relay = Arc::new(Relay::new(&self.tools, engine, workspace, versions)?);
         let mut runner = self.runner(&checkout.folder, workspace);
         self.set(&mut runner.environment, &TF_PATH, relay.program());
         relay.add_to(&mut runner.environment);
@@ -168,6 +175,20 @@ impl<'a> Terragrunt<'a> {
             session.let_hooks_select_workspace();
         }
         Ok(session)
+    }
+
+    /// A version manager may choose another engine for each unit. That matters only to a unit which
+    /// has Terragrunt check the version, so all others share one answer, as under `run --all`.
+    fn known_versions_for(&self, checkout: &Checkout) -> KnownVersions {
+        let name = if checkout.unit_config.accepts_any_engine_version {
+            "shared".into()
+        } else {
+            Uuid::new_v4().to_string()
+        };
+        KnownVersions {
+            file: self.versions_folder.path().join(name),
+            unit_folder: checkout.folder.clone(),
+        }
     }
 
     /// Fails if this Terragrunt is too old for [`Self::render`].

@@ -41,6 +41,8 @@ pub struct UnitConfig {
     pub encrypts_state: bool,
     /// The value of `terraform_binary`, if it is set and known.
     pub engine: Option<String>,
+    /// Whether it is known to set no `terraform_version_constraint`.
+    pub accepts_any_engine_version: bool,
     /// The module as the engine would see it, with the files that Terragrunt generates.
     pub module: ModuleTree,
     /// The unit's [`LOCK_FILE`], or else that of its local module.
@@ -105,6 +107,10 @@ impl UnitConfig {
             plan_exclusion: Exclusion::of(unit, "plan"),
             hooks: Hooks::of(unit),
             engine: terraform_binary(unit),
+            accepts_any_engine_version: matches!(
+                unit.attribute(Level::Top, "terraform_version_constraint"),
+                Ok(Value::Null)
+            ),
             ..Self::default()
         };
         if attribute(unit, "iam_role").is_some() {

@@ -1,6 +1,6 @@
 //! What Terragrunt hands to the engine, as the stand-in saw it.
 
-use super::protocol::read_record;
+use super::records::read_record;
 use crate::files::Disk;
 use crate::terragrunt::ModuleTree;
 use path_clean::PathClean;

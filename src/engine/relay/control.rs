@@ -3,9 +3,10 @@
 use super::captured::Captured;
 use super::protocol::{
     Additions, FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
-    RELAY_NAME, read_record, write_record,
+    RELAY_NAME,
 };
-use super::versions::{PROBED_NAME, intercept_probe};
+use super::records::{read_record, write_record};
+use super::versions::{KnownVersions, PROBED_NAME, intercept_probe};
 use crate::backend::{DEFAULT_WORKSPACE, StateRef};
 use crate::base::{Environment, Result};
 use crate::engine::temporary::{link, private_folder};
@@ -32,7 +33,12 @@ impl Relay {
     /// plan.
     ///
     /// Fails if the temporary folder cannot be written to.
-    pub fn new(tools: &Tools<'_>, engine: &Path, workspace: &str) -> Result<Self> {
+    pub fn new(
+        tools: &Tools<'_>,
+        engine: &Path,
+        workspace: &str,
+        versions: KnownVersions,
+    ) -> Result<Self> {
         // Where there are no links, copying this program would cost more than the probe does.
         let probed = tools.find(PROBED_NAME.as_ref()).filter(|_| cfg!(unix));
         let relay = Self {
@@ -46,6 +52,7 @@ impl Relay {
         let orders = Orders {
             engine: engine.into(),
             probed,
+            versions,
             workspace: workspace.into(),
             order: Order::Capture,
             additions: Additions::default(),

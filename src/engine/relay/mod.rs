@@ -11,6 +11,7 @@ mod captured;
 mod control;
 mod plan_arguments;
 mod protocol;
+mod records;
 mod stand_in;
 mod versions;
 
@@ -19,3 +20,4 @@ pub use control::Relay;
 pub use plan_arguments::without_backend_flags;
 pub use protocol::{Additions, NO_BACKEND_FLAG, Order};
 pub use stand_in::StandIn;
+pub use versions::KnownVersions;

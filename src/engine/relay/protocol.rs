@@ -1,14 +1,10 @@
 //! The JSON files through which we and the stand-in talk, in a private folder.
 
-use crate::base::Result;
-use miette::{IntoDiagnostic, WrapErr};
-use serde::de::DeserializeOwned;
+use super::versions::KnownVersions;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// When this program is started under this name, it is the stand-in.
 pub const RELAY_NAME: &str = "tgorphan-engine";
@@ -34,6 +30,7 @@ pub struct Orders {
     pub engine: PathBuf,
     /// The `tofu` on PATH, if the stand-in is to answer for that too.
     pub probed: Option<PathBuf>,
+    pub versions: KnownVersions,
     /// The workspace that the engine works in, unless Terragrunt names another.
     pub workspace: String,
     /// What to intercept. Every other command goes to the engine unchanged.
@@ -65,16 +62,4 @@ pub enum Order {
 pub struct Additions {
     pub arguments: Vec<String>,
     pub variables: BTreeMap<String, String>,
-}
-
-/// Writes a value as JSON, in place of what the file held.
-pub fn write_record(file: &Path, value: &impl Serialize) -> Result<()> {
-    let write = || -> io::Result<()> { fs::write(file, serde_json::to_vec(value)?) };
-    write().into_diagnostic().wrap_err("cannot write a record")
-}
-
-/// Reads a JSON file. Fails if it has not been written, or is not whole yet.
-pub fn read_record<T: DeserializeOwned>(file: &Path) -> Result<T> {
-    let read = || -> io::Result<T> { Ok(serde_json::from_slice(&fs::read(file)?)?) };
-    read().into_diagnostic().wrap_err("cannot read a record")
 }

@@ -4,9 +4,10 @@ use super::captured::Captured;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
     FOLDER_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders, PLAN_FILE,
-    PROCESS_FILE, RELAY_NAME, read_record, write_record,
+    PROCESS_FILE, RELAY_NAME,
 };
-use super::versions::{PROBED_NAME, stop_intercepting, version_of};
+use super::records::{read_record, write_record};
+use super::versions::{PROBED_NAME, stop_intercepting};
 use crate::base::{Environment, Result};
 use crate::engine::backend_record::initialised_state;
 use crate::engine::tools::WORKSPACE_VARIABLE;
@@ -56,7 +57,7 @@ impl StandIn {
         let asks_for_version = arguments == ["-version"] || arguments == ["--version"];
         if asks_for_version
             && !is_in_hook(&environment)
-            && let Some(version) = version_of(engine, &folder, &environment)
+            && let Some(version) = orders.versions.of(engine, &environment)
         {
             io::stdout().write_all(&version).into_diagnostic()?;
             return Ok(0);

@@ -3,10 +3,11 @@
 //! The first is the **probe**. Before Terragrunt reads any setting, it runs the `tofu` on PATH to
 //! see if there is one. So the stand-in is put on PATH under that name too, until its first start.
 
-use super::protocol::{read_record, write_record};
+use super::records::{read_record, write_record};
 use crate::base::Environment;
 use crate::engine::temporary::link;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,37 +16,33 @@ use std::path::{Path, PathBuf};
 pub const PROBED_NAME: &str = "tofu";
 /// The part of the relay's folder that is put on PATH.
 const PROBE_FOLDER: &str = "bin";
-/// The stand-in keeps here each [`Answer`] that it has had.
-const ANSWERS_FILE: &str = "versions";
 
-/// What an engine has said of its version.
+/// Where the stand-in keeps what each engine has said of its version.
 #[derive(Serialize, Deserialize)]
-struct Answer {
-    engine: PathBuf,
-    /// A version manager may choose another engine in another folder, such as a dependency's.
-    asked_in: PathBuf,
-    text: Vec<u8>,
+pub struct KnownVersions {
+    /// Several units may share it.
+    pub file: PathBuf,
+    /// They hold only here. A version manager may choose another engine for a dependency's folder.
+    pub unit_folder: PathBuf,
 }
 
-/// Returns what an engine prints for `-version`, unless it fails. Each is asked once in a folder.
-pub fn version_of(engine: &Path, relay: &Path, environment: &Environment) -> Option<Vec<u8>> {
-    let here = std::path::absolute(".").ok()?;
-    let file = relay.join(ANSWERS_FILE);
-    let mut answers: Vec<Answer> = read_record(&file).unwrap_or_default();
-    let fits = |answer: &&Answer| answer.engine == engine && answer.asked_in == here;
-    if let Some(answer) = answers.iter().find(fits) {
-        return Some(answer.text.clone());
+impl KnownVersions {
+    /// Returns what an engine prints for `-version` in the unit's folder, and asks it only once. It
+    /// returns `None` in any other folder, and if the engine fails.
+    pub fn of(&self, engine: &Path, environment: &Environment) -> Option<Vec<u8>> {
+        if std::path::absolute(".").ok()? != self.unit_folder {
+            return None;
+        }
+        let mut known: BTreeMap<PathBuf, Vec<u8>> = read_record(&self.file).unwrap_or_default();
+        if let Some(answer) = known.remove(engine) {
+            return Some(answer);
+        }
+        let output = environment.command(engine).arg("-version").output();
+        let answer = output.ok().filter(|it| it.status.success())?.stdout;
+        known.insert(engine.into(), answer.clone());
+        write_record(&self.file, &known).ok()?;
+        Some(answer)
     }
-
-    let output = environment.command(engine).arg("-version").output();
-    let text = output.ok().filter(|it| it.status.success())?.stdout;
-    answers.push(Answer {
-        engine: engine.into(),
-        asked_in: here,
-        text: text.clone(),
-    });
-    write_record(&file, &answers).ok()?;
-    Some(text)
 }
 
 /// Has the next probe of a Terragrunt with these variables reach `stand_in`. If that cannot be
