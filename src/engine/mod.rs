@@ -15,7 +15,9 @@
 mod backend_record;
 mod checkout;
 mod direct;
+mod held_plan;
 mod lift;
+mod output_file;
 mod plan;
 mod process;
 mod rehearsal;

@@ -3,23 +3,19 @@
 //! An engine that is stopped carelessly loses track of what it has already destroyed. Most of this
 //! file is there so that it always gets to save its state.
 
+use super::output_file::{OutputFile, without_signatures};
 use super::relay::Relay;
 use super::tools::Tools;
 use crate::base::{Environment, Result};
 use miette::{IntoDiagnostic, WrapErr, bail};
-use regex::Regex;
-use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
-use std::sync::LazyLock;
 use std::time::Duration;
-use tempfile::NamedTempFile;
 
 /// How often a running program is checked for new output, and the user for an interrupt.
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How many lines from the end of a program's stderr are quoted when it fails.
 const QUOTED_LINES: usize = 25;
 
@@ -92,14 +88,7 @@ fn quote_last_lines(text: &str) -> String {
         .collect()
 }
 
-/// Hides the signature of each SAS, which an engine prints with the URL of a failed request.
-fn without_signatures(line: &str) -> Cow<'_, str> {
-    static SIGNATURE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([?&]sig=)[A-Za-z0-9%+/=]+").expect("the pattern is valid"));
-    SIGNATURE.replace_all(line, "${1}REDACTED")
-}
-
-impl Runner<'_> {
+impl<'a> Runner<'a> {
     /// Runs the program with its output hidden, and returns that. Fails unless it succeeds.
     pub fn run_quietly(&self, arguments: &[&str]) -> Result<String> {
         self.run(arguments, Output::Hidden)?.into_stdout()
@@ -109,6 +98,11 @@ impl Runner<'_> {
     ///
     /// Fails only if it cannot be run, or if an interrupt came and it did not succeed regardless.
     pub fn run(&self, arguments: &[&str], output: Output) -> Result<Finished> {
+        self.start(arguments)?.finish(output)
+    }
+
+    /// Starts the program, unless an interrupt has come. The caller must see it to its end.
+    pub fn start(&self, arguments: &[&str]) -> Result<Running<'a>> {
         self.tools.interrupt.check()?;
         let program_name = self.program.file_stem().unwrap_or_default();
         let name = format!("{} {}", program_name.display(), arguments[0]);
@@ -116,14 +110,26 @@ impl Runner<'_> {
         let loggable = arguments.iter().filter(|word| !word.starts_with("-var="));
         tracing::info!(arguments = ?loggable.collect::<Vec<_>>(), folder = ?self.folder, "running {name}");
 
-        let finished = self
-            .supervise(self.command(arguments), name, output)
+        self.spawn(arguments, name)
             .into_diagnostic()
-            .wrap_err_with(|| format!("cannot run {}", self.program.display()))?;
-        if !finished.succeeded {
-            self.tools.interrupt.check()?;
-        }
-        Ok(finished)
+            .wrap_err_with(|| format!("cannot run {}", self.program.display()))
+    }
+
+    fn spawn(&self, arguments: &[&str], name: String) -> io::Result<Running<'a>> {
+        let (stdout, stdout_writer) = OutputFile::create()?;
+        let (stderr, stderr_writer) = OutputFile::create()?;
+        let mut command = self.command(arguments);
+        Ok(Running {
+            child: command
+                .stdout(stdout_writer)
+                .stderr(stderr_writer)
+                .spawn()?,
+            runner: self.clone(),
+            name,
+            stdout,
+            stderr,
+            interrupts_passed_on: 0,
+        })
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -143,61 +149,87 @@ impl Runner<'_> {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command
     }
+}
 
-    /// Starts a command, and follows its output and the user's interrupts until it exits.
-    fn supervise(
-        &self,
-        mut command: Command,
-        name: String,
-        output: Output,
-    ) -> io::Result<Finished> {
-        let (mut stdout, stdout_writer) = OutputFile::create()?;
-        let (mut stderr, stderr_writer) = OutputFile::create()?;
-        let mut child = command
-            .stdout(stdout_writer)
-            .stderr(stderr_writer)
-            .spawn()?;
+/// A program that has been started.
+pub struct Running<'a> {
+    runner: Runner<'a>,
+    child: Child,
+    /// The program and its subcommand, such as `tofu plan`.
+    name: String,
+    stdout: OutputFile,
+    stderr: OutputFile,
+    interrupts_passed_on: usize,
+}
 
-        let mut interrupts_passed_on = 0;
-        let status = loop {
-            // The output is read after this check, so that none is missed once it has exited.
-            let status = child.try_wait()?;
-            for file in [&mut stdout, &mut stderr] {
-                file.catch_up();
-                if output == Output::Shown {
-                    file.show_new_lines(&self.tools);
-                }
+impl Running<'_> {
+    /// Waits until the program has got to some point, and returns false if it exits instead. What
+    /// it prints until then is never shown.
+    pub fn reaches(&mut self, is_there: impl Fn() -> bool) -> Result<bool> {
+        while !is_there() {
+            if self.poll(Output::Hidden)?.is_some() {
+                return Ok(false);
             }
-            if let Some(status) = status {
+        }
+        self.stdout.pass_over();
+        self.stderr.pass_over();
+        Ok(true)
+    }
+
+    /// Waits for the program to exit. Fails as [`Runner::run`] does.
+    pub fn finish(mut self, output: Output) -> Result<Finished> {
+        let status = loop {
+            if let Some(status) = self.poll(output)? {
                 break status;
             }
-
-            if self.tools.interrupt.count() > interrupts_passed_on {
-                interrupts_passed_on += 1;
-                self.tools
-                    .show(&format!("Waiting for `{name}` to stop and save its state."));
-                self.pass_on_interrupt(child.id());
-            }
-            std::thread::sleep(POLL_INTERVAL);
         };
-
+        if !status.success() {
+            self.runner.tools.interrupt.check()?;
+        }
         Ok(Finished {
             succeeded: status.success(),
-            stdout: stdout.into_text(),
-            stderr: stderr.into_text(),
-            name,
+            stdout: self.stdout.into_text(),
+            stderr: self.stderr.into_text(),
+            name: self.name,
             output,
         })
+    }
+
+    /// Follows the program's output and the user's interrupts for a moment, unless it has exited.
+    fn poll(&mut self, output: Output) -> Result<Option<ExitStatus>> {
+        let tools = &self.runner.tools;
+        // The output is read after this check, so that none is missed once it has exited.
+        let status = self.child.try_wait().into_diagnostic();
+        let status = status.wrap_err_with(|| format!("cannot wait for `{}`", self.name))?;
+        for file in [&mut self.stdout, &mut self.stderr] {
+            file.catch_up();
+            if output == Output::Shown {
+                file.show_new_lines(tools);
+            }
+        }
+        if status.is_some() {
+            return Ok(status);
+        }
+
+        if tools.interrupt.count() > self.interrupts_passed_on {
+            self.interrupts_passed_on += 1;
+            let name = &self.name;
+            tools.show(&format!("Waiting for `{name}` to stop and save its state."));
+            self.pass_on_interrupt();
+        }
+        std::thread::sleep(POLL_INTERVAL);
+        Ok(None)
     }
 
     /// Interrupts the engine directly if it is applying under Terragrunt, and otherwise the child.
     ///
     /// Terragrunt repeats a signal after a while, which would make the engine stop without saving.
-    fn pass_on_interrupt(&self, child: u32) {
-        let applying_engine = self.relay.as_deref().and_then(Relay::applying_process);
+    fn pass_on_interrupt(&self) {
+        let relay = self.runner.relay.as_deref();
+        let applying_engine = relay.and_then(Relay::applying_process);
         let reached_engine = applying_engine.is_some_and(interrupt_group);
         if !reached_engine {
-            interrupt_group(child);
+            interrupt_group(self.child.id());
         }
     }
 }
@@ -214,52 +246,6 @@ fn interrupt_group(leader: u32) -> bool {
 #[cfg(not(unix))]
 fn interrupt_group(_leader: u32) -> bool {
     true
-}
-
-/// A nameless temporary file that a program writes to while we read along.
-///
-/// A pipe would break if we were killed, and would take the engine down in the middle of a write.
-struct OutputFile {
-    reader: File,
-    bytes: Vec<u8>,
-    bytes_shown: usize,
-}
-
-impl OutputFile {
-    /// Returns our end of a new file, and the program's.
-    fn create() -> io::Result<(Self, Stdio)> {
-        let file = NamedTempFile::new()?;
-        // Opening it again gives us a position of our own, which a cloned handle would share.
-        let ours = Self {
-            reader: file.reopen()?,
-            bytes: Vec::new(),
-            bytes_shown: 0,
-        };
-        Ok((ours, file.into_file().into()))
-    }
-
-    /// Reads what has been written since the last call.
-    fn catch_up(&mut self) {
-        // Output that cannot be read is no reason to stop waiting for a running engine.
-        let _ = self.reader.read_to_end(&mut self.bytes);
-    }
-
-    /// Shows the lines that are complete and have not been shown yet.
-    fn show_new_lines(&mut self, tools: &Tools<'_>) {
-        let unshown = &self.bytes[self.bytes_shown..];
-        let Some(last_break) = unshown.iter().rposition(|&byte| byte == b'\n') else {
-            return;
-        };
-        let complete = &unshown[..=last_break];
-        for line in String::from_utf8_lossy(complete).lines() {
-            tools.show(&without_signatures(line));
-        }
-        self.bytes_shown += complete.len();
-    }
-
-    fn into_text(self) -> String {
-        String::from_utf8_lossy(&self.bytes).into_owned()
-    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! yes. Whatever Terragrunt would give only to `destroy` is handed to the stand-in instead.
 
 use super::direct::Engine;
+use super::held_plan::HeldPlan;
 use super::process::{Finished, Output, Runner};
 use super::rehearsal::Rehearsal;
 use super::relay::{Captured, NO_BACKEND_FLAG, Order, Relay};
@@ -35,6 +36,8 @@ pub struct Session<'a> {
     has_legacy_cli: bool,
     /// Terragrunt is asked for this at most once, and only if it is needed.
     rendered: Option<Rendered>,
+    /// The run that has initialised the unit, if that is still waiting to plan.
+    held: Option<HeldPlan<'a>>,
 }
 
 impl<'a> Session<'a> {
@@ -45,6 +48,7 @@ impl<'a> Session<'a> {
             relay,
             has_legacy_cli,
             rendered: None,
+            held: None,
         }
     }
 
@@ -92,6 +96,19 @@ impl<'a> Session<'a> {
             "-no-color",
         ];
         self.run(&arguments, Output::Hidden)?.into_stdout()?;
+        Ok(())
+    }
+
+    /// Does what [`Self::initialise`] does, in a run of Terragrunt that [`Self::plan_destroy`] can
+    /// carry on. The unit must have no hooks, since those of `plan` would run already.
+    pub fn initialise_for_destroy(&mut self) -> Result<()> {
+        let turn = INITIALISING.lock().unwrap_or_else(PoisonError::into_inner);
+        self.held = HeldPlan::start(&self.runner, &self.relay)?;
+        drop(turn);
+        if self.held.is_none() {
+            self.relay.forget_plan();
+            self.initialise()?;
+        }
         Ok(())
     }
 
@@ -148,7 +165,9 @@ impl<'a> Session<'a> {
 
     /// Plans to destroy the whole unit, and shows the plan. `terragrunt destroy` will apply it.
     pub fn plan_destroy(&mut self) -> Result<SavedPlan<'a>, PlanError> {
-        self.relay.set_order(Order::Plan)?;
+        if self.held.is_none() {
+            self.relay.set_order(Order::Plan)?;
+        }
         let plan = self.plan_with(&["-destroy", "-refresh=true"])?;
         Ok(plan.applied_through(self.runner.clone()))
     }
@@ -156,6 +175,7 @@ impl<'a> Session<'a> {
     /// Is like [`Self::plan_destroy`] for a unit that Terragrunt refuses to destroy. The engine
     /// will apply the plan by itself, so no `destroy` hook runs.
     pub fn plan_destroy_past_protection(&mut self) -> Result<SavedPlan<'a>, PlanError> {
+        self.held = None;
         // Terragrunt looks for `destroy` and `-destroy` only among its own arguments.
         self.relay.set_order(Order::PlanToDestroy)?;
         self.plan_with(&["-refresh=true"])
@@ -172,11 +192,11 @@ impl<'a> Session<'a> {
                 &relay.captured()?,
             ))
         };
-        SavedPlan::make(
-            flags,
-            |arguments| self.run(arguments, Output::Shown),
-            engine,
-        )
+        let run = |arguments: &[&str]| match self.held.take() {
+            Some(held) => held.resume(&arguments[1..]),
+            None => self.run(arguments, Output::Shown),
+        };
+        SavedPlan::make(flags, run, engine)
     }
 
     /// Lets the unit's hooks select a workspace, which the engines refuse while the variable is
@@ -189,6 +209,7 @@ impl<'a> Session<'a> {
     /// Runs a command that changes no resource. If a hook turns out to select the workspace, in a
     /// way that its text did not show, the command is run again.
     fn run(&mut self, arguments: &[&str], output: Output) -> Result<Finished> {
+        self.held = None;
         let finished = self.runner.run(arguments, output)?;
         let has_variable = self.runner.environment.get(WORKSPACE_VARIABLE).is_some();
         if finished.succeeded || !has_variable || !finished.mentions(WORKSPACE_COMPLAINT) {

@@ -107,10 +107,7 @@ impl UnitConfig {
             plan_exclusion: Exclusion::of(unit, "plan"),
             hooks: Hooks::of(unit),
             engine: terraform_binary(unit),
-            accepts_any_engine_version: matches!(
-                unit.attribute(Level::Top, "terraform_version_constraint"),
-                Ok(Value::Null)
-            ),
+            accepts_any_engine_version: attribute(unit, "terraform_version_constraint").is_none(),
             ..Self::default()
         };
         if attribute(unit, "iam_role").is_some() {

@@ -6,7 +6,7 @@ use crate::base::Result;
 use crate::base::paths::relative_name;
 use crate::base::text::{printable, shell_word};
 use crate::engine::{Checkout, LazyTerragrunt, Session, Terragrunt, Tools, WorktreeId, Worktrees};
-use crate::plan::{Destruction, Target, environment_leading_to};
+use crate::plan::{Destruction, PlanSource, Target, environment_leading_to};
 use crate::scan::Scan;
 use crate::store::Stores;
 use crate::terragrunt::{Tree, Unit};
@@ -154,9 +154,10 @@ impl<'a> Checkouts<'a> {
     pub fn initialise(
         &mut self,
         unit: CheckedOut<'a>,
-        target: &Target<'_>,
+        destruction: &Destruction<'_>,
         engine: &Path,
     ) -> Result<Initialised<'a>> {
+        let target = &destruction.target;
         let checkout = &unit.checkout;
         let workspace = &target.state().workspace;
         let mut session = unit.terragrunt.session(checkout, workspace, engine)?;
@@ -166,7 +167,11 @@ impl<'a> Checkouts<'a> {
             .extend(dependencies::absent_states(&dependencies));
         let notes = dependencies::supply_outputs(dependencies, checkout, &mut session)?;
         session.take_arguments_for_destroy(&checkout.unit_config)?;
-        session.initialise()?;
+        if unit.can_plan_in_same_run(destruction) {
+            session.initialise_for_destroy()?;
+        } else {
+            session.initialise()?;
+        }
         Ok(Initialised {
             session,
             notes,
@@ -182,6 +187,15 @@ impl<'a> Checkouts<'a> {
 }
 
 impl CheckedOut<'_> {
+    /// Whether it makes no difference if Terragrunt initialises the unit on its way to a plan.
+    fn can_plan_in_same_run(&self, destruction: &Destruction<'_>) -> bool {
+        let config = &self.checkout.unit_config;
+        // A live folder may still be set up for another environment.
+        let is_fresh = self.worktree.is_some();
+        let is_plan_next = destruction.run.from == PlanSource::Config && !destruction.is_encrypted;
+        is_fresh && is_plan_next && config.hooks.are_absent && !config.stops_terragrunt_destroy()
+    }
+
     /// Whether the unit resolves to the target here.
     pub fn leads_to(&self, target: &Target<'_>) -> bool {
         let state = target.state();

@@ -178,7 +178,7 @@ impl<'a> Planning<'_, 'a, '_> {
                 .push(guards::plan_mismatch(target, mismatch));
             return Ok(None);
         }
-        let unit = checkouts.initialise(unit, target, &self.engine)?;
+        let unit = checkouts.initialise(unit, self.destruction, &self.engine)?;
 
         let module = unit.session.module()?;
         let mut decrypted = None;
@@ -295,7 +295,7 @@ impl<'a> Planning<'_, 'a, '_> {
                 if !unit.leads_to(target) {
                     bail!("in a fresh checkout it resolves to another address");
                 }
-                checkouts.initialise(unit, target, &self.engine)?
+                checkouts.initialise(unit, self.destruction, &self.engine)?
             }
         };
         Ok((unit.session.capture()?, unit))

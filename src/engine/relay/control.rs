@@ -1,6 +1,7 @@
 //! Our side of the relay: it installs the stand-in, gives it orders and reads what it recorded.
 
 use super::captured::Captured;
+use super::hold::Hold;
 use super::protocol::{
     Additions, FOLDER_VARIABLE, INIT_FILE, ORDERS_FILE, Order, Orders, PLAN_FILE, PROCESS_FILE,
     RELAY_NAME,
@@ -16,6 +17,7 @@ use miette::{IntoDiagnostic, WrapErr, miette};
 use serde_json::{Map, Value as Json};
 use std::collections::BTreeMap;
 use std::env::consts::EXE_EXTENSION;
+use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -89,6 +91,19 @@ impl Relay {
     /// Says which command to intercept, and how.
     pub fn set_order(&self, order: Order) -> Result<()> {
         self.amend(|orders| orders.order = order)
+    }
+
+    /// Has the stand-in wait before it plans.
+    pub fn hold_plan(&self) -> Result<Hold> {
+        let hold = Hold::take(self.folder.path())?;
+        self.set_order(Order::HoldPlan)?;
+        Ok(hold)
+    }
+
+    /// Forgets how `plan` was started, so that a later run which skips the unit is not mistaken.
+    pub fn forget_plan(&self) {
+        // It is not there unless Terragrunt got that far.
+        let _ = fs::remove_file(self.file(PLAN_FILE));
     }
 
     /// Says what `plan` is to get beyond what Terragrunt passes.

@@ -9,6 +9,7 @@
 
 mod captured;
 mod control;
+mod hold;
 mod plan_arguments;
 mod protocol;
 mod records;
@@ -17,6 +18,7 @@ mod versions;
 
 pub use captured::Captured;
 pub use control::Relay;
+pub use hold::Hold;
 pub use plan_arguments::without_backend_flags;
 pub use protocol::{Additions, NO_BACKEND_FLAG, Order};
 pub use stand_in::StandIn;

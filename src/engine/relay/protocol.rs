@@ -50,6 +50,8 @@ pub enum Order {
     Plan,
     /// It does the same, and adds `-destroy`.
     PlanToDestroy,
+    /// It records how `plan` is started, and runs it if a [`Hold`](super::Hold) is released.
+    HoldPlan,
     /// It records how the unit's own `init` and `plan` are started, and runs neither, so that
     /// nothing reaches the unit's backend.
     KeepFromBackend,

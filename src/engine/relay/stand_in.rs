@@ -1,6 +1,7 @@
 //! The stand-in's side of the relay, which is all that runs when Terragrunt starts this program.
 
 use super::captured::Captured;
+use super::hold::wait_for_release;
 use super::plan_arguments::plan_arguments;
 use super::protocol::{
     FOLDER_VARIABLE, INIT_FILE, NO_BACKEND_FLAG, ORDERS_FILE, Order, Orders, PLAN_FILE,
@@ -90,10 +91,7 @@ fn follow_orders(
     let is_for_hook = is_in_hook(&environment);
     match (subcommand, &orders.order) {
         _ if is_for_hook => {}
-        (
-            Some("plan"),
-            Order::Capture | Order::KeepFromBackend | Order::Plan | Order::PlanToDestroy,
-        ) => {
+        (Some("plan"), order) if !matches!(order, Order::Apply(_)) => {
             return plan(folder, orders, words, environment);
         }
         (Some("apply" | "destroy"), Order::Apply(ordered)) => {
@@ -160,8 +158,13 @@ fn plan(
         environment.set(name, value);
     }
     record(&folder.join(PLAN_FILE), &arguments, &environment)?;
-    if matches!(orders.order, Order::Capture | Order::KeepFromBackend) {
-        return Ok(0);
+    match orders.order {
+        Order::Capture | Order::KeepFromBackend => return Ok(0),
+        Order::HoldPlan => match wait_for_release(folder) {
+            Some(flags) => arguments.extend(flags),
+            None => return Ok(0),
+        },
+        Order::Plan | Order::PlanToDestroy | Order::Apply(_) => {}
     }
     become_engine(environment.command(&orders.engine).args(arguments))
 }

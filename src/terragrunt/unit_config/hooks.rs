@@ -9,6 +9,8 @@ use std::path::PathBuf;
 /// What is known of a unit's `before_hook` and `after_hook` blocks.
 #[derive(Default)]
 pub struct Hooks {
+    /// Whether it is known to have none of those, and no `error_hook` either.
+    pub are_absent: bool,
     /// The labels of those that run for `destroy`.
     pub for_destroy: Vec<String>,
     /// Whether one of them, or a script that it names, runs the engine's `workspace select` or
@@ -19,7 +21,11 @@ pub struct Hooks {
 impl Hooks {
     /// Reads the hooks of a unit and of its includes.
     pub(super) fn of(unit: Configuration<'_>) -> Self {
-        let mut hooks = Self::default();
+        let kinds = ["before_hook", "after_hook", "error_hook"];
+        let mut hooks = Self {
+            are_absent: kinds.into_iter().all(|kind| has_no_block(unit, kind)),
+            ..Self::default()
+        };
         for kind in ["before_hook", "after_hook"] {
             // This fails only on a broken include, which `needs_terragrunt` reports.
             let _ = unit.for_each_block(Level::Terraform, kind, |hook| {
@@ -31,6 +37,12 @@ impl Hooks {
         }
         hooks
     }
+}
+
+fn has_no_block(unit: Configuration<'_>, kind: &str) -> bool {
+    let mut count = 0;
+    let read = unit.for_each_block(Level::Terraform, kind, |_| count += 1);
+    read.is_ok() && count == 0
 }
 
 fn runs_for_destroy(hook: ScopedBlock<'_>) -> bool {
