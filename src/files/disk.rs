@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use walkdir::WalkDir;
 
@@ -85,11 +85,10 @@ impl Disk {
 
     /// Returns what the walk knows about a path, or `None` if it knows that nothing is there.
     fn look_up(&self, path: &Path) -> Option<Listed> {
-        let mut components = path.components();
-        let Some(Component::Normal(name)) = components.next_back() else {
+        let Some((folder, name)) = folder_and_name(path) else {
             return Some(Listed::AskDisk);
         };
-        let Some(listing) = self.folders.get(components.as_path().as_os_str()) else {
+        let Some(listing) = self.folders.get(folder) else {
             return Some(Listed::AskDisk);
         };
         match listing.get(name) {
@@ -124,6 +123,17 @@ impl Disk {
             })
             .collect()
     }
+}
+
+/// Splits a clean path. That is done for every file that a unit looks for, and [`Path::parent`] with
+/// [`Path::file_name`] would take several times as long.
+fn folder_and_name(path: &Path) -> Option<(&OsStr, &OsStr)> {
+    let text = path.to_str()?;
+    let is_separator = |byte: u8| std::path::is_separator(byte.into());
+    let last_separator = text.bytes().rposition(is_separator)?;
+    let (folder, name) = (&text[..last_separator], &text[last_separator + 1..]);
+    let is_name = !matches!(name, "" | "." | "..");
+    is_name.then_some((folder.as_ref(), name.as_ref()))
 }
 
 impl Files for Disk {
