@@ -1,7 +1,8 @@
 //! Paths as the reports and the addresses spell them.
 
+use path_clean::PathClean;
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Returns the way from one folder to a path, with forward slashes, or `.` if they are the same.
 ///
@@ -28,4 +29,11 @@ pub fn slashed(path: &Path) -> String {
 /// Returns the folder around a file. The root, which has none, stands for itself.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
+}
+
+/// Joins a name or a relative path to a clean path. Cleaning is slow, so a plain name is spared it.
+pub fn clean_join(folder: &Path, name: &str) -> PathBuf {
+    let path = folder.join(name);
+    let is_plain_name = !name.contains(std::path::is_separator) && !matches!(name, "" | "." | "..");
+    if is_plain_name { path } else { path.clean() }
 }

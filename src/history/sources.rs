@@ -1,6 +1,7 @@
 //! Works out what a module's source or an include's path names, from how it is written.
 
 use super::wording::words;
+use crate::base::paths::clean_join;
 use crate::files::Files;
 use path_clean::PathClean;
 use std::path::{Path, PathBuf};
@@ -50,7 +51,11 @@ pub fn locate(files: &dyn Files, root: &Path, folder: &Path, path: &str) -> Opti
         start = root;
     } else if let Some(argument) = functions.strip_prefix("${find_in_parent_folders(") {
         let name = argument.split('"').nth(1).unwrap_or("terragrunt.hcl");
-        rest = format!("{name}/{rest}");
+        rest = if rest.is_empty() {
+            name.into()
+        } else {
+            format!("{name}/{rest}")
+        };
         start = folder.parent()?;
     } else if !functions.starts_with("${get_terragrunt_dir(") {
         start = folder.parent()?;
@@ -59,9 +64,7 @@ pub fn locate(files: &dyn Files, root: &Path, folder: &Path, path: &str) -> Opti
         }
     }
     let above = start.ancestors().take_while(|it| it.starts_with(root));
-    above
-        .map(|folder| folder.join(&rest).clean())
-        .find(is_there)
+    above.map(|folder| clean_join(folder, &rest)).find(is_there)
 }
 
 /// Returns a source without its `?ref=` or `?version=`.

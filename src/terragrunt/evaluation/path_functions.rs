@@ -3,10 +3,9 @@
 use super::includes::includes_of;
 use super::run::Run;
 use super::scope::Scope;
-use crate::base::paths::{folder_of, slashed};
+use crate::base::paths::{clean_join, folder_of, slashed};
 use crate::hcl::{ANY_SEGMENT, ANY_TEXT, Cause, Gap, Outcome, Value};
 use crate::terragrunt::site::{JSON_UNIT_FILE, UNIT_FILE};
-use path_clean::PathClean;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -54,13 +53,6 @@ pub fn find_in_parent_folders(
     let usual_name = names[names.len() - 1];
     let gap = Gap::error(format!("no parent folder holds {usual_name}"));
     Err(gap.because(Cause::MissingFile(usual_name.into())))
-}
-
-/// Joins a name to a clean path. Cleaning allocates, so it is skipped for a plain name.
-fn clean_join(folder: &Path, name: &str) -> PathBuf {
-    let path = folder.join(name);
-    let is_plain_name = !name.contains('/') && !matches!(name, "." | "..");
-    if is_plain_name { path } else { path.clean() }
 }
 
 /// Returns the folder of the included file from which `path_relative_to_include`,
