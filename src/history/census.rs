@@ -108,7 +108,7 @@ impl LazyLiveUnits {
             let profiles = Profiler::new(tree, &tree.disk).profiles(&units);
             let (census, names) = rayon::join(
                 || Census::of(profiles.iter().map(Profile::marks)),
-                || Census::of(profiles.iter().map(Profile::resource_names)),
+                || Census::of(profiles.iter().map(|it| it.resource_names.iter().copied())),
             );
             LiveUnits {
                 profiles,

@@ -51,8 +51,8 @@ impl Estate<'_> {
         if is_same_module && self.has_another_name(unit) {
             return Vec::new();
         }
-        let spelled = unit.resource_names();
-        let spelled_by_former = self.former.resource_names();
+        let spelled = &unit.resource_names;
+        let spelled_by_former = &self.former.resource_names;
         let contents = &unit.module.contents;
 
         let mut declared = Vec::new();

@@ -1,5 +1,6 @@
 //! The text that is a unit's own, apart from the files that it shares with other units.
 
+use super::wording::text_of;
 use crate::files::{Entry, Files};
 use crate::terragrunt::{Environments, Site, Unit, is_engine_file, is_generated};
 use std::sync::Arc;
@@ -32,8 +33,7 @@ impl Definition {
         for bytes in unit_file.into_iter().chain(engine_files) {
             // Generated files depend on where the unit is, and on whether Terragrunt has run.
             if !is_generated(&bytes) {
-                // A checkout may change the line endings of what was committed.
-                texts.push(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
+                texts.push(text_of(&bytes));
             }
         }
         if let Some(values) = &unit.stack_values {

@@ -96,7 +96,7 @@ impl History {
         let Some((old, new)) = self.profiles_if_edited(tree, former) else {
             return false;
         };
-        let (old_names, new_names) = (old.resource_names(), new.resource_names());
+        let (old_names, new_names) = (&old.resource_names, &new.resource_names);
         !old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)
     }
 

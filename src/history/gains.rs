@@ -252,7 +252,7 @@ impl<'a> Gains<'a> {
     }
 
     fn rare_names(&self, deleted: &Deleted) -> FxHashSet<Mark> {
-        let mut names = deleted.profile.resource_names();
+        let mut names = deleted.profile.resource_names.clone();
         names.retain(|name| Rarity(&[&self.live.names]).is_rare(*name));
         names
     }
@@ -272,9 +272,9 @@ impl<'a> Gains<'a> {
         let mut gainers = self.live.names.search(names.iter().copied(), is_no_copy);
         gainers.retain(|&unit| {
             let live = &self.live.profiles[unit];
-            let held = &live.resource_names() & &names;
+            let held = &live.resource_names & &names;
             let held_at = |age: usize| match self.past.of_live_unit(&live.path, age) {
-                Some(earlier) => earlier.resource_names().intersection(&held).count(),
+                Some(earlier) => earlier.resource_names.intersection(&held).count(),
                 None => 0,
             };
             let gained = held.len() - held_at(deleted.baseline);

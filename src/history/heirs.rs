@@ -178,11 +178,11 @@ impl<'a> HeirSearch<'a> {
             Some(ending) => {
                 let baseline = timeline.baseline(&timeline.endings[ending]);
                 let earlier = self.past.of_live_unit(&live.path, baseline);
-                earlier.is_some_and(|it| it.resource_names().contains(&name))
+                earlier.is_some_and(|it| it.resource_names.contains(&name))
             }
             None => {
                 let successor = former.successor.as_ref().and_then(|it| self.position(it));
-                successor.is_some_and(|it| self.live.profiles[it].resource_names().contains(&name))
+                successor.is_some_and(|it| self.live.profiles[it].resource_names.contains(&name))
             }
         };
         let mut heirs = Vec::new();

@@ -54,7 +54,7 @@ impl<'a> OutsiderSearch<'a> {
             revisions,
             outsiders,
             marks: Census::of(profiles.iter().map(Profile::marks)),
-            names: Census::of(profiles.iter().map(Profile::resource_names)),
+            names: Census::of(profiles.iter().map(|it| it.resource_names.iter().copied())),
             profiles,
         }
     }
@@ -98,7 +98,7 @@ impl<'a> OutsiderSearch<'a> {
 
         let declared = estate.declared_by(profile, is_waiting(&outsider.unit), |name| {
             let earlier = beside_it.as_ref();
-            earlier.is_some_and(|it| it.resource_names().contains(&name))
+            earlier.is_some_and(|it| it.resource_names.contains(&name))
         });
         outsider.with_profiler(tree, revisions, |profiler| {
             let is_same_unit = former.successor.is_none()

@@ -4,7 +4,7 @@ use super::definition::Definition;
 use super::module::{Contents, Mark, Module, Place, find_source, mark};
 use super::sources::locate;
 use super::wording::{
-    Leaf, Speller, has_word, leaves_of_lines, without_steps_up, words, written_in,
+    Leaf, Speller, has_word, leaves_of_lines, text_of, without_steps_up, words, written_in,
 };
 use crate::files::{Entry, Files};
 use crate::hcl::syntax::Document;
@@ -109,6 +109,9 @@ pub struct Profile {
     pub imports: Vec<String>,
     /// The words of the name of the unit's folder.
     pub folder_name: Vec<String>,
+    /// The marks of the values that may name its resources, whatever their keys are. Those are its
+    /// naming settings, and the parts of the IDs that it imports.
+    pub resource_names: FxHashSet<Mark>,
 }
 
 impl Profile {
@@ -144,12 +147,11 @@ impl Profile {
         self.settings.iter().filter(may_be_name)
     }
 
-    /// Returns the marks of the values that may name its resources, whatever their keys are. Those
-    /// are its naming settings, and the parts of the IDs that it imports.
-    pub fn resource_names(&self) -> FxHashSet<Mark> {
+    fn with_resource_names(mut self) -> Self {
         let written = self.naming_settings().map(|it| it.text.as_str());
         let imported = self.imports.iter().flat_map(|id| id.split(['/', ':']));
-        written.chain(imported).map(mark).collect()
+        self.resource_names = written.chain(imported).map(mark).collect();
+        self
     }
 
     /// Returns the marks of its module, its folder's name, its text and its settings.
@@ -231,7 +233,9 @@ impl<'a> Profiler<'a> {
             imports: self.imports_of(unit, &module, &settings),
             module,
             settings,
+            resource_names: FxHashSet::default(),
         }
+        .with_resource_names()
     }
 
     /// Returns the IDs that a unit imports in its module, in its folder or in a generated file.
@@ -318,7 +322,7 @@ impl<'a> Profiler<'a> {
                 && !name.starts_with('.')
                 && let Ok(bytes) = self.files.read(&folder.join(&name))
             {
-                found.push((name, String::from_utf8_lossy(&bytes).replace("\r\n", "\n")));
+                found.push((name, text_of(&bytes)));
             }
         }
         found

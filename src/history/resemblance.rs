@@ -88,8 +88,7 @@ fn is_stranger(comparison: &Comparison<'_>, timing: Timing, rarity: &Rarity<'_>)
 /// Whether two units spell out wholly different names in one setting, and share no rare name.
 fn has_other_names(comparison: &Comparison<'_>, rarity: &Rarity<'_>) -> bool {
     let Comparison { old, new, .. } = comparison;
-    let new_names = new.resource_names();
-    let is_shared = |name: &Setting| new_names.contains(&mark(&name.text));
+    let is_shared = |name: &Setting| new.resource_names.contains(&mark(&name.text));
     if old
         .naming_settings()
         .any(|it| is_shared(it) && rarity.is_rare(it.mark))

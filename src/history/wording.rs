@@ -209,11 +209,23 @@ pub fn has_word(text: &str, word: &str) -> bool {
 
 /// Returns a text without the steps up in its relative paths, which change with a folder's depth.
 pub fn without_steps_up(text: String) -> String {
-    // Few texts have any, and looking costs far less than replacing.
-    if !text.contains("../") {
+    if !text.contains('/') {
         return text;
     }
-    text.replace("../", "")
+    // Every unit's whole file comes through here, and `replace` takes many times as long.
+    let pieces = text.split_inclusive('/');
+    pieces
+        .map(|it| it.strip_suffix("../").unwrap_or(it))
+        .collect()
+}
+
+/// Returns a file's text with plain line breaks. A checkout may change those that were committed.
+pub fn text_of(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    if !text.contains('\r') {
+        return text.into_owned();
+    }
+    text.replace("\r\n", "\n")
 }
 
 /// Returns a text without its white space.
