@@ -10,6 +10,10 @@ use std::thread::ScopedJoinHandle;
 /// evaluates needs one.
 pub const STACK_BYTES: usize = 64 << 20;
 
+/// The most units that a thread takes at a time. By itself rayon cuts a long list into a few large
+/// pieces, and one thread is then left alone with the last.
+pub const MOST_UNITS_AT_A_TIME: usize = 64;
+
 /// How many requests may wait at once.
 const THREADS: usize = 32;
 

@@ -6,6 +6,7 @@ use super::sources::locate;
 use super::wording::{
     Leaf, Speller, has_word, leaves_of_lines, text_of, without_steps_up, words, written_in,
 };
+use crate::base::parallel::MOST_UNITS_AT_A_TIME;
 use crate::files::{Entry, Files};
 use crate::hcl::syntax::Document;
 use crate::terragrunt::{Resolver, Site, Tree, UNIT_FILE, Unit, parse_file};
@@ -184,6 +185,7 @@ impl<'a> Profiler<'a> {
     /// Returns the profiles of several units, in their order.
     pub fn profiles(&self, units: &[&Unit]) -> Vec<Profile> {
         let units = units.par_iter().with_min_len(MIN_UNITS_PER_THREAD);
+        let units = units.with_max_len(MOST_UNITS_AT_A_TIME);
         units.map(|unit| self.profile(unit)).collect()
     }
 

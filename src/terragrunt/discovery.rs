@@ -12,6 +12,7 @@ use super::trace::Key;
 use super::uncertain::MightOwn;
 use super::unit::{Role, Unit};
 use super::working_copy::WorkingCopy;
+use crate::base::parallel::MOST_UNITS_AT_A_TIME;
 use crate::base::paths::{folder_of, relative_name};
 use crate::config::Settings;
 use crate::hcl::Gap;
@@ -60,6 +61,7 @@ impl Discovery {
         let resolver = Resolver::new(root, &copy.disk, environments);
         let resolved: Vec<SiteUnits> = sites
             .par_iter()
+            .with_max_len(MOST_UNITS_AT_A_TIME)
             .map(|site| resolver.resolve(site))
             .collect();
 
