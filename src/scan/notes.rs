@@ -49,6 +49,12 @@ pub fn notes(tree: &Tree, history: &History, findings: &[Finding]) -> Vec<Notice
             notes.push(Notice::warning(message).about(path));
         }
     }
+    notes
+}
+
+/// Returns a warning for each circle of dependencies that starts in the working directory.
+pub fn on_cycles(tree: &Tree) -> Vec<Notice> {
+    let mut notes = Vec::new();
     for cycle in UnitGraph::new(tree.units.iter()).cycles() {
         if tree.is_in_focus(cycle[0]) {
             let units = some_of(&cycle, 5);

@@ -134,7 +134,10 @@ pub fn gather_despite_mistakes(
         base: scope.base,
         other_branches: scope.other_branches,
     };
-    let verdicts = verdicts::judge(&sources, &inventory, progress);
+    let ((collisions, on_cycles), verdicts) = while_waiting(
+        || (notes::collisions(&tree, &listing), notes::on_cycles(&tree)),
+        || verdicts::judge(&sources, &inventory, progress),
+    );
     let Verdicts {
         tallies,
         findings,
@@ -152,6 +155,7 @@ pub fn gather_despite_mistakes(
     notes.extend(verdicts.notes);
     notes.extend(blocks.notes.iter().cloned());
     notes.extend(notes::notes(&tree, &history, &findings));
+    notes.extend(on_cycles);
     let mut incomplete_because = notes::doubts_about_units(&tree, &findings);
     for folder in &listing.unlisted_workspaces {
         if shown_buckets.contains(&folder.bucket) {
@@ -164,7 +168,7 @@ pub fn gather_despite_mistakes(
         incomplete_because.push("no unit's bucket is known, so nothing was scanned".into());
     }
     Ok(Scan {
-        collisions: notes::collisions(&tree, &listing),
+        collisions,
         tree,
         history,
         listing,
