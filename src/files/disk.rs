@@ -67,6 +67,16 @@ impl Disk {
         })
     }
 
+    /// Returns all that the walk has met but folders, in no order.
+    pub fn walked_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.folders.iter().flat_map(|(folder, listing)| {
+            let files = listing
+                .iter()
+                .filter(|(_, listed)| *listed != Listed::Plain(Entry::Folder));
+            files.map(move |(name, _)| Path::new(folder).join(name))
+        })
+    }
+
     /// Lists a hidden file, and then each folder above it until one is listed already.
     fn add_hidden_file(&mut self, root: &Path, file: &Path) {
         let mut listed = Listed::Hidden;

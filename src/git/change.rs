@@ -70,28 +70,36 @@ impl Repository {
     ///
     /// An untracked file counts as added, unless git ignores it.
     pub fn uncommitted_changes(&self) -> Result<Vec<Change>> {
-        let diff_index = ["diff-index", "--ignore-submodules=dirty"];
+        let (tracked, untracked) = while_waiting(
+            || self.changes_to_tracked_files(),
+            || self.untracked_files(),
+        );
+        Ok([tracked?, untracked?].concat())
+    }
+
+    /// Does what [`Self::uncommitted_changes`] does, but spares git the search for untracked files.
+    pub fn changes_to_tracked_files(&self) -> Result<Vec<Change>> {
+        self.diff(
+            &["diff-index", "--ignore-submodules=dirty"],
+            &["HEAD", "--"],
+        )
+    }
+
+    fn untracked_files(&self) -> Result<Vec<Change>> {
         // The caches hold copies of whole modules, and not every repository ignores them.
-        let list_untracked = [
+        let listing = self.query(&[
             "ls-files",
             "-z",
             "--others",
             "--exclude-standard",
             "--exclude=.terragrunt-cache",
             "--exclude=.terraform",
-        ];
-        let (changes, untracked) = while_waiting(
-            || self.diff(&diff_index, &["HEAD", "--"]),
-            || self.query(&list_untracked),
-        );
-        let mut changes = changes?;
-        for path in untracked?.split_terminator('\0') {
-            changes.push(Change {
-                path: path.into(),
-                kind: ChangeKind::AddedOrRelinked,
-            });
-        }
-        Ok(changes)
+        ])?;
+        let added = listing.split_terminator('\0').map(|path| Change {
+            path: path.into(),
+            kind: ChangeKind::AddedOrRelinked,
+        });
+        Ok(added.collect())
     }
 
     fn diff(&self, command: &[&str], revisions: &[&str]) -> Result<Vec<Change>> {

@@ -27,10 +27,14 @@ pub struct Revisions {
 impl Revisions {
     /// Indexes what the live units have read. Fails if git cannot compare the disk with HEAD.
     pub fn open(tree: &Tree, repository: &Repository) -> Result<Self> {
-        let (uncommitted, traces) = rayon::join(
-            || repository.uncommitted_changes(),
-            || TraceIndex::new(&tree.traces),
-        );
+        let ask_git = || {
+            if tree.has_only_tracked_files() {
+                repository.changes_to_tracked_files()
+            } else {
+                repository.uncommitted_changes()
+            }
+        };
+        let (uncommitted, traces) = rayon::join(ask_git, || TraceIndex::new(&tree.traces));
         let uncommitted = uncommitted?;
         let objects = Arc::new(Objects::new(repository));
         let is_ignored = ignored_paths(tree, &objects, &uncommitted);

@@ -14,7 +14,7 @@ use crate::base::paths::{folder_of, relative_name};
 use crate::base::{Environment, Error, Result};
 use crate::config::{NamedEnvironment, Settings};
 use crate::files::Disk;
-use crate::git::Repository;
+use crate::git::{Index, Repository};
 use miette::{IntoDiagnostic, WrapErr, bail, miette};
 use path_clean::PathClean;
 use rustc_hash::FxHashSet;
@@ -72,6 +72,7 @@ pub struct Tree {
     pub focus: String,
     /// An error is a repository that is there and could not be used.
     pub repository: Result<Option<Repository>>,
+    index: Option<Index>,
     pub settings: Settings,
     pub environments: Environments,
     pub disk: Disk,
@@ -115,6 +116,7 @@ impl Tree {
             submodules: own.copy.submodules().into(),
             unseen: unseen_in(&own.copy, &root, &own.settings),
             repository: own.copy.repository,
+            index: own.copy.index,
             disk: own.copy.disk,
             units: own.discovery.units,
             loose_files: own.discovery.loose_files,
@@ -166,6 +168,15 @@ impl Tree {
             owners,
         });
         Ok(())
+    }
+
+    /// Whether git is known to track every file that the walk has seen, as in a fresh checkout.
+    pub fn has_only_tracked_files(&self) -> bool {
+        let Some(index) = &self.index else {
+            return false;
+        };
+        let is_tracked = |file: PathBuf| index.tracks(&relative_name(&self.root, &file));
+        self.disk.unreadable.is_empty() && self.disk.walked_files().all(is_tracked)
     }
 
     /// Returns the error for a working directory that has no units at or below it.

@@ -18,7 +18,7 @@ pub struct WorkingCopy {
     pub disk: Disk,
     /// The repository whose root is `top`. An error is one that is there and could not be used.
     pub repository: Result<Option<Repository>>,
-    index: Option<Index>,
+    pub(super) index: Option<Index>,
 }
 
 /// A folder that may hold units which we cannot see.
