@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread::ScopedJoinHandle;
+use std::thread::{Scope, ScopedJoinHandle};
 
 /// The size of a stack that holds the deepest evaluation, also in a debug build. Every thread that
 /// evaluates needs one.
@@ -69,11 +69,7 @@ pub fn map_on_own_threads<T: Send, R: Send>(
 ) -> Vec<R> {
     let work = &work;
     std::thread::scope(|threads| {
-        let start = |item: T| {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let started = thread.spawn_scoped(threads, move || work(item));
-            started.expect("the system can start threads")
-        };
+        let start = |item: T| start_thread(threads, move || work(item));
         let started: Vec<_> = items.into_iter().map(start).collect();
         started.into_iter().map(result_of).collect()
     })
@@ -85,10 +81,20 @@ pub fn while_waiting<A: Send, B>(
     working: impl FnOnce() -> B,
 ) -> (A, B) {
     std::thread::scope(|threads| {
-        let waiting = threads.spawn(waiting);
+        let waiting = start_thread(threads, waiting);
         let worked = working();
         (result_of(waiting), worked)
     })
+}
+
+/// Starts a thread that has room to evaluate.
+fn start_thread<'scope, T: Send + 'scope>(
+    threads: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let started = thread.spawn_scoped(threads, work);
+    started.expect("the system can start threads")
 }
 
 /// Waits for a thread, and passes its panic on.
