@@ -138,35 +138,6 @@ impl Instance {
         })
     }
 
-    /// Whether the two lie in different instances of one module call, as in `m[0]` and `m[1]`.
-    pub fn is_in_sibling_module_of(&self, other: &Self) -> bool {
-        let our_steps = steps(&self.address);
-        let their_steps = steps(&other.address);
-        let (our_pairs, _) = our_steps.as_chunks();
-        let (their_pairs, _) = their_steps.as_chunks();
-
-        for ([our_kind, ours], [their_kind, theirs]) in our_pairs.iter().zip(their_pairs) {
-            let both_are_modules = our_kind.name == "module" && their_kind.name == "module";
-            if !both_are_modules || ours.name != theirs.name {
-                return false;
-            }
-            if ours.index != theirs.index {
-                return true;
-            }
-        }
-        false
-    }
-
-    /// Returns a text that is the same for just the instances in one instance of one module.
-    pub fn module_instance(&self) -> String {
-        let steps = steps(&self.address);
-        let (pairs, _) = steps.as_chunks();
-        let modules = pairs.iter().take_while(|[kind, _]| kind.name == "module");
-        modules
-            .map(|[_, call]| format!("{}{:?}.", call.name, call.index))
-            .collect()
-    }
-
     /// Returns its address with no index at any level, which is how `dependencies` spell it.
     pub fn resource(&self) -> String {
         let names: Vec<&str> = steps(&self.address).iter().map(|step| step.name).collect();

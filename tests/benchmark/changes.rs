@@ -7,6 +7,8 @@ use crate::support::{BINARY, NONE, Scene, copy_folder, key};
 use serde_json::{Value, json};
 use std::time::Duration;
 
+const BUILT_IN_PROVIDER: &str = r#"provider["terraform.io/builtin/terraform"]"#;
+
 const LATENCY: Duration = Duration::from_millis(30);
 
 fn old_units(scene: &Scene, count: usize) -> Vec<String> {
@@ -53,9 +55,8 @@ pub fn bulk(results: &mut Results) {
 fn fleet(size: usize) -> String {
     let resource = |name: &str, instance: fn(usize) -> Value| {
         let instances = Vec::from_iter((0..size).map(instance));
-        let provider = r#"provider["terraform.io/builtin/terraform"]"#;
         json!({"mode": "managed", "type": "terraform_data", "name": name,
-               "provider": provider, "instances": instances})
+               "provider": BUILT_IN_PROVIDER, "instances": instances})
     };
     let vms = resource(
         "vm",
@@ -70,18 +71,44 @@ fn fleet(size: usize) -> String {
 
 /// The `live` guard refuses each run before an engine starts, so all the work is our own.
 pub fn one_instance_of_many(results: &mut Results) {
-    let [few, many] = [1_000, 10_000].map(|size| {
-        let scene = Scene::new();
-        scene.units(&["fleet"]);
-        scene.put(&key("fleet"), &fleet(size));
-        let arguments = "destroy --unit fleet --only terraform_data.vm[1] --auto-approve";
-        Cost::of(&mut scene.command(BINARY, arguments), 3).cpu
-    });
-    results.add(
-        "destroy --only among ten times the instances",
-        many / few,
-        ..12.0,
-    );
+    type MakeState = fn(usize) -> String;
+    let cases: [(&str, MakeState, &str); 2] = [
+        ("instances", fleet, "terraform_data.vm[1]"),
+        (
+            "instances of a module",
+            fleet_of_modules,
+            "module.m[1].terraform_data.vm",
+        ),
+    ];
+    for (what, state, only) in cases {
+        let [few, many] = [1_000, 10_000].map(|size| {
+            let scene = Scene::new();
+            scene.units(&["fleet"]);
+            scene.put(&key("fleet"), &state(size));
+            let arguments = format!("destroy --unit fleet --only {only} --auto-approve");
+            Cost::of(&mut scene.command(BINARY, &arguments), 3).cpu
+        });
+        let what = format!("destroy --only among ten times the {what}");
+        results.add(&what, many / few, ..12.0);
+    }
+}
+
+/// Returns a state with many instances of a module, each with a machine and a record of it.
+fn fleet_of_modules(size: usize) -> String {
+    let resource = |n: usize, name: &str, dependencies: &[&str]| {
+        let instance =
+            json!({"attributes": {"id": format!("{name}-{n}")}, "dependencies": dependencies});
+        json!({"module": format!("module.m[{n}]"), "mode": "managed", "type": "terraform_data",
+               "name": name, "provider": BUILT_IN_PROVIDER, "instances": [instance]})
+    };
+    let module = |n: usize| {
+        [
+            resource(n, "vm", &[]),
+            resource(n, "record", &["module.m.terraform_data.vm"]),
+        ]
+    };
+    let resources = Vec::from_iter((0..size).flat_map(module));
+    json!({"version": 4, "serial": 1, "lineage": "fleet", "resources": resources}).to_string()
 }
 
 pub fn destroy(results: &mut Results) {

@@ -4,10 +4,10 @@
 //! narrowed to instances by clues: values that only one instance of a resource has, such as its
 //! ID, and that turn up in a dependent's attributes.
 
-use crate::tfstate::{Index, Instance, Relation};
+use crate::tfstate::{AddressStep, Index, Instance, Relation, address_steps};
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -35,9 +35,9 @@ impl Need {
 /// The dependencies among the instances of one state.
 pub struct Links<'a> {
     instances: &'a [Instance],
-    by_resource: FxHashMap<String, Vec<usize>>,
-    /// By the dependent's module instance and the resource, since all dependents there share them.
-    candidates: RefCell<FxHashMap<(String, &'a str), Rc<Candidates>>>,
+    /// By a resource, and the indexes of the first few module calls on the way to its instances.
+    /// Each instance is there once for every number of calls, from none to all.
+    candidates: FxHashMap<(String, Vec<&'a str>), Candidates>,
 }
 
 /// The instances of one resource that a dependent could need.
@@ -57,17 +57,28 @@ struct Clues {
 impl<'a> Links<'a> {
     /// The instances must have been read with their attributes and dependencies.
     pub fn new(instances: &'a [Instance]) -> Self {
-        let mut by_resource = FxHashMap::<String, Vec<usize>>::default();
+        let mut groups = FxHashMap::<_, Vec<usize>>::default();
         for (position, instance) in instances.iter().enumerate() {
-            by_resource
-                .entry(instance.resource())
-                .or_default()
-                .push(position);
+            let resource = instance.resource();
+            let calls = module_calls(&instance.address);
+            for depth in 0..=calls.len() {
+                let indexes = calls[..depth].iter().map(|call| call.index).collect();
+                groups
+                    .entry((resource.clone(), indexes))
+                    .or_default()
+                    .push(position);
+            }
         }
+        let candidates = groups.into_iter().map(|(key, positions)| {
+            let candidates = Candidates {
+                positions: positions.into(),
+                clues: OnceCell::new(),
+            };
+            (key, candidates)
+        });
         Self {
             instances,
-            by_resource,
-            candidates: RefCell::default(),
+            candidates: candidates.collect(),
         }
     }
 
@@ -76,7 +87,8 @@ impl<'a> Links<'a> {
         let dependent = &self.instances[dependent];
         let resources = dependent.dependencies.iter();
         resources
-            .flat_map(|resource| self.candidates(dependent, resource).positions.to_vec())
+            .filter_map(|resource| self.candidates(dependent, resource))
+            .flat_map(|candidates| candidates.positions.iter().copied())
             .collect()
     }
 
@@ -94,11 +106,11 @@ impl<'a> Links<'a> {
         &self,
         dependent: &'a Instance,
         values: &FxHashSet<&str>,
-        resource: &'a str,
+        resource: &str,
     ) -> Option<Need> {
-        let candidates = self.candidates(dependent, resource);
+        let candidates = self.candidates(dependent, resource)?;
         let any_of = Need::AnyOf(candidates.positions.clone());
-        if candidates.positions.len() <= 1 {
+        if candidates.positions.len() == 1 {
             return Some(any_of);
         }
         let clues = candidates
@@ -118,28 +130,15 @@ impl<'a> Links<'a> {
         Some(any_of)
     }
 
-    /// Returns the instances of a resource that one could depend on. A module's instance never
-    /// reaches into its siblings.
-    fn candidates(&self, dependent: &Instance, resource: &'a str) -> Rc<Candidates> {
-        let find = || {
-            let all = self
-                .by_resource
-                .get(resource)
-                .into_iter()
-                .flatten()
-                .copied();
-            let reachable =
-                all.filter(|&it| !dependent.is_in_sibling_module_of(&self.instances[it]));
-            Rc::new(Candidates {
-                positions: reachable.collect(),
-                clues: OnceCell::new(),
-            })
-        };
-        let mut known = self.candidates.borrow_mut();
-        known
-            .entry((dependent.module_instance(), resource))
-            .or_insert_with(find)
-            .clone()
+    /// Returns the instances of a resource that one could depend on, if there are any. A module's
+    /// instance never reaches into its siblings, as from `m[0]` into `m[1]`.
+    fn candidates(&self, dependent: &'a Instance, resource: &str) -> Option<&Candidates> {
+        let calls = module_calls(&dependent.address).into_iter();
+        let shared_calls = calls
+            .zip(module_calls(resource))
+            .take_while(|(ours, theirs)| ours.name == theirs.name);
+        let indexes = shared_calls.map(|(ours, _)| ours.index).collect();
+        self.candidates.get(&(resource.into(), indexes))
     }
 
     fn clues_to(&self, candidates: &[usize]) -> Clues {
@@ -165,17 +164,22 @@ impl<'a> Links<'a> {
             let mut dependencies = self.instances[*position].dependencies.iter();
             dependencies.any(|dependency| dependency == resource)
         };
-        let mut others = dependent
+        let others = dependent
             .dependencies
             .iter()
             .filter(|other| *other != resource);
-        others.any(|other| {
-            self.candidates(dependent, other)
-                .positions
-                .iter()
-                .any(depends_on_resource)
-        })
+        others
+            .filter_map(|other| self.candidates(dependent, other))
+            .any(|candidates| candidates.positions.iter().any(depends_on_resource))
     }
+}
+
+/// Returns the module calls on the way to a resource or an instance, the outermost first.
+fn module_calls(address: &str) -> Vec<AddressStep<'_>> {
+    let steps = address_steps(address);
+    let (pairs, _) = steps.as_chunks();
+    let calls = pairs.iter().take_while(|[kind, _]| kind.name == "module");
+    calls.map(|[_, call]| *call).collect()
 }
 
 /// What the attributes of one state's instances say of each other, whatever `dependencies` say.

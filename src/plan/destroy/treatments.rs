@@ -314,6 +314,29 @@ mod tests {
     }
 
     #[test]
+    fn a_dependency_stays_within_its_own_instance_of_a_module() {
+        let mut all = vec![instance("t.net", json!({}), &[])];
+        for call in ["m[0]", "m[1]"] {
+            let vm = format!("module.{call}.module.inner.t.vm");
+            let disk = format!("module.{call}.t.disk");
+            all.push(instance(&vm, json!({}), &["t.net"]));
+            all.push(instance(&disk, json!({}), &["module.m.module.inner.t.vm"]));
+        }
+        all.push(instance(
+            "module.other[1].t.dns",
+            json!({}),
+            &["module.m.t.disk"],
+        ));
+
+        let vm = "module.m[0].module.inner.t.vm";
+        assert_eq!(
+            treated(&all, vm, "", Treatment::Destroy),
+            [vm, "module.m[0].t.disk", "module.other[1].t.dns"]
+        );
+        assert_eq!(treated(&all, "t.net", "", Treatment::Destroy).len(), 6);
+    }
+
+    #[test]
     fn a_name_within_a_siblings_name_is_no_clue() {
         let vm_with_disk = |name: &str| {
             [
