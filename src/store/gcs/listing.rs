@@ -13,9 +13,11 @@ use std::ops::ControlFlow;
 /// How many objects that are no states are read through before GCS is asked to filter. That is five
 /// pages. The filter loses the folder markers, so an ordinary bucket is not filtered.
 const MOST_OTHER_OBJECTS: usize = 5_000;
-/// How many of the expected states are in one range. A page holds 1,000 objects, so this leaves
-/// room for locks, workspaces and orphans.
-const EXPECTED_PER_RANGE: usize = 800;
+/// No range is cut smaller than this many of the expected states. A page holds 1,000 objects, so
+/// this leaves room for locks, workspaces and orphans.
+const FEWEST_PER_RANGE: usize = 800;
+/// Each range that is being listed takes a few megabytes.
+const MOST_RANGES: usize = 4;
 
 /// Where an unfiltered listing was broken off.
 struct Stop {
@@ -52,7 +54,8 @@ pub fn list_states(
 /// Returns ranges in their order, such that every possible name is in just one.
 fn ranges_around<'a>(expected: &[&'a str]) -> Vec<Filter<'a>> {
     let sorted = BTreeSet::from_iter(expected.iter().copied());
-    let borders = sorted.into_iter().step_by(EXPECTED_PER_RANGE).skip(1);
+    let per_range = sorted.len().div_ceil(MOST_RANGES).max(FEWEST_PER_RANGE);
+    let borders = sorted.into_iter().step_by(per_range).skip(1);
 
     let mut ranges = Vec::new();
     let mut first_name = None;
