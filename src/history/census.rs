@@ -93,6 +93,8 @@ pub struct LiveUnits {
     pub census: Census,
     /// Their [`Profile::resource_names`].
     pub names: Census,
+    /// Their [`Profile::entries`].
+    pub entries: Census,
 }
 
 /// Reads [`LiveUnits`] when they are first needed. A scan with nothing in doubt never does.
@@ -106,14 +108,16 @@ impl LazyLiveUnits {
             let is_deployed = |unit: &&Unit| unit.may_be_deployed() && !unit.is_whole_stack;
             let units: Vec<&Unit> = tree.units.iter().filter(is_deployed).collect();
             let profiles = Profiler::new(tree, &tree.disk).profiles(&units);
-            let (census, names) = rayon::join(
+            let (census, entries) = rayon::join(
                 || Census::of(profiles.iter().map(Profile::marks)),
-                || Census::of(profiles.iter().map(|it| it.resource_names.iter().copied())),
+                || Census::of(profiles.iter().map(Profile::entries)),
             );
+            let names = Census::of(profiles.iter().map(|it| it.resource_names.iter().copied()));
             LiveUnits {
                 profiles,
                 census,
                 names,
+                entries,
             }
         })
     }

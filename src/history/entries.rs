@@ -3,11 +3,11 @@
 //! Several units are often merged into one with `for_each`. That unit spells out no name, but its
 //! new entry `orders` is a part of the orphan's `orders-events`.
 
-use super::census::{Census, LiveUnits};
+use super::census::LiveUnits;
 use super::declarations::{Declared, MAX_UNITS_WITH_NAME};
-use super::module::{Mark, mark};
+use super::module::mark;
 use super::past::Past;
-use super::profile::{Origin, Profile, Setting};
+use super::profile::Profile;
 use super::timeline::{ADJACENT_COMMITS, Age, Ending};
 use super::tracked::{ResourceName, TrackedNames};
 use super::wording::words;
@@ -16,18 +16,16 @@ use std::collections::{BTreeMap, BTreeSet};
 /// No longer part of a name is looked up, so that a long name costs little.
 const MAX_WORDS: usize = 4;
 
-/// The elements of the live units' lists, and the keys of their maps.
+/// Searches the elements of the live units' lists, and the keys of their maps.
 pub struct Entries<'a> {
     past: &'a Past<'a>,
     live: &'a LiveUnits,
-    census: Census,
 }
 
 impl<'a> Entries<'a> {
-    /// Indexes the live units.
+    /// Prepares to search the live units.
     pub fn new(past: &'a Past<'a>, live: &'a LiveUnits) -> Self {
-        let census = Census::of(live.profiles.iter().map(entries_of));
-        Self { past, live, census }
+        Self { past, live }
     }
 
     /// Returns what each unit may be about to make under a name like those that a deleted unit
@@ -42,7 +40,7 @@ impl<'a> Entries<'a> {
             let name = words(name);
             // A whole name is no entry's, but is spelled out, which has its own rule.
             for part in (1..name.len().min(MAX_WORDS + 1)).flat_map(|it| name.windows(it)) {
-                let holders = self.census.holders(mark(part));
+                let holders = self.live.entries.holders(mark(part));
                 if (1..=MAX_UNITS_WITH_NAME).contains(&holders.len()) {
                     parts.insert((kind, part.to_vec()));
                 }
@@ -51,7 +49,7 @@ impl<'a> Entries<'a> {
 
         let mut takers = BTreeMap::<usize, Vec<Declared>>::new();
         for (kind, part) in parts {
-            for &position in self.census.holders(mark(&part)) {
+            for &position in self.live.entries.holders(mark(&part)) {
                 let live = &self.live.profiles[position];
                 let makes_type = live.module.contents.makes(kind);
                 if self.has_taken(live, &part, ending, makes_type) {
@@ -84,7 +82,7 @@ impl<'a> Entries<'a> {
         }
         let had_it_at = |age: Age| {
             let earlier = self.past.of_live_unit(&live.path, age);
-            earlier.is_some_and(|it| entries_of(&it).any(|own| own == mark(entry)))
+            earlier.is_some_and(|it| it.entries().any(|own| own == mark(entry)))
         };
         let baseline = self.past.timeline.baseline(ending);
         let just_before = baseline.min(ending.age + ADJACENT_COMMITS + 1);
@@ -95,25 +93,4 @@ impl<'a> Entries<'a> {
             Some(false) => false,
         }
     }
-}
-
-fn entries_of(unit: &Profile) -> impl Iterator<Item = Mark> {
-    let own = unit
-        .settings
-        .iter()
-        .filter(|it| it.origin != Origin::Included);
-    let worded = own
-        .filter_map(entry_in)
-        .filter(|entry| entry.contains(char::is_alphabetic));
-    worded.map(|entry| mark(words(entry)))
-}
-
-/// Returns `orders` for `apps = ["orders"]`, and for `apps = { orders = { size = 1 } }`.
-fn entry_in(setting: &Setting) -> Option<&str> {
-    if setting.key.ends_with("[]") || setting.key.ends_with("[].name") {
-        return setting.is_literal().then_some(&setting.text);
-    }
-    let (input, rest) = setting.key.strip_prefix("inputs.")?.split_once('.')?;
-    let is_map = !input.ends_with("[]");
-    rest.split('.').next().filter(|_| is_map)
 }

@@ -67,6 +67,16 @@ impl Setting {
         below_inputs.is_some_and(|key| key.contains(['.', '[']))
     }
 
+    /// Returns `orders` for `apps = ["orders"]`, and for `apps = { orders = { size = 1 } }`.
+    fn entry(&self) -> Option<&str> {
+        if self.key.ends_with("[]") || self.key.ends_with("[].name") {
+            return self.is_literal().then_some(&self.text);
+        }
+        let (input, rest) = self.key.strip_prefix("inputs.")?.split_once('.')?;
+        let is_map = !input.ends_with("[]");
+        rest.split('.').next().filter(|_| is_map)
+    }
+
     /// Whether no part of the value is computed.
     pub fn is_literal(&self) -> bool {
         !self.text.contains("${")
@@ -113,6 +123,8 @@ pub struct Profile {
     /// The marks of the values that may name its resources, whatever their keys are. Those are its
     /// naming settings, and the parts of the IDs that it imports.
     pub resource_names: FxHashSet<Mark>,
+    /// The positions of its [`Self::naming_settings`].
+    naming: Vec<usize>,
 }
 
 impl Profile {
@@ -138,21 +150,37 @@ impl Profile {
     /// Returns the settings that may name its resources: those that it is named by, and the
     /// elements of its lists.
     pub fn naming_settings(&self) -> impl Iterator<Item = &Setting> {
-        let may_be_name = |setting: &&Setting| {
-            let is_listed_word = setting.key.ends_with("[]")
-                && setting.origin != Origin::Included
-                && !setting.is_computed()
-                && setting.text.contains(char::is_alphabetic);
-            is_listed_word || self.is_named_by(setting)
-        };
-        self.settings.iter().filter(may_be_name)
+        self.naming.iter().map(|&position| &self.settings[position])
     }
 
-    fn with_resource_names(mut self) -> Self {
+    fn may_name_resources(&self, setting: &Setting) -> bool {
+        let is_listed_word = setting.key.ends_with("[]")
+            && setting.origin != Origin::Included
+            && !setting.is_computed()
+            && setting.text.contains(char::is_alphabetic);
+        is_listed_word || self.is_named_by(setting)
+    }
+
+    /// Works out once what every comparison with it asks for.
+    fn with_names(mut self) -> Self {
+        let may_be_name = |position: &usize| self.may_name_resources(&self.settings[*position]);
+        self.naming = (0..self.settings.len()).filter(may_be_name).collect();
         let written = self.naming_settings().map(|it| it.text.as_str());
         let imported = self.imports.iter().flat_map(|id| id.split(['/', ':']));
         self.resource_names = written.chain(imported).map(mark).collect();
         self
+    }
+
+    /// Returns the marks of the elements of its own lists, and of the keys of its own maps.
+    pub fn entries(&self) -> impl Iterator<Item = Mark> {
+        let own = self
+            .settings
+            .iter()
+            .filter(|it| it.origin != Origin::Included);
+        let worded = own
+            .filter_map(Setting::entry)
+            .filter(|entry| entry.contains(char::is_alphabetic));
+        worded.map(|entry| mark(words(entry)))
     }
 
     /// Returns the marks of its module, its folder's name, its text and its settings.
@@ -236,8 +264,9 @@ impl<'a> Profiler<'a> {
             module,
             settings,
             resource_names: FxHashSet::default(),
+            naming: Vec::new(),
         }
-        .with_resource_names()
+        .with_names()
     }
 
     /// Returns the IDs that a unit imports in its module, in its folder or in a generated file.
