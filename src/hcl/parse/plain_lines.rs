@@ -5,8 +5,11 @@
 //! That may be a comment or a heredoc too, whose text is never taken from what hcl-rs has seen.
 
 use crate::hcl::source::Span;
+use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 
+/// Most files have no more lines than this.
+const USUAL_LINES: usize = 64;
 /// As keys, these are not mere names.
 const KEYWORDS: [&str; 4] = ["true", "false", "null", "for"];
 
@@ -23,14 +26,12 @@ pub type HiddenLines = FxHashMap<usize, Vec<PlainLine>>;
 
 /// Returns text of the same length, in which the lines within each run are blank.
 pub fn hide(text: &str) -> (String, HiddenLines) {
+    let mut lines: Vec<Option<PlainLine>> = Vec::with_capacity(USUAL_LINES);
     let mut start = 0;
-    let lines: Vec<Option<PlainLine>> = text
-        .split_inclusive('\n')
-        .map(|line| {
-            start += line.len();
-            PlainLine::read(line, start - line.len())
-        })
-        .collect();
+    for line_break in memchr_iter(b'\n', text.as_bytes()) {
+        lines.push(PlainLine::read(&text[start..=line_break], start));
+        start = line_break + 1;
+    }
 
     let mut shown = String::with_capacity(text.len());
     let mut hidden = HiddenLines::default();
