@@ -10,6 +10,7 @@ use crate::hcl::Decoder;
 use crate::terragrunt::trace::{self, BYTES, HashedPath, Key, LISTING, PRESENCE, SUBTREE};
 use crate::terragrunt::{Site, Tree, parse_file};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::path::Path;
 
 /// About how many keys a site reads that no other does. It only sizes the index in advance.
@@ -22,12 +23,15 @@ const EVALUATE_ALL_VARIABLE: &str = "TGORPHAN_EVALUATE_ALL";
 /// A place in [`TraceIndex::sites`]. It is small because one is stored for every key of a trace.
 type SiteNumber = u32;
 
+/// The sites that have read one key. Most keys have a single reader, which then takes no allocation.
+type Readers = SmallVec<[SiteNumber; 4]>;
+
 /// Says which sites have read each key.
 #[derive(Default)]
 pub struct TraceIndex {
     sites: Vec<Site>,
     indexed: FxHashMap<Site, IndexedSite>,
-    readers: FxHashMap<Key, Vec<SiteNumber>>,
+    readers: FxHashMap<Key, Readers>,
 }
 
 struct IndexedSite {
@@ -66,11 +70,8 @@ impl TraceIndex {
             }
         });
 
-        let new_keys: Vec<Key> = trace
-            .iter()
-            .copied()
-            .filter(|key| indexed.keys.binary_search(key).is_err())
-            .collect();
+        let mut new_keys = trace.to_vec();
+        new_keys.retain(|key| indexed.keys.binary_search(key).is_err());
         for &key in &new_keys {
             self.readers.entry(key).or_default().push(indexed.number);
         }
