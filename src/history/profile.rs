@@ -234,9 +234,9 @@ impl<'a> Profiler<'a> {
         let source = documents.clone().find_map(|it| source_in(&speller, it));
         let module = self.module_of(unit, source);
 
-        let mut settings = inputs_in(&speller, documents.map(|it| &**it));
+        let mut found = inputs_in(&speller, documents.map(|it| &**it));
         let mut add = |leaves: Vec<Leaf>, origin: Origin| {
-            settings.extend(leaves.into_iter().map(|leaf| Setting::new(leaf, origin)));
+            found.extend(leaves.into_iter().map(|leaf| (leaf, origin)));
         };
         if let Some(own) = &own {
             add(other_leaves(&speller, own), Origin::Unit);
@@ -251,6 +251,13 @@ impl<'a> Profiler<'a> {
         if module.is_own() {
             add(module.contents.leaves.clone(), Origin::OwnModule);
         }
+        // Every live unit's settings are held at once, so their list gets no room to spare.
+        let mut settings = Vec::with_capacity(found.len());
+        settings.extend(
+            found
+                .into_iter()
+                .map(|(leaf, origin)| Setting::new(leaf, origin)),
+        );
         settings.sort_by(|a, b| (&a.key, &a.text).cmp(&(&b.key, &b.text)));
         settings.dedup_by_key(|setting| setting.mark);
 
@@ -405,8 +412,8 @@ fn with_path_filled_in(source: &str, unit: &Unit) -> String {
 fn inputs_in<'a>(
     speller: &Speller<'a>,
     documents: impl Iterator<Item = &'a Document>,
-) -> Vec<Setting> {
-    let mut settings: Vec<Setting> = Vec::new();
+) -> Vec<(Leaf, Origin)> {
+    let mut found: Vec<(Leaf, Origin)> = Vec::new();
     for (position, document) in documents.enumerate() {
         let Some(inputs) = document.body.attribute("inputs") else {
             continue;
@@ -416,16 +423,12 @@ fn inputs_in<'a>(
         } else {
             Origin::Included
         };
-        let overridden: FxHashSet<String> = settings.iter().map(|it| it.key.clone()).collect();
-        let leaves = speller.leaves("inputs", written_in(document, inputs));
-        settings.reserve_exact(leaves.len());
-        for leaf in leaves {
-            if !overridden.contains(&leaf.key) {
-                settings.push(Setting::new(leaf, origin));
-            }
-        }
+        let overridden: FxHashSet<&str> = found.iter().map(|(it, _)| it.key.as_str()).collect();
+        let mut leaves = speller.leaves("inputs", written_in(document, inputs));
+        leaves.retain(|leaf| !overridden.contains(leaf.key.as_str()));
+        found.extend(leaves.into_iter().map(|leaf| (leaf, origin)));
     }
-    settings
+    found
 }
 
 /// Returns what a unit's own file says of it apart from its inputs and its module.

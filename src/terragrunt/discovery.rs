@@ -66,6 +66,7 @@ impl Discovery {
             .collect();
 
         let mut discovery = Self::default();
+        discovery.units.reserve_exact(sites.len());
         for (site, found) in sites.into_iter().zip(resolved) {
             match leftover_in(copy, &found) {
                 Some(file) => discovery.leftovers.push(file),

@@ -42,6 +42,8 @@ impl SiteUnits {
     /// Resolves a site with the current variables, and if it reads any, with other values too.
     pub(super) fn resolve(view: &TreeView<'_>, site: &Site) -> Self {
         let mut found = Self::default();
+        // Most sites have one unit. A whole tree's are held at once, so room for more is costly.
+        found.units.reserve_exact(1);
         if site.is_terraform_root() {
             let root = terraform_root::resolve(view, &site.folder, &mut found.trace);
             found.units.extend(root);
@@ -50,6 +52,7 @@ impl SiteUnits {
         }
         found.trace.sort_unstable();
         found.trace.dedup();
+        found.trace.shrink_to_fit();
         found
     }
 
