@@ -16,8 +16,8 @@ const MOST_OTHER_OBJECTS: usize = 5_000;
 /// No range is cut smaller than this many of the expected states. A page holds 1,000 objects, so
 /// this leaves room for locks, workspaces and orphans.
 const FEWEST_PER_RANGE: usize = 800;
-/// Each range that is being listed takes a few megabytes.
-const MOST_RANGES: usize = 4;
+/// Each range that is being listed takes a connection and about a megabyte.
+const MOST_RANGES: usize = 16;
 
 /// Where an unfiltered listing was broken off.
 struct Stop {
