@@ -76,12 +76,15 @@ impl<'a> Configuration<'a> {
         if self.scope.is_included() {
             return Ok(None);
         }
-        let file = folder_of(&self.scope.file).join(AUTOINCLUDE_FILE);
-        let is_this_file = self.scope.file == file;
-        if is_this_file || self.run.entry(&file) != Some(Entry::File) {
+        let file = || folder_of(&self.scope.file).join(AUTOINCLUDE_FILE);
+        let look = || {
+            let is_this_file = self.scope.file.ends_with(AUTOINCLUDE_FILE);
+            !is_this_file && self.run.entry(&file()) == Some(Entry::File)
+        };
+        if !self.scope.has_autoinclude_file.get_or_init(look) {
             return Ok(None);
         }
-        self.run.open(&file).map(Some)
+        self.run.open(&file()).map(Some)
     }
 
     /// Returns an attribute from the strongest file that sets it, or null if none does.

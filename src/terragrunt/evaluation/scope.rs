@@ -6,7 +6,7 @@ use crate::hcl::syntax::Document;
 use crate::hcl::{Gap, Outcome, Place, Span};
 use crate::terragrunt::trace::HashedPath;
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -33,6 +33,8 @@ pub struct Scope {
     /// The locals that something has asked for.
     pub(super) locals: RefCell<FxHashMap<String, Local>>,
     pub(super) includes: RefCell<Includes>,
+    /// Whether its folder has an autoinclude file, once that has been looked for.
+    pub(super) has_autoinclude_file: OnceCell<bool>,
     /// What a stack has already computed of the file, if the file is one that a stack would write.
     pub(super) autoinclude: Option<Rc<Autoinclude>>,
 }
@@ -57,6 +59,7 @@ impl Scope {
             folder: folder.into(),
             locals: RefCell::default(),
             includes: RefCell::default(),
+            has_autoinclude_file: OnceCell::new(),
             autoinclude: None,
         }
     }
