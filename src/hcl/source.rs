@@ -1,5 +1,6 @@
 //! Files, and places in them.
 
+use bstr::ByteSlice;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -30,7 +31,7 @@ impl Source {
     /// Takes a file's bytes, as [`Self::new`] takes its text. They need not all be UTF-8, because
     /// HCL does not look at the bytes of a comment.
     pub fn of_bytes(path: impl Into<PathBuf>, bytes: &[u8]) -> Arc<Self> {
-        let text = String::from_utf8_lossy(bytes);
+        let text = bytes.to_str_lossy();
         Arc::new(Self {
             is_lossy: matches!(text, Cow::Owned(_)),
             ..Self::of_text(path.into(), text.into_owned())

@@ -5,6 +5,7 @@
 //! stack's value is followed, so that it does not matter in which file a value is spelled out.
 
 use crate::hcl::syntax::{Body, Document, Expr, Node, Part, Step};
+use bstr::ByteSlice;
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -221,7 +222,7 @@ pub fn without_steps_up(text: String) -> String {
 
 /// Returns a file's text with plain line breaks. A checkout may change those that were committed.
 pub fn text_of(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
+    let text = bytes.to_str_lossy();
     if !text.contains('\r') {
         return text.into_owned();
     }
