@@ -117,7 +117,9 @@ impl<'a> BucketLister<'a> {
         own_parts: &OwnParts<'_>,
         listing: &mut Listing,
     ) -> Option<String> {
+        let has_tried_own_parts = own_parts.settings.is_shared(bucket);
         if error.kind == StoreErrorKind::Forbidden
+            && !has_tried_own_parts
             && self.list_own_parts(bucket, own_parts, listing)
         {
             return Some(format!(
