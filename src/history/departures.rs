@@ -97,7 +97,7 @@ impl History {
             return false;
         };
         let (old_names, new_names) = (&old.resource_names, &new.resource_names);
-        !old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)
+        !old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(new_names)
     }
 
     /// Returns the profiles of a former unit and of its successor, if that lies at another path and
