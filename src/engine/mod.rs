@@ -32,6 +32,7 @@ mod state_copies;
 mod temporary;
 mod terragrunt;
 mod tools;
+mod version_pins;
 mod worktrees;
 
 pub use checkout::Checkout;

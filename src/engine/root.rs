@@ -12,6 +12,7 @@ use super::removals::{Removals, checked_address};
 use super::saved_plan::{PlanError, SavedPlan};
 use super::temporary::{link, private_folder};
 use super::tools::{Tools, redirects_engine};
+use super::version_pins::copy_version_pins;
 use crate::backend::BackendBlock;
 use crate::base::{Environment, Result};
 use crate::terragrunt::{LOCK_FILE, is_engine_file};
@@ -27,6 +28,8 @@ use tempfile::TempDir;
 pub struct Request<'a> {
     /// The engine's full path.
     pub engine: &'a Path,
+    /// Where the unit is or was in the live tree, or else the working directory.
+    pub unit_folder: &'a Path,
     /// The state's workspace.
     pub workspace: &'a str,
     /// The backend block that leads to the state.
@@ -59,6 +62,11 @@ impl<'a> GeneratedRoot<'a> {
     /// Fails if `init` does, if an address is malformed, or if the engine is too old to forget.
     pub fn new(tools: &Tools<'a>, request: &Request<'_>) -> Result<Self> {
         let folder = private_folder()?;
+        let prepared_folder = request.captured.map(|captured| captured.folder.as_path());
+        copy_version_pins(
+            prepared_folder.unwrap_or(request.unit_folder),
+            folder.path(),
+        )?;
         let runner = Runner {
             tools: tools.clone(),
             program: request.engine.into(),

@@ -3,6 +3,7 @@
 use super::process::Runner;
 use super::temporary::private_folder;
 use super::tools::Tools;
+use super::version_pins::copy_version_pins;
 use crate::backend::DEFAULT_WORKSPACE;
 use crate::base::Result;
 use crate::tfstate::address_steps;
@@ -28,13 +29,16 @@ pub struct StateCopies<'a> {
 
 impl<'a> StateCopies<'a> {
     /// Writes the copies. Without a destination, the first move starts a state of a new lineage.
+    /// `unit_folder` is that of the unit whose engine is to be used.
     pub fn new(
         tools: &Tools<'a>,
         engine: &Path,
+        unit_folder: &Path,
         source: &[u8],
         destination: Option<&[u8]>,
     ) -> Result<Self> {
         let folder = private_folder()?;
+        copy_version_pins(unit_folder, folder.path())?;
         for (name, bytes) in [(SOURCE, Some(source)), (DESTINATION, destination)] {
             if let Some(bytes) = bytes {
                 fs::write(folder.path().join(name), bytes)

@@ -247,8 +247,14 @@ impl<'a> Planning<'_, 'a, '_> {
             Extent::SomeInstances => Some(destruction.instances(Treatment::Destroy).collect()),
         };
         let config = destruction.config.as_ref();
+        let tree = &self.planner.scan.tree;
+        let unit_path = destruction
+            .target
+            .unit()
+            .map_or(&tree.focus, |unit| &unit.path);
         let request = Request {
             engine: &self.engine,
+            unit_folder: &tree.root.join(unit_path),
             workspace: &state.workspace,
             backend: backend.wrap_err_with(|| format!("cannot reach {state}"))?,
             lifted: &inheritance.lifted,

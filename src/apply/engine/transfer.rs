@@ -58,7 +58,9 @@ impl NewStates {
         let old_destination = old_destination.transpose()?;
 
         let bytes_there = old_destination.as_ref().map(|text| &text.bytes[..]);
-        let copies = StateCopies::new(tools, &engine, &old_source.bytes, bytes_there)?;
+        let unit_folder = scan.tree.root.join(&transfer.to.unit);
+        let copies =
+            StateCopies::new(tools, &engine, &unit_folder, &old_source.bytes, bytes_there)?;
         let absent = State::without_resources(Content::Absent);
         let before = Sides {
             source: &old_source.state,

@@ -330,3 +330,37 @@ fn a_deposed_object_and_a_data_source_pass_the_gate() {
         assert_eq!(scene.names(), NONE);
     }
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Terragrunt"]
+fn a_version_manager_finds_its_file_outside_the_repository_too() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let mut scene = scene();
+    scene.write(".tool-versions", "opentofu 1\n");
+    scene.deploy("old", &(file("a", "") + &file("b", "")), "");
+    scene.deploy("new", &data("x", ""), "");
+    scene.write_module("new/main.tf", &(data("x", "") + &file("b", "")));
+    scene.delete(&["old"]);
+
+    let manager = scene.scratch.path().join("manager");
+    let real = &scene.env["TG_TF_PATH"];
+    let script = format!(
+        r#"#!/bin/sh
+        folder=$(pwd -P)
+        until [ -f "$folder/.tool-versions" ]; do
+          [ "$folder" != / ] || exit 126
+          folder=$(dirname "$folder")
+        done
+        exec {real} "$@"
+        "#
+    );
+    fs::write(&manager, script).unwrap();
+    fs::set_permissions(&manager, fs::Permissions::from_mode(0o755)).unwrap();
+    scene.set("TG_TF_PATH", manager.to_str().unwrap());
+
+    scene.ok("move --unit old --only local_file.b --to new --auto-approve");
+    scene.ok("destroy --unit old --from state --allow renamed --auto-approve");
+    assert_eq!(scene.files(), ["b"]);
+}
