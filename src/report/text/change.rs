@@ -40,11 +40,7 @@ pub fn proposal(report: &ChangeReport, mut page: Page) -> String {
 /// Writes all that one step will do.
 pub(super) fn write_proposed_step(page: &mut Page, command: Command, step: &StepEntry) {
     page.gap();
-    page.heading(
-        (YELLOW, "*"),
-        step.unit.as_ref().unwrap_or(&step.address),
-        "",
-    );
+    page.heading((YELLOW, "*"), &step.name, "");
     for address in &step.destroys {
         page.line(DETAIL, &[(RED, "destroy "), (PLAIN, address)]);
     }
