@@ -16,8 +16,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// The hint for whatever goes wrong with a unit's own configuration.
-pub const TRY_FROM_STATE: &str =
-    "Nothing was changed. --from state destroys it without running its configuration.";
+pub const TRY_FROM_STATE: &str = "Nothing was changed. --from state destroys it without running its \
+    configuration, and needs --allow lost-config if a part of that cannot be read.";
 
 /// The live folders and temporary worktrees of one change. Dropping it removes the worktrees.
 pub struct Checkouts<'a> {
