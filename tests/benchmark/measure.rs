@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 /// How many runs a time is the median of.
-pub const RUNS: usize = 7;
+const RUNS: usize = 7;
 
 /// The flag with which this program is run again, to measure one run of tgorphan.
 pub const PEAK_OF: &str = "--peak-of";
@@ -27,6 +27,16 @@ pub fn median_seconds(runs: usize, command: &mut Command) -> f64 {
 pub fn seconds(scene: &Scene, arguments: &str) -> f64 {
     let mut command = scene.command(BINARY, &format!("{arguments} --format json"));
     median_seconds(RUNS, &mut command)
+}
+
+/// Returns the median times of a tgorphan command and of a shell's. They are run in turns, so that
+/// a machine whose speed drifts slows both alike.
+pub fn seconds_beside_shell(scene: &Scene, arguments: &str, for_shell: &str) -> (f64, f64) {
+    let mut ours = scene.command(BINARY, &format!("{arguments} --format json"));
+    let mut shell = scene.command("sh", for_shell);
+    let in_turn = |_| (median_seconds(1, &mut ours), median_seconds(1, &mut shell));
+    let (our_times, shell_times) = (0..RUNS).map(in_turn).unzip();
+    (median(our_times), median(shell_times))
 }
 
 /// The seconds that one run takes, with all the programs that it starts.

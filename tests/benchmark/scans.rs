@@ -1,6 +1,6 @@
 //! What large trees, large states and crowded buckets cost a scan.
 
-use crate::measure::{RUNS, cpu_seconds, median_seconds, megabytes, seconds};
+use crate::measure::{cpu_seconds, median_seconds, megabytes, seconds, seconds_beside_shell};
 use crate::results::Results;
 use crate::support::{Scene, key, state_of};
 use crate::trees::{FIRST_ORPHAN, tree, tree_with_modules, tree_with_shared_yaml};
@@ -10,11 +10,9 @@ use std::time::{Duration, Instant};
 /// The arguments of a shell that only finds and reads the files, which no scan can do without.
 const FIND_AND_CAT: &str = r#"-c "find . -name .git -prune -o -name '*.hcl' -exec cat {} +""#;
 
-/// Measures `units`, and returns the time that `find` and `cat` take on the large tree.
-fn units(results: &mut Results, small: &Scene, large: &Scene) -> f64 {
+fn units(results: &mut Results, small: &Scene, large: &Scene) {
     let few = seconds(small, "units");
-    let many = seconds(large, "units");
-    let floor = median_seconds(RUNS, &mut large.command("sh", FIND_AND_CAT));
+    let (many, floor) = seconds_beside_shell(large, "units", FIND_AND_CAT);
     println!(
         "units takes {few:.3} s on 990 and {many:.3} s on 9,900; find and cat take {floor:.3} s"
     );
@@ -27,16 +25,15 @@ fn units(results: &mut Results, small: &Scene, large: &Scene) -> f64 {
     }
     results.add("units against find and cat", many / floor, ..2.0);
     results.add("units on ten times the units", many / few, ..12.0);
-    floor
 }
 
-fn plan(results: &mut Results, small: &Scene, large: &Scene, floor: f64) {
+fn plan(results: &mut Results, small: &Scene, large: &Scene) {
     assert_eq!(large.findings("status").len(), 100);
     let growth = seconds(large, "plan") / seconds(small, "plan");
     results.add("plan on ten times the units and states", growth, ..12.0);
 
     large.gcs.server().latency = Duration::from_millis(30);
-    let time = seconds(large, "plan");
+    let (time, floor) = seconds_beside_shell(large, "plan", FIND_AND_CAT);
     let what = format!("plan at 30 ms a request against find and cat; it takes {time:.2} s");
     results.add(&what, time / floor, ..4.0);
     results.add("MB for that plan", megabytes(large, "plan"), ..200.0);
@@ -45,8 +42,8 @@ fn plan(results: &mut Results, small: &Scene, large: &Scene, floor: f64) {
 pub fn large_trees(results: &mut Results) {
     let small = tree(1_000);
     let large = tree(10_000);
-    let floor = units(results, &small, &large);
-    plan(results, &small, &large, floor);
+    units(results, &small, &large);
+    plan(results, &small, &large);
 }
 
 /// Measures `show`, which runs the guards' pass as a destroy does.
