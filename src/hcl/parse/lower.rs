@@ -194,7 +194,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn object(&self, object: &parsed::Object) -> Lowered<Node> {
-        let mut items = Vec::new();
+        let hidden = object
+            .iter()
+            .map(|(_, value)| self.hidden_after(value.expr()).len());
+        let mut items = Vec::with_capacity(object.len() + hidden.sum::<usize>());
         for (key, value) in object.iter() {
             items.push(ObjectItem {
                 key: self.key(key)?,

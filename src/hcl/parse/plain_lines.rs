@@ -24,7 +24,7 @@ pub struct PlainLine {
 /// The lines that were hidden, by where the string of their run's first line starts.
 pub type HiddenLines = FxHashMap<usize, Vec<PlainLine>>;
 
-/// Returns text of the same length, in which the lines within each run are blank.
+/// Returns text of the same length, in which the lines within each run say nothing.
 pub fn hide(text: &str) -> (String, HiddenLines) {
     let mut lines: Vec<Option<PlainLine>> = Vec::with_capacity(USUAL_LINES);
     let mut start = 0;
@@ -33,17 +33,26 @@ pub fn hide(text: &str) -> (String, HiddenLines) {
         start = line_break + 1;
     }
 
+    // hcl-rs skips a comment much faster than blanks. But ours would end one that is around it.
+    let (opening, closing) = if text.contains("/*") {
+        ("", "")
+    } else {
+        ("/*", "*/")
+    };
     let mut shown = String::with_capacity(text.len());
     let mut hidden = HiddenLines::default();
     for run in lines.split(Option::is_none) {
         let [Some(first), within @ .., _] = run else {
             continue;
         };
-        let within: Vec<PlainLine> = within.iter().flatten().cloned().collect();
-        if let Some((from, to)) = within.first().zip(within.last()) {
+        let mut hidden_lines = Vec::with_capacity(within.len());
+        hidden_lines.extend(within.iter().flatten().cloned());
+        if let Some((from, to)) = hidden_lines.first().zip(hidden_lines.last()) {
             shown.push_str(&text[shown.len()..from.name.start]);
-            shown.push_str(&" ".repeat(to.string.end - from.name.start));
-            hidden.insert(first.string.start, within);
+            shown.push_str(opening);
+            shown.push_str(&" ".repeat(to.string.end - shown.len() - closing.len()));
+            shown.push_str(closing);
+            hidden.insert(first.string.start, hidden_lines);
         }
     }
     shown.push_str(&text[shown.len()..]);
@@ -63,10 +72,15 @@ impl PlainLine {
         }
         let opening_quote = skip(bytes, sign + 1, is_blank);
         let quoted = bytes[opening_quote..].strip_prefix(b"\"")?;
-        let (inside, ending) = quoted.split_at(skip(quoted, 0, is_plain_text));
+        let inside = quoted
+            .strip_suffix(b"\"\n")
+            .or(quoted.strip_suffix(b"\"\r\n"))?;
 
-        let ends_line = matches!(ending, b"\"\n" | b"\"\r\n");
-        let is_plain = ends_line && !inside.is_empty() && is_mere_name(&line[name_start..name_end]);
+        // With no early end, the processor checks many bytes at once.
+        let is_plain_string = inside
+            .iter()
+            .fold(!inside.is_empty(), |all, byte| all & is_plain_text(*byte));
+        let is_plain = is_plain_string && is_mere_name(&line[name_start..name_end]);
         let string_start = offset + opening_quote;
         is_plain.then(|| Self {
             name: offset + name_start..offset + name_end,
@@ -117,6 +131,8 @@ mod tests {
             ("{\nRUNe = <<EOF\nEOF\nf = \"6\"\n}.e", r#""""#),
             ("{\n/*\nRUN*/\n}", "{}"),
             ("<<EOF\nRUNEOF", r#""a = \"1\"\n b = \"é #\"\r\n\tc=\"3\"\nd = \"4\"\n""#),
+            ("<<-EOF\n  a=\"1\"\n   b=\"2\"\n  c=\"3\"\n  EOF", r#""a=\"1\"\n b=\"2\"\nc=\"3\"\n""#),
+            ("{\nRUNe = \"/*\"\n}.c", r#""3""#),
             ("<<EOF\n${{\nRUN}.c}!\nEOF", r#""3!\n""#),
             ("[\nRUN]", ""),
             ("\"open\nRUN\"", ""),
