@@ -10,6 +10,7 @@ use super::working_copy::WorkingCopy;
 use crate::config::SETTINGS_FILE;
 use crate::files::Files;
 use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 /// Terragrunt leaves this file in each folder that it generates for a stack.
@@ -86,7 +87,7 @@ impl Candidates {
 
 /// Returns the searched folders of a working copy that have a `.tgorphan.hcl`, in no order.
 pub fn folders_with_settings(copy: &WorkingCopy) -> Vec<&Path> {
-    let area = SearchArea::of(copy);
+    let area = LazyCell::new(|| SearchArea::of(copy));
     let mut folders = Vec::new();
     for (folder, mut names) in copy.disk.folders() {
         if names.any(|name| name == SETTINGS_FILE) && area.contains(folder) {
