@@ -77,14 +77,26 @@ impl Revisions {
     ///
     /// Fails if git cannot compare the commit with HEAD.
     pub fn units_differing_at(&self, tree: &Tree, commit: &str) -> Result<Vec<Unit>> {
+        self.units_differing_or_among(tree, commit, Vec::new())
+    }
+
+    /// Does what [`Self::units_differing_at`] does, and adds the units of some more sites.
+    pub fn units_differing_or_among(
+        &self,
+        tree: &Tree,
+        commit: &str,
+        mut sites: Vec<Site>,
+    ) -> Result<Vec<Unit>> {
         let at_head = self.files_at("HEAD");
         let at_commit = self.files_at(commit);
         let committed = self.repository.changes_between("HEAD", commit)?;
 
         // The commit and the disk can differ only where one of them differs from HEAD.
         let traces = &self.traces;
-        let mut sites = traces.affected_sites(tree, &committed, &at_head, &at_commit);
+        sites.extend(traces.affected_sites(tree, &committed, &at_head, &at_commit));
         sites.extend(traces.affected_sites(tree, &self.uncommitted, &at_head, &tree.disk));
+        sites.sort();
+        sites.dedup();
         Ok(resolve_units(tree, &at_commit, &sites))
     }
 

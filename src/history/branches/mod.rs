@@ -3,6 +3,7 @@
 mod base;
 mod other_trees;
 mod owners;
+mod reused;
 mod roles;
 mod tie;
 mod trunk;

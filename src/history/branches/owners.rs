@@ -1,6 +1,7 @@
 //! The units that own states on other branches.
 
 use super::other_trees;
+use super::reused::ReusedAddresses;
 use super::roles::is_deployed;
 use super::tie::{BranchUnit, Tie};
 use super::trunk::{self, Trunk, TrunkState};
@@ -15,7 +16,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// The branches of a tree's repository. Reading them is slow, so a scan does it only if needed.
 pub struct Branches<'a> {
@@ -110,8 +111,12 @@ impl<'a> Branches<'a> {
         let (Some(revisions), Some(list)) = (self.history.revisions(), &self.list) else {
             return Ok(units);
         };
+        let reused = LazyLock::new(|| ReusedAddresses::new(self.tree, &self.history.formers));
         for branch in self.deployed() {
-            for unit in revisions.units_differing_at(self.tree, &branch.tip)? {
+            let mut on_branch =
+                revisions.units_differing_or_among(self.tree, &branch.tip, reused.sites())?;
+            on_branch.retain(|unit| !reused.is_newcomer(unit, &revisions.repository, &branch.tip));
+            for unit in on_branch {
                 units.push(BranchUnit {
                     branch: branch.shown_name(),
                     unit,
@@ -136,7 +141,10 @@ impl<'a> Branches<'a> {
         let removals = self.removals();
         let ancestry = Ancestry::read(&revisions.repository)?;
         units.par_extend(others.par_iter().flat_map_iter(|branch| {
-            self.units_changed_on(revisions, &ancestry, branch, &removals)
+            let mut changed = self.units_changed_on(revisions, &ancestry, branch, &removals);
+            // Merging such a unit brings back nothing that this checkout lacks.
+            changed.retain(|it| !reused.looks_like_newcomer(&it.unit));
+            changed
         }));
         Ok(units)
     }

@@ -128,3 +128,17 @@ fn the_trunk_of_another_tree_owns_what_its_checkout_lacks() {
     other.git("update-ref refs/remotes/origin/main HEAD");
     assert_eq!(scene.findings("status action"), PLAIN_DELETION);
 }
+
+#[test]
+fn a_new_unit_at_the_same_path_does_not_hide_the_deleted_one_that_a_branch_deploys() {
+    let scene = web_and_queue();
+    scene.rename("queue", "jobs");
+    scene.git("branch production");
+    scene.delete(&["jobs"]);
+    scene.units(&["jobs"]);
+    // The state was never moved, and the `jobs` of production is still waiting for it.
+    assert_eq!(scene.findings("status action"), HELD_BACK);
+
+    scene.git("branch -f production main");
+    assert_eq!(scene.findings("status"), ["queue deleted"]);
+}
